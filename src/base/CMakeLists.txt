@@ -1,0 +1,5 @@
+find_package(Boost REQUIRED COMPONENTS iostreams)
+
+jebena_library(base LINKS Boost::iostreams)
+target_link_libraries(jebena_base PUBLIC fmt::fmt Threads::Threads)
+set_source_files_properties(log.cc PROPERTIES COMPILE_DEFINITIONS JEBENA_VERSION="${PROJECT_VERSION}")

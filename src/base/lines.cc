@@ -1,0 +1,119 @@
+#include "base/lines.h"
+
+#include <boost/iostreams/filter/gzip.hpp>
+#include <boost/iostreams/filtering_streambuf.hpp>
+#include <boost/locale/encoding_utf.hpp>
+#include <sstream>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+
+namespace jebena {
+namespace {
+
+constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
+
+bool IsUtf8Text(std::string_view text) {
+  namespace utf = boost::locale::utf;
+  for (const char* next = text.begin(); next != text.end();) {
+    const utf::code_point c = utf::utf_traits<char>::decode(next, text.end());
+    if (c == 0 || c == utf::illegal || c == utf::incomplete) return false;
+  }
+  return true;
+}
+
+std::string Utf16ToUtf8(const std::string& bytes, bool big_endian) {
+  if (bytes.size() % 2 != 0) Fail("the UTF-16 text ends in the middle of a character");
+  std::u16string units(bytes.size() / 2, 0);
+  for (size_t i = 0; i < units.size(); ++i) {
+    const auto high = static_cast<unsigned char>(bytes[2 * i + (big_endian ? 0 : 1)]);
+    const auto low = static_cast<unsigned char>(bytes[2 * i + (big_endian ? 1 : 0)]);
+    units[i] = static_cast<char16_t>(high << 8 | low);
+  }
+  try {
+    return boost::locale::conv::utf_to_utf<char>(units, boost::locale::conv::stop);
+  } catch (const boost::locale::conv::conversion_error&) {
+    Fail("the text begins like UTF-16 but is not; save it as UTF-8");
+  }
+}
+
+}  // namespace
+
+struct LineReader::State {
+  explicit State(const std::string& name) : input(name), source(&input.buffer()) {
+    const std::string start(input.buffer().Peek(2));
+    if (start == "\x1f\x8b") {
+      auto gunzip = std::make_unique<boost::iostreams::filtering_istreambuf>();
+      gunzip->push(boost::iostreams::gzip_decompressor());
+      gunzip->push(*source);
+      decoded = std::move(gunzip);
+    } else if (start == "\xff\xfe" || start == "\xfe\xff") {
+      decoded = std::make_unique<std::stringbuf>(
+          InContext(input.name(), [&] { return Utf16ToUtf8(input.ReadAll(), start == "\xfe\xff"); }));
+    }
+    if (decoded) source = decoded.get();
+  }
+
+  bool ReadRawLine(std::string& line) {
+    line.clear();
+    try {
+      int c = source->sbumpc();
+      if (c == EOF) return false;
+      for (; c != EOF && c != '\n' && c != '\r'; c = source->sbumpc()) line += static_cast<char>(c);
+      if (c == '\r' && source->sgetc() == '\n') source->sbumpc();
+    } catch (const std::ios_base::failure&) {
+      input.BlameProducer();
+      Fail("{}: the gzip data is damaged or cut short after line {}", input.name(), line_number);
+    }
+    ++line_number;
+    return true;
+  }
+
+  Input input;
+  std::unique_ptr<std::streambuf> decoded;
+  std::streambuf* source;
+  int64_t line_number = 0;
+};
+
+LineReader::LineReader(const std::string& name) : state_(std::make_unique<State>(name)) {}
+LineReader::~LineReader() = default;
+
+bool LineReader::Next(std::string& line) {
+  while (state_->ReadRawLine(line)) {
+    // A mark can begin any line of files that were joined with cat.
+    if (line.starts_with(kUtf8Mark)) line.erase(0, kUtf8Mark.size());
+    if (!IsUtf8Text(line)) {
+      Fail("{}: this is not UTF-8 text (it may be {}); save the file as UTF-8", Place(),
+           line.find('\0') != std::string::npos ? "binary data or UTF-16" : "Latin-1 or Windows-1252");
+    }
+    // A line that a failing command left unfinished must not be used.
+    if (state_->input.buffer().reached_end() && !state_->decoded && state_->source->sgetc() == EOF) {
+      state_->input.Close();
+    }
+    const std::string_view trimmed = Trim(line);
+    if (trimmed.size() != line.size()) line = std::string(trimmed);
+    if (!line.empty()) return true;
+  }
+  state_->input.Close();
+  return false;
+}
+
+int64_t LineReader::line_number() const { return state_->line_number; }
+
+std::string LineReader::Place() const {
+  return fmt::format("{}, line {}", state_->input.name(), state_->line_number);
+}
+
+void ForEachLine(const std::string& name, FunctionRef<void(const std::string&)> use) {
+  LineReader reader(name);
+  for (std::string line; reader.Next(line);) {
+    try {
+      use(line);
+    } catch (const Error& error) {
+      Fail("{}: {}", reader.Place(), error.what());
+    }
+  }
+}
+
+}  // namespace jebena

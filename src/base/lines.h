@@ -1,0 +1,33 @@
+// The one way in for text that people write: lists, lexicons, configs, language models.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "base/function_ref.h"
+
+namespace jebena {
+
+// Yields trimmed UTF-8 lines from any extended file name, and skips blank ones. Understands gzip, byte order
+// marks, UTF-16, and the line ends of Unix, Windows and the old Mac. Other encodings are refused.
+class LineReader {
+ public:
+  explicit LineReader(const std::string& name);
+  ~LineReader();
+
+  // False at the end, after checking a producing command.
+  bool Next(std::string& line);
+  int64_t line_number() const;
+  // "file, line 12".
+  std::string Place() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// An Error from `use` gains the file and the line.
+void ForEachLine(const std::string& name, FunctionRef<void(const std::string&)> use);
+
+}  // namespace jebena

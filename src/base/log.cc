@@ -1,0 +1,22 @@
+#include "base/log.h"
+
+#include <cstdio>
+
+namespace jebena {
+namespace {
+std::string program_name = "jebena";
+int verbosity = 0;
+}  // namespace
+
+void SetProgramName(std::string name) { program_name = std::move(name); }
+const std::string& ProgramName() { return program_name; }
+void SetVerbosity(int level) { verbosity = level; }
+int Verbosity() { return verbosity; }
+
+void WriteLogLine(std::string_view severity, std::string_view text) {
+  const std::string line =
+      fmt::format("{} ({}[jebena-{}]) {}\n", severity, program_name, JEBENA_VERSION, text);
+  std::fputs(line.c_str(), stderr);
+}
+
+}  // namespace jebena

@@ -1,0 +1,3 @@
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+
+jebena_library(matrix USES base LINKS PkgConfig::OPENBLAS)

@@ -1,0 +1,1 @@
+jebena_library(table USES base matrix)

@@ -1,0 +1,161 @@
+// Reading a table from its first entry to its last.
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "base/lines.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "table/script.h"
+#include "table/specifier.h"
+
+namespace jebena::internal {
+namespace {
+
+class ArchiveSource : public EntrySource {
+ public:
+  ArchiveSource(const ReadSpecifier& specifier, const ErasedCodec& codec)
+      : input_(specifier.file), codec_(codec), permissive_(specifier.permissive) {}
+
+  ErasedValue Next(std::string& key) override {
+    if (ended_) return nullptr;
+    key.clear();
+    ErasedValue value;
+    try {
+      if (ReadKey(key)) {
+        Reader in = BeginReading(&input_.buffer(), codec_.framing);
+        value = codec_.read(in);
+      }
+    } catch (const Error& error) {
+      input_.BlameProducer();
+      if (!permissive_) Fail("{}, key {}: {}", input_.name(), Excerpt(key), error.what());
+      Warn("{}, key {}: {}; the rest is skipped", input_.name(), Excerpt(key), error.what());
+    }
+    ended_ = !value;
+    // Text that a failing command left unfinished can look whole.
+    if (ended_ || (input_.buffer().reached_end() && input_.buffer().sgetc() == EOF)) input_.Close();
+    return value;
+  }
+
+ private:
+  bool ReadKey(std::string& key) {
+    constexpr size_t kLongestKey = 4096;
+    ReadBuffer& bytes = input_.buffer();
+    if (bytes.position() == 0 && bytes.sgetc() == 0xef && bytes.Peek(3) == "\xef\xbb\xbf") bytes.Seek(3);
+    int c = bytes.sgetc();
+    while (IsSpace(c)) c = bytes.snextc();
+    if (c == EOF) return false;
+    for (; c != EOF && !IsSpace(c); c = bytes.snextc()) {
+      if (c < ' ' || key.size() == kLongestKey) {
+        Fail("this is not a key; the archive is damaged, compressed, or holds another kind of value");
+      }
+      key += static_cast<char>(c);
+    }
+    if (c == EOF && codec_.framing != Framing::kTextOnly) Fail("the archive is cut short inside this key");
+    if (c == ' ' || c == '\t') bytes.sbumpc();
+    if (bytes.sgetc() == EOF && codec_.framing != Framing::kTextOnly) {
+      Fail("the archive is cut short after this key");
+    }
+    return true;
+  }
+
+  Input input_;
+  ErasedCodec codec_;
+  bool permissive_;
+  bool ended_ = false;
+};
+
+class ScriptSource : public EntrySource {
+ public:
+  ScriptSource(const ReadSpecifier& specifier, const ErasedCodec& codec)
+      : lines_(specifier.file), loader_(specifier.file, codec, specifier.permissive) {}
+
+  ErasedValue Next(std::string& key) override {
+    for (std::string line; lines_.Next(line);) {
+      const auto entry = InContext(lines_.Place(), [&] { return SplitScriptLine(line); });
+      key = entry.first;
+      if (ErasedValue value = loader_.Load(key, entry.second)) return value;
+    }
+    return nullptr;
+  }
+
+ private:
+  LineReader lines_;
+  ScriptLoader loader_;
+};
+
+// Keeps one entry ready.
+class BackgroundSource : public EntrySource {
+ public:
+  explicit BackgroundSource(std::unique_ptr<EntrySource> source) : shared_(std::make_shared<Shared>()) {
+    // The thread owns the source: a reader that stops early must not wait for a producer that is silent.
+    std::thread([shared = shared_, source = std::move(source)] { ReadAhead(*source, *shared); }).detach();
+  }
+
+  ~BackgroundSource() override {
+    const std::lock_guard lock(shared_->mutex);
+    shared_->abandoned = true;
+    shared_->changed.notify_all();
+  }
+
+  ErasedValue Next(std::string& key) override {
+    std::unique_lock lock(shared_->mutex);
+    shared_->changed.wait(lock, [&] { return shared_->ready.has_value(); });
+    if (shared_->ready->failure) std::rethrow_exception(shared_->ready->failure);
+    if (!shared_->ready->value) return nullptr;
+    key = shared_->ready->key;
+    ErasedValue value = std::move(shared_->ready->value);
+    shared_->ready.reset();
+    shared_->changed.notify_all();
+    return value;
+  }
+
+ private:
+  struct Result {
+    std::string key;
+    ErasedValue value;
+    std::exception_ptr failure;
+  };
+  struct Shared {
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::optional<Result> ready;
+    bool abandoned = false;
+  };
+
+  static void ReadAhead(EntrySource& source, Shared& shared) {
+    for (bool more = true; more;) {
+      Result result;
+      try {
+        result.value = source.Next(result.key);
+      } catch (...) {
+        result.failure = std::current_exception();
+      }
+      more = result.value != nullptr;
+      std::unique_lock lock(shared.mutex);
+      shared.ready = std::move(result);
+      shared.changed.notify_all();
+      if (more) shared.changed.wait(lock, [&] { return !shared.ready || shared.abandoned; });
+      if (shared.abandoned) return;
+    }
+  }
+
+  std::shared_ptr<Shared> shared_;
+};
+
+}  // namespace
+
+std::unique_ptr<EntrySource> OpenSequential(const std::string& specifier, const ErasedCodec& codec) {
+  const ReadSpecifier parsed = ReadSpecifier::Parse(specifier);
+  std::unique_ptr<EntrySource> source;
+  if (parsed.is_script) {
+    source = std::make_unique<ScriptSource>(parsed, codec);
+  } else {
+    source = std::make_unique<ArchiveSource>(parsed, codec);
+  }
+  if (parsed.background) source = std::make_unique<BackgroundSource>(std::move(source));
+  return source;
+}
+
+}  // namespace jebena::internal

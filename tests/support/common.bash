@@ -1,0 +1,45 @@
+# Loaded by every bats file: puts our programs on the PATH and runs each test in its own empty folder.
+# shellcheck shell=bash
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+SHARED=${JEBENA_SHARED:-$ROOT/../shared}
+export FIXTURES=$SHARED/kaldi-fixtures
+export JEBENA_BIN=${JEBENA_BIN:-$ROOT/build/bin}
+export PATH=$JEBENA_BIN:$ROOT/utils:$PATH
+export OPENBLAS_NUM_THREADS=1
+
+setup() {
+  set -o pipefail
+  cd "$BATS_TEST_TMPDIR" || return
+}
+
+need_shared() {
+  [[ -d $FIXTURES ]] || skip "no ../shared folder, and JEBENA_SHARED names none"
+}
+
+need_kaldi() {
+  [[ -x ${JEBENA_KALDI:-}/bin/copy-feats ]] || skip "JEBENA_KALDI names no Kaldi installation"
+}
+
+# kaldi PROGRAM ARG...: runs real Kaldi's program; the commands in its specifiers are Kaldi's too.
+kaldi() {
+  PATH=$JEBENA_KALDI/bin:$PATH "$JEBENA_KALDI/bin/$1" "${@:2}"
+}
+
+# near A B TOLERANCE: two numbers differ by no more than the tolerance.
+near() {
+  awk -v a="$1" -v b="$2" -v tolerance="$3" 'BEGIN {
+    if (a ~ /^-?[0-9.]/ && b ~ /^-?[0-9.]/ && a - b <= tolerance && b - a <= tolerance) exit 0
+    print "\"" a "\" and \"" b "\" differ by more than " tolerance; exit 1 }'
+}
+
+# texts_near FILE FILE TOLERANCE: the same words in both, and numbers within the tolerance.
+texts_near() {
+  paste <(tr -s ' \t' '\n' <"$1" | grep .) <(tr -s ' \t' '\n' <"$2" | grep .) | awk -F '\t' -v tolerance="$3" '
+    function number(x) { return x ~ /^-?[0-9.]+(e[-+]?[0-9]+)?$/ }
+    (number($1) && number($2)) ? ($1 - $2 > tolerance || $2 - $1 > tolerance) : $1 != $2 {
+      print "word " NR ": " $1 " against " $2; bad = 1; exit }
+    END { exit bad || NR == 0 }'
+}
