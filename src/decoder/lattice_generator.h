@@ -1,0 +1,61 @@
+// Everything that the *-latgen-faster programs share.
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <string>
+
+#include "base/options.h"
+#include "decoder/frame_scorer.h"
+
+namespace jebena {
+
+class TransitionModel;
+
+struct SearchOptions {
+  float acoustic_scale = 0.1F;
+  float beam = 16;
+  float lattice_beam = 10;
+  int max_active = std::numeric_limits<int>::max();
+  int min_active = 200;
+  float beam_delta = 0.5F;
+  int prune_interval = 25;
+};
+
+struct LatticeGeneratorOptions {
+  SearchOptions search;
+  bool allow_partial = false;
+  bool determinize_lattice = true;
+  bool phone_determinize = true;
+  bool word_determinize = true;
+  int max_mem = 50000000;
+  std::string word_symbol_table;
+
+  // Includes --acoustic-scale, --allow-partial and --word-symbol-table.
+  void Register(Options& options);
+};
+
+//   LatticeGenerator generator(options, model, graph, lattices, words, alignments);
+//   for (auto& [key, features] : reader) generator.Decode(key, scorer);
+//   generator.Finish();
+class LatticeGenerator {
+ public:
+  // `graph` is an FST file, or the rspecifier of one graph per utterance. The last two wspecifiers may be
+  // empty. `model` must outlive this object.
+  LatticeGenerator(const LatticeGeneratorOptions& options, const TransitionModel& model,
+                   const std::string& graph, const std::string& lattice_wspecifier,
+                   const std::string& words_wspecifier = "", const std::string& alignment_wspecifier = "");
+  ~LatticeGenerator();
+
+  // Writes the utterance's lattice, with unscaled acoustic costs. If it has no frames, no graph or no path,
+  // warns, counts it and returns false.
+  bool Decode(const std::string& key, FrameScorer& scorer);
+  // Logs "Done N utterances, failed for M" and commits the outputs. Throws if none was decoded.
+  void Finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace jebena

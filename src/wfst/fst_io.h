@@ -1,0 +1,25 @@
+// OpenFst's files, and FSTs in Kaldi's archives. Readers check every state number, label and cost.
+#pragma once
+
+#include <string>
+
+#include "table/codec.h"
+#include "wfst/fst.h"
+
+namespace jebena {
+
+// Reads the vector, const and compact acceptor layouts, and text; writes the vector layout, or text.
+JEBENA_DECLARE_CODEC(Fst, kSelfDescribed);
+
+enum class FstLayout { kVector, kConst, kCompactAcceptor };
+
+// For an FST inside another object, such as a chain supervision. Unlike Codec<Fst>, these follow the mode of
+// the reader or writer. Text is a line end, a line per arc and final state, and an empty line.
+Fst ReadEmbeddedFst(Reader& in);
+void WriteEmbeddedFst(Writer& out, const Fst& fst, FstLayout layout);
+
+// A binary file of its own, under any extended name.
+Fst ReadFst(const std::string& name);
+void WriteFst(const std::string& name, const Fst& fst, FstLayout layout = FstLayout::kVector);
+
+}  // namespace jebena
