@@ -1,0 +1,1 @@
+jebena_library(hmm USES base matrix table)
