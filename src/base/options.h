@@ -34,6 +34,8 @@ class Options {
   static constexpr int kUnlimited = -1;
 
   bool WasGiven(const std::string& name) const;
+  // The command line as it came, for a program with a syntax of its own.
+  const std::vector<std::string>& words() const { return words_; }
 
  private:
   struct Entry {

@@ -1,0 +1,31 @@
+// A job's log, in the layout that Kaldi's tools read: the command, the start, the output, the accounts.
+#pragma once
+
+#include <sys/resource.h>
+
+#include <string>
+
+#include "base/descriptor.h"
+#include "jobs/request.h"
+
+namespace jebena {
+
+class JobLog {
+ public:
+  // Replaces any older log, and creates its folder.
+  explicit JobLog(const Job& job);
+
+  int descriptor() const { return file_.number(); }
+  // Writes "# text".
+  void Note(const std::string& text);
+  void Finish(int status, double seconds, int threads, const rusage& usage);
+
+ private:
+  std::string path_;
+  FileDescriptor file_;
+};
+
+// The few lines of a failed job's log that say why: its errors or, without any, its last words.
+std::string ExplainFailure(const std::string& log);
+
+}  // namespace jebena

@@ -1,0 +1,124 @@
+#include "jobs/request.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace jebena {
+namespace {
+
+int ParseAtLeast(std::string_view text, int least) {
+  const int value = Parse<int>(text);
+  if (value < least) Fail("expected at least {}, found {}", least, value);
+  return value;
+}
+
+// "700M", "1.5G", or bytes.
+int64_t ParseMemory(std::string_view text) {
+  constexpr std::string_view kUnits = "KMGT";
+  const size_t unit = text.empty() ? kUnits.npos : kUnits.find(static_cast<char>(std::toupper(text.back())));
+  const bool has_unit = unit != kUnits.npos;
+  const double amount = TryParse<double>(text.substr(0, text.size() - (has_unit ? 1 : 0))).value_or(-1);
+  const double bytes = std::ldexp(amount, has_unit ? 10 * static_cast<int>(unit + 1) : 0);
+  if (!(bytes >= 0 && bytes < 0x1p62)) Fail("expected a size such as 700M or 4G, found {}", Excerpt(text));
+  return static_cast<int64_t>(bytes);
+}
+
+int ParseTimeLimit(std::string_view text) {
+  const std::vector<std::string> fields = Split(text, ":");
+  if (fields.size() != 3) Fail("expected H:MM:SS, found {}", Excerpt(text));
+  int64_t seconds = 0;
+  for (const std::string& field : fields) seconds = 60 * seconds + ParseAtLeast(field, 0);
+  return static_cast<int>(std::min<int64_t>(seconds, INT32_MAX));
+}
+
+void SetJobOption(JobRequest& request, const std::string& name, const std::string& value) {
+  if (name == "--max-jobs-run" || name == "-tc") {
+    request.most_at_once = ParseAtLeast(value, 1);
+  } else if (name == "--num-threads") {
+    request.threads = ParseAtLeast(value, 1);
+  } else if (name == "--gpu") {
+    request.gpus = ParseAtLeast(value, 0);
+  } else if (name == "--mem") {
+    request.memory_bytes = ParseMemory(value);
+  } else if (name == "--time") {
+    request.seconds = ParseTimeLimit(value);
+  } else if (name == "--config") {
+    request.cluster_config = value;
+  } else {
+    Fail("there is no such option; --help lists those that exist");
+  }
+}
+
+// Takes "JOB=1:8" or "JOB=3"; false for a word of another kind.
+bool TakeRange(JobRequest& request, const std::string& word) {
+  const auto equals =
+      std::ranges::find_if(word, [](unsigned char c) { return !std::isalnum(c) && c != '_'; });
+  if (equals == word.begin() || equals == word.end() || *equals != '=' || word.find('/') != word.npos) {
+    return false;
+  }
+  request.variable.assign(word.begin(), equals);
+  const std::vector<std::string> ends = Split(word.substr(request.variable.size() + 1), ":");
+  const bool shaped = ends.size() == 1 || ends.size() == 2;
+  request.first = shaped ? TryParse<int>(ends.front()).value_or(0) : 0;
+  request.last = shaped ? TryParse<int>(ends.back()).value_or(0) : 0;
+  if (request.first < 1 || request.last < request.first) {
+    Fail("'{}' is not a range of jobs; write JOB=1:N, with N at least 1", word);
+  }
+  return true;
+}
+
+std::string ReplaceAll(std::string text, const std::string& from, const std::string& to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string JobCommandLine(const std::vector<std::string>& words) {
+  std::vector<std::string> quoted;
+  for (const std::string& word : words) {
+    if (!word.empty() && std::ranges::none_of(word, IsSpace)) {
+      quoted.push_back(word);
+    } else {
+      quoted.push_back(word.find('"') == std::string::npos ? '"' + word + '"' : ShellQuote(word));
+    }
+  }
+  return Join(quoted, " ");
+}
+
+JobRequest JobRequest::Parse(const std::vector<std::string>& words) {
+  JobRequest request;
+  auto word = words.begin();
+  for (; word != words.end(); ++word) {
+    if (word->starts_with('-')) {
+      const size_t equals = word->find('=');
+      const std::string name = word->substr(0, equals);
+      if (equals == std::string::npos && word + 1 == words.end()) Fail("{} needs a value", name);
+      const std::string value = equals == std::string::npos ? *++word : word->substr(equals + 1);
+      InContext(name, [&] { SetJobOption(request, name, value); });
+    } else if (!request.variable.empty() || !TakeRange(request, *word)) {
+      break;
+    }
+  }
+  if (words.end() - word < 2) Fail("expected a log file and a command; --help shows how");
+  request.log = *word;
+  request.command = JobCommandLine({word + 1, words.end()});
+  if (request.size() > 1 && request.log.find(request.variable) == std::string::npos) {
+    Fail("the jobs would share the log {}; put {} in its name", request.log, request.variable);
+  }
+  return request;
+}
+
+Job JobRequest::At(int index) const {
+  if (variable.empty()) return {"", log, command};
+  const std::string number = std::to_string(first + index);
+  return {variable + "=" + number, ReplaceAll(log, variable, number), ReplaceAll(command, variable, number)};
+}
+
+}  // namespace jebena

@@ -1,0 +1,35 @@
+# Sourced first by every script: finds our programs and fixes the locale.
+# shellcheck shell=bash
+
+JEBENA_ROOT=$(CDPATH='' cd -P "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+JEBENA_BIN=${JEBENA_BIN:-$JEBENA_ROOT/build/bin}
+if [[ $PATH != "$JEBENA_BIN:$JEBENA_ROOT/utils:$JEBENA_ROOT/steps:"* ]]; then
+  PATH=$JEBENA_BIN:$JEBENA_ROOT/utils:$JEBENA_ROOT/steps:$PATH
+fi
+# Tables are sorted by bytes, and OpenBLAS must not start threads of its own.
+export JEBENA_ROOT JEBENA_BIN PATH LC_ALL=C OPENBLAS_NUM_THREADS=1
+
+# say TEXT...: a line of progress.
+say() { printf '%s: %s\n' "${0##*/}" "$*"; }
+
+# die TEXT...: ends the script with an error.
+die() {
+  printf '%s: error: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+
+# q PATH: the path as the command inside a specifier must spell it: "ark:gunzip -c $(q "$dir/ali.gz") |".
+q() {
+  if [[ $1 =~ ^[A-Za-z0-9_+=:,./@%-]+$ ]]; then printf '%s' "$1"; else printf "'%s'" "${1//\'/\'\\\'\'}"; fi
+}
+
+# need_files FILE...: dies unless all exist.
+need_files() {
+  local file
+  for file; do [[ -e $file ]] || die "$file is missing"; done
+}
+
+# absolute PATH: the path from the root. It need not exist, and links stay as they are.
+absolute() { realpath --canonicalize-missing --no-symlinks -- "$1"; }
+
+[[ -d $JEBENA_BIN ]] || die "$JEBENA_BIN is missing; run 'make build' in $JEBENA_ROOT"
