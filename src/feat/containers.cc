@@ -1,0 +1,145 @@
+#include "feat/containers.h"
+
+#include <cstring>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace jebena {
+namespace {
+
+// An id and a size.
+constexpr size_t kChunkHeader = 8;
+// Writers that cannot seek state a size of about 2^31 or 2^32.
+constexpr uint64_t kLeastPlaceholder = 0x7fff0000;
+
+void NeedBytes(std::string_view bytes, uint64_t promised) {
+  if (promised > bytes.size()) {
+    Fail("the audio is cut short: its header promises {} bytes, but it has {}", promised, bytes.size());
+  }
+}
+
+uint64_t NumberAt(std::string_view bytes, size_t place, int width, bool big_endian = false) {
+  NeedBytes(bytes, place + width);
+  uint64_t value = 0;
+  for (int i = 0; i < width; ++i) {
+    value = value << 8 | static_cast<unsigned char>(bytes[place + (big_endian ? i : width - 1 - i)]);
+  }
+  return value;
+}
+
+void CheckWav(std::string& bytes) {
+  const bool big_endian = bytes.starts_with("RIFX");
+  size_t chunk = 12;
+  uint64_t size = NumberAt(bytes, chunk + 4, 4, big_endian);
+  while (bytes.compare(chunk, 4, "data") != 0) {
+    chunk += kChunkHeader + size + size % 2;
+    // Leave a layout that we cannot follow to libsndfile.
+    if (chunk + kChunkHeader > bytes.size()) return;
+    size = NumberAt(bytes, chunk + 4, 4, big_endian);
+  }
+  const size_t start = chunk + kChunkHeader, present = bytes.size() - start;
+  if (bytes.starts_with("RF64")) {
+    constexpr size_t kLongDataSize = 28;
+    return NeedBytes(bytes, start + NumberAt(bytes, kLongDataSize, 8));
+  }
+  const bool outer_size_is_true = NumberAt(bytes, 4, 4, big_endian) + kChunkHeader == bytes.size();
+  const bool streamed = size == 0 ? !outer_size_is_true : size >= kLeastPlaceholder;
+  if (!streamed || big_endian) return NeedBytes(bytes, start + size);
+  if (bytes.size() > UINT32_MAX) Fail("a streamed WAV file cannot hold more than 4 GB; use FLAC or RF64");
+  const auto patch = [&](size_t place, uint32_t value) { std::memcpy(&bytes[place], &value, sizeof value); };
+  patch(4, bytes.size() - kChunkHeader);
+  patch(chunk + 4, present);
+}
+
+// A text header of lines such as "sample_count -i 16000", whose second line is its own size.
+void CheckSphere(std::string_view bytes) {
+  const std::vector<std::string> words = SplitWords(bytes.substr(0, bytes.find("end_head")).substr(0, 4096));
+  const auto field = [&](std::string_view name) {
+    const auto found = std::ranges::find(words, name);
+    return words.end() - found > 2 ? TryParse<double>(found[2]).value_or(0) : 0;
+  };
+  if (std::ranges::any_of(words, [](const std::string& word) { return word.find("shorten") != word.npos; })) {
+    Fail("this SPHERE file is compressed with shorten; read it through 'sph2pipe -f wav FILE |'");
+  }
+  const double header = words.size() > 1 ? TryParse<double>(words[1]).value_or(0) : 0;
+  const double size = header + field("sample_count") * field("channel_count") * field("sample_n_bytes");
+  if (size > 0 && size < 0x1p63) NeedBytes(bytes, static_cast<uint64_t>(size));
+}
+
+// Pages state their own sizes, and the last of a stream is marked.
+void CheckOgg(std::string_view bytes) {
+  constexpr size_t kFlags = 5, kSegmentCount = 26;
+  constexpr uint64_t kEndOfStream = 4;
+  bool ended = false;
+  for (size_t page = 0; bytes.substr(page).starts_with("OggS");) {
+    ended = (NumberAt(bytes, page + kFlags, 1) & kEndOfStream) != 0;
+    const size_t segments = NumberAt(bytes, page + kSegmentCount, 1), sizes = page + kSegmentCount + 1;
+    page = sizes + segments;
+    for (size_t i = 0; i < segments; ++i) page += NumberAt(bytes, sizes + i, 1);
+    NeedBytes(bytes, page);
+  }
+  if (!ended) Fail("the audio is cut short: the Ogg stream has no last page");
+}
+
+}  // namespace
+
+void CheckContainerLength(std::string& bytes) {
+  if (bytes.starts_with("RIFF") || bytes.starts_with("RIFX") || bytes.starts_with("RF64")) {
+    CheckWav(bytes);
+  } else if (bytes.starts_with("NIST_1A")) {
+    CheckSphere(bytes);
+  } else if (bytes.starts_with("OggS")) {
+    CheckOgg(bytes);
+  } else if (bytes.starts_with("FORM")) {  // AIFF
+    const uint64_t size = NumberAt(bytes, 4, 4, true);
+    if (size < 0x7f000000) NeedBytes(bytes, kChunkHeader + size);
+  } else if (bytes.starts_with(".snd")) {  // Sun
+    const uint64_t size = NumberAt(bytes, 8, 4, true);
+    if (size < kLeastPlaceholder) NeedBytes(bytes, NumberAt(bytes, 4, 4, true) + size);
+  } else if (bytes.starts_with("riff")) {  // Wave64
+    const uint64_t size = NumberAt(bytes, 16, 8);
+    if (size < INT64_MAX) NeedBytes(bytes, size);
+  }
+}
+
+bool StatesSampleCount(std::string_view bytes) {
+  size_t first_frame = 0;
+  if (bytes.starts_with("ID3")) {
+    for (size_t i = 6; i < 10; ++i) first_frame = first_frame << 7 | NumberAt(bytes, i, 1);
+    first_frame += 10;
+  } else if (!bytes.starts_with('\xff')) {
+    return true;
+  }
+  const std::string_view frame = bytes.substr(std::min(first_frame, bytes.size()), 64);
+  return frame.starts_with("fLaC") || frame.find("Xing") != frame.npos || frame.find("Info") != frame.npos;
+}
+
+std::string ReadEmbeddedWav(Reader& in) {
+  std::string bytes(kChunkHeader, 0);
+  in.Bytes(bytes.data(), bytes.size());
+  const uint64_t size = NumberAt(bytes, 4, 4);
+  if (!bytes.starts_with("RIFF") || size == 0 || size >= kLeastPlaceholder) {
+    Fail("expected WAV data that states its size, found {}; list audio files with scp:", Excerpt(bytes));
+  }
+  const std::vector<char> rest = in.RawArray<char>(size);
+  return bytes.append(rest.data(), rest.size());
+}
+
+void WriteWav(Writer& out, int rate, int channels, std::span<const int16_t> interleaved) {
+  constexpr uint32_t kHeaderRest = 36, kFormatSize = 16;
+  constexpr uint16_t kPcm = 1, kBits = 16;
+  if (interleaved.size_bytes() >= kLeastPlaceholder - kHeaderRest)
+    Fail("the audio is too long for a WAV file");
+  const auto size = static_cast<uint32_t>(interleaved.size_bytes());
+  const auto block = static_cast<uint16_t>(channels * sizeof(int16_t));
+  out.Bytes("RIFF").Raw(kHeaderRest + size).Bytes("WAVEfmt ").Raw(kFormatSize).Raw(kPcm);
+  out.Raw<uint16_t>(channels)
+      .Raw<uint32_t>(rate)
+      .Raw(static_cast<uint32_t>(rate) * block)
+      .Raw(block)
+      .Raw(kBits);
+  out.Bytes("data").Raw(size).RawArray(interleaved.data(), interleaved.size());
+}
+
+}  // namespace jebena

@@ -1,0 +1,20 @@
+// Features made from other features. Beyond its ends, an utterance repeats its first and last frames.
+#pragma once
+
+#include "matrix/matrix.h"
+
+namespace jebena {
+
+// Appends derivatives up to `order`. The first is the slope of a line fitted to 2 window + 1 frames; the
+// filter of each further one is the last filter convolved with that of the first.
+Matrix AddDeltas(ConstMatrixView features, int order, int window);
+
+// Frames t - left to t + right, side by side.
+Matrix SpliceFrames(ConstMatrixView features, int left, int right);
+
+// y = A x, or y = A x + b if the transform [A b] has one more column than the features.
+Matrix TransformFrames(ConstMatrixView features, ConstMatrixView transform);
+// log det(A A') / 2, which for a square A is log |det A|: what the transform adds to a log-likelihood.
+double LogVolumeChange(ConstMatrixView transform, int input_dim);
+
+}  // namespace jebena
