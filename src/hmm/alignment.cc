@@ -1,5 +1,7 @@
 #include "hmm/alignment.h"
 
+#include <algorithm>
+
 namespace jebena {
 
 std::vector<int> PhoneSegments::Phones() const {
@@ -35,6 +37,21 @@ PhoneSegments SplitIntoPhones(const TransitionModel& model, std::span<const int>
     result.segments.push_back({phone, begin, end - begin});
   }
   return result;
+}
+
+void Reorder(const TransitionModel& model, std::span<int> alignment) {
+  for (size_t first = 0, t = 0; t < alignment.size(); ++t) {
+    if (model.IsSelfLoop(alignment[t])) continue;
+    std::swap(alignment[first], alignment[t]);
+    first = t + 1;
+  }
+}
+
+// Read backwards, the reordered form has its self-loops first.
+void UndoReordering(const TransitionModel& model, std::span<int> alignment) {
+  std::ranges::reverse(alignment);
+  Reorder(model, alignment);
+  std::ranges::reverse(alignment);
 }
 
 }  // namespace jebena

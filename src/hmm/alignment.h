@@ -28,4 +28,8 @@ struct PhoneSegments {
 bool IsReordered(const TransitionModel& model, std::span<const int> alignment);
 PhoneSegments SplitIntoPhones(const TransitionModel& model, std::span<const int> alignment);
 
+// From the plain order, and back to it.
+void Reorder(const TransitionModel& model, std::span<int> alignment);
+void UndoReordering(const TransitionModel& model, std::span<int> alignment);
+
 }  // namespace jebena

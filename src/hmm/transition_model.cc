@@ -173,6 +173,13 @@ std::vector<int> TransitionModel::StatesInContext(const ContextDependency& tree,
   return states;
 }
 
+std::string TransitionModel::Info() const {
+  return fmt::format(
+      "number of phones {}\nnumber of pdfs {}\nnumber of transition-ids {}\n"
+      "number of transition-states {}\n",
+      topology_.phones().back(), num_pdfs(), num_ids(), num_states());
+}
+
 bool TransitionModel::HasSameIds(const TransitionModel& other) const {
   return topology_ == other.topology_ && tuples_ == other.tuples_;
 }

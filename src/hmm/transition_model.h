@@ -77,6 +77,8 @@ class TransitionModel {
   // The transition state of each emitting HMM state of the window's central phone.
   std::vector<int> StatesInContext(const ContextDependency& tree, std::span<const int> window) const;
 
+  // Lines such as "number of pdfs 488".
+  std::string Info() const;
   // Whether transition ids mean the same in both; the probabilities may differ.
   bool HasSameIds(const TransitionModel& other) const;
 
