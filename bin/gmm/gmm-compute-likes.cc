@@ -2,7 +2,7 @@
 #include "gmm/frame_block.h"
 #include "gmm/gmm_model.h"
 #include "hmm/aligned_frames.h"
-#include "table/table.h"
+#include "table/mapping.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;
@@ -13,15 +13,10 @@ int main(int argc, char** argv) {
     const auto args = options.Parse(3);
 
     const auto model = ReadObject<GmmModel>(args[0]);
-    TableWriter<Matrix> writer(args[2]);
-    int count = 0;
-    for (const Entry<Matrix>& entry : SequentialReader<Matrix>(args[1])) {
-      InContext(entry.key, [&] { CheckFeatures(entry.value, model.dim()); });
-      writer.Write(entry.key, AllLogLikelihoods(model.pdfs, entry.value));
-      ++count;
-    }
-    if (count == 0) Fail("{} has no entries", args[1]);
-    writer.Commit();
+    const auto count = MapTable<Matrix>(args[1], args[2], [&](auto&, const Matrix& features) {
+      CheckFeatures(features, model.dim());
+      return AllLogLikelihoods(model.pdfs, features);
+    });
     Log("Done {} utterances.", count);
   });
 }

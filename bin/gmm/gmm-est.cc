@@ -34,7 +34,7 @@ int main(int argc, char** argv) {
 
     const std::vector<float> occupancies = stats.Occupancies();
     MixUp(occupancies, growth, model);
-    if (!occupancies_name.empty()) WriteObject(occupancies_name, occupancies, binary);
+    if (!occupancies_name.empty()) WriteObject(occupancies_name, occupancies, /*binary=*/false);
     WriteObject(args[2], model, binary);
   });
 }

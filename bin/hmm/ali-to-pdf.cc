@@ -1,6 +1,6 @@
 #include "base/program.h"
 #include "hmm/transition_model.h"
-#include "table/table.h"
+#include "table/mapping.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;
@@ -11,16 +11,11 @@ int main(int argc, char** argv) {
     const auto args = options.Parse(3);
 
     const TransitionModel model = ReadTransitionModel(args[0]);
-    TableWriter<std::vector<int>> writer(args[2]);
-    int count = 0;
-    for (Entry<std::vector<int>>& entry : SequentialReader<std::vector<int>>(args[1])) {
-      InContext(entry.key, [&] { model.CheckIds(entry.value); });
-      for (int& id : entry.value) id = model.Pdf(id);
-      writer.Write(entry.key, entry.value);
-      ++count;
-    }
-    if (count == 0) Fail("{} has no entries", args[1]);
-    writer.Commit();
+    const auto count = MapTable<std::vector<int>>(args[1], args[2], [&](auto&, std::vector<int> ids) {
+      model.CheckIds(ids);
+      for (int& id : ids) id = model.Pdf(id);
+      return ids;
+    });
     Log("Converted {} alignments to pdf sequences.", count);
   });
 }

@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
     TableWriter<IntPairs> lengths_writer(write_lengths ? args[2] : "");
     std::optional<Output> ctm;
     if (ctm_output) ctm.emplace(args[2]);
-    const int digits = frame_shift >= 0.01 ? 2 : 3;
+    const int digits = frame_shift > 0.01 ? 2 : 3;
     int count = 0;
     for (const Entry<std::vector<int>>& entry : SequentialReader<std::vector<int>>(args[1])) {
       const PhoneSegments split = InContext(entry.key, [&] { return SplitIntoPhones(model, entry.value); });

@@ -1,5 +1,5 @@
 #include "base/program.h"
-#include "table/table.h"
+#include "table/mapping.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;
@@ -9,16 +9,11 @@ int main(int argc, char** argv) {
   return RunProgram(argc, argv, usage, [](Options& options) {
     const auto args = options.Parse(2);
 
-    TableWriter<Posterior> writer(args[1]);
-    int count = 0;
-    for (const auto& [key, alignment] : SequentialReader<std::vector<int>>(args[0])) {
+    const auto count = MapTable<std::vector<int>>(args[0], args[1], [](auto&, const std::vector<int>& ids) {
       Posterior posterior;
-      for (const int id : alignment) posterior.push_back({{id, 1}});
-      writer.Write(key, posterior);
-      ++count;
-    }
-    if (count == 0) Fail("{} has no entries", args[0]);
-    writer.Commit();
+      for (const int id : ids) posterior.push_back({{id, 1}});
+      return posterior;
+    });
     Log("Converted {} alignments.", count);
   });
 }
