@@ -1,7 +1,7 @@
 // Algorithms on transducers. Costs add along a path; paths combine by minimum unless a semiring is given.
 #pragma once
 
-#include <span>
+#include <vector>
 
 #include "wfst/fst.h"
 #include "wfst/structure.h"
@@ -16,13 +16,13 @@ enum class Semiring { kTropical, kLog };
 constexpr float kCostTolerance = 1.0F / 1024;
 
 // The acceptor of one sequence.
-Fst LinearAcceptor(std::span<const int> labels);
+Fst LinearAcceptor(const std::vector<int>& labels);
 // Stable, by the label on that side and then by the other.
 void SortArcs(Fst& fst, Side side);
 // Copies the labels of that side to the other.
 void Project(Fst& fst, Side side);
 // Replaces these input labels with epsilon.
-void EraseInputLabels(Fst& fst, std::span<const int> labels);
+void EraseInputLabels(Fst& fst, const std::vector<int>& labels);
 // State s becomes s + 1; the new start, state 0, has epsilon arcs to the states that were final.
 Fst Reverse(const Fst& fst);
 
