@@ -18,4 +18,4 @@ rm -f "$data/cmvn.scp"
 utt2spk_to_spk2utt.pl "$data/utt2spk" |
   run.pl "$log_dir/cmvn_$name.log" compute-cmvn-stats --spk2utt=ark:- "scp:$data/feats.scp" \
     "ark,scp:$cmvn_dir/cmvn_$name.ark,$data/cmvn.scp"
-say "$(wc -l <"$data/cmvn.scp") speakers of $data"
+say "$data/cmvn.scp has statistics for $(wc -l <"$data/cmvn.scp") speaker(s)"

@@ -2,4 +2,6 @@
 # Computes the MFCCs of a data directory; --help has the options.
 set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/../utils/common.sh"
-exec make_features.sh mfcc "$@"
+
+kind=mfcc
+. "$JEBENA_ROOT/steps/features_common.sh"

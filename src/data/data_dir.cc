@@ -74,16 +74,17 @@ std::string CountWithExample(const std::vector<std::string>& ids) {
 
 std::span<const DataFile> DataFiles() { return kDataFiles; }
 
+void AddKeyedLine(KeyedLines& lines, const std::string& key, const std::string& rest) {
+  const std::string& kept = lines.emplace(key, rest).first->second;
+  if (kept != rest)
+    Fail("one id has two values; remove or rename one of these:\n  {0} {1}\n  {0} {2}", key, kept, rest);
+}
+
 KeyedLines ReadKeyedLines(const std::string& path, DataFile::Value value) {
   KeyedLines lines;
   ForEachLine(path, [&](const std::string& line) {
     const auto [key, rest] = SplitFirstWord(line);
-    const std::string canonical = Canonical(rest, value);
-    const std::string& kept = lines.emplace(key, canonical).first->second;
-    if (kept != canonical) {
-      Fail("one id has two values; remove or rename one of these lines:\n  {0} {1}\n  {0} {2}", key, kept,
-           canonical);
-    }
+    AddKeyedLine(lines, key, Canonical(rest, value));
   });
   return lines;
 }

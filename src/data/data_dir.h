@@ -24,7 +24,9 @@ struct DataFile {
 // All but spk2utt, which follows from utt2spk.
 std::span<const DataFile> DataFiles();
 
-// Lines may come in any order, and a line may be repeated; one key with two values is refused.
+// A line may be repeated, but one key with two values is refused.
+void AddKeyedLine(KeyedLines& lines, const std::string& key, const std::string& rest);
+// The lines may come in any order.
 KeyedLines ReadKeyedLines(const std::string& path, DataFile::Value value);
 std::string FormatKeyedLines(const KeyedLines& lines);
 KeyedLines SpeakersToUtterances(const KeyedLines& utt2spk);

@@ -1,10 +1,6 @@
-#!/usr/bin/env bash
-# Computes the features of a data directory; make_mfcc.sh and make_fbank.sh name the kind.
-set -euo pipefail
-. "$(dirname "${BASH_SOURCE[0]}")/../utils/common.sh"
+# The work of make_mfcc.sh and make_fbank.sh, which set $kind and source this file.
+# shellcheck shell=bash disable=SC2154
 
-kind=${1:?the kind of feature, mfcc or fbank, must come first}
-shift
 usage="Usage: make_$kind.sh [options] <data-dir> [<log-dir> [<feature-dir>]]
 Writes feats.scp, utt2num_frames and utt2dur. The folders default to <data-dir>/log and <data-dir>/data.
   --$kind-config FILE   Options of compute-$kind-feats (default: conf/$kind.conf, if there is one)
@@ -63,7 +59,7 @@ if [[ -n $skipped ]]; then
   printf '%s\n' "$skipped" >"$data/skipped.tsv"
   say "skipped $(wc -l <<<"$skipped") utterances; $data/skipped.tsv has the causes"
 fi
-for file in utt2num_frames utt2dur; do joined "$parts/" "/$file" >"$data/$file"; done
+for file in utt2num_frames utt2dur; do joined "$parts/" "/$file" | sed 's/ $//' >"$data/$file"; done
 mv "$parts/feats.scp" "$data/feats.scp"
 # This also sorts the other files and supplies utt2spk and spk2utt, for the scripts that read them directly.
 summary=$(fix_data_dir.sh "$data")

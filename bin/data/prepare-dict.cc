@@ -1,0 +1,24 @@
+#include "base/files.h"
+#include "base/program.h"
+#include "data/dictionary.h"
+
+int main(int argc, char** argv) {
+  using namespace jebena;
+  const char* usage =
+      "Writes the input of prepare_lang.sh from a dictionary in CMUdict's form. Given the text files of "
+      "data\n"
+      "directories, keeps only their words, and lists those that it lacks in <dict-dir>/missing_words.txt.\n"
+      "Usage: prepare-dict <dictionary> <dict-dir> [<text>...]";
+  return RunProgram(argc, argv, usage, [](Options& options) {
+    const auto args = options.Parse(2, Options::kUnlimited);
+    Dictionary dictionary = ReadDictionary(args[0]);
+    const IdSet missing =
+        args.size() > 2 ? RestrictDictionary(dictionary, {args.begin() + 2, args.end()}) : IdSet();
+    WriteDictFolder(dictionary, args[1]);
+    std::string list;
+    for (const std::string& word : missing) list += word + "\n";
+    WriteFile(args[1] + "/missing_words.txt", list);
+    fmt::print("{} has {} words{}\n", args[1], dictionary.size(),
+               missing.empty() ? "" : fmt::format("; {} more have no pronunciation", missing.size()));
+  });
+}

@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# AN4: 42 minutes of spelled names, numbers and dates, with the corpus's own dictionary and unigram LM.
+set -euo pipefail
+. "$(dirname "${BASH_SOURCE[0]}")/path.sh"
+
+usage="Trains and scores a chain model on CMU's AN4 corpus.
+Usage: run.sh [options]
+
+  --dev true        Hold out some training speakers, and score them instead of the test set
+  --url URL         The archive to download if there is no --corpus"
+dev=false
+url=https://github.com/cmusphinx/an4/archive/HEAD.tar.gz
+. stages.sh
+
+mono_gaussians=1000
+tri_leaves=1800
+tri_gaussians=9000
+chain_leaves=500
+train_options=(
+  --feat.cmvn-opts "--norm-means=true --norm-vars=false"
+  --chain.xent-regularize 0.1 --chain.leaky-hmm-coefficient 0.1 --chain.l2-regularize 0.0
+  --chain.apply-deriv-weights false --chain.lm-opts "--num-extra-lm-states=200"
+  --trainer.max-param-change 2.0 --trainer.num-epochs 4 --trainer.frames-per-iter 150000
+  --trainer.optimization.num-jobs-initial 1 --trainer.optimization.num-jobs-final 1
+  --trainer.optimization.initial-effective-lrate 0.002 --trainer.optimization.final-effective-lrate 0.0002
+  --trainer.num-chunk-per-minibatch "32,16" --egs.chunk-width "140,100,60"
+  --egs.opts "--frames-overlap-per-eg 0 --num-utts-subset 60"
+)
+. "$JEBENA_ROOT/egs/common/chain.sh"
+
+# download URL
+download() {
+  rm -rf downloads/an4.part
+  mkdir -p downloads/an4.part
+  curl --fail --location --silent --show-error --retry 2 "$1" |
+    tar -xz --no-same-owner --strip-components 1 -C downloads/an4.part ||
+    die "cannot download AN4 from $1; fetch it some other way, and give its folder with --corpus"
+  mv downloads/an4.part downloads/an4
+}
+
+# prepare_data CORPUS DEV
+prepare_data() {
+  rm -rf data/{train,test,dev,train_all}
+  prepare-an4 --print-args=false "$1" train data/train
+  prepare-an4 --print-args=false "$1" test data/test
+  if $2; then hold_out --speakers 150; fi
+}
+
+# make_grammar ARPA
+make_grammar() { format_lm.sh data/lang "$1" data/local/dict/lexicon.txt data/lang_test; }
+
+if [[ -z $corpus ]]; then
+  corpus=downloads/an4
+  run_stage 0 "downloading the corpus, unless --corpus is given" --out "$corpus" -- download "$url"
+fi
+run_stage 1 "data directories" --in "$corpus"/etc/an4_{train,test}.{fileids,transcription} \
+  --out data/{train,"$scored"}/{wav.scp,utt2spk,text} -- prepare_data "$corpus" "$dev"
+run_stage 2 "the lexicon" --in "$corpus/etc/an4.dic" --out data/local/{dict,lang} data/lang \
+  -- make_lang "$corpus/etc/an4.dic"
+run_stage 3 "the language model" --in "$corpus/etc/an4.lm" data/lang --out data/lang_test \
+  -- make_grammar "$corpus/etc/an4.lm"
+gmm_stages "$corpus/wav"
+chain_stages "$corpus/wav"
+finish_recipe

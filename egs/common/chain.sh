@@ -1,0 +1,145 @@
+# What the small chain recipes share: from data directories and a dictionary to a decoded TDNN-F.
+# The recipe's conf/ holds mfcc.conf, mfcc_hires.conf and network.xconfig. Its run.sh sets $dev and
+#   mono_gaussians, tri_leaves, tri_gaussians, chain_leaves   the sizes of the models
+#   train_options                                             an array, for steps/nnet3/chain/train.sh
+# shellcheck shell=bash disable=SC2154
+
+conf=$recipe/conf
+# The set that is decoded and scored.
+scored="test"
+if $dev; then scored=dev; fi
+dir=exp/chain/tdnnf
+tree_dir=exp/chain/tree
+
+# hold_out SUBSET_OPTION... COUNT: moves some of data/train to data/dev.
+hold_out() {
+  local rule=("${@:1:$#-1}") count=${!#}
+  mv data/train data/train_all
+  subset_data_dir.sh "${rule[@]}" data/train_all "$count" data/dev
+  subset_data_dir.sh --invert --utt-list data/dev/utt2spk data/train_all data/train
+  rm -r data/train_all
+}
+
+# make_lang DICTIONARY [TEXT...]
+make_lang() {
+  prepare-dict --print-args=false "$1" data/local/dict "${@:2}"
+  prepare_lang.sh data/local/dict "<UNK>" data/local/lang data/lang
+}
+
+# gmm_features SET...
+gmm_features() {
+  local set
+  for set; do
+    make_mfcc.sh --nj "$nj" --cmd "$cmd" --mfcc-config "$conf/mfcc.conf" "data/$set" exp/features/log
+    compute_cmvn_stats.sh "data/$set" exp/features/log
+  done
+}
+
+# step SCRIPT ARGUMENT...: one of steps/, with the recipe's jobs.
+step() { "$JEBENA_ROOT/steps/$1" --nj "$nj" --cmd "$cmd" "${@:2}"; }
+
+# train_triphones LEAVES GAUSSIANS
+train_triphones() { train_deltas.sh --cmd "$cmd" "$1" "$2" data/train data/lang exp/mono_ali exp/tri; }
+
+# decode_gmm MODEL_DIR SET
+decode_gmm() {
+  mkgraph.sh data/lang_test "$1" "$1/graph"
+  step decode.sh "$1/graph" "data/$2" "$1/decode_$2"
+}
+
+perturb_speed() {
+  "$JEBENA_ROOT/utils/data/perturb_data_dir_speed_3way.sh" data/train data/train_sp
+  gmm_features train_sp
+}
+
+# network_features SET SEED. They get no statistics per speaker, so that the model can transcribe a lone file.
+network_features() {
+  local set
+  for set in train_sp "$1"; do copy_data_dir.sh --audio-only true "data/$set" "data/${set}_hires"; done
+  "$JEBENA_ROOT/utils/data/perturb_data_dir_volume.sh" --seed "$2" data/train_sp_hires
+  for set in train_sp "$1"; do
+    make_mfcc.sh --nj "$nj" --cmd "$cmd" --mfcc-config "$conf/mfcc_hires.conf" "data/${set}_hires" exp/features/log
+  done
+}
+
+make_chain_lang() {
+  cp -r data/lang data/lang_chain
+  chain-gen-topo --print-args=false "$(<data/lang/phones/nonsilence.csl)" "$(<data/lang/phones/silence.csl)" \
+    >data/lang_chain/topo
+}
+
+# build_chain_tree LEAVES
+build_chain_tree() {
+  "$JEBENA_ROOT/steps/nnet3/chain/build_tree.sh" --cmd "$cmd" --frame-subsampling-factor 3 \
+    --context-opts "--context-width=2 --central-position=1" \
+    "$1" data/train_sp data/lang_chain exp/tri_lats_sp "$tree_dir"
+}
+
+write_network() {
+  local num_targets
+  num_targets=$(tree-info --print-args=false "$tree_dir/tree" | awk '$1 == "num-pdfs" { print $2 }')
+  mkdir -p "$dir/configs"
+  sed -e "s|@num_targets@|$num_targets|g" -e "s|@configs@|$dir/configs|g" "$conf/network.xconfig" \
+    >"$dir/configs/network.xconfig"
+  run.pl "$dir/configs/log/xconfig.log" nnet3-xconfig-to-configs \
+    --xconfig-file="$dir/configs/network.xconfig" --config-dir="$dir/configs"
+}
+
+# train_network OPTION...
+train_network() {
+  "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" "$@" \
+    --feat-dir data/train_sp_hires --tree-dir "$tree_dir" --lat-dir exp/tri_lats_sp --dir "$dir"
+}
+
+make_chain_graph() { mkgraph.sh --self-loop-scale 1.0 data/lang_test "$dir" "$dir/graph"; }
+
+# show_transcripts COUNT: some utterances from all over the scored set, as they were said and recognised.
+show_transcripts() {
+  local recognised=$dir/decode_$scored/scoring_kaldi/best.txt
+  [[ -f $recognised && ${decodes[*]} == *"$dir"* ]] || return 0
+  echo
+  awk -v wanted="$1" '
+    { id = $1; $1 = "" }
+    NR == FNR { heard[id] = $0; total++; next }
+    FNR * wanted >= (shown + 1) * total { printf "%s\n  said: %s\n  heard:%s\n", id, $0, heard[id]; shown++ }
+  ' "$recognised" "data/$scored/text"
+}
+
+# gmm_stages AUDIO_FOLDER
+gmm_stages() {
+  run_stage 4 "MFCCs and their statistics" \
+    --in "$1" "$conf/mfcc.conf" data/{train,"$scored"}/{wav.scp,utt2spk} \
+    --out data/{train,"$scored"}/{feats.scp,cmvn.scp,data} -- gmm_features train "$scored"
+  run_stage 5 "monophone GMMs" --in data/train data/lang --model exp/mono \
+    -- step train_mono.sh --totgauss "$mono_gaussians" data/train data/lang exp/mono
+  run_stage 6 "monophone alignments" --in data/train data/lang exp/mono --out exp/mono_ali \
+    -- step align_si.sh data/train data/lang exp/mono exp/mono_ali
+  run_stage 7 "triphone GMMs" --in data/train data/lang exp/mono_ali --model exp/tri \
+    -- train_triphones "$tri_leaves" "$tri_gaussians"
+  run_stage 8 "decoding with the triphone GMMs" --in data/lang_test "data/$scored" exp/tri \
+    --out exp/tri/graph --decode "exp/tri/decode_$scored" -- decode_gmm exp/tri "$scored"
+}
+
+# chain_stages AUDIO_FOLDER
+chain_stages() {
+  run_stage 9 "speed perturbation" --in "$1" "$conf/mfcc.conf" data/train/{wav.scp,utt2spk,text} \
+    --out data/train_sp -- perturb_speed
+  run_stage 10 "the network's MFCCs, with volume perturbation" \
+    --in "$1" "$conf/mfcc_hires.conf" data/{train_sp,"$scored"}/{wav.scp,utt2spk,text} \
+    --out data/{train_sp,"$scored"}_hires -- network_features "$scored" "$seed"
+  run_stage 11 "the chain topology" --in data/lang --out data/lang_chain -- make_chain_lang
+  run_stage 12 "numerator lattices" --in data/train_sp data/lang exp/tri --out exp/tri_lats_sp \
+    -- step align_lats.sh data/train_sp data/lang exp/tri exp/tri_lats_sp
+  run_stage 13 "the left-biphone tree" --in data/train_sp data/lang_chain exp/tri_lats_sp --out "$tree_dir" \
+    -- build_chain_tree "$chain_leaves"
+  run_stage 14 "the network's description" --in "$conf/network.xconfig" "$tree_dir/tree" \
+    --out "$dir"/configs/{network.xconfig,final.config} -- write_network
+  run_stage 15 "training the network" \
+    --in data/train_sp_hires "$tree_dir" exp/tri_lats_sp "$dir/configs/final.config" --model "$dir" \
+    -- train_network --trainer.srand "$seed" "${train_options[@]}"
+  run_stage 16 "the decoding graph" --in data/lang_test "$dir"/{final.mdl,tree} --out "$dir/graph" \
+    -- make_chain_graph
+  run_stage 17 "decoding with the network" --in "data/${scored}_hires" "$dir" "$dir/graph" \
+    --decode "$dir/decode_$scored" -- step nnet3/decode.sh --acwt 1.0 --post-decode-acwt 10.0 \
+    "$dir/graph" "data/${scored}_hires" "$dir/decode_$scored"
+}
