@@ -1,5 +1,5 @@
 #include "base/program.h"
-#include "feat/audio.h"
+#include "feat/perturbation.h"
 #include "table/mapping.h"
 
 int main(int argc, char** argv) {
@@ -15,8 +15,7 @@ int main(int argc, char** argv) {
     options.Add("volume", &volume, "Multiply the samples by this; those past full scale are clipped");
     const auto args = options.Parse(2);
 
-    MapTableOrFile<Audio>(args[0], args[1], true, [&](const Audio& audio) {
-      return ChangeVolume(ChangeSpeed(audio, speed), volume);
-    });
+    MapTableOrFile<Audio>(args[0], args[1], true,
+                          [&](const Audio& audio) { return Perturb(audio, speed, volume); });
   });
 }

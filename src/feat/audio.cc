@@ -124,12 +124,6 @@ Audio ChangeSpeed(const Audio& audio, double factor) {
   return {audio.rate, Stretch(audio.samples, 1 / factor)};
 }
 
-Audio ChangeVolume(Audio audio, float factor) {
-  if (!(factor > 0 && std::isfinite(factor))) Fail("a volume must be a positive number, not {}", factor);
-  for (float& sample : audio.samples.values()) sample *= factor;
-  return audio;
-}
-
 Audio Codec<Audio>::Read(Reader& in) {
   const bool inside_archive = in.source()->pubseekoff(0, std::ios_base::cur, std::ios_base::in) > 0;
   if (inside_archive) return DecodeAudio(ReadEmbeddedWav(in));
@@ -145,8 +139,7 @@ void Codec<Audio>::Write(Writer& out, const Audio& value) {
   for (int channel = 0; channel < channels; ++channel) {
     const float* row = value.samples.RowData(channel);
     for (size_t t = 0; t < value.samples.cols(); ++t) {
-      codes[t * channels + channel] =
-          static_cast<int16_t>(std::lrint(std::clamp(row[t], -kFullScale, kFullScale - 1)));
+      codes[t * channels + channel] = To16Bits(row[t]);
     }
   }
   WriteWav(out, value.rate, channels, codes);

@@ -1,6 +1,9 @@
 // Recordings, from any format that libsndfile knows.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
 #include <string>
 
 #include "base/encoding.h"
@@ -17,6 +20,10 @@ struct Audio {
   Matrix samples;
 };
 
+inline int16_t To16Bits(float sample) {
+  return static_cast<int16_t>(std::lrint(std::clamp<float>(sample, INT16_MIN, INT16_MAX)));
+}
+
 // The format is told by the content. A file that holds less than its header promises is refused.
 Audio DecodeAudio(std::string bytes);
 
@@ -25,7 +32,6 @@ Audio SelectChannel(Audio audio, int channel);
 Audio Resample(const Audio& audio, int rate);
 // Plays it `factor` times as fast, which shifts the pitch too.
 Audio ChangeSpeed(const Audio& audio, double factor);
-Audio ChangeVolume(Audio audio, float factor);
 
 // Written as 16-bit WAV, with clipping. Inside an archive only WAV can be read, since it states its length.
 JEBENA_DECLARE_CODEC(Audio, kSelfDescribed);

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "feat/perturbation.h"
 #include "table/script.h"
 #include "table/specifier.h"
 #include "table/table.h"
@@ -48,7 +49,7 @@ void AudioSource::VisitRecordings(Visitor visit) const {
   LineReader lines(table.file);
   for (std::string line; lines.Next(line);) {
     const auto entry = InContext(lines.Place(), [&] { return internal::SplitScriptLine(line); });
-    visit(entry.first, [&] { return ReadObject<Audio>(entry.second); });
+    visit(entry.first, [&] { return LoadAudio(entry.second); });
   }
 }
 

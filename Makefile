@@ -1,0 +1,52 @@
+# The front door. The build itself is CMake's: cmake -B build && cmake --build build.
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+DEMO_FLAGS ?=
+export JEBENA_BIN := $(abspath $(BUILD))/bin
+
+# $(call configure,ON|OFF): with or without the tests. A folder that was configured before keeps its generator.
+configure = cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) --log-level=WARNING \
+	-DJEBENA_TESTS=$(1) $(CMAKE_FLAGS)
+
+.PHONY: help demo build programs test lint bench clean
+.NOTPARALLEL:
+
+help:
+	@echo "make demo       Train and score a recogniser on 24 minutes of speech from Debian's packages"
+	@echo "make programs   Build the programs, into $(BUILD)/bin"
+	@echo "make build      Build the programs and the tests"
+	@echo "make test       Run the tests"
+	@echo "make lint       Check the layout and style of the C++ and the shell scripts"
+	@echo "make bench      Measure the speed of chain training"
+	@echo "make clean      Remove what was built"
+	@echo "Each first installs the Debian or Ubuntu packages that it needs and that are missing."
+
+programs:
+	@tools/install_packages.sh build
+	@test -f $(BUILD)/CMakeCache.txt -a -z "$(CMAKE_FLAGS)" -a -f $(BUILD)/cmake_install.cmake || $(call configure,OFF)
+	@cmake --build $(BUILD) --parallel $(JOBS) --target programs
+
+build:
+	@tools/install_packages.sh build test
+	@$(call configure,ON)
+	@cmake --build $(BUILD) --parallel $(JOBS)
+
+demo: programs
+	@tools/install_packages.sh --lists
+	egs/prompts/run.sh $(DEMO_FLAGS)
+
+test: build
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+
+lint:
+	@tools/install_packages.sh build test lint
+	@$(call configure,ON)
+	tools/lint.sh --build $(BUILD) --jobs $(JOBS)
+
+bench: programs
+	tests/bench/run.sh
+
+clean:
+	cmake --build $(BUILD) --target clean

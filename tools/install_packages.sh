@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# install_packages.sh [--lists] GROUP...: installs those Debian or Ubuntu packages of the groups build, test and
+# lint that are missing. --lists makes sure that apt knows the demo's corpus, which the recipe downloads.
+set -euo pipefail
+
+declare -A groups=(
+  [build]="g++ cmake ninja-build pkg-config libfmt-dev libboost-iostreams-dev libopenblas-dev libhwy-dev libfst-dev
+           libsndfile1-dev libsoxr-dev libkissfft-dev curl ca-certificates"
+  [test]="libgtest-dev libgmock-dev bats sox"
+  [lint]="clang-format clang-tidy shellcheck"
+)
+
+as_root() {
+  if ((EUID == 0)); then
+    env DEBIAN_FRONTEND=noninteractive "$@"
+  elif command -v sudo >/dev/null; then
+    sudo env DEBIAN_FRONTEND=noninteractive "$@"
+  else
+    echo "This needs root, and there is no sudo. Run it as root, then try again: $*" >&2
+    exit 1
+  fi
+}
+
+packages=()
+lists=false
+for group; do
+  if [[ $group == --lists ]]; then
+    lists=true
+  else
+    read -rd '' -a more <<<"${groups[$group]:?there is no group $group}" || true
+    packages+=("${more[@]}")
+  fi
+done
+
+if ! command -v dpkg-query >/dev/null; then
+  ((${#packages[@]} == 0)) || echo "Not Debian or Ubuntu: going on as if the equivalents of these were installed: ${packages[*]}"
+  exit 0
+fi
+
+# A name counts as installed if another package provides it, as pkgconf does for pkg-config.
+installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package} ${Provides}\n' |
+  sed -n 's/^installed //p' | tr -s ' ,' '\n')
+missing=()
+for package in "${packages[@]}"; do
+  grep -qFx -- "$package" <<<"$installed" || missing+=("$package")
+done
+
+if ((${#missing[@]} > 0)); then
+  echo "Installing ${missing[*]}"
+  as_root apt-get update -qq || echo "Some package lists could not be updated; trying with those at hand" >&2
+  as_root apt-get install -qq -y --no-install-recommends "${missing[@]}"
+elif $lists && ! apt-cache show asterisk-core-sounds-en-wav &>/dev/null; then
+  as_root apt-get update -qq
+fi
