@@ -1,0 +1,152 @@
+#include "compute/cpu/cpu_device.h"
+
+#include <sys/mman.h>
+
+#include <cstring>
+#include <numeric>
+
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
+namespace jebena {
+namespace {
+
+class FlushDenormals {
+#ifdef __SSE__
+ public:
+  FlushDenormals() { _mm_setcsr(saved_ | kFlushResultsAndOperands); }
+  FlushDenormals(const FlushDenormals&) = delete;
+  ~FlushDenormals() { _mm_setcsr(saved_); }
+
+ private:
+  static constexpr unsigned kFlushResultsAndOperands = 0x8040;
+  unsigned saved_ = _mm_getcsr();
+#endif
+};
+
+// Tiles of about 128 KiB outweigh the cost of handing them out.
+int RowsPerTile(ConstMatrixView shape) { return std::clamp((1 << 15) / std::max(shape.cols(), 1), 32, 256); }
+
+template <class... Others>
+void CheckSameShape(ConstMatrixView first, Others... others) {
+  JEBENA_CHECK(((first.rows() == others.rows() && first.cols() == others.cols()) && ...));
+}
+
+}  // namespace
+
+CpuDevice::CpuDevice(int threads, const cpu::Kernels& kernels)
+    : kernels_(kernels), pool_(threads), strips_(*this, pool_.size(), cpu::kStripFloats) {}
+
+std::string CpuDevice::Description() const {
+  return fmt::format("CPU ({} thread{}, {}, {})", pool_.size(), pool_.size() == 1 ? "" : "s",
+                     kernels_.instruction_set,
+                     kernels_.own_gemm ? "own GEMM" : "OpenBLAS GEMM for " + BlasKernelName());
+}
+
+DeviceMemory CpuDevice::Allocate(size_t floats) {
+  constexpr size_t kHugePage = 2 << 20, kCacheLine = 64;
+  const size_t bytes = (floats * sizeof(float) / kCacheLine + 1) * kCacheLine;
+  if (bytes < kHugePage) {
+    void* memory = std::aligned_alloc(kCacheLine, bytes);
+    if (memory == nullptr) throw std::bad_alloc();
+    return {static_cast<float*>(std::memset(memory, 0, bytes)), [](float* data) { std::free(data); }};
+  }
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) FailWithErrno("cannot get {} MB of memory; try a smaller minibatch", bytes >> 20);
+  madvise(memory, bytes, MADV_HUGEPAGE);
+  return {static_cast<float*>(memory), [bytes](float* data) { munmap(data, bytes); }};
+}
+
+void CpuDevice::Run(int tasks, FunctionRef<void(int, int)> work) {
+  pool_.Run(tasks, [&](int task, int worker) {
+    [[maybe_unused]] const FlushDenormals flush;
+    work(task, worker);
+  });
+}
+
+void CpuDevice::RunOnHost(int tasks, FunctionRef<void(int)> work) {
+  Run(tasks, [&](int task, int) { work(task); });
+}
+
+int CpuDevice::CountTiles(ConstMatrixView shape) {
+  return (shape.rows() + RowsPerTile(shape) - 1) / RowsPerTile(shape);
+}
+
+void CpuDevice::ForTiles(ConstMatrixView shape, FunctionRef<void(Tile)> work) {
+  const int step = RowsPerTile(shape);
+  Run(CountTiles(shape), [&](int i, int) { work({i, i * step, std::min(step, shape.rows() - i * step)}); });
+}
+
+std::span<double> CpuDevice::HostScratch(size_t count) {
+  if (host_scratch_.size() < count) host_scratch_.resize(2 * count);
+  return {host_scratch_.data(), count};
+}
+
+void CpuDevice::Add(float alpha, ConstMatrixView x, float beta, MatrixView y) {
+  CheckSameShape(x, y);
+  ForTiles(x, [&](Tile tile) { kernels_.add(alpha, tile(x), beta, tile(y)); });
+}
+
+void CpuDevice::Fill(float value, MatrixView y) {
+  ForTiles(y, [&](Tile tile) {
+    for (int r = tile.first; r < tile.first + tile.rows; ++r) {
+      if (value == 0) {
+        std::memset(y.RowData(r), 0, y.Row(r).size_bytes());
+      } else {
+        std::ranges::fill(y.Row(r), value);
+      }
+    }
+  });
+}
+
+void CpuDevice::SumSquares(const BlockMatrix& x, double* sum) {
+  *sum = 0;
+  for (const Block& block : x.blocks()) {
+    const std::span<double> partial = HostScratch(CountTiles(block.view));
+    ForTiles(block.view, [&](Tile tile) { partial[tile.index] = kernels_.sum_squares(tile(block.view)); });
+    *sum = std::accumulate(partial.begin(), partial.end(), *sum);
+  }
+}
+
+void CpuDevice::ScaleRows(ConstMatrixView factors, MatrixView y) {
+  JEBENA_CHECK(factors.rows() == y.rows());
+  ForTiles(y, [&](Tile tile) {
+    for (int r = tile.first; r < tile.first + tile.rows; ++r) {
+      if (factors(r, 0) != 1) kernels_.add(factors(r, 0), y.Rows(r, 1), 0, y.Rows(r, 1));
+    }
+  });
+}
+
+void CpuDevice::Multiply(ConstMatrixView x, ConstMatrixView mask, MatrixView y) {
+  CheckSameShape(x, mask, y);
+  ForTiles(x, [&](Tile tile) { kernels_.multiply(tile(x), tile(mask), tile(y)); });
+}
+
+void CpuDevice::LogSoftmax(ConstMatrixView x, MatrixView y) {
+  CheckSameShape(x, y);
+  ForTiles(x, [&](Tile tile) { kernels_.log_softmax(tile(x), tile(y)); });
+}
+
+void CpuDevice::LogSoftmaxBackward(ConstMatrixView y, ConstMatrixView dy, MatrixView dx) {
+  CheckSameShape(y, dy, dx);
+  ForTiles(y, [&](Tile tile) { kernels_.log_softmax_backward(tile(y), tile(dy), tile(dx)); });
+}
+
+void CpuDevice::NormalizeRows(float target_rms, ConstMatrixView x, MatrixView y) {
+  CheckSameShape(x, y);
+  ForTiles(x, [&](Tile tile) { kernels_.normalize_rows(target_rms, tile(x), tile(y)); });
+}
+
+void CpuDevice::NormalizeRowsBackward(float target_rms, ConstMatrixView x, ConstMatrixView dy,
+                                      MatrixView dx) {
+  CheckSameShape(x, dy, dx);
+  ForTiles(x, [&](Tile tile) { kernels_.normalize_rows_backward(target_rms, tile(x), tile(dy), tile(dx)); });
+}
+
+void CpuDevice::PenalizeScores(float l2, float excess, ConstMatrixView scores, MatrixView gradient) {
+  CheckSameShape(scores, gradient);
+  ForTiles(scores, [&](Tile tile) { kernels_.penalize_scores(l2, excess, tile(scores), tile(gradient)); });
+}
+
+}  // namespace jebena

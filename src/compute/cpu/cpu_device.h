@@ -1,0 +1,78 @@
+// The CPU back end: cuts each operation into tiles by its shape alone, and runs them on the thread pool.
+#pragma once
+
+#include <vector>
+
+#include "base/thread_pool.h"
+#include "compute/cpu/kernels.h"
+#include "compute/device.h"
+
+namespace jebena {
+
+class CpuDevice final : public Device {
+ public:
+  explicit CpuDevice(int threads, const cpu::Kernels& kernels = cpu::ChooseKernels());
+
+  std::string Description() const override;
+  DeviceMemory Allocate(size_t floats) override;
+  void Upload(ConstMatrixView host, MatrixView target) override { target.CopyFrom(host); }
+  void Download(ConstMatrixView source, MatrixView host) override { host.CopyFrom(source); }
+  void Synchronize() override {}
+  void RunOnHost(int tasks, FunctionRef<void(int)> work) override;
+
+  void Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
+            float beta, MatrixView c) override;
+  void Add(float alpha, ConstMatrixView x, float beta, MatrixView y) override;
+  void Fill(float value, MatrixView y) override;
+  void SumSquares(const BlockMatrix& x, double* sum) override;
+  void SumColumnSquares(ConstMatrixView x, double* sums) override;
+  void ScaleRows(ConstMatrixView factors, MatrixView y) override;
+  void Multiply(ConstMatrixView x, ConstMatrixView mask, MatrixView y) override;
+
+  void Activate(const Activation& activation, ConstMatrixView x, MatrixView y) override;
+  void ActivateBackward(const Activation& activation, ConstMatrixView x, ConstMatrixView dy,
+                        MatrixView dx) override;
+  void LogSoftmax(ConstMatrixView x, MatrixView y) override;
+  void LogSoftmaxBackward(ConstMatrixView y, ConstMatrixView dy, MatrixView dx) override;
+  void NormalizeRows(float target_rms, ConstMatrixView x, MatrixView y) override;
+  void NormalizeRowsBackward(float target_rms, ConstMatrixView x, ConstMatrixView dy, MatrixView dx) override;
+
+  void PenalizeScores(float l2, float excess, ConstMatrixView scores, MatrixView gradient) override;
+  void Denominator(const DenominatorGraph& graph, float leak, int sequences, ConstMatrixView scores,
+                   float scale, MatrixView gradient, double* log_probability) override;
+  void ForwardBackward(const Trellis& trellis, ConstMatrixView scores, std::span<float> posteriors,
+                       double* log_probability) override;
+  void AddAtArcs(const Trellis& trellis, std::span<const float> weights, float scale, MatrixView y) override;
+  void DotAtArcs(const Trellis& trellis, std::span<const float> weights, ConstMatrixView x,
+                 double* sum) override;
+
+ private:
+  struct Tile {
+    template <class T>
+    View<T> operator()(View<T> matrix) const {
+      return matrix.Rows(first, rows);
+    }
+
+    int index, first, rows;
+  };
+  struct Product;
+
+  static int CountTiles(ConstMatrixView shape);
+  void ForTiles(ConstMatrixView shape, FunctionRef<void(Tile)> work);
+  // Runs tasks with denormal numbers flushed to zero: some CPUs take a hundred cycles over each.
+  void Run(int tasks, FunctionRef<void(int task, int worker)> work);
+  // Adds up, in tile order, the `kinds` rows of column sums that `sum_tile` adds to zeros.
+  ConstDoubleMatrixView SumColumns(ConstMatrixView shape, int kinds,
+                                   FunctionRef<void(Tile, MatrixView)> sum_tile);
+  std::span<double> HostScratch(size_t count);
+
+  void PackedGemm(const Product& product);
+  void BlasGemm(const Product& product);
+
+  cpu::Kernels kernels_;
+  ThreadPool pool_;
+  DeviceMatrix strips_, scratch_, column_map_;
+  std::vector<double> host_scratch_;
+};
+
+}  // namespace jebena

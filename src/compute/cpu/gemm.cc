@@ -1,0 +1,141 @@
+// Matrix products on the CPU, through our own register tile or through OpenBLAS. Ours reads block matrices
+// in one pass, where BLAS needs a call, and a pass over c, for each pair of blocks.
+#include "compute/cpu/cpu_device.h"
+
+namespace jebena {
+namespace {
+
+struct Range {
+  int size() const { return end - begin; }
+  Range Within(int first, int count) const { return {std::max(begin, first), std::min(end, first + count)}; }
+
+  int begin, end;
+};
+
+int Pieces(int total, int largest) { return (total + largest - 1) / largest; }
+
+// `total` in nearly equal pieces of at most `largest`, which are multiples of `unit` but for the last.
+struct Partition {
+  Partition(int total, int largest, int unit)
+      : total(total),
+        step(Pieces(Pieces(total, Pieces(total, largest)), unit) * unit),
+        count(Pieces(total, step)) {}
+  Range operator[](int i) const { return {i * step, std::min(total, (i + 1) * step)}; }
+
+  int total, step, count;
+};
+
+// Calls use(piece, rows, cols) for the part of each block that lies in the given window of op(matrix). The
+// ranges are those of op(matrix); the piece is as it is stored.
+template <class Use>
+void ForPieces(const BlockMatrix& matrix, Transpose op, Range rows, Range cols, const Use& use) {
+  if (op) std::swap(rows, cols);
+  for (const Block& block : matrix.blocks()) {
+    const Range r = rows.Within(block.row, block.view.rows()), c = cols.Within(block.col, block.view.cols());
+    if (r.size() <= 0 || c.size() <= 0) continue;
+    use(block.view.Rows(r.begin - block.row, r.size()).Cols(c.begin - block.col, c.size()), op ? c : r,
+        op ? r : c);
+  }
+}
+
+MatrixView Window(MatrixView matrix, Range rows, Range cols) {
+  return matrix.Rows(rows.begin, rows.size()).Cols(cols.begin, cols.size());
+}
+
+void PackTransposed(ConstMatrixView source, int col, float* panels, size_t panel_step, int width) {
+  for (int r = 0; r < source.rows(); ++r) {
+    const float* row = source.RowData(r);
+    float* column = panels + (col + r) / width * panel_step + (col + r) % width;
+    for (ptrdiff_t k = 0, depth = source.cols(); k < depth; ++k) column[k * width] = row[k];
+  }
+}
+
+}  // namespace
+
+struct CpuDevice::Product {
+  float alpha;
+  const BlockMatrix& a;
+  Transpose op_a;
+  const BlockMatrix& b;
+  Transpose op_b;
+  float beta;
+  MatrixView c;
+  int depth;
+};
+
+void CpuDevice::Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
+                     float beta, MatrixView c) {
+  const Product product{alpha, a, op_a, b, op_b, beta, c, op_a ? a.rows() : a.cols()};
+  JEBENA_CHECK(c.rows() == (op_a ? a.cols() : a.rows()) && c.cols() == (op_b ? b.rows() : b.cols()));
+  JEBENA_CHECK(product.depth == (op_b ? b.cols() : b.rows()) && product.depth > 0 && !c.empty());
+  kernels_.own_gemm ? PackedGemm(product) : BlasGemm(product);
+}
+
+// Goto's scheme. The depth is cut into slices. A round packs some slices of op(b) for all threads; each task
+// then owns a tile of c, and packs strips of op(a) as it goes. An element of c is summed in order of depth.
+void CpuDevice::PackedGemm(const Product& p) {
+  constexpr int kTileCols = 288;         // With a slice's depth, this much of op(b) stays in the L2 cache.
+  constexpr int kRoundFloats = 1 << 18;  // Rounds of this size make the waits between them negligible.
+  const int width = kernels_.panel_width;
+  const Partition depths(p.depth, cpu::kMaxDepth, 1), cols(p.c.cols(), kTileCols, width);
+  const Partition rows(p.c.rows(), p.c.rows() >= 32 * cpu::kStripRows ? 2 * cpu::kStripRows : cpu::kStripRows,
+                       24);
+  const int slice_floats = cols.count * cols.step * depths.step;
+  const Partition rounds(depths.count, std::max(kRoundFloats / slice_floats, 1), 1);
+  const MatrixView packed = scratch_.Reshape(*this, rounds.step, slice_floats);
+
+  for (int round = 0; round < rounds.count; ++round) {
+    const Range slices = rounds[round];
+    const auto panels_of = [&](int slice, Range c) {
+      return packed.RowData(slice - slices.begin) + static_cast<size_t>(c.begin) * depths[slice].size();
+    };
+    Run(slices.size() * cols.count, [&](int task, int) {
+      const int slice = slices.begin + task / cols.count;
+      const Range k = depths[slice], c = cols[task % cols.count];
+      const size_t panel_step = static_cast<size_t>(k.size()) * width;
+      ForPieces(p.b, p.op_b, k, c, [&](ConstMatrixView piece, Range piece_k, Range piece_c) {
+        float* panels = panels_of(slice, c) + static_cast<size_t>(piece_k.begin - k.begin) * width;
+        p.op_b ? PackTransposed(piece, piece_c.begin - c.begin, panels, panel_step, width)
+               : kernels_.pack_panels(piece, piece_c.begin - c.begin, panels, panel_step);
+      });
+    });
+    Run(rows.count * cols.count, [&](int task, int worker) {
+      const Range tile = rows[task % rows.count], c = cols[task / rows.count];
+      float* strip = strips_.view().RowData(worker);
+      const int stride = p.op_a ? cpu::kTransposedStripStride : cpu::kStripStride;
+      for (int slice = slices.begin; slice < slices.end; ++slice) {
+        for (int first = tile.begin; first < tile.end; first += cpu::kStripRows) {
+          const Range r = tile.Within(first, cpu::kStripRows), k = depths[slice];
+          ForPieces(p.a, p.op_a, r, k, [&](ConstMatrixView piece, Range piece_r, Range piece_k) {
+            const ptrdiff_t down = piece_r.begin - r.begin, deep = piece_k.begin - k.begin;
+            float* corner = strip + (p.op_a ? deep * stride + down : down * stride + deep);
+            kernels_.copy(piece, {corner, piece.rows(), piece.cols(), stride});
+          });
+          kernels_.multiply_strip(p.alpha, strip, p.op_a, panels_of(slice, c), k.size(),
+                                  slice == 0 ? p.beta : 1, Window(p.c, r, c));
+        }
+      }
+    });
+  }
+}
+
+void CpuDevice::BlasGemm(const Product& p) {
+  constexpr int kTileRows = 384, kTileCols = 768;
+  const Partition rows(p.c.rows(), kTileRows, 24), cols(p.c.cols(), kTileCols, 16);
+  Run(rows.count * cols.count, [&](int task, int) {
+    const Range tile_r = rows[task % rows.count], tile_c = cols[task / rows.count];
+    // The products that begin the sum apply beta, so they go first.
+    for (const bool beginning : {true, false}) {
+      ForPieces(p.a, p.op_a, tile_r, {0, p.depth}, [&](ConstMatrixView a, Range r, Range a_k) {
+        ForPieces(p.b, p.op_b, a_k, tile_c, [&](ConstMatrixView b, Range k, Range c) {
+          if ((k.begin == 0) != beginning) return;
+          const int skipped = k.begin - a_k.begin;
+          jebena::Gemm(p.alpha, p.op_a ? a.Rows(skipped, k.size()) : a.Cols(skipped, k.size()), p.op_a, b,
+                       p.op_b, beginning ? p.beta : 1, Window(p.c, r, c));
+        });
+      });
+    }
+  });
+}
+
+}  // namespace jebena

@@ -1,0 +1,112 @@
+// The register tile of the matrix product, and the copies that feed it. gemm.cc has the outer loops.
+
+// 8 x 3 sums fill the 32 registers of AVX-512 beside their operands; 6 x 2 fill the 16 of AVX2.
+constexpr int kTileRows = kLanes == 16 ? 8 : 6;
+constexpr int kTileVectors = kLanes == 16 ? 3 : 2;
+constexpr int kPanelWidth = kTileVectors * kLanes;
+constexpr int kLineFloats = 16;
+static_assert(kStripRows % kTileRows == 0);
+
+// Short rows that lie far apart defeat the hardware prefetcher.
+HWY_INLINE void PrefetchRowAhead(ConstMatrixView source, int row) {
+  constexpr int kLongRow = 512;
+  if (source.cols() > kLongRow) return;
+  const float* ahead = source.RowData(std::min(row + (source.cols() > 128 ? 4 : 12), source.rows() - 1));
+  for (int col = 0; col < source.cols(); col += kLineFloats) __builtin_prefetch(ahead + col);
+  __builtin_prefetch(ahead + source.cols() - 1);
+}
+
+HWY_INLINE void CopyRow(const float* source, int cols, float* target) {
+  ForVectors(cols, [&](auto at) JEBENA_BODY { at.Store(at.Load(source), target); });
+}
+
+void Copy(ConstMatrixView source, MatrixView target) {
+  for (int r = 0; r < source.rows(); ++r) {
+    PrefetchRowAhead(source, r);
+    CopyRow(source.RowData(r), source.cols(), target.RowData(r));
+  }
+}
+
+void PackPanels(ConstMatrixView source, int col, float* panels, size_t panel_step) {
+  const int inset = col % kPanelWidth;
+  const int head = std::min(kPanelWidth - inset, source.cols());
+  for (int r = 0; r < source.rows(); ++r) {
+    PrefetchRowAhead(source, r);
+    const float* row = source.RowData(r);
+    float* panel = panels + col / kPanelWidth * panel_step + r * kPanelWidth;
+    CopyRow(row, head, panel + inset);
+    for (int done = head; done < source.cols(); done += kPanelWidth) {
+      panel += panel_step;
+      CopyRow(row + done, std::min(kPanelWidth, source.cols() - done), panel);
+    }
+  }
+}
+
+// Rows and columns past the edge of c are computed from whatever the buffers hold, and dropped.
+template <bool kTransposed, int kVectors>
+HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, int depth, float beta, float* c,
+                               ptrdiff_t stride, int rows, int cols) {
+  Vec sums[kTileRows][kVectors];
+#pragma GCC unroll 8
+  for (int i = 0; i < kTileRows; ++i) {
+#pragma GCC unroll 3
+    for (int j = 0; j < kVectors; ++j) {
+      sums[i][j] = Splat(0);
+      __builtin_prefetch(c + i * stride + j * kLanes, 1);
+    }
+  }
+#pragma GCC unroll 2
+  for (int k = 0; k < depth; ++k, a += kTransposed ? kTransposedStripStride : 1, b += kPanelWidth) {
+    Vec row[kVectors];
+#pragma GCC unroll 3
+    for (int j = 0; j < kVectors; ++j) row[j] = LoadLanes(b + j * kLanes);
+#pragma GCC unroll 8
+    for (int i = 0; i < kTileRows; ++i) {
+      const Vec factor = Splat(a[kTransposed ? i : i * kStripStride]);
+#pragma GCC unroll 3
+      for (int j = 0; j < kVectors; ++j) sums[i][j] = hn::MulAdd(factor, row[j], sums[i][j]);
+    }
+  }
+  const auto finish = [&](auto at, Vec sum, float* row) JEBENA_BODY {
+    const Vec product = hn::Mul(sum, Splat(alpha));
+    at.Store(beta == 0 ? product : hn::MulAdd(at.Load(row), Splat(beta), product), row);
+  };
+  if (rows == kTileRows && cols == kVectors * kLanes) {
+#pragma GCC unroll 8
+    for (int i = 0; i < kTileRows; ++i) {
+#pragma GCC unroll 3
+      for (int j = 0; j < kVectors; ++j) finish(WholeVector{j * kLanes}, sums[i][j], c + i * stride);
+    }
+    return;
+  }
+  float spilled[kTileRows][kVectors * kLanes];
+#pragma GCC unroll 8
+  for (int i = 0; i < kTileRows; ++i) {
+#pragma GCC unroll 3
+    for (int j = 0; j < kVectors; ++j) StoreLanes(sums[i][j], spilled[i] + j * kLanes);
+  }
+  for (int i = 0; i < rows; ++i) {
+    ForVectors(cols, [&](auto at) JEBENA_BODY { finish(at, at.Load(spilled[i]), c + i * stride); });
+  }
+}
+
+template <bool kTransposed>
+void MultiplyTiles(float alpha, const float* strip, const float* panels, int depth, float beta,
+                   MatrixView c) {
+  for (int row = 0; row < c.rows(); row += kTileRows) {
+    const float* a = strip + (kTransposed ? row : row * kStripStride);
+    for (int col = 0; col < c.cols(); col += kPanelWidth) {
+      const int cols = std::min(kPanelWidth, c.cols() - col);
+      const auto multiply = cols <= kLanes       ? MultiplyTile<kTransposed, 1>
+                            : cols <= 2 * kLanes ? MultiplyTile<kTransposed, 2>
+                                                 : MultiplyTile<kTransposed, kTileVectors>;
+      multiply(alpha, a, panels + static_cast<size_t>(col) * depth, depth, beta, &c(row, col), c.stride(),
+               std::min(kTileRows, c.rows() - row), cols);
+    }
+  }
+}
+
+void MultiplyStrip(float alpha, const float* strip, bool transposed, const float* panels, int depth,
+                   float beta, MatrixView c) {
+  (transposed ? MultiplyTiles<true> : MultiplyTiles<false>)(alpha, strip, panels, depth, beta, c);
+}

@@ -1,0 +1,78 @@
+// The inner loops of the CPU device. kernels.cc compiles them once per instruction set. Each works on one
+// thread's tile.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compute/operands.h"
+
+namespace jebena::cpu {
+
+// The packed operands of a product. A strip of op(a) has kStripRows rows and at most kMaxDepth columns, and
+// is stored as it lies in a. Its strides are odd numbers of cache lines, so that rows fall into different
+// sets.
+constexpr int kStripRows = 96, kMaxDepth = 320;
+constexpr int kStripStride = 336, kTransposedStripStride = 112;
+constexpr int kStripFloats = kMaxDepth * kTransposedStripStride;
+static_assert(kStripFloats >= kStripRows * kStripStride);
+
+// y = r * scale + offset going forwards; dr = dy * scale + r * slope + offset going backwards.
+struct ColumnMap {
+  bool rectify;
+  const float *scale, *offset, *slope, *repair;
+};
+
+// Up to `lanes` sequences of the denominator: frame t of the first is row t * row_step of `scores`.
+struct DenominatorGroup {
+  const DenominatorGraph* graph;
+  float leak;
+  int sequences, frames, row_step;
+  ConstMatrixView scores;
+  float scale;
+  MatrixView gradient;
+  float* workspace;
+  double* log_probabilities;
+};
+
+inline size_t DenominatorWorkspaceFloats(const DenominatorGraph& graph, size_t frames, int lanes) {
+  return ((frames + 3) * graph.num_states() + (frames + 1) * (graph.num_pdfs + 1)) * lanes;
+}
+
+struct Kernels {
+  const char* instruction_set;
+  int lanes;
+  // Whether multiply_strip is known to beat OpenBLAS here.
+  bool own_gemm;
+  // op(b) is packed as panels of this many columns, each stored row by row.
+  int panel_width;
+
+  void (*copy)(ConstMatrixView source, MatrixView target);
+  // Packs `source`, whose first column is column `col` of the panels, which lie `panel_step` apart.
+  void (*pack_panels)(ConstMatrixView source, int col, float* panels, size_t panel_step);
+  void (*multiply_strip)(float alpha, const float* strip, bool transposed, const float* panels, int depth,
+                         float beta, MatrixView c);
+
+  void (*add)(float alpha, ConstMatrixView x, float beta, MatrixView y);
+  void (*multiply)(ConstMatrixView x, ConstMatrixView mask, MatrixView y);
+  double (*sum_squares)(ConstMatrixView x);
+  // Rows of `sums`: the column sums of r, r * r and [r > 0]; or of dy and dy * r.
+  void (*sum_moments)(bool rectify, ConstMatrixView x, MatrixView sums);
+  void (*sum_gradients)(bool rectify, ConstMatrixView x, ConstMatrixView dy, MatrixView sums);
+  void (*map_columns)(const ColumnMap& map, ConstMatrixView x, ConstMatrixView bypass, float bypass_scale,
+                      MatrixView y);
+  void (*map_columns_backward)(const ColumnMap& map, ConstMatrixView x, ConstMatrixView dy, MatrixView dx);
+  void (*log_softmax)(ConstMatrixView x, MatrixView y);
+  void (*log_softmax_backward)(ConstMatrixView y, ConstMatrixView dy, MatrixView dx);
+  void (*normalize_rows)(float target_rms, ConstMatrixView x, MatrixView y);
+  void (*normalize_rows_backward)(float target_rms, ConstMatrixView x, ConstMatrixView dy, MatrixView dx);
+  void (*penalize_scores)(float l2, float excess, ConstMatrixView scores, MatrixView gradient);
+  void (*denominator)(const DenominatorGroup& group);
+};
+
+// For every instruction set that this CPU has, the best first.
+std::vector<Kernels> AvailableKernels();
+// The best; or those that JEBENA_SIMD names. JEBENA_GEMM=openblas or own overrides `own_gemm`.
+Kernels ChooseKernels();
+
+}  // namespace jebena::cpu

@@ -1,0 +1,102 @@
+// The seam between the network engine and the hardware. Nothing above it knows where the numbers are.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/function_ref.h"
+#include "base/options.h"
+#include "compute/operands.h"
+#include "matrix/linalg.h"
+
+namespace jebena {
+
+using DeviceMemory = std::unique_ptr<float, std::function<void(float*)>>;
+
+// Views are of device memory unless they are called `host`. Operations run in order but may be deferred:
+// downloads and the results behind `double*` are ready after Synchronize. Every result is the same to the
+// bit for any number of threads. Scratch space grows to fit the largest call, and is then reused.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual std::string Description() const = 0;
+  // Zeroed.
+  virtual DeviceMemory Allocate(size_t floats) = 0;
+  virtual void Upload(ConstMatrixView host, MatrixView target) = 0;
+  virtual void Download(ConstMatrixView source, MatrixView host) = 0;
+  virtual void Synchronize() = 0;
+  // Lends the host threads to independent tasks, which must not call the device.
+  virtual void RunOnHost(int tasks, FunctionRef<void(int)> work) = 0;
+
+  // Wherever there is a beta, 0 means that the target is not read.
+
+  // c = alpha op(a) op(b) + beta c.
+  virtual void Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
+                    float beta, MatrixView c) = 0;
+  // y = alpha x + beta y; x may be y.
+  virtual void Add(float alpha, ConstMatrixView x, float beta, MatrixView y) = 0;
+  virtual void Fill(float value, MatrixView y) = 0;
+  virtual void SumSquares(const BlockMatrix& x, double* sum) = 0;
+  virtual void SumColumnSquares(ConstMatrixView x, double* sums) = 0;
+  // Multiplies row r by factors(r, 0).
+  virtual void ScaleRows(ConstMatrixView factors, MatrixView y) = 0;
+  // y = x * mask, element by element.
+  virtual void Multiply(ConstMatrixView x, ConstMatrixView mask, MatrixView y) = 0;
+
+  // Backward passes overwrite dx.
+  virtual void Activate(const Activation& activation, ConstMatrixView x, MatrixView y) = 0;
+  virtual void ActivateBackward(const Activation& activation, ConstMatrixView x, ConstMatrixView dy,
+                                MatrixView dx) = 0;
+  virtual void LogSoftmax(ConstMatrixView x, MatrixView y) = 0;
+  virtual void LogSoftmaxBackward(ConstMatrixView y, ConstMatrixView dy, MatrixView dx) = 0;
+  // Scales each row to the given root mean square.
+  virtual void NormalizeRows(float target_rms, ConstMatrixView x, MatrixView y) = 0;
+  virtual void NormalizeRowsBackward(float target_rms, ConstMatrixView x, ConstMatrixView dy,
+                                     MatrixView dx) = 0;
+
+  // gradient = -l2 * scores - excess * (the part of each score beyond kScoreLimit).
+  virtual void PenalizeScores(float l2, float excess, ConstMatrixView scores, MatrixView gradient) = 0;
+  // The summed log probability of `sequences` sequences of one length, whose frames are interleaved in
+  // `scores`. Unless `gradient` is empty, `scale` times the derivative is added to it.
+  virtual void Denominator(const DenominatorGraph& graph, float leak, int sequences, ConstMatrixView scores,
+                           float scale, MatrixView gradient, double* log_probability) = 0;
+  // The log of the sum over all paths, and the posterior of each arc.
+  virtual void ForwardBackward(const Trellis& trellis, ConstMatrixView scores, std::span<float> posteriors,
+                               double* log_probability) = 0;
+  // For each arc, adds scale * weight to its element; or sums weight * element.
+  virtual void AddAtArcs(const Trellis& trellis, std::span<const float> weights, float scale,
+                         MatrixView y) = 0;
+  virtual void DotAtArcs(const Trellis& trellis, std::span<const float> weights, ConstMatrixView x,
+                         double* sum) = 0;
+};
+
+// A matrix that owns device memory.
+class DeviceMatrix {
+ public:
+  DeviceMatrix() = default;
+  DeviceMatrix(Device& device, int rows, int cols)
+      : memory_(device.Allocate(static_cast<size_t>(rows) * cols)), view_(memory_.get(), rows, cols) {}
+
+  MatrixView view() const { return view_; }
+  // Gives the matrix another shape, and new memory only if it needs more. The values are lost.
+  MatrixView Reshape(Device& device, int rows, int cols);
+
+ private:
+  DeviceMemory memory_;
+  MatrixView view_;
+  size_t capacity_ = static_cast<size_t>(view_.rows()) * view_.cols();
+};
+
+struct DeviceOptions {
+  void Register(Options& options);
+
+  std::string use_gpu = "optional";
+  int num_threads = 0;
+};
+
+// Logs which device was chosen.
+std::unique_ptr<Device> OpenDevice(const DeviceOptions& options);
+
+}  // namespace jebena

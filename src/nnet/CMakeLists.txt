@@ -1,0 +1,1 @@
+jebena_library(nnet USES compute table hmm)

@@ -1,0 +1,33 @@
+// Changes to whole networks: arithmetic, rates, modes and the options of the copying programs.
+#pragma once
+
+#include <string>
+
+#include "base/options.h"
+#include "nnet/network.h"
+
+namespace jebena {
+
+// Both act on trainable parameters, and on the counts behind statistics.
+void ScaleNetwork(float scale, Network& network);
+void AddNetwork(float scale, const Network& other, Network& sum);
+
+// Reads one file at a time. The weights are scaled to sum to one; none means equal weights.
+Network AverageNetworks(const std::vector<std::string>& files, std::vector<float> weights);
+
+void ScaleBatchNormCounts(float scale, Network& network);
+// Forgets what ReLUs and batch norms have seen, but for batch norms in test mode.
+void ResetStatistics(Network& network);
+
+struct EditOptions {
+  void Register(Options& options);
+  void Apply(Network& network) const;
+
+  std::string nnet_config, edits, edits_config;
+  float learning_rate = -1;
+  float scale = 1;
+  bool prepare_for_test = false;
+  bool batchnorm_test_mode = false;
+};
+
+}  // namespace jebena

@@ -1,0 +1,78 @@
+#include "nnet/engine.h"
+
+#include "base/log.h"
+
+namespace jebena {
+
+Computation::Computation(Plan plan, Device& device, Network& network,
+                         const std::vector<DeviceMatrix>& parameters, float* arena, ConstMatrixView ones)
+    : plan_(std::move(plan)),
+      workspace_{device, network, plan_, parameters, arena, ones},
+      operations_(BindOperations(workspace_)) {}
+
+void Computation::Forward(Random random) {
+  for (const auto& operation : operations_) operation->Forward(random);
+}
+
+void Computation::Backward(GradientSink sink) {
+  JEBENA_CHECK(plan_.request.mode == Mode::kTraining);
+  for (size_t i = operations_.size(); i-- > 0;) {
+    if (plan_.values[plan_.steps[i].output].has_gradient) operations_[i]->Backward(sink);
+  }
+}
+
+void Computation::RecordStatistics() {
+  workspace_.device.Synchronize();
+  for (const auto& operation : operations_) operation->RecordStatistics();
+}
+
+Engine::Engine(Device& device, Network network)
+    : device_(device), network_(std::move(network)), parameters_(network_.components.size()) {
+  for (size_t i = 0; i < parameters_.size(); ++i) {
+    if (const auto* affine = std::get_if<Affine>(&network_.components[i].component)) {
+      const Matrix& host = affine->parameters;
+      device_.Upload(host, parameters_[i].Reshape(device_, host.rows(), host.cols()));
+    }
+  }
+}
+
+const Network& Engine::Export() {
+  for (size_t i = 0; i < parameters_.size(); ++i) {
+    if (auto* affine = std::get_if<Affine>(&network_.components[i].component)) {
+      device_.Download(parameters_[i].view(), affine->parameters);
+    }
+  }
+  device_.Synchronize();
+  return network_;
+}
+
+Computation& Engine::Prepare(const Request& request) {
+  constexpr size_t kPlansKept = 64;
+  const auto known =
+      std::ranges::find_if(computations_, [&](const Computation& c) { return c.plan().request == request; });
+  if (known != computations_.end()) {
+    computations_.splice(computations_.begin(), computations_, known);
+    return computations_.front();
+  }
+  Plan plan = MakePlan(network_, request);
+  LogVerbose(1, "Planned {} sequences of up to {} output frames: {} steps in {:.1f} MB",
+             request.lengths.size(), request.lengths[0], plan.steps.size(),
+             static_cast<double>(plan.arena_floats * sizeof(float)) / 1e6);
+  int rows = 0;
+  for (const Plan::Value& value : plan.values) rows = std::max(rows, value.layout.rows());
+  if (plan.arena_floats > arena_floats_) {
+    computations_.clear();
+    arena_.reset();
+    arena_ = device_.Allocate(plan.arena_floats);
+    arena_floats_ = plan.arena_floats;
+  }
+  if (rows > ones_.view().rows()) {
+    computations_.clear();
+    device_.Fill(1, ones_.Reshape(device_, rows, 1));
+  }
+  if (computations_.size() == kPlansKept) computations_.pop_back();
+  return computations_.emplace_front(std::move(plan), device_, network_, parameters_, arena_.get(),
+                                     ones_.view());
+}
+
+}  // namespace jebena

@@ -1,0 +1,65 @@
+// Runs a network on a device.
+#pragma once
+
+#include <list>
+
+#include "nnet/operations.h"
+
+namespace jebena {
+
+// A plan that is ready to run: set the inputs, go Forward, and in training fill the gradients of the outputs
+// and go Backward. None of that allocates.
+class Computation {
+ public:
+  const Plan& plan() const { return plan_; }
+
+  // By position in plan().inputs and plan().outputs.
+  const RowLayout& InputLayout(int input) const { return plan_.values[plan_.inputs[input].value].layout; }
+  MatrixView Input(int input) const { return workspace_.Data(plan_.inputs[input].value); }
+  ConstMatrixView Output(int output) const { return workspace_.Data(plan_.outputs[output].value); }
+  MatrixView OutputGradient(int output) const { return workspace_.Gradient(plan_.outputs[output].value); }
+
+  // `random` keys the dropout masks.
+  void Forward(Random random = {0, "dropout"});
+  // The outputs are lost.
+  void Backward(GradientSink sink);
+  // Adds this minibatch to the statistics of the network's ReLUs and batch norms.
+  void RecordStatistics();
+
+  Computation(Plan plan, Device& device, Network& network, const std::vector<DeviceMatrix>& parameters,
+              float* arena, ConstMatrixView ones);
+  Computation(const Computation&) = delete;
+
+ private:
+  Plan plan_;
+  Workspace workspace_;
+  std::vector<std::unique_ptr<Operation>> operations_;
+};
+
+// The parameters live on the device. Everything else about the network, statistics included, stays on the
+// host.
+class Engine {
+ public:
+  Engine(Device& device, Network network);
+  Engine(const Engine&) = delete;
+
+  Device& device() const { return device_; }
+  // Its parameters are those of the last Export. Its structure must not be changed.
+  Network& network() { return network_; }
+  MatrixView Parameters(int component) const { return parameters_[component].view(); }
+  const Network& Export();
+
+  // Plans are kept, and all use one arena. The result is valid until the next call.
+  Computation& Prepare(const Request& request);
+
+ private:
+  Device& device_;
+  Network network_;
+  std::vector<DeviceMatrix> parameters_;
+  DeviceMemory arena_;
+  size_t arena_floats_ = 0;
+  DeviceMatrix ones_;
+  std::list<Computation> computations_;  // The last used first.
+};
+
+}  // namespace jebena

@@ -1,0 +1,123 @@
+#include "nnet/natural_gradient.h"
+
+#include <numeric>
+
+namespace jebena {
+namespace {
+
+// Floors under d and rho: absolute, and relative to the largest eigenvalue.
+constexpr double kSmallestVariance = 1e-10, kSmallestShare = 5e-4;
+constexpr int kStepsAlwaysReestimated = 10;
+
+double Total(const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
+
+}  // namespace
+
+Preconditioner::Preconditioner(Device& device, int dim, const Settings& settings)
+    : device_(device),
+      settings_(settings),
+      dim_(dim),
+      rank_(std::min(settings.rank, dim - 1)),
+      rho_(kSmallestVariance),
+      d_(rank_, kSmallestVariance),
+      e_(rank_),
+      w_(device, rank_, dim),
+      j_(device, rank_, dim),
+      host_w_(rank_, dim),
+      host_j_(rank_, dim),
+      h_squares_(rank_),
+      y_(rank_, dim),
+      z_(rank_, rank_),
+      next_w_(rank_, dim),
+      c_(rank_),
+      solver_(rank_) {
+  JEBENA_CHECK(rank_ > 0);
+  ComputeE();
+  // Rows on disjoint columns are orthogonal, and together they see every column.
+  for (int i = 0; i < rank_; ++i) {
+    const int teeth = (dim - i + rank_ - 1) / rank_;
+    for (int c = i; c < dim; c += rank_) host_w_(i, c) = static_cast<float>(std::sqrt(e_[i] / teeth));
+  }
+  device_.Upload(host_w_, w_.view());
+}
+
+void Preconditioner::ComputeE() {
+  const double beta = rho_ * (1 + settings_.alpha) + settings_.alpha * Total(d_) / dim_;
+  for (int i = 0; i < rank_; ++i) e_[i] = d_[i] / (d_[i] + beta);
+}
+
+void Preconditioner::Measure(const BlockMatrix& x, DeviceMatrix& scratch) {
+  rows_ = x.rows();
+  const MatrixView h = scratch.Reshape(device_, rows_, rank_);
+  device_.Gemm(1, x, kPlain, w_.view(), kTransposed, 0, h);
+  device_.SumSquares(x, &x_squares_);
+  device_.SumColumnSquares(h, h_squares_.data());
+  if (!reestimating_) return;
+  device_.Gemm(1, h, kTransposed, x, kPlain, 0, j_.view());
+  device_.Download(j_.view(), host_j_);
+}
+
+void Preconditioner::Observe(const BlockMatrix& x, DeviceMatrix& scratch) {
+  reestimating_ =
+      steps_ <= kStepsAlwaysReestimated || (steps_ - kStepsAlwaysReestimated) % settings_.update_period == 0;
+  // The first estimate comes from the first minibatch itself.
+  for (int pass = steps_ > 0 ? 0 : x.rows() > rank_ ? 3 : 1; pass > 0; --pass) {
+    Measure(x, scratch);
+    device_.Synchronize();
+    Reestimate();
+    device_.Upload(host_w_, w_.view());
+  }
+  Measure(x, scratch);
+}
+
+double Preconditioner::Digest() {
+  double remaining = x_squares_;
+  for (int i = 0; i < rank_; ++i) remaining -= (2 - e_[i]) * h_squares_[i];
+  // Rounding must not take it below what the strongest damping leaves.
+  remaining = std::max(remaining, std::pow(1 - e_[0], 2) * x_squares_);
+  if (reestimating_) Reestimate();
+  return remaining > 0 ? std::sqrt(x_squares_ / remaining) : 1;
+}
+
+void Preconditioner::Reestimate() {
+  const double eta = std::min(1 - std::exp(-rows_ / double{settings_.history}), 0.9);
+  for (int i = 0; i < rank_; ++i) {
+    const double fresh = eta / rows_ / std::sqrt(e_[i]), old = (1 - eta) * (d_[i] + rho_) / std::sqrt(e_[i]);
+    for (int c = 0; c < dim_; ++c) y_(i, c) = fresh * host_j_(i, c) + old * host_w_(i, c);
+  }
+  Gemm(1.0, y_, kPlain, y_, kTransposed, 0.0, z_);
+  if (!std::isfinite(x_squares_) || !solver_.Solve(z_, c_)) return;
+
+  // In exact arithmetic T is at least (1 - eta) rho I; the second floor is the rounding error of the solver.
+  const double floor = std::max(std::pow((1 - eta) * rho_, 2), 1e-14 * c_[0]);
+  for (double& c : c_) c = std::sqrt(std::max(c, floor));
+  const double trace = eta / rows_ * x_squares_ + (1 - eta) * (dim_ * rho_ + Total(d_));
+  const double rho = (trace - Total(c_)) / (dim_ - rank_);
+  const double smallest = std::max(kSmallestVariance, kSmallestShare * c_[0]);
+  for (int i = 0; i < rank_; ++i) d_[i] = std::max(c_[i] - rho, smallest);
+  rho_ = std::max(rho, smallest);
+  ComputeE();
+
+  for (int i = 0; i < rank_; ++i) {
+    for (double& u : z_.Row(i)) u *= std::sqrt(e_[i]) / c_[i];
+  }
+  Gemm(1.0, z_, kPlain, y_, kPlain, 0.0, next_w_);
+  host_w_.view().CopyFrom(next_w_);
+}
+
+void Preconditioner::Apply(bool from_left, MatrixView gradient, DeviceMatrix& scratch) {
+  const MatrixView w = w_.view();
+  if (from_left) {
+    const MatrixView along = scratch.Reshape(device_, rank_, gradient.cols());
+    device_.Gemm(1, w, kPlain, gradient, kPlain, 0, along);
+    device_.Gemm(-1, w, kTransposed, along, kPlain, 1, gradient);
+  } else {
+    const MatrixView along = scratch.Reshape(device_, gradient.rows(), rank_);
+    device_.Gemm(1, gradient, kPlain, w, kTransposed, 0, along);
+    device_.Gemm(-1, along, kPlain, w, kPlain, 1, gradient);
+  }
+  if (reestimating_) device_.Upload(host_w_, w);
+  ++steps_;
+}
+
+}  // namespace jebena

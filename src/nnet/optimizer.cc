@@ -1,0 +1,119 @@
+#include "nnet/optimizer.h"
+
+#include "base/log.h"
+
+namespace jebena {
+
+void OptimizerOptions::Register(Options& options) {
+  options.Add("momentum", &momentum,
+              "The share of the last update that is kept; the effective rate stays the same");
+  options.Add("max-param-change", &max_param_change,
+              "The longest update of all parameters together; 0 for no limit");
+  options.Add("l2-regularize-factor", &l2_regularize_factor,
+              "Scales the l2 decay of the components; 1 / jobs when their models are averaged");
+}
+
+Optimizer::Optimizer(Engine& engine, const OptimizerOptions& options)
+    : engine_(engine), device_(engine.device()), options_(options) {
+  if (options.momentum < 0 || options.momentum >= 1) Fail("--momentum must be at least 0, and below 1");
+  if (options.max_param_change < 0) Fail("--max-param-change must not be negative");
+  const std::vector<NamedComponent>& components = engine.network().components;
+  for (int i = 0; i < std::ssize(components); ++i) {
+    const auto* c = std::get_if<Affine>(&components[i].component);
+    if (c == nullptr || !c->is_trainable()) continue;
+    const int rows = c->parameters.rows(), cols = c->parameters.cols();
+    Layer& layer = layers_.emplace_back(Layer{.component = i, .affine = *c});
+    layer.change.Reshape(device_, rows, cols);
+    if (options.momentum > 0) layer.velocity.Reshape(device_, rows, cols);
+    if (c->natural_gradient && cols > 1) {
+      layer.in.emplace(device_, cols,
+                       Preconditioner::Settings{c->rank_in, c->alpha_in, c->history, c->update_period});
+    }
+    if (c->natural_gradient && rows > 1) {
+      layer.out.emplace(device_, rows,
+                        Preconditioner::Settings{c->rank_out, c->alpha_out, c->history, c->update_period});
+    }
+    if (c->orthonormal_constraint != 0) {
+      layer.constraint.emplace(device_, engine.Parameters(i).Cols(0, c->weight_cols()),
+                               c->orthonormal_constraint, scratch_);
+    }
+  }
+}
+
+void Optimizer::Observe(Layer& layer, const BlockMatrix& input, ConstMatrixView output_gradient) {
+  layer.has_gradient = true;
+  device_.Gemm(1, output_gradient, kTransposed, input, kPlain, 0, layer.change.view());
+  if (layer.in) layer.in->Observe(input, scratch_);
+  if (layer.out) layer.out->Observe(output_gradient, scratch_);
+}
+
+void Optimizer::ComputeChange(Layer& layer, int sequences) {
+  const MatrixView change = layer.change.view();
+  if (layer.in) layer.in->Apply(false, change, scratch_);
+  if (layer.out) layer.out->Apply(true, change, scratch_);
+  const double rate = layer.affine.learning_rate;
+  const double decay = -2 * rate * layer.affine.l2_regularize * sequences * options_.l2_regularize_factor;
+  device_.Add(static_cast<float>(decay), engine_.Parameters(layer.component),
+              static_cast<float>(rate * layer.in_scale * layer.out_scale), change);
+  if (options_.momentum > 0) device_.Add(options_.momentum, layer.velocity.view(), 1, change);
+  device_.SumSquares(change, &layer.squares);
+}
+
+double Optimizer::LimitChanges() {
+  double total = 0;
+  for (Layer& layer : layers_) {
+    if (!layer.has_gradient) continue;
+    const double length = std::sqrt(layer.squares) * (1 - options_.momentum), limit = layer.affine.max_change;
+    layer.limit_scale = limit > 0 && length > limit ? limit / length : 1;
+    layer.times_cut += layer.limit_scale < 1 ? 1 : 0;
+    total += std::pow(length * layer.limit_scale, 2);
+  }
+  const double length = std::sqrt(total), limit = options_.max_param_change;
+  if (!std::isfinite(length)) return NAN;
+  if (limit == 0 || length <= limit) return 1;
+  ++times_cut_;
+  return limit / length;
+}
+
+bool Optimizer::Step(Computation& computation, Random random) {
+  for (Layer& layer : layers_) layer.has_gradient = false;
+  computation.Backward([&](int component, const BlockMatrix& input, ConstMatrixView output_gradient) {
+    Observe(*std::ranges::lower_bound(layers_, component, {}, &Layer::component), input, output_gradient);
+  });
+  device_.Synchronize();
+  device_.RunOnHost(static_cast<int>(layers_.size()), [&](int i) {
+    Layer& layer = layers_[i];
+    if (layer.has_gradient && layer.in) layer.in_scale = layer.in->Digest();
+    if (layer.has_gradient && layer.out) layer.out_scale = layer.out->Digest();
+  });
+  for (Layer& layer : layers_) {
+    if (layer.has_gradient) ComputeChange(layer, static_cast<int>(computation.plan().request.lengths.size()));
+  }
+  device_.Synchronize();
+  ++steps_;
+  const double scale = LimitChanges() * (1 - options_.momentum);
+  if (std::isnan(scale)) return false;
+
+  constexpr int kConstraintPeriod = 4;
+  for (Layer& layer : layers_) {
+    if (!layer.has_gradient) continue;
+    device_.Add(static_cast<float>(scale * layer.limit_scale), layer.change.view(), 1,
+                engine_.Parameters(layer.component));
+    if (options_.momentum > 0) std::swap(layer.change, layer.velocity);
+    if (layer.constraint && random.For(layer.component).Below(kConstraintPeriod) == 0)
+      layer.constraint->Step();
+  }
+  return true;
+}
+
+void Optimizer::LogMaxChange() const {
+  for (const Layer& layer : layers_) {
+    if (layer.times_cut == 0) continue;
+    Log("For {}, per-component max-change was enforced {:.3g} % of the time.",
+        engine_.network().components[layer.component].name, 100.0 * layer.times_cut / steps_);
+  }
+  if (times_cut_ > 0)
+    Log("The global max-change was enforced {:.3g} % of the time.", 100.0 * times_cut_ / steps_);
+}
+
+}  // namespace jebena

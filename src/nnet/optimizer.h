@@ -1,0 +1,58 @@
+// Kaldi's SGD: natural gradient, l2 decay, max-change, momentum and the orthonormal constraint. Rates and
+// limits come from the components. Gradients are those of an objective to maximise, summed over frames.
+#pragma once
+
+#include <optional>
+
+#include "nnet/engine.h"
+#include "nnet/natural_gradient.h"
+#include "nnet/orthonormal.h"
+
+namespace jebena {
+
+struct OptimizerOptions {
+  void Register(Options& options);
+
+  float momentum = 0;
+  float max_param_change = 2;
+  float l2_regularize_factor = 1;
+};
+
+class Optimizer {
+ public:
+  Optimizer(Engine& engine, const OptimizerOptions& options);
+
+  // Runs the backward pass and updates the parameters. If the update is not finite, changes nothing and
+  // returns false. `random` picks the components that are constrained.
+  bool Step(Computation& computation, Random random);
+  // How often max-change cut the updates.
+  void LogMaxChange() const;
+
+ private:
+  struct Layer {
+    int component;
+    const Affine& affine;
+    DeviceMatrix change = {}, velocity = {};
+    std::optional<Preconditioner> in = {}, out = {};
+    std::optional<OrthonormalConstraint> constraint = {};
+    int times_cut = 0;
+
+    // Of the current step.
+    bool has_gradient = false;
+    double in_scale = 1, out_scale = 1, squares = 0, limit_scale = 1;
+  };
+
+  void Observe(Layer& layer, const BlockMatrix& input, ConstMatrixView output_gradient);
+  void ComputeChange(Layer& layer, int sequences);
+  // The scale that keeps the whole update within max_param_change, after each layer has been limited.
+  double LimitChanges();
+
+  Engine& engine_;
+  Device& device_;
+  OptimizerOptions options_;
+  DeviceMatrix scratch_;
+  std::vector<Layer> layers_;
+  int steps_ = 0, times_cut_ = 0;
+};
+
+}  // namespace jebena

@@ -1,0 +1,262 @@
+#include "nnet/plan.h"
+
+#include <set>
+
+#include "base/overloaded.h"
+#include "compute/operands.h"
+
+namespace jebena {
+namespace {
+
+void AddDemand(Demand& demand, int time, int sequences) { demand[time] = std::max(demand[time], sequences); }
+
+class Lowering {
+ public:
+  Lowering(const Network& network, const Request& request)
+      : network_(network),
+        demands_(network.nodes.size()),
+        readers_(network.nodes.size()),
+        bindings_(network.nodes.size()) {
+    plan_.request = request;
+  }
+
+  Plan Run() {
+    const Request& request = plan_.request;
+    JEBENA_CHECK(!request.lengths.empty() && request.lengths.back() > 0 && request.time_step > 0);
+    JEBENA_CHECK(std::ranges::is_sorted(request.lengths, std::greater()));
+    std::vector<int> targets;
+    for (const std::string& name : request.outputs) {
+      if (network_.DimOf(Node::kOutput, name) < 0) Fail("the network has no output node '{}'", name);
+      targets.push_back(network_.NodeIndex(name));
+      for (int frame = 0, sequences = static_cast<int>(request.lengths.size()); frame < request.lengths[0];
+           ++frame) {
+        while (request.lengths[sequences - 1] <= frame) --sequences;
+        AddDemand(demands_[targets.back()], request.first_time + frame * request.time_step, sequences);
+      }
+    }
+    const std::vector<int> order = network_.DependencyOrder(targets);
+    for (auto index = order.rbegin(); index != order.rend(); ++index) PassDemandDown(*index);
+    for (const int index : order) bindings_[index] = Lower(index);
+    for (const int index : targets)
+      plan_.outputs.push_back({network_.nodes[index].name, bindings_[index].value});
+    AssignMemory(plan_);
+    return std::move(plan_);
+  }
+
+ private:
+  using Step = Plan::Step;
+  using Link = Plan::Link;
+
+  // Where a node's numbers are. Nodes that compute nothing share the value of the node that they read.
+  struct Binding {
+    int value = Plan::kNone;
+    int first_col = 0, cols = 0;
+    bool exclusive = true;  // The value has no reader but the one reader of this node.
+  };
+
+  bool training() const { return plan_.request.mode == Mode::kTraining; }
+  RowLayout LayoutOf(const Demand& demand) const { return {demand, plan_.request.time_step}; }
+
+  // The times at which a node's descriptor is evaluated.
+  Demand InputDemand(int index) const {
+    const Node& node = network_.nodes[index];
+    if (node.kind != Node::kComponent) return demands_[index];
+    Demand demand;
+    for (const int offset :
+         TimeOffsets(network_.components[network_.ComponentIndex(node.component)].component)) {
+      for (const auto& [time, sequences] : demands_[index]) AddDemand(demand, time + offset, sequences);
+    }
+    return demand;
+  }
+
+  void PassDemandDown(int index) {
+    const Demand demand = InputDemand(index);
+    for (const std::vector<Term>& part : network_.nodes[index].input.parts) {
+      for (const Term& term : part) {
+        const int source = network_.NodeIndex(term.node);
+        ++readers_[source];
+        for (const auto& [time, sequences] : demand)
+          AddDemand(demands_[source], term.SourceTime(time), sequences);
+      }
+    }
+  }
+
+  Binding BindingOf(const Term& term) const {
+    const int index = network_.NodeIndex(term.node);
+    Binding binding = bindings_[index];
+    binding.exclusive = binding.exclusive && readers_[index] == 1;
+    return binding;
+  }
+
+  Binding Whole(int value) const { return {value, 0, plan_.values[value].cols}; }
+  bool IsWhole(const Binding& binding) const { return binding.cols == plan_.values[binding.value].cols; }
+  static bool IsPlain(const Term& term) { return term.offset == 0 && !term.fixed_time && term.scale == 1; }
+  static bool IsPlain(const Descriptor& d) {
+    return d.parts.size() == 1 && d.parts[0].size() == 1 && IsPlain(d.parts[0][0]);
+  }
+  // Whether the term's value can serve as a step's own input, uncopied.
+  bool IsOwnable(const Term& term, const RowLayout& layout) const {
+    const Binding binding = BindingOf(term);
+    return IsPlain(term) && binding.exclusive && IsWhole(binding) &&
+           plan_.values[binding.value].layout == layout;
+  }
+  // Whether the term is whole rows of a value, each used once.
+  bool IsShift(const Term& term) const { return !term.fixed_time && IsWhole(BindingOf(term)); }
+
+  int AddValue(RowLayout layout, int cols) {
+    plan_.values.push_back({.layout = std::move(layout), .cols = cols});
+    return static_cast<int>(plan_.values.size()) - 1;
+  }
+
+  int AddStep(Step step, RowLayout layout, int cols) {
+    const int output = step.output = AddValue(std::move(layout), cols);
+    bool& has_gradient = plan_.values[output].has_gradient;
+    has_gradient = step.input != Plan::kNone && plan_.values[step.input].has_gradient;
+    for (const Link& link : step.links) has_gradient = has_gradient || plan_.values[link.value].has_gradient;
+    if (step.kind == Step::kAffine && training()) {
+      has_gradient =
+          has_gradient || std::get<Affine>(network_.components[step.component].component).is_trainable();
+    }
+    plan_.steps.push_back(std::move(step));
+    return output;
+  }
+
+  // Links the rows of `layout` to those of `source` at the term's times, in runs as long as possible.
+  void AddLinks(const Binding& source, const Term& term, const RowLayout& layout, int col,
+                std::vector<Link>& links) const {
+    const size_t earlier = links.size();
+    for (const RowLayout::Slot& slot : layout.slots()) {
+      const int source_row = plan_.values[source.value].layout.Find(term.SourceTime(slot.time))->first_row;
+      if (links.size() > earlier && links.back().source_row + links.back().rows == source_row) {
+        links.back().rows += slot.sequences;
+      } else {
+        links.push_back({source.value, source_row, source.first_col, slot.first_row, col, slot.sequences,
+                         source.cols, term.scale});
+      }
+    }
+  }
+
+  // A value in exactly this layout that nothing else reads.
+  int Own(const Descriptor& descriptor, const RowLayout& layout) {
+    if (IsPlain(descriptor) && IsOwnable(descriptor.parts[0][0], layout)) {
+      return BindingOf(descriptor.parts[0][0]).value;
+    }
+    if (const int fused = FuseBypass(descriptor, layout); fused != Plan::kNone) return fused;
+    Step step;
+    int col = 0;
+    for (const std::vector<Term>& part : descriptor.parts) {
+      for (const Term& term : part) AddLinks(BindingOf(term), term, layout, col, step.links);
+      col += BindingOf(part[0]).cols;
+    }
+    return AddStep(std::move(step), layout, col);
+  }
+
+  // The activation that was the last step, if it made this value and has no bypass yet.
+  Step* OpenActivation(int value) {
+    Step* last = plan_.steps.empty() ? nullptr : &plan_.steps.back();
+    return last && last->output == value && last->kind == Step::kActivation && last->links.empty() ? last
+                                                                                                   : nullptr;
+  }
+
+  // Sum(Scale(s, earlier), activation) becomes part of the activation.
+  int FuseBypass(const Descriptor& descriptor, const RowLayout& layout) {
+    if (descriptor.parts.size() != 1 || descriptor.parts[0].size() != 2) return Plan::kNone;
+    for (const int main : {0, 1}) {
+      const Term &term = descriptor.parts[0][main], &bypass = descriptor.parts[0][1 - main];
+      Step* step = OpenActivation(BindingOf(term).value);
+      if (step == nullptr || !IsOwnable(term, layout) || !IsShift(bypass)) continue;
+      if (plan_.values[BindingOf(bypass).value].has_gradient) plan_.values[step->output].has_gradient = true;
+      AddLinks(BindingOf(bypass), bypass, layout, 0, step->links);
+      return step->output;
+    }
+    return Plan::kNone;
+  }
+
+  Binding LowerAffine(int index, int component, const RowLayout& layout) {
+    const auto& affine = std::get<Affine>(network_.components[component].component);
+    std::vector<std::pair<Binding, int>> shifts;
+    for (const std::vector<Term>& part : network_.nodes[index].input.parts) {
+      if (part.size() == 1 && part[0].scale == 1 && IsShift(part[0])) {
+        shifts.emplace_back(BindingOf(part[0]), part[0].offset);
+      } else {
+        shifts.emplace_back(Whole(Own({{part}}, LayoutOf(InputDemand(index)))), 0);
+      }
+    }
+    Step step{.kind = Step::kAffine, .component = component};
+    int col = 0;
+    for (const int offset : affine.time_offsets) {
+      for (const auto& [source, shift] : shifts) {
+        AddLinks(source, {.node = "", .offset = offset + shift}, layout, col, step.links);
+        col += source.cols;
+      }
+    }
+    return Whole(AddStep(std::move(step), layout, affine.parameters.rows()));
+  }
+
+  Binding LowerComponent(int index, const RowLayout& layout) {
+    const Node& node = network_.nodes[index];
+    const int component = network_.ComponentIndex(node.component), dim = network_.Dim(node);
+    if (training() && !used_components_.insert(component).second) {
+      Fail("two nodes share the component '{}', which training does not support", node.component);
+    }
+    const auto pass_through = [&] {
+      return IsPlain(node.input) ? BindingOf(node.input.parts[0][0]) : Whole(Own(node.input, layout));
+    };
+    const auto add_step = [&](Step step, int scratch_rows = 0) {
+      if (scratch_rows > 0) step.scratch = AddValue({{{0, scratch_rows}}, 1}, dim);
+      return Whole(AddStep(std::move(step), layout, dim));
+    };
+    const auto unary = [&](Step::Kind kind) {
+      return Step{.kind = kind, .input = Own(node.input, layout), .component = component};
+    };
+    const auto lower = Overloaded{
+        [&](const Affine&) { return LowerAffine(index, component, layout); },
+        [&](const NoOp&) { return pass_through(); },
+        [&](const Normalize&) { return add_step(unary(Step::kNormalize)); },
+        [&](const Dropout& dropout) {
+          if (!training() || dropout.test_mode || dropout.proportion == 0) return pass_through();
+          return add_step(unary(Step::kDropout), static_cast<int>(plan_.request.lengths.size()));
+        },
+        [&](const Nonlinearity& function) {
+          if (function.kind == Nonlinearity::kLogSoftmax) return add_step(unary(Step::kLogSoftmax));
+          return add_step(unary(Step::kActivation), Activation::kColumnRows);
+        },
+        [&](const BatchNorm&) {
+          const int input = Own(node.input, layout);
+          if (Step* relu = OpenActivation(input); relu != nullptr && relu->batch_norm == Plan::kNone) {
+            relu->batch_norm = component;
+            return Whole(input);
+          }
+          return add_step({.kind = Step::kActivation, .input = input, .batch_norm = component},
+                          Activation::kColumnRows);
+        }};
+    return std::visit(lower, network_.components[component].component);
+  }
+
+  Binding Lower(int index) {
+    const Node& node = network_.nodes[index];
+    const RowLayout layout = LayoutOf(demands_[index]);
+    if (node.kind == Node::kComponent) return LowerComponent(index, layout);
+    if (node.kind == Node::kOutput) return Whole(Own(node.input, layout));
+    if (node.kind == Node::kDimRange) {
+      const Binding source = BindingOf(node.input.parts[0][0]);
+      return {source.value, source.first_col + node.dim_offset, node.dim, source.exclusive};
+    }
+    plan_.inputs.push_back({node.name, AddValue(layout, node.dim)});
+    return Whole(plan_.inputs.back().value);
+  }
+
+  const Network& network_;
+  Plan plan_;
+  // By node.
+  std::vector<Demand> demands_;
+  std::vector<int> readers_;
+  std::vector<Binding> bindings_;
+  std::set<int> used_components_;
+};
+
+}  // namespace
+
+Plan MakePlan(const Network& network, const Request& request) { return Lowering(network, request).Run(); }
+
+}  // namespace jebena

@@ -1,0 +1,82 @@
+// A network lowered, for one shape of minibatch, to a list of coarse steps over matrices in one arena. A plan
+// is plain data: it is made from shapes alone, and knows its memory before anything runs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "nnet/network.h"
+#include "nnet/row_layout.h"
+
+namespace jebena {
+
+enum class Mode {
+  kInference,        // Batch norm uses its stored statistics.
+  kBatchStatistics,  // Batch norm measures the minibatch.
+  kTraining,         // So too; dropout acts, and there is a backward pass.
+};
+
+struct Request {
+  bool operator==(const Request&) const = default;
+
+  Mode mode = Mode::kInference;
+  std::vector<std::string> outputs;
+  // Frame f of each output is at first_time + f * time_step.
+  int first_time = 0, time_step = 1;
+  // The output frames of each sequence, longest first.
+  std::vector<int> lengths;
+};
+
+struct Plan {
+  static constexpr int kNone = -1;
+
+  struct Value {
+    RowLayout layout;
+    int cols = 0;
+    bool has_gradient = false;
+    size_t data_offset = 0, gradient_offset = 0;  // In the arena, in floats.
+  };
+
+  // A rectangle of a value, and its place in the matrix that a step reads.
+  struct Link {
+    int value;
+    int source_row, source_col;
+    int row, col;
+    int rows, cols;
+    float scale;
+  };
+
+  struct Step {
+    enum Kind { kSum, kAffine, kActivation, kLogSoftmax, kNormalize, kDropout };
+
+    Kind kind = kSum;
+    int output = kNone;
+    // All kinds but kSum and kAffine read the whole of one value, which nothing else reads.
+    int input = kNone;
+    // The terms of a kSum, the spliced input of a kAffine, or the bypass of a kActivation.
+    std::vector<Link> links = {};
+    int component = kNone;  // Of a kActivation: its ReLU, if it has one.
+    int batch_norm = kNone;
+    int scratch = kNone;  // A value that lasts from the forward pass to the backward pass.
+  };
+
+  struct Port {
+    std::string name;
+    int value;
+  };
+
+  Request request;
+  std::vector<Value> values;
+  std::vector<Step> steps;
+  std::vector<Port> inputs, outputs;  // The outputs in the order of the request.
+  size_t arena_floats = 0;
+};
+
+// Only the frames that the outputs need are computed: batch norm averages over every row that it is given, so
+// a spare frame would change the result.
+Plan MakePlan(const Network& network, const Request& request);
+
+// Gives every value its offsets. Two share memory if they are never needed at the same time.
+void AssignMemory(Plan& plan);
+
+}  // namespace jebena

@@ -1,0 +1,20 @@
+#include "nnet/row_layout.h"
+
+#include <algorithm>
+
+namespace jebena {
+
+RowLayout::RowLayout(const Demand& demand, int period) : period_(period) {
+  for (const auto& [time, sequences] : demand) slots_.push_back({time, 0, sequences});
+  std::ranges::sort(slots_, {}, [&](const Slot& slot) { return Rank(slot.time); });
+  for (size_t i = 1; i < slots_.size(); ++i)
+    slots_[i].first_row = slots_[i - 1].first_row + slots_[i - 1].sequences;
+}
+
+const RowLayout::Slot* RowLayout::Find(int time) const {
+  const auto slot =
+      std::ranges::lower_bound(slots_, Rank(time), {}, [&](const Slot& s) { return Rank(s.time); });
+  return slot != slots_.end() && slot->time == time ? &*slot : nullptr;
+}
+
+}  // namespace jebena
