@@ -1,0 +1,1 @@
+jebena_library(chain USES table wfst hmm)
