@@ -1,0 +1,78 @@
+#include "chain/normalizer.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "chain/state_numbering.h"
+#include "wfst/algorithms.h"
+
+namespace jebena {
+namespace {
+
+// Determinisation can grow exponentially; real chunks stay far below this.
+constexpr int kMostSupervisionStates = 200'000;
+// Minimisation rounds costs to this, and the errors add up along a path.
+constexpr float kSupervisionTolerance = 1.0F / 16384;
+
+// Breadth-first order is the order of time.
+void SortStatesByFrame(Fst& fst) {
+  std::vector<int> number(fst.num_states(), kNoState), order = {fst.start};
+  number[fst.start] = 0;
+  for (size_t i = 0; i < order.size(); ++i) {
+    for (const Arc& arc : fst.states[order[i]].arcs) {
+      if (number[arc.next] != kNoState) continue;
+      number[arc.next] = order.size();
+      order.push_back(arc.next);
+    }
+  }
+  Renumber(fst, number);
+}
+
+}  // namespace
+
+Normalizer::Normalizer(Fst fst, float scale) : fst_(std::move(fst)) {
+  if (!(scale > 0)) Fail("--normalization-fst-scale must be positive");
+  if (fst_.start == kNoState) Fail("the normalization FST is empty");
+  for (Fst::State& state : fst_.states) {
+    state.final_cost *= scale;
+    for (Arc& arc : state.arcs) {
+      if (arc.input == kEpsilon) Fail("the normalization FST has epsilons: make it with chain-make-den-fst");
+      arc.cost *= scale;
+    }
+  }
+  SortArcs(fst_, Side::kInput);
+}
+
+// Unlike Compose, this takes no time for the parts of the large operand that it does not reach.
+Fst Normalizer::Intersect(const Fst& supervision) const {
+  StateNumbering<std::pair<int, int>> pairs;
+  Fst result;
+  result.start = pairs.Number({supervision.start, fst_.start});
+  while (result.num_states() < pairs.size()) {
+    const int s = result.AddState();
+    const Fst::State &own = supervision.states[pairs[s].first], &other = fst_.states[pairs[s].second];
+    result.states[s].final_cost = own.final_cost + other.final_cost;
+    for (const Arc& arc : own.arcs) {
+      for (const Arc& match : std::ranges::equal_range(other.arcs, arc.input, {}, &Arc::input)) {
+        result.AddArc(s, {arc.input, arc.input, arc.cost + match.cost, pairs.Number({arc.next, match.next})});
+      }
+    }
+  }
+  Connect(result);
+  return result;
+}
+
+bool Normalizer::Apply(Supervision& supervision) const {
+  if (supervision.is_end_to_end()) Fail("normalising end-to-end supervision is not supported");
+  if (supervision.num_sequences != 1) Fail("normalise examples before merging them, not after");
+  Fst fst = Intersect(Determinize(supervision.fst, Semiring::kTropical, kMostSupervisionStates));
+  if (fst.start == kNoState) return false;
+  fst = Determinize(fst, Semiring::kTropical, kMostSupervisionStates);
+  PushCosts(fst);
+  MinimizeEncoded(fst, kSupervisionTolerance);
+  SortStatesByFrame(fst);
+  supervision.fst = std::move(fst);
+  return true;
+}
+
+}  // namespace jebena

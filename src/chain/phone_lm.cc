@@ -1,0 +1,156 @@
+#include "chain/phone_lm.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/error.h"
+#include "chain/state_numbering.h"
+
+namespace jebena {
+namespace {
+
+std::vector<int> WithoutOldest(const std::vector<int>& history) {
+  return {history.begin() + 1, history.end()};
+}
+
+double TotalCount(const std::map<int, double>& counts) {
+  double total = 0;
+  for (const auto& [phone, count] : counts) total += count;
+  return total;
+}
+
+double CountsLogLikelihood(const std::map<int, double>& counts) {
+  const double total = TotalCount(counts);
+  double sum = 0;
+  for (const auto& [phone, count] : counts) sum += count * std::log(count / total);
+  return sum;
+}
+
+void AddCounts(const std::map<int, double>& from, std::map<int, double>& to) {
+  for (const auto& [phone, count] : from) to[phone] += count;
+}
+
+}  // namespace
+
+void PhoneLmOptions::Register(Options& options) {
+  options.Add("ngram-order", &ngram_order, "The highest order");
+  options.Add("no-prune-ngram-order", &no_prune_ngram_order, "This order and those below are never pruned");
+  options.Add("num-extra-lm-states", &num_extra_lm_states,
+              "States to keep beyond those of the unpruned order");
+}
+
+PhoneLmEstimator::PhoneLmEstimator(const PhoneLmOptions& options) : options_(options) {
+  if (options.ngram_order < 2) Fail("--ngram-order must be at least 2");
+  if (options.no_prune_ngram_order < 1 || options.no_prune_ngram_order > options.ngram_order) {
+    Fail("--no-prune-ngram-order must be from 1 to --ngram-order");
+  }
+  if (options.num_extra_lm_states < 0) Fail("--num-extra-lm-states must not be negative");
+}
+
+PhoneLmEstimator::History PhoneLmEstimator::Extended(History history, int phone) const {
+  history.push_back(phone);
+  return history.size() < options_.ngram_order ? history : WithoutOldest(history);
+}
+
+void PhoneLmEstimator::AddSentence(std::span<const int> phones) {
+  History history = {0};
+  for (const int phone : phones) {
+    if (phone <= 0) Fail("{} is not a phone", phone);
+    ++states_[history][phone];
+    history = Extended(std::move(history), phone);
+  }
+  ++states_[history][0];
+}
+
+// A state must stay while a longer one may still fall back on it, or is reached only through it.
+std::vector<PhoneLmEstimator::History> PhoneLmEstimator::RemovableHistories() const {
+  std::set<History> needed;
+  for (const auto& [history, counts] : states_) {
+    for (auto begin = history.begin(); begin != history.end(); ++begin) {
+      needed.emplace(begin + 1, history.end());
+      needed.emplace(begin, history.end() - 1);
+    }
+  }
+  std::vector<History> removable;
+  for (const auto& [history, counts] : states_) {
+    if (history.size() >= options_.no_prune_ngram_order && !needed.contains(history))
+      removable.push_back(history);
+  }
+  return removable;
+}
+
+double PhoneLmEstimator::RemovalLoss(const History& history) const {
+  const Counts& own = states_.at(history);
+  const auto shorter = states_.find(WithoutOldest(history));
+  // To be the first there is free. The rarest goes first, and frequent histories keep states of their own.
+  if (shorter == states_.end()) return 1e-15 * TotalCount(own);
+  Counts both = own;
+  AddCounts(shorter->second, both);
+  return CountsLogLikelihood(own) + CountsLogLikelihood(shorter->second) - CountsLogLikelihood(both);
+}
+
+// Greedy. Removals change the losses of others, so a loss is computed again when its turn comes. A round goes
+// only half way, to let the histories that it has set free compete.
+void PhoneLmEstimator::PruneTo(size_t target) {
+  while (states_.size() > target) {
+    std::set<std::pair<double, History>> queue;
+    for (const History& history : RemovableHistories()) queue.emplace(RemovalLoss(history), history);
+    if (queue.empty()) return;
+    const size_t round_target = (states_.size() + target) / 2;
+    while (!queue.empty() && states_.size() > round_target) {
+      const auto [old_loss, history] = std::move(queue.extract(queue.begin()).value());
+      if (const double loss = RemovalLoss(history); loss > old_loss) {
+        queue.emplace(loss, history);
+      } else {
+        AddCounts(states_.extract(history).mapped(), states_[WithoutOldest(history)]);
+      }
+    }
+  }
+}
+
+Fst PhoneLmEstimator::Estimate() {
+  if (states_.empty()) Fail("there are no phone sequences");
+  const size_t kept_length = options_.no_prune_ngram_order - 1;
+  std::set<History> unpruned;
+  for (const auto& [history, counts] : states_) {
+    if (history.size() >= kept_length) unpruned.emplace(history.end() - kept_length, history.end());
+  }
+  PruneTo(unpruned.size() + options_.num_extra_lm_states);
+
+  StateNumbering<History> numbering;
+  const auto state_of = [&](History history) {
+    while (!states_.contains(history)) {
+      JEBENA_CHECK(!history.empty());
+      history = WithoutOldest(history);
+    }
+    return numbering.Number(history);
+  };
+  Fst fst;
+  fst.start = state_of({0});
+  while (fst.num_states() < numbering.size()) {
+    const int s = fst.AddState();
+    const Counts& counts = states_.at(numbering[s]);
+    const double total = TotalCount(counts);
+    for (const auto& [phone, count] : counts) {
+      const float cost = std::log(total / count);
+      if (phone == 0) {
+        fst.states[s].final_cost = cost;
+      } else {
+        fst.AddArc(s, {phone, phone, cost, state_of(Extended(numbering[s], phone))});
+      }
+    }
+  }
+  return fst;
+}
+
+double PhoneLmEstimator::Perplexity() const {
+  double log_likelihood = 0, total = 0;
+  for (const auto& [history, counts] : states_) {
+    log_likelihood += CountsLogLikelihood(counts);
+    total += TotalCount(counts);
+  }
+  return std::exp(-log_likelihood / total);
+}
+
+}  // namespace jebena
