@@ -1,1 +1,1 @@
-jebena_programs(USES chain)
+jebena_programs(USES chain nnet)
