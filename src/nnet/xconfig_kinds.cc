@@ -28,9 +28,9 @@ void ExpandOutputLayer(Layer& layer) {
   if (layer.Has("bottleneck-dim")) {
     const double scale = layer.Number("orthonormal-constraint");
     layer.Map(".linear", "LinearComponent", layer.Dim("bottleneck-dim"),
-              fmt::format("orthonormal-constraint={} param-stddev={} {}", scale,
+              fmt::format("orthonormal-constraint={} param-stddev={} max-change=0.75 {}", scale,
                           std::abs(scale) / std::sqrt(layer.cursor.dim),
-                          layer.Pass({"learning-rate-factor", "l2-regularize", "max-change"})));
+                          layer.Pass({"learning-rate-factor", "l2-regularize"})));
   }
   layer.Map(
       ".affine", kAffine, layer.Dim("dim"),
@@ -48,8 +48,8 @@ void AddDropout(Layer& layer, bool per_dim, bool continuous) {
   if (const double proportion = layer.Number("dropout-proportion"); proportion < 0 || proportion > 1) {
     Fail("dropout-proportion must be from 0 to 1");
   }
-  layer.Elementwise(".dropout", per_dim ? "GeneralDropoutComponent" : "DropoutComponent",
-                    layer.Pass({"dropout-proportion"}) + (per_dim && continuous ? " continuous=true" : ""));
+  layer.Elementwise(".dropout", per_dim || continuous ? "GeneralDropoutComponent" : "DropoutComponent",
+                    layer.Pass({"dropout-proportion"}) + (continuous ? " continuous=true" : ""));
 }
 
 // An affine transform, then the steps that the kind's name lists.

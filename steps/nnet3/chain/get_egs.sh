@@ -162,10 +162,9 @@ count_losses() {
   say "$report"
 }
 
+# shellcheck disable=SC2034  # The variables are read by name.
 write_info() {
-  local name
-  # shellcheck disable=SC2034  # Read by name below.
-  local egs_per_archive=$((examples / num_archives)) feat_dim num_pdfs
+  local name egs_per_archive=$((examples / num_archives)) feat_dim num_pdfs
   feat_dim=$(feat-to-dim --print-args=false "scp:$work/feats.scp" -)
   num_pdfs=$(tree-info --print-args=false "$chain_dir/tree" | sed -n 's/^num-pdfs //p')
   echo 0 >"$dir/info/ivector_dim"
