@@ -1,10 +1,9 @@
 #include "nnet/xconfig.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "nnet/config_line.h"
 #include "nnet/xconfig_layer.h"
 
 namespace jebena {
@@ -18,38 +17,6 @@ bool IsName(std::string_view word) {
          word.find_first_not_of(std::string(kNameStarts) + "0123456789-.") == word.npos;
 }
 
-// Removes a value from the front of `rest`. Without quotes, it runs up to the word before the next '='.
-std::string TakeValue(std::string_view& rest) {
-  if (const std::string_view text = Trim(rest); text.starts_with('"') || text.starts_with('\'')) {
-    const size_t close = text.find(text[0], 1);
-    if (close == text.npos) Fail("a quotation mark is not closed");
-    rest = text.substr(close + 1);
-    return std::string(text.substr(1, close - 1));
-  }
-  size_t end = rest.find('=');
-  if (end != rest.npos) {
-    end = rest.find_last_of(" \t", rest.substr(0, end).find_last_not_of(" \t"));
-    if (end == rest.npos) Fail("a value with '=' in it needs quotation marks: {}", Excerpt(rest));
-  }
-  const std::string_view value = rest.substr(0, end);
-  rest.remove_prefix(value.size());
-  return std::string(Trim(value));
-}
-
-Settings ParseSettings(std::string_view rest) {
-  Settings settings;
-  while (!(rest = Trim(rest)).empty()) {
-    const size_t equals = rest.find('=');
-    const std::string option(Trim(rest.substr(0, equals)));
-    if (equals == rest.npos || !IsName(option)) Fail("expected option=value, found {}", Excerpt(rest));
-    rest.remove_prefix(equals + 1);
-    const std::string value = TakeValue(rest);
-    if (value.empty()) Fail("{} has no value", option);
-    if (!settings.emplace(option, value).second) Fail("{} is given twice", option);
-  }
-  return settings;
-}
-
 const LayerKind& FindKind(const std::string& name) {
   std::vector<std::string> known;
   for (const LayerKind& kind : LayerKinds()) {
@@ -59,29 +26,31 @@ const LayerKind& FindKind(const std::string& name) {
   Fail("the layer kind {} is not supported; these are: {}", Excerpt(name), Join(known, ", "));
 }
 
-Settings WithDefaults(Settings given, const LayerKind& kind) {
+Settings TakeSettings(ConfigLine& line, const LayerKind& kind) {
   const std::string common = kind.name == "input" ? "name " : "name input=[-1] ";
+  Settings settings;
   std::vector<std::string> known, missing;
   for (const std::string& word : SplitWords(common + std::string(kind.options))) {
     const std::vector<std::string> sides = Split(word, "=");
-    known.push_back(sides[0]);
-    if (sides.size() == 2) given.try_emplace(sides[0], sides[1]);
-    if (!given.contains(sides[0])) missing.push_back(sides[0]);
+    const std::string& option = known.emplace_back(sides[0]);
+    const std::optional<std::string> given = line.Take<std::string>(option);
+    if (given == "") Fail("{}= has no value", option);
+    if (!given && sides.size() == 1) missing.push_back(option);
+    settings[option] = given.value_or(sides.back());
   }
-  for (const auto& [option, value] : given) {
-    if (std::ranges::count(known, option) == 0) {
-      Fail("{} has no option '{}'; it has {}", kind.name, option, Join(known, ", "));
-    }
+  try {
+    line.RefuseLeftovers();
+  } catch (const Error& error) {
+    Fail("{}; the options of {} are {}", error.what(), kind.name, Join(known, ", "));
   }
   if (!missing.empty()) Fail("{} needs {}", kind.name, Join(missing, " and "));
-  return given;
+  return settings;
 }
 
-void ExpandLine(const std::string& line, Scope& scope, ExpandedXconfig& result) {
-  const auto [kind_name, rest] = SplitFirstWord(line.substr(0, line.find('#')));
-  if (kind_name.empty()) return;
-  const LayerKind& kind = FindKind(kind_name);
-  Layer layer(kind_name, WithDefaults(ParseSettings(rest), kind), scope, result);
+void ExpandLine(ConfigLine line, Scope& scope, ExpandedXconfig& result) {
+  if (line.kind().empty()) return;
+  const LayerKind& kind = FindKind(line.kind());
+  Layer layer(line.kind(), TakeSettings(line, kind), scope, result);
   if (!IsName(layer.name())) Fail("{} cannot be a layer's name", Excerpt(layer.name()));
   if (scope.by_name.contains(layer.name())) Fail("the name '{}' is taken", layer.name());
   kind.expand(layer);
@@ -95,7 +64,7 @@ void ExpandLine(const std::string& line, Scope& scope, ExpandedXconfig& result) 
 ExpandedXconfig ExpandXconfig(const std::string& file) {
   xconfig::Scope scope;
   ExpandedXconfig result;
-  ForEachLine(file, [&](const std::string& line) { xconfig::ExpandLine(line, scope, result); });
+  ForEachLine(file, [&](const std::string& line) { xconfig::ExpandLine(ConfigLine(line), scope, result); });
   if (result.final_config.find("\noutput-node ") == std::string::npos) {
     Fail("{}: the network has no output: end it with an output-layer", file);
   }
