@@ -1,26 +1,16 @@
 // Everything that the *-latgen-faster programs share.
 #pragma once
 
-#include <limits>
 #include <memory>
 #include <string>
 
 #include "base/options.h"
+#include "decoder/beam_search.h"
 #include "decoder/frame_scorer.h"
 
 namespace jebena {
 
 class TransitionModel;
-
-struct SearchOptions {
-  float acoustic_scale = 0.1F;
-  float beam = 16;
-  float lattice_beam = 10;
-  int max_active = std::numeric_limits<int>::max();
-  int min_active = 200;
-  float beam_delta = 0.5F;
-  int prune_interval = 25;
-};
 
 struct LatticeGeneratorOptions {
   SearchOptions search;

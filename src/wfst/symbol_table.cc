@@ -56,6 +56,12 @@ const std::string& SymbolTable::Symbol(int number) const {
   return entry->second;
 }
 
+std::string SymbolTable::Sentence(const std::vector<int>& numbers) const {
+  std::string text;
+  for (const int number : numbers) text += (text.empty() ? "" : " ") + Symbol(number);
+  return text;
+}
+
 std::vector<int> SymbolTable::Numbers() const {
   std::vector<int> numbers;
   numbers.reserve(symbols_.size());

@@ -20,6 +20,8 @@ class SymbolTable {
   // These throw if there is no such entry.
   int Number(const std::string& symbol) const;
   const std::string& Symbol(int number) const;
+  // The symbols, with spaces between.
+  std::string Sentence(const std::vector<int>& numbers) const;
 
   // In increasing order.
   std::vector<int> Numbers() const;

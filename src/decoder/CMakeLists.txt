@@ -1,0 +1,1 @@
+jebena_library(decoder USES hmm wfst)

@@ -1,0 +1,88 @@
+// Time-synchronous Viterbi beam search that remembers the alternatives near the best path.
+//
+// A token is a graph state at a frame, with the cost of the best way there; a link is an arc between two
+// tokens. Both are appended to flat arrays. Since the graph's epsilon arcs lead forwards and are followed in
+// that order, every link is stored before those that continue it, and one backward sweep prunes them all.
+#pragma once
+
+#include <limits>
+#include <vector>
+
+#include "decoder/frame_scorer.h"
+#include "decoder/search_graph.h"
+#include "wfst/lattice.h"
+
+namespace jebena {
+
+struct SearchOptions {
+  float acoustic_scale = 0.1F;
+  float beam = 16;
+  float lattice_beam = 10;
+  // The beam narrows or widens to keep the number of tokens per frame between these.
+  int max_active = std::numeric_limits<int>::max();
+  int min_active = 200;
+  // Slack on such a beam, when it is applied to the next frame before that frame's best cost is known.
+  float beam_delta = 0.5F;
+};
+
+// Keeps its memory from one utterance to the next.
+class BeamSearch {
+ public:
+  enum class Outcome {
+    kComplete,
+    kPartial,  // No final state is active at the last frame, so all that are active count as final.
+    kNoPath,
+  };
+  struct Step {
+    const SearchGraph::Arc* arc;
+    float log_likelihood;  // Unscaled; 0 on an epsilon arc.
+  };
+
+  explicit BeamSearch(const SearchOptions& options);
+
+  Outcome Run(const SearchGraph& graph, FrameScorer& scorer);
+  // For a run that found a path, while its graph exists.
+  std::vector<Step> BestPath() const;
+  // All paths within the lattice beam, topologically sorted. Acoustic costs are scaled.
+  Lattice MakeLattice();
+
+ private:
+  struct Token {
+    int state;
+    float cost;  // Relative to the best token of the frame before, which keeps floats precise.
+  };
+  struct Link {
+    int from, to;
+    float cost;  // What `to` would cost if this were the best way there.
+    float log_likelihood;
+    const SearchGraph::Arc* arc;
+  };
+  struct Limits {
+    int best_token;
+    float cutoff;
+    float next_beam;
+  };
+
+  int num_tokens() const { return static_cast<int>(tokens_.size()); }
+  Limits FindLimits();
+  const float* Score(FrameScorer& scorer, int frame, float cutoff);
+  float Emit(const float* scores, const Limits& limits);
+  void FollowEpsilons(float cutoff);
+  bool Reach(int from, const SearchGraph::Arc& arc, float cost, float log_likelihood);
+  float FinalCost(int token) const;
+  int BestFinalToken() const;
+  void Prune(bool at_end);
+
+  SearchOptions options_;
+  const SearchGraph* graph_ = nullptr;
+  Outcome outcome_ = Outcome::kNoPath;
+  std::vector<Token> tokens_;
+  std::vector<Link> links_;
+  int frame_begin_ = 0;  // The first token of the latest frame.
+
+  std::vector<int> token_of_state_;  // In the frame being built; -1 otherwise.
+  std::vector<int> epsilon_heap_, pdfs_, frame_of_pdf_, new_index_;
+  std::vector<float> costs_;
+};
+
+}  // namespace jebena

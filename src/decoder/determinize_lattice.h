@@ -1,0 +1,23 @@
+// Pruned lattice determinisation (Povey et al., "Generating exact lattices in the WFST framework", 2012).
+#pragma once
+
+#include "wfst/lattice.h"
+
+namespace jebena {
+
+class TransitionModel;
+
+struct DeterminizedLattice {
+  CompactLattice lattice;  // Connected and topologically sorted.
+  float beam;              // Less than was asked for if memory ran out.
+};
+
+// One path for each word sequence within `beam` of the best, with the cost and the transition ids of its best
+// alignment. `max_mem` bounds the bytes of the result and its states' subsets, if it is positive.
+DeterminizedLattice DeterminizeWords(Lattice lattice, float beam, int max_mem);
+
+// The same for each sequence of words and phones, so that pronunciations and optional silences stay apart.
+// Only the words are labelled in the result.
+DeterminizedLattice DeterminizePhones(Lattice lattice, const TransitionModel& model, float beam, int max_mem);
+
+}  // namespace jebena

@@ -1,0 +1,32 @@
+// The loop of the programs that change each lattice of a table.
+#pragma once
+
+#include <string>
+
+#include "base/log.h"
+#include "table/table.h"
+#include "wfst/lattice.h"
+
+namespace jebena {
+
+// `change` turns an Input into a lattice of either kind. A result without states is counted and not written.
+template <class Input, class Change>
+void FilterLattices(const std::string& rspecifier, const std::string& wspecifier, const Change& change) {
+  TableWriter<std::invoke_result_t<Change, Input>> writer(wspecifier);
+  int done = 0, failed = 0;
+  for (Entry<Input>& entry : SequentialReader<Input>(rspecifier)) {
+    const auto result = InContext("utterance " + entry.key, [&] { return change(std::move(entry.value)); });
+    if (result.start == kNoState) {
+      Warn("The lattice of {} has no path", entry.key);
+      ++failed;
+    } else {
+      writer.Write(entry.key, result);
+      ++done;
+    }
+  }
+  Log("Done {} lattices, failed for {}", done, failed);
+  if (done == 0) Fail("{} has no lattice with a path", rspecifier);
+  writer.Commit();
+}
+
+}  // namespace jebena

@@ -1,0 +1,66 @@
+#include "decoder/word_errors.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace jebena {
+
+void WordErrors::Add(std::span<const std::string> reference, std::span<const std::string> hypothesis) {
+  struct Edits {
+    int total = 0, inserted = 0, deleted = 0;
+  };
+  // row[r] turns the first r words of the reference into the hypothesis so far.
+  std::vector<Edits> row(reference.size() + 1);
+  for (int r = 0; r < row.size(); ++r) row[r] = {r, 0, r};
+  for (const std::string& word : hypothesis) {
+    Edits diagonal = row[0];
+    ++row[0].total;
+    ++row[0].inserted;
+    for (size_t r = 1; r < row.size(); ++r) {
+      const Edits &above = row[r], &left = row[r - 1];
+      diagonal.total += word != reference[r - 1];
+      // Ties go to an insertion and then to a deletion, which gives the same three counts as Kaldi.
+      Edits best = {above.total + 1, above.inserted + 1, above.deleted};
+      if (left.total + 1 < best.total) best = {left.total + 1, left.inserted, left.deleted + 1};
+      if (diagonal.total < best.total) best = diagonal;
+      diagonal = std::exchange(row[r], best);
+    }
+  }
+  const Edits& edits = row.back();
+  insertions += edits.inserted;
+  deletions += edits.deleted;
+  substitutions += edits.total - edits.inserted - edits.deleted;
+  words += std::ssize(reference);
+  ++sentences;
+  wrong_sentences += edits.total > 0;
+}
+
+std::string WordErrors::Headline() const {
+  if (words == 0) Fail("there are no reference words to score against");
+  return fmt::format("%WER {:.2f} [ {} / {}, {} ins, {} del, {} sub ]",
+                     100 * static_cast<double>(total()) / static_cast<double>(words), total(), words,
+                     insertions, deletions, substitutions);
+}
+
+std::string WordErrors::Report() const {
+  return fmt::format("{}{}\n%SER {:.2f} [ {} / {} ]\nScored {} sentences, {} not present in hyp.\n",
+                     Headline(), absent > 0 ? " [PARTIAL]" : "", 100.0 * wrong_sentences / sentences,
+                     wrong_sentences, sentences, sentences, absent);
+}
+
+Transcripts ReadTranscripts(const std::string& rspecifier) {
+  Transcripts transcripts;
+  for (auto& entry : SequentialReader<std::vector<std::string>>(rspecifier))
+    transcripts.push_back(std::move(entry));
+  std::ranges::sort(transcripts, {}, &Transcripts::value_type::key);
+  const auto repeat = std::ranges::adjacent_find(transcripts, {}, &Transcripts::value_type::key);
+  if (repeat != transcripts.end()) Fail("{} has utterance {} twice; keep one", rspecifier, repeat->key);
+  return transcripts;
+}
+
+const std::vector<std::string>* FindTranscript(const Transcripts& transcripts, const std::string& key) {
+  const auto entry = std::ranges::lower_bound(transcripts, key, {}, &Transcripts::value_type::key);
+  return entry != transcripts.end() && entry->key == key ? &entry->value : nullptr;
+}
+
+}  // namespace jebena

@@ -1,0 +1,35 @@
+// Word error rates.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "table/table.h"
+
+namespace jebena {
+
+struct WordErrors {
+  int64_t insertions = 0, deletions = 0, substitutions = 0;
+  int64_t words = 0;  // Of the references.
+  int sentences = 0, wrong_sentences = 0;
+  int absent = 0;  // Sentences without a hypothesis.
+
+  // Adds the fewest edits that turn the one into the other.
+  void Add(std::span<const std::string> reference, std::span<const std::string> hypothesis);
+  int64_t total() const { return insertions + deletions + substitutions; }
+
+  // "%WER 5.17 [ 40 / 773, 2 ins, 7 del, 31 sub ]"
+  std::string Headline() const;
+  // Three lines: that, the sentence error rate, and how many were scored.
+  std::string Report() const;
+};
+
+using Transcripts = std::vector<Entry<std::vector<std::string>>>;
+// Sorted by key. Throws if a key repeats.
+Transcripts ReadTranscripts(const std::string& rspecifier);
+// Null if there is none.
+const std::vector<std::string>* FindTranscript(const Transcripts& transcripts, const std::string& key);
+
+}  // namespace jebena

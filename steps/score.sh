@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Scores the lattices of a decoding at a range of language model weights and word penalties.
+set -euo pipefail
+. "$(dirname "${BASH_SOURCE[0]}")/../utils/common.sh"
+
+cmd=run.pl
+min_lmwt=7
+max_lmwt=17
+word_ins_penalty=0.0,0.5,1.0
+usage="Usage: score.sh [options] DATA GRAPH_OR_LANG DECODE_DIR
+Writes DECODE_DIR/wer_WEIGHT_PENALTY, and best_wer, default_wer and best.txt in DECODE_DIR/scoring_kaldi.
+  --cmd CMD                the job runner ($cmd)
+  --min-lmwt N             the lowest language model weight ($min_lmwt)
+  --max-lmwt N             the highest ($max_lmwt)
+  --word-ins-penalty LIST  costs per word ($word_ins_penalty)"
+. parse_options.sh
+(($# == 3)) || die "$usage"
+data=$1 graph=$2 dir=$3
+need_files "$data/text" "$graph/words.txt" "$dir/lat.1.gz"
+
+# Without a count of the jobs, every archive of lattices is read.
+lattices=("$dir"/lat.*.gz)
+if [[ -f $dir/num_jobs ]]; then
+  lattices=()
+  for job in $(seq "$(<"$dir/num_jobs")"); do lattices+=("$dir/lat.$job.gz"); done
+fi
+unzip="gunzip -c"
+for archive in "${lattices[@]}"; do unzip+=" $(q "$archive")"; done
+
+rm -f "$dir"/wer_* "$dir"/scoring_kaldi/{best_wer,default_wer,best.txt}
+$cmd "$dir/scoring_kaldi/log/score.log" score-lattices --min-lmwt="$min_lmwt" --max-lmwt="$max_lmwt" \
+  --word-ins-penalty="$word_ins_penalty" "$graph/words.txt" "ark:$data/text" "ark:$unzip |" "$dir"
+grep '^WARNING' "$dir/scoring_kaldi/log/score.log" >&2 || true
+cat "$dir/scoring_kaldi/best_wer"
