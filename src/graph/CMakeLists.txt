@@ -1,0 +1,1 @@
+jebena_library(graph USES hmm lm wfst)

@@ -1,0 +1,117 @@
+#include "graph/compile.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "base/lines.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "graph/hmm_expansion.h"
+#include "wfst/algorithms.h"
+#include "wfst/index_map.h"
+
+namespace jebena {
+
+void TransitionScales::Register(Options& options) {
+  options.Add("transition-scale", &transition_scale,
+              "The weight of the choice among the ways out of an HMM state");
+  options.Add("self-loop-scale", &self_loop_scale, "The weight of the choice between looping and leaving");
+}
+
+GraphCompiler::GraphCompiler(const ContextDependency& tree, const TransitionModel& model, Fst lexicon,
+                             std::vector<int> disambig, TransitionScales scales)
+    : tree_(tree),
+      model_(model),
+      lexicon_(std::move(lexicon)),
+      disambig_(std::move(disambig)),
+      scales_(scales) {
+  if (lexicon_.start == kNoState) Fail("the lexicon's FST is empty");
+  if (tree.num_pdfs() != model.num_pdfs()) {
+    Fail("the tree has {} pdfs and the model {}; use the tree that the model was made with", tree.num_pdfs(),
+         model.num_pdfs());
+  }
+  SortArcs(lexicon_, Side::kOutput);
+  for (const int symbol : disambig_) {
+    if (symbol <= 0 || model.topology().HasPhone(symbol)) {
+      Fail("{} cannot be a disambiguation symbol of this model; was it trained with another phones.txt?",
+           symbol);
+    }
+  }
+}
+
+Fst GraphCompiler::DecodingGraph(const Fst& grammar) const {
+  Fst graph = Compose(lexicon_, grammar);
+  if (graph.start == kNoState)
+    Fail("the lexicon can pronounce no sentence of the grammar; do they share words.txt?");
+  graph = Determinize(graph, Semiring::kLog);
+  MinimizeEncoded(graph);
+  PushSpecial(graph);
+  Log("LG has {} states", graph.num_states());
+  return FromPhones(std::move(graph));
+}
+
+Fst GraphCompiler::TrainingGraph(const std::vector<int>& words) const {
+  return FromPhones(Pronunciations(words));
+}
+
+// The lexicon composed with one sentence, at a cost that does not grow with the vocabulary.
+Fst GraphCompiler::Pronunciations(const std::vector<int>& words) const {
+  Fst result;
+  IndexMap index;
+  std::vector<std::pair<int, int>> origins;
+  const auto state_of = [&](int lexicon_state, int words_done) {
+    const int s = index.Insert(PairKey(lexicon_state, words_done), result.num_states());
+    if (s == result.num_states()) {
+      result.AddState();
+      origins.emplace_back(lexicon_state, words_done);
+    }
+    return s;
+  };
+  result.start = state_of(lexicon_.start, 0);
+  for (int s = 0; s < result.num_states(); ++s) {
+    const Fst::State& state = lexicon_.states[origins[s].first];
+    const auto follow = [&](int word, int words_done) {
+      for (Arc arc : std::ranges::equal_range(state.arcs, word, {}, &Arc::output)) {
+        arc.next = state_of(arc.next, words_done);
+        result.AddArc(s, arc);
+      }
+    };
+    const int done = origins[s].second;
+    follow(kEpsilon, done);
+    if (done == words.size()) {
+      result.states[s].final_cost = state.final_cost;
+    } else if (words[done] != kEpsilon) {
+      follow(words[done], done + 1);
+    }
+  }
+  Connect(result);
+  return result;
+}
+
+Fst GraphCompiler::FromPhones(Fst phones_to_words) const {
+  Fst graph = ExpandHmms(ExpandContext(std::exchange(phones_to_words, {}), tree_.context_width(),
+                                       tree_.central_position(), disambig_),
+                         tree_, model_, scales_.transition_scale);
+  graph = Determinize(graph, Semiring::kLog);
+  for (Fst::State& state : graph.states) {
+    for (Arc& arc : state.arcs) {
+      if (arc.input > model_.num_ids()) arc.input = kEpsilon;
+    }
+  }
+  RemoveEpsilonsLocally(graph);
+  MinimizeEncoded(graph);
+  AddSelfLoops(graph, model_, scales_.self_loop_scale);
+  return graph;
+}
+
+std::vector<int> ReadLabelList(const std::string& name) {
+  std::vector<int> labels;
+  if (name.empty()) return labels;
+  ForEachLine(name, [&](const std::string& line) {
+    for (const std::string& word : SplitWords(line)) labels.push_back(Parse<int>(word));
+  });
+  return labels;
+}
+
+}  // namespace jebena

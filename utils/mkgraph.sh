@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Makes the decoding graph of a model and a lang folder that has a G.fst.
+set -euo pipefail
+. "$(dirname "${BASH_SOURCE[0]}")/../utils/common.sh"
+
+transition_scale=1.0
+self_loop_scale=0.1
+usage="Usage: mkgraph.sh [options] LANG MODEL_DIR GRAPH_DIR
+  --transition-scale X  weight of the choice among the ways out of an HMM state ($transition_scale)
+  --self-loop-scale X   weight of the choice between looping and leaving; 1.0 for chain models ($self_loop_scale)"
+# Kaldi's recipes may give these switches. The tree tells the context.
+arguments=()
+for argument; do
+  [[ $argument =~ ^--(mono|left-biphone|quinphone)$ ]] || arguments+=("$argument")
+done
+set -- "${arguments[@]}"
+. parse_options.sh
+(($# == 3)) || die "$usage"
+lang=$1 model_dir=$2 dir=$3
+need_files "$lang"/{L_disambig.fst,G.fst,words.txt,phones.txt,phones/disambig.int} "$model_dir"/{tree,final.mdl}
+if [[ -f $model_dir/phones.txt ]] && ! cmp -s <(grep -v '^#' "$model_dir/phones.txt") <(grep -v '^#' "$lang/phones.txt"); then
+  die "$model_dir was trained with other phones than those of $lang; compare their phones.txt"
+fi
+
+run.pl "$dir/log/make_hclg.log" make-hclg --transition-scale="$transition_scale" --self-loop-scale="$self_loop_scale" \
+  "$model_dir/tree" "$model_dir/final.mdl" "$lang/L_disambig.fst" "$lang/phones/disambig.int" "$lang/G.fst" \
+  "$dir/HCLG.fst"
+if [[ ! $lang -ef $dir ]]; then
+  rm -rf "$dir/phones"
+  cp -RL "$lang"/{words.txt,phones.txt,phones} "$dir"
+fi
+grep '^WARNING' "$dir/log/make_hclg.log" >&2 || true
+say "$dir: $(grep -o 'HCLG has .*' "$dir/log/make_hclg.log")"
