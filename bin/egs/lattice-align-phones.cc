@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
     options.Add("reorder", &reorder, "The lattices come from a graph with reordered self-loops");
     options.Add("replace-output-symbols", &label_with_phones, "Label arcs with phones instead of words");
     options.Add("output-error-lats", &keep_incomplete, "Write also the lattices that end inside a phone");
-    options.AddIgnored("remove-epsilon", "Accepted for Kaldi's scripts; no empty arcs are ever made");
+    options.AddIgnored("remove-epsilon", "Accepted for Kaldi's scripts; each phone keeps its own arc");
     const auto args = options.Parse(3);
     const TransitionModel model = ReadTransitionModel(args[0]);
 

@@ -100,8 +100,8 @@ std::vector<int> ChunkPlanner::ChooseLengths(int input_frames, Random& random) c
 
 std::vector<Chunk> ChunkPlanner::Plan(int input_frames, Random& random) const {
   const int frames = CeilDivide(input_frames, subsampling_);
-  if (frames == 0) return {};
-  if (lengths_.empty()) return {{0, frames}};
+  if (input_frames < subsampling_) return {};
+  if (lengths_.empty()) return {{0, input_frames / subsampling_}};
   std::vector<int> lengths = ChooseLengths(input_frames, random);
   if (lengths.empty()) return {};
   for (int& length : lengths) length /= subsampling_;
