@@ -1,1 +1,1 @@
-jebena_programs(USES gmm)
+jebena_programs(USES gmm decoder)
