@@ -1,0 +1,94 @@
+#!/usr/bin/env bats
+# The GMM steps in a row, on made-up speech whose every phone is a cloud of points in a known place.
+
+load ../support/common
+
+STEPS=$ROOT/steps
+QUICK=(--num-iters 6 --max-iter-inc 3 --realign-iters "1 2 3 5")
+
+# make_data FOLDER SEED: 30 utterances of four words.
+make_data() {
+  mkdir -p "$1"
+  awk -v seed="$2" -v folder="$1" '
+    function say(phone, frames,   place) {
+      place = index("-abc", phone)
+      for (frames = 6 + int(5 * rand()); frames > 0; frames--) print 4 * (place % 2) + rand(), 4 * (place > 2) + rand()
+    }
+    BEGIN {
+      srand(seed); split("ab ca bc", words)
+      for (u = 10; u < 40; u++) {
+        text = "u" u; print text, "["; say("-")
+        for (w = 0; w < 4; w++) {
+          word = words[1 + int(3 * rand())]; text = text " " word
+          say(substr(word, 1, 1)); say(substr(word, 2, 1)); say("-")
+        }
+        print "]"; print text >(folder "/text"); print "u" u, "speaker" >(folder "/utt2spk")
+      }
+    }' | copy-feats ark:- "ark,scp:$1/feats.ark,$1/feats.scp"
+  "$STEPS/compute_cmvn_stats.sh" "$1"
+}
+
+setup_file() {
+  export WORK="$BATS_FILE_TMPDIR/a café"
+  mkdir -p "$WORK/dict"
+  printf '%s\n' "<UNK> SIL" "ab a b" "ca c a" "bc b c" >"$WORK/dict/lexicon.txt"
+  printf '%s\n' a b c >"$WORK/dict/nonsilence_phones.txt"
+  echo SIL | tee "$WORK/dict/silence_phones.txt" >"$WORK/dict/optional_silence.txt"
+  prepare_lang.sh "$WORK/dict" "<UNK>" "$WORK/tmp" "$WORK/lang"
+  make_data "$WORK/train" 1
+  make_data "$WORK/test" 2
+  train "$WORK/one" 1
+}
+
+# train FOLDER JOBS
+train() {
+  local data=("$WORK/train" "$WORK/lang")
+  "$STEPS/train_mono.sh" --nj "$2" "${QUICK[@]}" --totgauss 30 --boost-silence 1.25 "${data[@]}" "$1/mono"
+  "$STEPS/align_si.sh" --nj "$2" "${data[@]}" "$1/mono" "$1/ali"
+  "$STEPS/train_deltas.sh" "${QUICK[@]}" 20 40 "${data[@]}" "$1/ali" "$1/tri"
+}
+
+@test "the number of jobs changes no byte of a model" {
+  train three 3
+  cmp three/mono/final.mdl "$WORK/one/mono/final.mdl"
+  cmp three/tri/final.mdl "$WORK/one/tri/final.mdl"
+}
+
+@test "a training that goes on from a pass ends with the same model" {
+  local data=("$WORK/train" "$WORK/lang" "$WORK/one/ali" tri)
+  "$STEPS/train_deltas.sh" "${QUICK[@]}" --num-iters 4 20 40 "${data[@]}"
+  mv tri/final.mdl tri/4.mdl
+  "$STEPS/train_deltas.sh" "${QUICK[@]}" --stage 4 20 40 "${data[@]}"
+  cmp tri/final.mdl "$WORK/one/tri/final.mdl"
+}
+
+@test "the triphones recognise new utterances" {
+  printf '%s\n' "\\data\\" "ngram 1=5" '\1-grams:' "-99 <s>" "-0.6 "{"</s>",ab,bc,ca} "\\end\\" >lm.arpa
+  format_lm.sh "$WORK/lang" lm.arpa "$WORK/dict/lexicon.txt" lang_test
+  mkgraph.sh lang_test "$WORK/one/tri" graph
+  "$STEPS/decode.sh" --nj 2 --model "$WORK/one/tri/final.mdl" graph "$WORK/test" decode
+  grep -q '^%WER 0.00 \[ 0 / 120,' decode/wer_*
+}
+
+@test "lattices and the chain tree keep the phones of the transcripts" {
+  cp -r "$WORK/lang" lang_chain
+  chain-gen-topo "$(<lang_chain/phones/nonsilence.csl)" "$(<lang_chain/phones/silence.csl)" \
+    >lang_chain/topo
+  "$STEPS/align_lats.sh" --nj 1 "$WORK/train" "$WORK/lang" "$WORK/one/tri" lats
+  lattice-best-path --acoustic-scale=0.1 "ark:gunzip -c lats/lat.1.gz |" ark,t:- |
+    int2sym.pl -f 2- "$WORK/lang/words.txt" | diff -b - "$WORK/train/text"
+  "$STEPS/nnet3/chain/build_tree.sh" --frame-subsampling-factor 3 \
+    --context-opts "--context-width=2 --central-position=1" 16 "$WORK/train" lang_chain lats tree
+  [[ $(tree-info tree/tree) == *"context-width 2"* ]]
+  phones() { ali-to-phones "$1/final.mdl" "ark:gunzip -c $1/ali.1.gz |" ark,t:"$1.txt"; }
+  phones lats
+  phones tree
+  diff lats.txt tree.txt
+}
+
+@test "a step fails when many transcripts do not fit their audio" {
+  cp -r "$WORK/train" data
+  awk 'NR <= 10 { for (i = 0; i < 30; i++) $0 = $0 " ab" } 1' "$WORK/train/text" >data/text
+  run -1 "$STEPS/align_si.sh" --nj 1 data "$WORK/lang" "$WORK/one/tri" ali
+  [[ $output == *"could align only 20 of 30 utterances"* ]]
+}
