@@ -55,10 +55,9 @@ prepare_data() {
 # A bigram of the training text. Its vocabulary is the lexicon, which also has the words of the scored set.
 make_grammar() {
   mkdir -p data/local/lm
-  cut -d ' ' -f 1 data/local/dict/lexicon.txt | uniq >data/local/lm/vocabulary.txt
   cut -d ' ' -f 2- data/train/text >data/local/lm/text.txt
-  run.pl exp/lm/log/estimate.log estimate-ngram --order=2 --vocabulary=data/local/lm/vocabulary.txt \
-    data/local/lm/text.txt data/local/lm/bigram.arpa
+  run.pl exp/lm/log/estimate.log estimate-ngram --order=2 --vocabulary=data/local/dict/lexicon.txt \
+    "--unknown-word='<UNK>'" data/local/lm/text.txt data/local/lm/bigram.arpa
   format_lm.sh data/lang data/local/lm/bigram.arpa data/local/dict/lexicon.txt data/lang_test
 }
 

@@ -73,7 +73,7 @@ std::vector<std::string> PipelineStages(const std::string& command) {
   return stages;
 }
 
-ShellCommand::ShellCommand(std::string command, const Setup& setup)
+ShellCommand::ShellCommand(const std::string& command, const Setup& setup)
     : command_(Trim(command)), own_process_group_(setup.own_process_group) {
   Pipe report;
   fcntl(report.read_end.number(), F_SETFL, O_NONBLOCK);

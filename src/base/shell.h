@@ -30,7 +30,7 @@ class ShellCommand {
     rusage usage{};
   };
 
-  ShellCommand(std::string command, const Setup& setup);
+  ShellCommand(const std::string& command, const Setup& setup);
   ShellCommand(const ShellCommand&) = delete;
   // Ends a command that nobody waited for.
   ~ShellCommand();

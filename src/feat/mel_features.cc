@@ -138,7 +138,8 @@ void MelExtractor::ComputeBlock(std::span<const float> signal, int first_frame, 
 void MelExtractor::PlaceEnergy(float energy, std::span<float> feature) const {
   if (options_.use_energy) feature[0] = std::log(std::max({energy, options_.energy_floor, FLT_EPSILON}));
   const bool has_energy_column = options_.use_energy || options_.kind == MelKind::kCepstra;
-  if (options_.htk_order && has_energy_column) std::ranges::rotate(feature, feature.begin() + 1);
+  if (options_.htk_order && has_energy_column)
+    std::rotate(feature.begin(), feature.begin() + 1, feature.end());
 }
 
 }  // namespace jebena

@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# run.pl and parse_options.sh.
+# shellcheck disable=SC2016
+load ../support/common
+
+# eventually COMMAND...: succeeds as soon as the command does, within ten seconds.
+eventually() {
+  for _ in {1..200}; do
+    if "$@"; then return; fi
+    sleep 0.05
+  done
+  false
+}
+
+has_ended() { [[ ! -e /proc/$1 || $(<"/proc/$1/stat") == *') Z '* ]]; }
+
+@test "each job gets its number, its quoting and a log in Kaldi's layout" {
+  run.pl JOB=2:3 'my logs/JOB.log' printf '%s\\n' 'a  JOB' 'say "JOB"' '|' tee 'out JOB'
+  [[ $(<'out 3') == $'a  3\nsay "3"' ]]
+  mapfile -t log <'my logs/2.log'
+  [[ ${log[1]} == '# Started at '* && ${log[3]} == 'a  2' ]]
+  [[ ${log[-3]} == '# Resources: cpu='*' peak-memory='*M && ${log[-2]} == '# Accounting: time='* ]]
+  [[ ${log[-1]} == '# Ended (code 0) at '*', elapsed time '*' seconds' ]]
+  [[ $(bash -c "${log[0]#\# }") == $'a  2\nsay "2"' ]]
+}
+
+@test "a failed job is named and its error shown, and the others still run" {
+  echo 'a [ 1 ]' | tee 1.ark >3.ark
+  run -1 run.pl --max-jobs-run 1 JOB=1:3 log/JOB.log copy-feats ark:JOB.ark ark:- '|' cat '>' JOB.out
+  [[ $output == 'JOB=2 failed'*log/2.log*'cannot open 2.ark'*'1 of 3 jobs failed'* && -s 3.out ]]
+  run -1 run.pl log/x.log no-such-program
+  [[ $output == *'no-such-program: command not found'* ]]
+}
+
+@test "jobs share the cores, and no more run at once than is allowed" {
+  JEBENA_NUM_THREADS=6 run.pl JOB=1:2 JOB.log echo '$JEBENA_NUM_THREADS' '>' JOB.threads
+  run.pl --num-threads 5 log echo '$JEBENA_NUM_THREADS' '>' 3.threads
+  [[ $(cat {1,2,3}.threads | xargs) == '3 3 5' ]]
+  run.pl --max-jobs-run 1 JOB=1:3 JOB.log mkdir busy '&&' sleep 0.1 '&&' rmdir busy
+  # Each of these waits for the other.
+  mkfifo meeting
+  run.pl --time 0:00:10 --max-jobs-run 2 JOB=1:2 JOB.log bash -c 'if ((JOB == 1)); then echo >meeting; else cat meeting; fi'
+}
+
+@test "--gpu runs on the CPU where there is none, and says so" {
+  [[ ! -e /dev/nvidiactl ]] || skip "this machine has a GPU"
+  run.pl --gpu 1 --mem 4G --config conf/queue.conf log true
+  grep -q 'runs on the CPU' log
+}
+
+@test "--time ends a job and all its processes" {
+  run -1 run.pl --time 0:00:01 log sh -c "'echo" '$$' '>pid;' exec sleep "60'" '|' cat
+  [[ $output == *'--time limit of 1s'* ]]
+  eventually has_ended "$(<pid)"
+}
+
+@test "jobs die with their runner" {
+  echo 'trap "" TERM; echo $$ >pid; exec sleep 60' >job.sh
+  for signal in TERM KILL; do
+    rm -f pid
+    run.pl log bash job.sh '|' cat 3>&- &
+    eventually test -s pid
+    kill -"$signal" $!
+    eventually has_ended "$(<pid)"
+  done
+}
+
+script() {
+  bash -euc 'usage=Help stage=0 fast=true trainer_num_jobs=1 opts=; . parse_options.sh
+    echo "$stage|$fast|$trainer_num_jobs|$opts|$*"' script "$@"
+}
+
+@test "scripts take options in both spellings, over a configuration file" {
+  [[ $(script --stage=-3 --fast False --trainer.num-jobs 4 --opts '--a=b c' x y) == '-3|false|4|--a=b c|x y' ]]
+  printf '\xef\xbb\xbfstage=5\r\nopts="a b"  # why\r\n' >conf
+  [[ $(script --stage 2 --config conf) == '2|true|1|a b|' ]]
+  [[ $(script --help) == Help ]]
+}
+
+@test "scripts refuse options that they cannot use" {
+  for bad in '--stage l' '--stage=1.5' '--fast yes' '--stages 1' '--stage' '--PATH x' '--config absent'; do
+    read -ra words <<<"$bad"
+    run -1 script "${words[@]}"
+    [[ $output == 'script: error: '* ]]
+  done
+}

@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+# The recipe contract: utils/stages.sh on a recipe of three tiny stages, and the real recipes' first stages.
+load ../support/common
+
+tiny_recipe() {
+  mkdir recipe corpus
+  echo one >corpus/text
+  echo cmd=run.pl >recipe/cmd.sh
+  cat >recipe/run.sh <<'END'
+set -euo pipefail
+. common.sh
+usage=Tiny
+. stages.sh
+prepare() { mkdir -p data && head -n 1 "$1" >data/text; }
+train() {
+  mkdir -p exp/net
+  echo started >>exp/net/tries
+  [[ ! -e $corpus/fail ]]
+  echo "$(<data/text) $1" >exp/net/final.mdl
+}
+decode() {
+  mkdir -p exp/net/decode/scoring_kaldi
+  echo '%WER 5.00 [ 1 / 20, 0 ins, 0 del, 1 sub ] wer_9_0.0' >exp/net/decode/scoring_kaldi/best_wer
+  echo '%WER 10.00 [ 2 / 20, 0 ins, 0 del, 2 sub ] wer_10_0.0' >exp/net/decode/scoring_kaldi/default_wer
+}
+run_stage 1 data --in "$corpus/text" --out data/text -- prepare "$corpus/text"
+run_stage 2 training --in data --model exp/net -- train "$seed"
+run_stage 3 decoding --in exp/net --decode exp/net/decode -- decode
+finish_recipe
+END
+}
+
+tiny() { bash recipe/run.sh --corpus corpus --work 'my wörk' "$@"; }
+
+# stages_run OPTION...: the numbers of the stages that did their work.
+stages_run() { tiny "$@" | sed -n '/up to date/d; s/^== Stage \([0-9]*\).*/\1/p' | xargs; }
+
+@test "a recipe ends with its scores" {
+  tiny_recipe
+  run -0 tiny
+  [[ $(<'my wörk/RESULTS') == '%WER 5.00 [ 1 / 20, 0 ins, 0 del, 1 sub ] exp/net/decode' ]]
+  [[ $output == *'10.00% for exp/net/decode'*'tuned on'* && ${lines[-1]} == "$(<'my wörk/RESULTS')" ]]
+}
+
+@test "only stages whose inputs, options or outputs changed are redone" {
+  tiny_recipe
+  [[ $(stages_run --stop-stage 2) == '1 2' && $(stages_run) == 3 && $(stages_run --nj 7) == '' ]]
+  echo 'a line that is not used' >>corpus/text
+  [[ $(stages_run) == 1 ]]
+  echo two >corpus/text
+  [[ $(stages_run) == '1 2 3' && $(stages_run --seed=4) == '2 3' ]]
+  rm 'my wörk/exp/net/decode/scoring_kaldi/best_wer'
+  [[ $(stages_run --seed=4) == 3 && $(stages_run --seed=4 --stage=2) == '2 3' ]]
+  [[ $(cat 'my wörk'/exp/replaced/net.{1,2,3}/final.mdl | xargs) == 'one 0 two 0 two 4' ]]
+}
+
+@test "a failed stage is named, and finds its folder again" {
+  tiny_recipe
+  touch corpus/fail
+  run -1 tiny
+  [[ $output == *'stage 2 did not finish'* && ! -e 'my wörk/RESULTS' ]]
+  rm corpus/fail
+  [[ $(stages_run) == '2 3' && $(wc -l <'my wörk/exp/net/tries') == 2 ]]
+}
+
+@test "impossible requests are refused" {
+  tiny_recipe
+  for bad in '--stage l' '--stage 4' '--stage 2' '--stage 3 --stop-stage 2' '--nj 0' '--cmd nothing.pl' extra; do
+    read -ra words <<<"$bad"
+    run -1 tiny "${words[@]}"
+  done
+  run -1 flock 'my wörk/exp/.stages/lock' bash recipe/run.sh --corpus corpus --work 'my wörk'
+  [[ $output == *'another run'* ]]
+}
+
+@test "both recipes list their stages from any folder, with the training at 15" {
+  for name in an4 prompts; do
+    run -0 "$ROOT/egs/$name/run.sh" --list-stages --work work
+    [[ ${lines[15]} == '15  training the network' && ! -e work ]]
+    run -0 "$ROOT/egs/$name/run.sh" --help
+    [[ $output == *--stop-stage* ]]
+  done
+}
+
+@test "AN4 is unpacked from its archive, and --dev holds out whole speakers" {
+  mkdir -p an4-main/etc
+  for part in train test; do
+    for name in an{1..20}-"$part"{1..10}-b; do
+      echo "clips/$name" >>"an4-main/etc/an4_$part.fileids"
+      echo "<s> YES </s> ($name)" >>"an4-main/etc/an4_$part.transcription"
+    done
+  done
+  tar -czf an4.tar.gz an4-main
+  run -1 "$ROOT/egs/an4/run.sh" --work work --url "file://$PWD/absent.tar.gz"
+  [[ $output == *--corpus* && ! -e work/downloads/an4 ]]
+  "$ROOT/egs/an4/run.sh" --work work --url "file://$PWD/an4.tar.gz" --dev true --stop-stage 1
+  [[ $(cat work/data/{train,dev}/text | sort -u | wc -l) == 200 ]]
+  [[ $(cat work/data/{train,dev}/spk2utt | wc -l) == 10 && $(grep -c test work/data/dev/text) == 0 ]]
+}
