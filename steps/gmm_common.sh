@@ -1,38 +1,7 @@
-# What the GMM steps share. They source it after their options, and set $cmd, $nj, $data and $dir, and $lang
-# where there is one. Job j takes the utterances of $dir/split/j.
+# What the GMM steps share, on top of job_common.sh. Those that have a lang folder set $lang.
 # shellcheck shell=bash disable=SC2154
-
-# A step fails if it loses more of its utterances than this.
-readonly most_lost_percent=20
-
-# run_jobs NAME COMMAND...: runs it for each JOB, with the logs $dir/log/NAME.JOB.log.
-run_jobs() { $cmd JOB=1:"$nj" "$dir/log/$1.JOB.log" "${@:2}"; }
-
-# run_once NAME COMMAND...: the same for work that is not divided.
-run_once() { $cmd "$dir/log/$1.log" "${@:2}"; }
-
-# from_gz FILE, to_gz FILE: the specifiers of a compressed archive, whose keys are sorted.
-from_gz() { echo "ark,s,cs:gunzip -c $(q "$1") |"; }
-to_gz() { echo "ark:| gzip -1 -n -c >$(q "$1")"; }
-
-# job_files PREFIX SUFFIX: sets the array $files to PREFIX1SUFFIX, PREFIX2SUFFIX, ...
-job_files() {
-  local job
-  files=()
-  for ((job = 1; job <= nj; job++)); do files+=("$1$job$2"); done
-}
-
-# split_jobs: divides $data among at most $nj jobs.
-split_jobs() {
-  need_files "$data"/{feats.scp,cmvn.scp,utt2spk}
-  utterances=$(grep -c . "$data/feats.scp") || die "$data/feats.scp is empty"
-  ((nj >= 1)) || die "--nj must be at least 1"
-  if ((nj > utterances)); then nj=$utterances; fi
-  mkdir -p "$dir/log"
-  rm -rf "$dir/split"
-  split_data.sh "$data" "$nj" "$dir/split"
-  echo "$nj" >"$dir/num_jobs"
-}
+. "$JEBENA_ROOT/steps/job_common.sh"
+if [[ -n ${data:-} ]]; then need_files "$data/cmvn.scp"; fi
 
 # clear_results: removes what an earlier run left in $dir, so that it cannot pass for this run's.
 clear_results() {
@@ -119,18 +88,6 @@ align() {
   # shellcheck disable=SC2086  # Several options.
   run_jobs "$1" gmm-align-compiled $scale_opts --beam="$3" --retry-beam="$retry_beam" --careful="$careful" \
     "$(boosted "$2")" "$(from_gz "$dir/fsts.JOB.gz")" "$(features)" "$(to_gz "$dir/ali.JOB.gz")"
-}
-
-# count_done NAME PROGRAM VERB: sets $coverage to "948 of 950 utterances", from the logs of run_jobs NAME. Fails
-# if too many are missing.
-count_done() {
-  local count
-  job_files "$dir/log/$1." .log
-  count=$(sed -En "s/^LOG \($2\[.* Done ([0-9]+).*/\1/p" "${files[@]}" |
-    awk '{ sum += $1 } END { print sum + 0 }')
-  coverage="$count of $utterances utterances"
-  ((100 * (utterances - count) <= most_lost_percent * utterances)) ||
-    die "could $3 only $coverage of $data; the warnings in $dir/log/$1.*.log give the causes"
 }
 
 # build_tree MODEL FEATURES ALIGNMENTS LEAVES: writes $dir/tree and a first model, $dir/1.mdl with 1.occs, using

@@ -1,0 +1,31 @@
+#include "base/files.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "train/score_log.h"
+
+int main(int argc, char** argv) {
+  using namespace jebena;
+  const char* usage =
+      "Reads the logs of an iteration's jobs. Prints the numbers of the jobs whose models are worth "
+      "averaging,\n"
+      "after the mean of their objectives.\n"
+      "Usage: nnet3-select-jobs [options] <log-in>...";
+  return RunProgram(argc, argv, usage, [](Options& options) {
+    double tolerance = 1;
+    options.Add("tolerance", &tolerance, "How far below the best an objective may be; 0 keeps one job");
+    const auto logs = options.Parse(1, Options::kUnlimited);
+    if (tolerance < 0) Fail("--tolerance must not be negative");
+
+    std::vector<double> objectives;
+    objectives.reserve(logs.size());
+    for (const std::string& log : logs) objectives.push_back(ReadLoggedObjective(log));
+    const std::vector<int> jobs = AcceptedJobs(objectives, tolerance);
+    if (tolerance > 0 && jobs.size() < logs.size()) {
+      Warn("Only {} of {} jobs came near the best; the learning rate may be too high", jobs.size(),
+           logs.size());
+    }
+    double mean = 0;
+    for (const int job : jobs) mean += objectives[job - 1] / static_cast<double>(jobs.size());
+    WriteFile("-", fmt::format("{:.4f} {}\n", mean, Join(jobs, " ")));
+  });
+}

@@ -1,0 +1,125 @@
+#include "chain/objective.h"
+
+#include <numeric>
+
+#include "chain/den_graph.h"
+
+namespace jebena {
+namespace {
+
+DenominatorGraph::Adjacency GroupArcs(const Fst& den, bool by_destination) {
+  DenominatorGraph::Adjacency adjacency;
+  adjacency.first.resize(den.states.size() + 1);
+  for (int from = 0; from < den.num_states(); ++from) {
+    for (const Arc& arc : den.states[from].arcs) ++adjacency.first[(by_destination ? arc.next : from) + 1];
+  }
+  std::partial_sum(adjacency.first.begin(), adjacency.first.end(), adjacency.first.begin());
+  adjacency.arcs.resize(adjacency.first.back());
+  std::vector<int> next = adjacency.first;
+  for (int from = 0; from < den.num_states(); ++from) {
+    for (const Arc& arc : den.states[from].arcs) {
+      adjacency.arcs[next[by_destination ? arc.next : from]++] = {by_destination ? from : arc.next,
+                                                                  arc.input - 1, std::exp(-arc.cost)};
+    }
+  }
+  return adjacency;
+}
+
+}  // namespace
+
+void ChainOptions::Register(Options& options) {
+  options.Add("l2-regularize", &l2_regularize, "A penalty on the squares of the chain outputs");
+  options.Add("out-of-range-regularize", &out_of_range_regularize,
+              "A further penalty on outputs beyond +-30");
+  options.Add("leaky-hmm-coefficient", &leaky_hmm_coefficient,
+              "The probability of a jump to any state of the denominator");
+  options.Add("xent-regularize", &xent_regularize,
+              "The weight of the cross-entropy objective of 'output-xent'");
+  options.AddIgnored("numerator-graph-threads");
+}
+
+ChainScore& ChainScore::operator+=(const ChainScore& other) {
+  log_probability += other.log_probability;
+  l2_term += other.l2_term;
+  cross_entropy += other.cross_entropy;
+  frames += other.frames;
+  return *this;
+}
+
+DenominatorGraph MakeDenominatorGraph(const Fst& den, int num_pdfs) {
+  if (den.start == kNoState) Fail("the denominator graph is empty");
+  for (const Fst::State& state : den.states) {
+    for (const Arc& arc : state.arcs) {
+      if (arc.input >= 1 && arc.input <= num_pdfs) continue;
+      Fail(
+          "the denominator graph has the label {}, but the network has {} outputs; they come from different "
+          "trees",
+          arc.input, num_pdfs);
+    }
+  }
+  return {GroupArcs(den, true), GroupArcs(den, false), DenominatorStartProbabilities(den), num_pdfs};
+}
+
+Trellis MakeTrellis(const Supervision& supervision) {
+  if (supervision.is_end_to_end()) Fail("end-to-end and unconstrained examples are not supported");
+  const Fst& fst = supervision.fst;
+  const std::vector<int> frames = StateFrames(fst);
+  const int length = supervision.frames_per_sequence;
+  Trellis trellis;
+  for (int from = 0; from < fst.num_states(); ++from) {
+    trellis.final_log_weights.push_back(-fst.states[from].final_cost);
+    const int row = frames[from] % length * supervision.num_sequences + frames[from] / length;
+    for (const Arc& arc : fst.states[from].arcs)
+      trellis.arcs.push_back({from, arc.next, row, arc.input - 1, -arc.cost});
+  }
+  return trellis;
+}
+
+ChainObjective::ChainObjective(Device& device, const Fst& den, int num_pdfs, const ChainOptions& options)
+    : device_(device), options_(options), denominator_(MakeDenominatorGraph(den, num_pdfs)) {
+  if (!(options.leaky_hmm_coefficient > 0 && options.leaky_hmm_coefficient < 1)) {
+    Fail("--leaky-hmm-coefficient must lie between 0 and 1");
+  }
+}
+
+void ChainObjective::Load(const Supervision& supervision, std::span<const float> frame_weights) {
+  if (supervision.label_dim != denominator_.num_pdfs) {
+    Fail("the examples have {} pdfs, but the network has {} outputs; they come from different trees",
+         supervision.label_dim, denominator_.num_pdfs);
+  }
+  trellis_ = MakeTrellis(supervision);
+  posteriors_.resize(trellis_.arcs.size());
+  sequences_ = supervision.num_sequences;
+  weight_ = supervision.weight;
+  const int rows = static_cast<int>(frame_weights.size());
+  device_.Upload({frame_weights.data(), rows, 1}, frame_weights_.Reshape(device_, rows, 1));
+}
+
+ChainScore ChainObjective::Evaluate(const Output& chain, const Output& xent) {
+  double numerator = 0, denominator = 0, squares = 0, cross_entropy = 0;
+  const float l2 = weight_ * options_.l2_regularize;
+  if (l2 != 0) device_.SumSquares(chain.scores, &squares);
+  if (!chain.gradient.empty())
+    device_.PenalizeScores(l2, options_.out_of_range_regularize, chain.scores, chain.gradient);
+  device_.Denominator(denominator_, options_.leaky_hmm_coefficient, sequences_, chain.scores, -weight_,
+                      chain.gradient, &denominator);
+  device_.ForwardBackward(trellis_, chain.scores, posteriors_, &numerator);
+  if (!chain.gradient.empty()) device_.AddAtArcs(trellis_, posteriors_, weight_, chain.gradient);
+
+  if (!xent.scores.empty()) device_.DotAtArcs(trellis_, posteriors_, xent.scores, &cross_entropy);
+  if (!xent.gradient.empty()) {
+    device_.Fill(0, xent.gradient);
+    device_.AddAtArcs(trellis_, posteriors_, weight_ * options_.xent_regularize, xent.gradient);
+  }
+  for (const MatrixView gradient : {chain.gradient, xent.gradient}) {
+    if (!gradient.empty() && !frame_weights_.view().empty())
+      device_.ScaleRows(frame_weights_.view(), gradient);
+  }
+  device_.Synchronize();
+  return {.log_probability = weight_ * (numerator - denominator),
+          .l2_term = -0.5 * l2 * squares,
+          .cross_entropy = weight_ * cross_entropy,
+          .frames = double{weight_} * chain.scores.rows()};
+}
+
+}  // namespace jebena

@@ -1,0 +1,1 @@
+jebena_library(train USES chain nnet)

@@ -1,0 +1,66 @@
+#include "train/score_log.h"
+
+#include <optional>
+
+#include "base/files.h"
+#include "base/log.h"
+#include "base/text.h"
+
+namespace jebena {
+namespace {
+
+// Calls use(output's name, objective as text, the same without the l2 term).
+template <class Use>
+void ForOutputs(const ChainScore& score, bool with_xent, const Use& use) {
+  const double main = score.log_probability / score.frames, l2 = score.l2_term / score.frames;
+  use("output", l2 == 0 ? fmt::format("{:g}", main) : fmt::format("{:g} + {:g} = {:g}", main, l2, main + l2),
+      main);
+  const double xent = score.cross_entropy / score.frames;
+  if (with_xent) use("output-xent", fmt::format("{:g}", xent), xent);
+}
+
+}  // namespace
+
+void LogIntervalScore(const ChainScore& score, bool with_xent, int first_minibatch, int last_minibatch) {
+  ForOutputs(score, with_xent, [&](const char* name, const std::string& text, double) {
+    Log("Average objective function for '{}' for minibatches {}-{} is {} over {:g} frames.", name,
+        first_minibatch, last_minibatch, text, score.frames);
+  });
+}
+
+void LogTrainingScore(const ChainScore& score, bool with_xent) {
+  ForOutputs(score, with_xent, [&](const char* name, const std::string& text, double value) {
+    Log("Overall average objective function for '{}' is {} over {:g} frames.", name, text, score.frames);
+    Log("[this line is to be parsed by a script:] log-prob-per-frame={:g}", value);
+  });
+}
+
+void LogDiagnosticScore(const ChainScore& score, bool with_xent) {
+  ForOutputs(score, with_xent, [&](const char* name, const std::string& text, double) {
+    Log("Overall log-probability for '{}' is {} per frame, over {:g} frames.", name, text, score.frames);
+  });
+}
+
+double ReadLoggedObjective(const std::string& log_file) {
+  const std::string text = ReadFile(log_file);
+  for (const std::string_view lead :
+       {"Overall average objective function for 'output' is ", "Overall log-probability for 'output' is "}) {
+    const size_t place = text.rfind(lead);
+    if (place == std::string::npos) continue;
+    return InContext(log_file,
+                     [&] { return Parse<double>(SplitFirstWord(text.substr(place + lead.size())).first); });
+  }
+  Fail("{} does not report an objective; the job did not finish", log_file);
+}
+
+std::vector<int> AcceptedJobs(const std::vector<double>& objectives, double tolerance) {
+  const auto best = std::ranges::max_element(objectives);
+  if (tolerance == 0) return {static_cast<int>(best - objectives.begin()) + 1};
+  std::vector<int> jobs;
+  for (int i = 0; i < std::ssize(objectives); ++i) {
+    if (*best - objectives[i] <= tolerance) jobs.push_back(i + 1);
+  }
+  return jobs;
+}
+
+}  // namespace jebena

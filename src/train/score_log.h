@@ -1,0 +1,22 @@
+// The lines that report the objective, in the words that Kaldi's scripts parse, and reading them back.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "chain/objective.h"
+
+namespace jebena {
+
+void LogIntervalScore(const ChainScore& score, bool with_xent, int first_minibatch, int last_minibatch);
+void LogTrainingScore(const ChainScore& score, bool with_xent);
+void LogDiagnosticScore(const ChainScore& score, bool with_xent);
+
+// The objective per frame of 'output', from the log of a training or diagnostic job.
+double ReadLoggedObjective(const std::string& log_file);
+
+// The jobs, from 1, whose models are worth averaging: those within `tolerance` of the best. With a tolerance
+// of 0, the first of the best alone.
+std::vector<int> AcceptedJobs(const std::vector<double>& objectives, double tolerance);
+
+}  // namespace jebena

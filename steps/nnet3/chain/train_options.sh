@@ -1,0 +1,87 @@
+# The options of train.sh, which have the names and defaults of Kaldi's train.py. Sourced with its arguments.
+# shellcheck shell=bash disable=SC2034
+
+usage="Usage: train.sh [options] --feat-dir DIR --tree-dir DIR --lat-dir DIR --dir DIR
+Trains the network of DIR/configs and writes DIR/final.mdl.
+  --stage N        Start from here: -6 phone LM, -5 denominator, -4 input network, -3 examples, -2 LDA,
+                   -1 first model, or an iteration from 0
+  --exit-stage N   Stop before this iteration
+  --cmd CMD        What runs the jobs (run.pl)
+  --use-gpu WISH   true, false, optional or wait (optional)
+The other options are in docs/training.md."
+feat_dir=
+tree_dir=
+lat_dir=
+dir=
+cmd=run.pl
+stage=-10
+exit_stage=
+use_gpu=optional
+
+feat_cmvn_opts=
+feat_online_ivector_dir=
+
+egs_dir=
+egs_cmd=
+egs_nj=4
+egs_opts=
+egs_chunk_width=20
+egs_chunk_left_context=0
+egs_chunk_right_context=0
+
+chain_lm_opts=
+chain_l2_regularize=0.0
+chain_xent_regularize=0.0
+chain_leaky_hmm_coefficient=0.00001
+chain_apply_deriv_weights=true
+chain_left_tolerance=5
+chain_right_tolerance=5
+chain_frame_subsampling_factor=3
+chain_alignment_subsampling_factor=3
+
+trainer_srand=0
+trainer_num_epochs=10.0
+trainer_frames_per_iter=800000
+trainer_num_chunk_per_minibatch=
+trainer_shuffle_buffer_size=5000
+trainer_max_param_change=2.0
+trainer_dropout_schedule=
+trainer_lda_max_lda_jobs=10
+trainer_diagnostics_period=0
+trainer_optimization_num_jobs_initial=1
+trainer_optimization_num_jobs_final=8
+trainer_optimization_initial_effective_lrate=0.0002
+trainer_optimization_final_effective_lrate=0.00002
+trainer_optimization_momentum=0.0
+trainer_optimization_proportional_shrink=0.0
+trainer_optimization_max_models_combine=20
+trainer_optimization_max_objective_evaluations=30
+trainer_optimization_do_final_combination=true
+
+cleanup=true
+cleanup_remove_egs=true
+cleanup_preserve_model_interval=100
+reporting_email=
+
+. parse_options.sh
+[[ $# == 0 && -n $feat_dir && -n $tree_dir && -n $lat_dir && -n $dir ]] || die "$usage"
+[[ -z $feat_online_ivector_dir ]] || die "--feat.online-ivector-dir is not supported"
+[[ -z $trainer_dropout_schedule ]] || die "--trainer.dropout-schedule is not supported"
+[[ -z $reporting_email ]] || die "--reporting.email is not supported"
+((egs_chunk_left_context == 0 && egs_chunk_right_context == 0)) ||
+  die "--egs.chunk-left-context and --egs.chunk-right-context are for recurrent networks, which are not supported"
+[[ $exit_stage =~ ^[0-9]*$ ]] || die "--exit-stage takes an iteration, not '$exit_stage'"
+((cleanup_preserve_model_interval > 0 && trainer_lda_max_lda_jobs > 0)) ||
+  die "--cleanup.preserve-model-interval and --trainer.lda.max-lda-jobs must be positive"
+((trainer_diagnostics_period >= 0)) || die "--trainer.diagnostics-period must not be negative"
+: "${trainer_num_chunk_per_minibatch:=128}"
+read -r -a lm_options <<<"$chain_lm_opts"
+read -r -a egs_options <<<"$egs_opts"
+
+gpu_request=(--gpu 1)
+case ${use_gpu,,} in
+  true | yes) use_gpu=yes ;;
+  false | no) use_gpu=no gpu_request=() ;;
+  optional | wait) use_gpu=${use_gpu,,} ;;
+  *) die "--use-gpu takes true, false, optional or wait, not '$use_gpu'" ;;
+esac

@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Decodes data with an nnet3 model, and scores the lattices.
+set -euo pipefail
+. "$(dirname "${BASH_SOURCE[0]}")/../../utils/common.sh"
+. "$JEBENA_ROOT/steps/nnet3/features.sh"
+
+usage="Usage: decode.sh [options] <graph-dir> <data-dir> <decode-dir>
+Writes lat.*.gz. The model, its normalisation and its frame rate are those of the parent of <decode-dir>.
+  --iter NAME                  Decode with NAME.mdl (final)
+  --acwt X                     The acoustic scale of the search (1.0 for a chain model, else 0.1)
+  --post-decode-acwt X         Scales the lattices' acoustic costs for scoring (10.0 for a chain model, else 1.0)
+  --beam X, --lattice-beam X   Of the search (15) and of the lattices (8)
+  --max-active N, --min-active N   States per frame (7000, 200)
+  --skip-scoring true          Do not run score.sh, which takes --scoring-opts
+  --nj N, --cmd CMD            How many jobs, and what runs them"
+nj=4
+cmd=run.pl
+iter=final
+acwt=
+post_decode_acwt=
+beam=15.0
+lattice_beam=8.0
+max_active=7000
+min_active=200
+frames_per_chunk=50
+skip_scoring=false
+scoring_opts=
+. parse_options.sh
+(($# == 3)) || die "$usage"
+graph=$1 data=$2 dir=$3
+model_dir=$(dirname "$dir")
+. "$JEBENA_ROOT/steps/job_common.sh"
+
+need_files "$model_dir"/{"$iter".mdl,cmvn_opts} "$graph"/{HCLG.fst,words.txt}
+subsampling=1
+if [[ -f $model_dir/frame_subsampling_factor ]]; then
+  subsampling=$(<"$model_dir/frame_subsampling_factor")
+  : "${acwt:=1.0}" "${post_decode_acwt:=10.0}"
+fi
+rm -f "$dir"/{lat.*.gz,wer_*,log/decode.*.log}
+split_jobs
+run_jobs decode nnet3-latgen-faster --use-gpu=no --frame-subsampling-factor="$subsampling" \
+  --frames-per-chunk="$frames_per_chunk" --max-active="$max_active" --min-active="$min_active" --beam="$beam" \
+  --lattice-beam="$lattice_beam" --acoustic-scale="${acwt:-0.1}" --allow-partial=true \
+  --word-symbol-table="$graph/words.txt" "$model_dir/$iter.mdl" "$graph/HCLG.fst" \
+  "$(network_features "$(<"$model_dir/cmvn_opts")" "$dir/split/JOB/feats.scp")" ark:- \| \
+  lattice-scale --acoustic-scale="${post_decode_acwt:-1.0}" ark:- "$(to_gz "$dir/lat.JOB.gz")"
+count_done decode nnet3-latgen-faster decode
+say "decoded $coverage into $dir, ${SECONDS}s"
+if ! $skip_scoring; then
+  # shellcheck disable=SC2086  # Several options.
+  score.sh --cmd "$cmd" $scoring_opts "$data" "$graph" "$dir"
+fi
