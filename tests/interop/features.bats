@@ -53,5 +53,5 @@ agree() {
   extract-segments scp:wav.scp segments ark:ours
   kaldi extract-segments scp:wav.scp segments ark:theirs
   cmp ours theirs
-  agree 1e-6 wav-to-duration --read-entire-file ark:ours
+  wav-copy ark:theirs ark:- | kaldi wav-copy ark:- ark:- | cmp - ours
 }
