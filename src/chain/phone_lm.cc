@@ -14,23 +14,6 @@ std::vector<int> WithoutOldest(const std::vector<int>& history) {
   return {history.begin() + 1, history.end()};
 }
 
-double TotalCount(const std::map<int, double>& counts) {
-  double total = 0;
-  for (const auto& [phone, count] : counts) total += count;
-  return total;
-}
-
-double CountsLogLikelihood(const std::map<int, double>& counts) {
-  const double total = TotalCount(counts);
-  double sum = 0;
-  for (const auto& [phone, count] : counts) sum += count * std::log(count / total);
-  return sum;
-}
-
-void AddCounts(const std::map<int, double>& from, std::map<int, double>& to) {
-  for (const auto& [phone, count] : from) to[phone] += count;
-}
-
 }  // namespace
 
 void PhoneLmOptions::Register(Options& options) {
@@ -57,17 +40,17 @@ void PhoneLmEstimator::AddSentence(std::span<const int> phones) {
   History history = {0};
   for (const int phone : phones) {
     if (phone <= 0) Fail("{} is not a phone", phone);
-    ++states_[history][phone];
+    states_[history].Add(phone, 1);
     history = Extended(std::move(history), phone);
   }
-  ++states_[history][0];
+  states_[history].Add(0, 1);
 }
 
 // A state must stay while a longer one may still fall back on it, or is reached only through it.
 std::vector<PhoneLmEstimator::History> PhoneLmEstimator::RemovableHistories() const {
   std::set<History> needed;
   for (const auto& [history, counts] : states_) {
-    for (auto begin = history.begin(); begin != history.end(); ++begin) {
+    for (auto begin = history.begin(); history.end() - begin > options_.no_prune_ngram_order; ++begin) {
       needed.emplace(begin + 1, history.end());
       needed.emplace(begin, history.end() - 1);
     }
@@ -84,10 +67,17 @@ double PhoneLmEstimator::RemovalLoss(const History& history) const {
   const Counts& own = states_.at(history);
   const auto shorter = states_.find(WithoutOldest(history));
   // To be the first there is free. The rarest goes first, and frequent histories keep states of their own.
-  if (shorter == states_.end()) return 1e-15 * TotalCount(own);
-  Counts both = own;
-  AddCounts(shorter->second, both);
-  return CountsLogLikelihood(own) + CountsLogLikelihood(shorter->second) - CountsLogLikelihood(both);
+  if (shorter == states_.end()) return 1e-15 * own.total;
+  // A state's log-likelihood is the sum of c log c over its counts, less the same of their total.
+  const auto growth = [](double a, double b) {
+    return (a + b) * std::log(a + b) - a * std::log(a) - b * std::log(b);
+  };
+  double loss = growth(own.total, shorter->second.total);
+  for (const auto& [phone, count] : own.by_phone) {
+    const auto other = shorter->second.by_phone.find(phone);
+    if (other != shorter->second.by_phone.end()) loss -= growth(count, other->second);
+  }
+  return loss;
 }
 
 // Greedy. Removals change the losses of others, so a loss is computed again when its turn comes. A round goes
@@ -103,7 +93,9 @@ void PhoneLmEstimator::PruneTo(size_t target) {
       if (const double loss = RemovalLoss(history); loss > old_loss) {
         queue.emplace(loss, history);
       } else {
-        AddCounts(states_.extract(history).mapped(), states_[WithoutOldest(history)]);
+        Counts& shorter = states_[WithoutOldest(history)];
+        for (const auto& [phone, count] : states_.at(history).by_phone) shorter.Add(phone, count);
+        states_.erase(history);
       }
     }
   }
@@ -131,9 +123,8 @@ Fst PhoneLmEstimator::Estimate() {
   while (fst.num_states() < numbering.size()) {
     const int s = fst.AddState();
     const Counts& counts = states_.at(numbering[s]);
-    const double total = TotalCount(counts);
-    for (const auto& [phone, count] : counts) {
-      const float cost = std::log(total / count);
+    for (const auto& [phone, count] : counts.by_phone) {
+      const float cost = std::log(counts.total / count);
       if (phone == 0) {
         fst.states[s].final_cost = cost;
       } else {
@@ -147,8 +138,9 @@ Fst PhoneLmEstimator::Estimate() {
 double PhoneLmEstimator::Perplexity() const {
   double log_likelihood = 0, total = 0;
   for (const auto& [history, counts] : states_) {
-    log_likelihood += CountsLogLikelihood(counts);
-    total += TotalCount(counts);
+    for (const auto& [phone, count] : counts.by_phone)
+      log_likelihood += count * std::log(count / counts.total);
+    total += counts.total;
   }
   return std::exp(-log_likelihood / total);
 }

@@ -36,7 +36,15 @@ class PhoneLmEstimator {
  private:
   // Oldest first. 0 is the start of the sentence in a history, and its end in Counts.
   using History = std::vector<int>;
-  using Counts = std::map<int, double>;
+  struct Counts {
+    void Add(int phone, double count) {
+      by_phone[phone] += count;
+      total += count;
+    }
+
+    std::map<int, double> by_phone;
+    double total = 0;
+  };
 
   History Extended(History history, int phone) const;
   std::vector<History> RemovableHistories() const;
