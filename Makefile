@@ -4,6 +4,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 DEMO_FLAGS ?=
+BENCH_FLAGS ?=
 export JEBENA_BIN := $(abspath $(BUILD))/bin
 
 # $(call configure,ON|OFF): with or without the tests. A folder that was configured before keeps its generator.
@@ -46,7 +47,8 @@ lint:
 	tools/lint.sh --build $(BUILD) --jobs $(JOBS)
 
 bench: programs
-	tests/bench/run.sh
+	@tools/install_packages.sh bench
+	tests/bench/run.sh $(BENCH_FLAGS)
 
 clean:
 	cmake --build $(BUILD) --target clean

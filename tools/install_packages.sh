@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# install_packages.sh [--lists] GROUP...: installs those Debian or Ubuntu packages of the groups build, test and
-# lint that are missing. --lists makes sure that apt knows the demo's corpus, which the recipe downloads.
+# install_packages.sh [--lists] GROUP...: installs those Debian or Ubuntu packages of the groups build, test,
+# lint and bench that are missing. --lists makes sure that apt knows the demo's corpus, which the recipe downloads.
 set -euo pipefail
 
 declare -A groups=(
@@ -8,6 +8,7 @@ declare -A groups=(
            libsndfile1-dev libsoxr-dev libkissfft-dev curl ca-certificates"
   [test]="libgtest-dev libgmock-dev bats sox"
   [lint]="clang-format clang-tidy shellcheck"
+  [bench]="time"
 )
 
 as_root() {
