@@ -1,0 +1,36 @@
+#include "base/memory.h"
+
+#include "support/support.h"
+
+namespace jebena {
+namespace {
+
+TEST(Memory, ParsesAmounts) {
+  EXPECT_EQ(ParseBytes("700M"), 700 << 20);
+  EXPECT_EQ(ParseBytes("1.5gb"), 1536 << 20);
+  EXPECT_EQ(ParseBytes("2 KiB"), 2048);
+  for (const char* bad : {"", "M", "-1G", "lots", "nan", "1e30T"})
+    EXPECT_REFUSED(ParseBytes(bad), "such as 700M");
+  EXPECT_EQ(ParseBytes(FormatBytes((700 << 20) - 1)), 700 << 20);
+}
+
+TEST(Memory, TheTightestControlGroupBinds) {
+  const ScratchFolder root;
+  root.Put("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable: 8000 kB\n");
+  EXPECT_EQ(FreeMemory(root.path()), 8000 * 1024);
+
+  root.Put("proc/self/cgroup", "0::/jobs/7\n");
+  root.Put("sys/fs/cgroup/jobs/7/memory.max", "max\n");
+  root.Put("sys/fs/cgroup/jobs/memory.max", "5000\n");
+  root.Put("sys/fs/cgroup/jobs/memory.current", "3000\n");
+  root.Put("sys/fs/cgroup/jobs/memory.stat", "anon 2500\ninactive_file 500\n");
+  EXPECT_EQ(FreeMemory(root.path()), 2500);
+
+  root.Put("proc/self/cgroup", "5:cpu:/other\n4:memory:/old\n");
+  root.Put("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "900\n");
+  root.Put("sys/fs/cgroup/memory/old/memory.usage_in_bytes", "100\n");
+  EXPECT_EQ(FreeMemory(root.path()), 800);
+}
+
+}  // namespace
+}  // namespace jebena
