@@ -25,7 +25,7 @@ egs_dir=
 egs_cmd=
 egs_nj=4
 egs_opts=
-egs_chunk_width=20
+egs_chunk_width=
 egs_chunk_left_context=0
 egs_chunk_right_context=0
 
@@ -74,7 +74,7 @@ reporting_email=
 ((cleanup_preserve_model_interval > 0 && trainer_lda_max_lda_jobs > 0)) ||
   die "--cleanup.preserve-model-interval and --trainer.lda.max-lda-jobs must be positive"
 ((trainer_diagnostics_period >= 0)) || die "--trainer.diagnostics-period must not be negative"
-: "${trainer_num_chunk_per_minibatch:=128}"
+: "${egs_chunk_width:=20}" "${trainer_num_chunk_per_minibatch:=128}"
 read -r -a lm_options <<<"$chain_lm_opts"
 read -r -a egs_options <<<"$egs_opts"
 
