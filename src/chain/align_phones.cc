@@ -12,7 +12,7 @@ namespace {
 // A state of the result: a state of the input (kNoState past its end), and what has been read on the way
 // there but is on no arc yet.
 struct Backlog {
-  auto operator<=>(const Backlog&) const = default;
+  auto operator<=>(const Backlog&) const = default;  // NOLINT(modernize-use-nullptr)
 
   int state;
   std::vector<int> transitions, words;
@@ -84,8 +84,9 @@ class PhoneAligner {
     ways_.push_back(std::move(way));
   }
 
-  void Emit(Way way, size_t length) {
-    auto& [state, transitions, words] = way.backlog;
+  void Emit(Way&& way, size_t length) {
+    std::vector<int>& transitions = way.backlog.transitions;
+    std::vector<int>& words = way.backlog.words;
     std::vector<int> ids(transitions.begin(), transitions.begin() + length);
     transitions.erase(transitions.begin(), transitions.begin() + length);
     if (!std::ranges::all_of(ids, [&](int id) { return model_.Phone(id) == model_.Phone(ids[0]); })) {

@@ -69,7 +69,7 @@ class ContextBuilder {
 // A state of the result.
 struct HmmPlace {
   static constexpr int kBetweenPhones = -1;
-  auto operator<=>(const HmmPlace&) const = default;
+  auto operator<=>(const HmmPlace&) const = default;  // NOLINT(modernize-use-nullptr)
 
   int node;  // Of the context graph: where the current phone leads.
   int hmm, hmm_state;

@@ -19,13 +19,13 @@ std::vector<Index> ReadIndexes(Reader& in) {
   indexes.reserve(std::min(count, 1 << 16));
   for (Index index; indexes.size() < count; indexes.push_back(index)) {
     if (!in.binary()) in.Expect("<I1>");
-    const int step = in.binary() ? in.Raw<int8_t>() : kWholeIndex;
+    const int8_t step = in.binary() ? in.Raw<int8_t>() : kWholeIndex;
     if (step == kWholeIndex) {
       index = {in.Int(), in.Int(), in.Int()};
     } else if (std::abs(step) <= kLargestStep) {
       index.t += step;
     } else {
-      Fail("byte {} cannot begin an index", step);
+      Fail("byte {} cannot begin an index", int{step});
     }
     if (index.n < 0 || index.t < -kLatestTime || index.t > kLatestTime) {
       Fail("an index has sequence {} and time {}", index.n, index.t);

@@ -102,7 +102,7 @@ ExampleInput ExampleMaker::PickIvector(const Matrix& ivectors, Chunk chunk, Rand
 
 std::string ExampleMaker::KeyOf(const std::string& utterance, Chunk chunk, const ExampleInput& input) const {
   const int factor = options_.frame_subsampling_factor, length = chunk.length * factor;
-  const std::string key = fmt::format("{}-{}", utterance, chunk.first * factor);
+  std::string key = fmt::format("{}-{}", utterance, chunk.first * factor);
   if (!options_.long_key) return key;
   return fmt::format("{}-{}-{}-{}-v1", key, -input.indexes.front().t, length,
                      input.indexes.back().t + 1 - length);

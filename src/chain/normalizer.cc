@@ -53,8 +53,10 @@ Fst Normalizer::Intersect(const Fst& supervision) const {
     const Fst::State &own = supervision.states[pairs[s].first], &other = fst_.states[pairs[s].second];
     result.states[s].final_cost = own.final_cost + other.final_cost;
     for (const Arc& arc : own.arcs) {
-      for (const Arc& match : std::ranges::equal_range(other.arcs, arc.input, {}, &Arc::input)) {
-        result.AddArc(s, {arc.input, arc.input, arc.cost + match.cost, pairs.Number({arc.next, match.next})});
+      auto match = std::ranges::lower_bound(other.arcs, arc.input, {}, &Arc::input);
+      for (; match != other.arcs.end() && match->input == arc.input; ++match) {
+        result.AddArc(s,
+                      {arc.input, arc.input, arc.cost + match->cost, pairs.Number({arc.next, match->next})});
       }
     }
   }

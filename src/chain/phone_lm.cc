@@ -89,8 +89,8 @@ void PhoneLmEstimator::PruneTo(size_t target) {
     if (queue.empty()) return;
     const size_t round_target = (states_.size() + target) / 2;
     while (!queue.empty() && states_.size() > round_target) {
-      const auto [old_loss, history] = std::move(queue.extract(queue.begin()).value());
-      if (const double loss = RemovalLoss(history); loss > old_loss) {
+      const History history = std::move(queue.extract(queue.begin()).value().second);
+      if (const double loss = RemovalLoss(history); !queue.empty() && loss > queue.begin()->first) {
         queue.emplace(loss, history);
       } else {
         Counts& shorter = states_[WithoutOldest(history)];

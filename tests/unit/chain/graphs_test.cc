@@ -27,7 +27,7 @@ Fst RandomPhoneLm(const PhoneLmOptions& options, double* perplexity = nullptr) {
     for (int& phone : phones) phone = random.Between(1, 4);
     estimator.AddSentence(phones);
   }
-  const Fst lm = estimator.Estimate();
+  Fst lm = estimator.Estimate();
   if (perplexity) *perplexity = estimator.Perplexity();
   return lm;
 }
