@@ -119,8 +119,8 @@ run_stage() {
   # The record has the fingerprint of the inputs, then "begun" or the fingerprint of the outputs.
   local record=$records/$number recorded='' wanted
   wanted=$({ declare -f "$1" && printf '%s\n' "$@" && fingerprint "${inputs[@]}"; } | sha256sum | cut -d ' ' -f 1)
-  if [[ -z $stage && -f $record ]]; then recorded=$(<"$record"); fi
-  if [[ $recorded == "$wanted $(fingerprint "${outputs[@]}" "$model")" ]]; then
+  if [[ -f $record ]]; then recorded=$(<"$record"); fi
+  if [[ -z $stage && $recorded == "$wanted $(fingerprint "${outputs[@]}" "$model")" ]]; then
     echo "== Stage $number: $title (up to date)"
     return
   fi

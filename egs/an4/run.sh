@@ -8,9 +8,8 @@ Usage: run.sh [options]
 
   --dev true        Hold out some training speakers, and score them instead of the test set
   --url URL         The archive to download if there is no --corpus"
-dev=false
 url=https://github.com/cmusphinx/an4/archive/HEAD.tar.gz
-. stages.sh
+. "$JEBENA_ROOT/egs/common/options.sh"
 
 mono_gaussians=1000
 tri_leaves=1800

@@ -1,5 +1,5 @@
 # What the small chain recipes share: from data directories and a dictionary to a decoded TDNN-F.
-# The recipe's conf/ holds mfcc.conf, mfcc_hires.conf and network.xconfig. Its run.sh sets $dev and
+# The recipe's conf/ holds mfcc.conf, mfcc_hires.conf and network.xconfig. Its run.sh sources options.sh, and sets
 #   mono_gaussians, tri_leaves, tri_gaussians, chain_leaves   the sizes of the models
 #   train_options                                             an array, for steps/nnet3/chain/train.sh
 # shellcheck shell=bash disable=SC2154
@@ -87,7 +87,7 @@ write_network() {
 
 # train_network OPTION...
 train_network() {
-  "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" "$@" \
+  "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" ${train_stage:+--stage "$train_stage"} "$@" \
     --feat-dir data/train_sp_hires --tree-dir "$tree_dir" --lat-dir exp/tri_lats_sp --dir "$dir"
 }
 
@@ -136,7 +136,7 @@ chain_stages() {
     --out "$dir"/configs/{network.xconfig,final.config} -- write_network
   run_stage 15 "training the network" \
     --in data/train_sp_hires "$tree_dir" exp/tri_lats_sp "$dir/configs/final.config" --model "$dir" \
-    -- train_network --trainer.srand "$seed" "${train_options[@]}"
+    -- train_network --trainer.srand "$seed" "${train_options[@]}" "${more_train_options[@]}"
   run_stage 16 "the decoding graph" --in data/lang_test "$dir"/{final.mdl,tree} --out "$dir/graph" \
     -- make_chain_graph
   run_stage 17 "decoding with the network" --in "data/${scored}_hires" "$dir" "$dir/graph" \

@@ -10,8 +10,7 @@ Usage: run.sh [options]
 The corpus is a folder into which 'dpkg -x' has unpacked ${packages[*]}.
 
   --dev true        Hold out some training utterances, and score them instead of the test set"
-dev=false
-. stages.sh
+. "$JEBENA_ROOT/egs/common/options.sh"
 
 mono_gaussians=1000
 tri_leaves=500
