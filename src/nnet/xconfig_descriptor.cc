@@ -38,7 +38,7 @@ class DescriptorParser {
 
   std::string Word() {
     rest_ = Trim(rest_);
-    const std::string word(rest_.substr(0, rest_.find_first_of("()[],@ \t")));
+    std::string word(rest_.substr(0, rest_.find_first_of("()[],@ \t")));
     if (word.empty())
       Fail("expected a name or a number before {}", rest_.empty() ? "the end" : Excerpt(rest_));
     rest_.remove_prefix(word.size());
