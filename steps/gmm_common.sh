@@ -5,7 +5,8 @@ if [[ -n ${data:-} ]]; then need_files "$data/cmvn.scp"; fi
 
 # clear_results: removes what an earlier run left in $dir, so that it cannot pass for this run's.
 clear_results() {
-  rm -f "$dir"/{final.{mdl,occs,mat},tree,{cmvn,delta,splice}_opts} "$dir"/{ali,lat,fsts}.*.gz "$dir"/log/*.log
+  rm -f "$dir"/{final.{mdl,occs,mat},tree,{cmvn,delta,splice}_opts} "$dir"/{ali,lat,fsts}.*.gz \
+    "$dir"/[0-9]*.{mdl,occs,acc} "$dir"/log/*.log
 }
 
 # inherit_from SOURCE FILE...: starts $dir with those files of another model folder and its feature settings.
@@ -13,7 +14,8 @@ inherit_from() {
   local source=$1 file
   need_files "$source"/{final.mdl,tree} "$lang/phones.txt"
   [[ ! $source -ef $dir ]] || die "the output folder must not be the input $source"
-  if [[ -f $source/phones.txt ]] && ! cmp -s <(grep -v '^#' "$source/phones.txt") <(grep -v '^#' "$lang/phones.txt"); then
+  if [[ -f $source/phones.txt ]] &&
+    ! cmp -s <(grep -v '^#' "$source/phones.txt") <(grep -v '^#' "$lang/phones.txt"); then
     die "$source and $lang have different phones; use the lang folder that the model was trained with"
   fi
   mkdir -p "$dir"
@@ -47,7 +49,8 @@ feature_pipe() {
   echo -n "apply-cmvn $(saved_options "$1/cmvn_opts") --utt2spk=ark:$(q "$2/utt2spk") scp:$(q "$2/cmvn.scp")" \
     "scp:$(q "$2/feats.scp") ark:- | "
   if [[ -f $1/final.mat ]]; then
-    echo "splice-feats $(saved_options "$1/splice_opts") ark:- ark:- | transform-feats $(q "$1/final.mat") ark:- ark:- |"
+    echo "splice-feats $(saved_options "$1/splice_opts") ark:- ark:- |" \
+      "transform-feats $(q "$1/final.mat") ark:- ark:- |"
   else
     echo "add-deltas $(saved_options "$1/delta_opts") ark:- ark:- |"
   fi
@@ -70,8 +73,8 @@ prepare_transcripts() {
 # compile_graphs MODEL OPTION...: writes $dir/fsts.JOB.gz.
 compile_graphs() {
   prepare_transcripts
-  run_jobs compile_graphs compile-train-graphs "${@:2}" --read-disambig-syms="$lang/phones/disambig.int" "$dir/tree" "$1" \
-    "$lang/L.fst" "ark:$dir/split/JOB/text.int" "$(to_gz "$dir/fsts.JOB.gz")"
+  run_jobs compile_graphs compile-train-graphs "${@:2}" --read-disambig-syms="$lang/phones/disambig.int" \
+    "$dir/tree" "$1" "$lang/L.fst" "ark:$dir/split/JOB/text.int" "$(to_gz "$dir/fsts.JOB.gz")"
 }
 
 # boosted MODEL: the model to align with; $boost_silence multiplies the likelihood of optional silence.
@@ -115,7 +118,8 @@ build_tree() {
 # reestimate PASS OPTION...: makes the model of the next pass from this one's and the alignments.
 reestimate() {
   local pass=$1 sum="gmm-sum-accs -" file
-  run_jobs "acc.$pass" gmm-acc-stats-ali "$dir/$pass.mdl" "$(features)" "$(from_gz "$dir/ali.JOB.gz")" "$dir/$pass.JOB.acc"
+  run_jobs "acc.$pass" gmm-acc-stats-ali "$dir/$pass.mdl" "$(features)" "$(from_gz "$dir/ali.JOB.gz")" \
+    "$dir/$pass.JOB.acc"
   job_files "$dir/$pass." .acc
   for file in "${files[@]}"; do sum+=" $(q "$file")"; done
   run_once "update.$pass" gmm-est --power="$power" --write-occs="$dir/$((pass + 1)).occs" "${@:2}" "$dir/$pass.mdl" \

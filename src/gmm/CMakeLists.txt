@@ -1,3 +1,5 @@
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy)
 
-jebena_library(gmm USES base matrix table hmm LINKS PkgConfig::HIGHWAY)
+jebena_library(gmm USES base matrix table hmm)
+# Public, so that the tests can choose the instruction set.
+target_link_libraries(jebena_gmm PUBLIC PkgConfig::HIGHWAY)

@@ -55,7 +55,7 @@ std::vector<ClusterMerge> MergeBottomUp(std::vector<GaussianStats> points,
     double loss;
     int into, from;
     int merges_before;
-    auto operator<=>(const Offer&) const = default;
+    auto operator<=>(const Offer&) const = default;  // NOLINT(modernize-use-nullptr)
   };
   constexpr int kGone = std::numeric_limits<int>::max();
 

@@ -28,7 +28,7 @@ class TransitionModel {
  public:
   struct Tuple {
     int phone, hmm_state, forward_pdf, self_loop_pdf;
-    auto operator<=>(const Tuple&) const = default;
+    auto operator<=>(const Tuple&) const = default;  // NOLINT(modernize-use-nullptr)
   };
 
   TransitionModel(const ContextDependency& tree, Topology topology);

@@ -51,7 +51,8 @@ same_likelihoods() {
   kaldi gmm-init-mono --train-feats="$FEATS" --shared-phones="$LANG_DIR/phones/sets.int" "$LANG_DIR/topo" 39 0.mdl tree
   kaldi convert-ali "$MODEL" 0.mdl tree "$ALI" ark:ali
   kaldi gmm-acc-stats-ali 0.mdl "$FEATS" ark:ali 0.acc
-  both gmm-est --min-gaussian-occupancy=3 --min-count=2 --mix-up=150 --perturb-factor=0 --write-occs=@.occs 0.mdl 0.acc @.mdl
+  both gmm-est --min-gaussian-occupancy=3 --min-count=2 --mix-up=150 --perturb-factor=0 --write-occs=@.occs \
+    0.mdl 0.acc @.mdl
   cmp ours.occs theirs.occs
   both gmm-mixup --min-count=2 --mix-up=170 --perturb-factor=0.3 @.mdl @.occs @.mdl
   diff <(gmm-info ours.mdl) <(kaldi gmm-info theirs.mdl)

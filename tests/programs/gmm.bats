@@ -24,8 +24,8 @@ setup_file() { need_shared; }
 }
 
 @test "the model finds Kaldi's alignments" {
-  gmm-align-compiled --acoustic-scale=0.1 --self-loop-scale=0.1 --beam=10 --retry-beam=40 "$MODEL" "$GRAPHS" "$FEATS" ark:- |
-    cmp - "$FIXTURES/ali/ali.ark"
+  gmm-align-compiled --acoustic-scale=0.1 --self-loop-scale=0.1 --beam=10 --retry-beam=40 \
+    "$MODEL" "$GRAPHS" "$FEATS" ark:- | cmp - "$FIXTURES/ali/ali.ark"
 }
 
 @test "equal alignments have whole phones and the length of their features" {
@@ -56,5 +56,6 @@ setup_file() { need_shared; }
     1
     2
     3 ]' >frames
-  [[ $(subsample-feats --n=2 --offset=1 ark:frames ark:- | subsample-feats --n=-2 ark:- ark,t:- | xargs) == "a [ 1 1 3 3 ]" ]]
+  subsample-feats --n=2 --offset=1 ark:frames ark:- | subsample-feats --n=-2 ark:- ark,t:out
+  [[ $(xargs <out) == "a [ 1 1 3 3 ]" ]]
 }

@@ -92,3 +92,14 @@ train() {
   run -1 "$STEPS/align_si.sh" --nj 1 data "$WORK/lang" "$WORK/one/tri" ali
   [[ $output == *"could align only 20 of 30 utterances"* ]]
 }
+
+@test "a model with a feature transform gets spliced and transformed features" {
+  local data=("$WORK/train" "$WORK/lang")
+  "$STEPS/train_mono.sh" --nj 1 --num-iters 2 --totgauss 30 --delta-opts --delta-order=0 "${data[@]}" mono
+  "$STEPS/align_si.sh" --nj 1 "${data[@]}" mono plain
+  rm mono/delta_opts
+  echo "--left-context=1 --right-context=1" >mono/splice_opts
+  printf '%s\n' "[ 0 0 1 0 0 0" "0 0 0 1 0 0 ]" >mono/final.mat
+  "$STEPS/align_si.sh" --nj 1 "${data[@]}" mono spliced
+  cmp plain/ali.1.gz spliced/ali.1.gz
+}

@@ -1,3 +1,5 @@
+#include <hwy/targets.h>
+
 #include <cmath>
 #include <numbers>
 
@@ -43,7 +45,7 @@ GmmStats StatsOf(const GmmModel& model, ConstMatrixView frames) {
   return stats;
 }
 
-TEST(FrameBlock, MatchesItsTwinAtEverySize) {
+void ExpectKernelMatchesTwin() {
   Random random(1, "kernel");
   const Matrix frames = GaussianMatrix(21, 7, random);
   FrameBlock block;
@@ -60,6 +62,17 @@ TEST(FrameBlock, MatchesItsTwinAtEverySize) {
       }
     }
   }
+}
+
+TEST(FrameBlock, MatchesItsTwinAtEverySizeOnEveryInstructionSet) {
+  const int64_t supported = hwy::SupportedTargets();
+  // Better sets have lower bits, so each round takes away the best.
+  for (int64_t targets = supported; targets != 0; targets &= targets - 1) {
+    SCOPED_TRACE(hwy::TargetName(targets & -targets));
+    hwy::SetSupportedTargetsForTest(targets);
+    ExpectKernelMatchesTwin();
+  }
+  hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST(GmmStats, DoNotDependOnTheDivisionOfTheData) {
