@@ -13,7 +13,7 @@ std::optional<Alignment> AlignWithin(float beam, const SearchGraph& graph, Frame
   BeamSearch search({.acoustic_scale = scale, .beam = beam, .lattice_beam = 0, .min_active = 20});
   if (search.Run(graph, scorer) != BeamSearch::Outcome::kComplete) return std::nullopt;
   Alignment alignment;
-  int state = graph.start();
+  alignment.graph_cost = search.BestFinalCost();
   for (const auto& [arc, log_likelihood] : search.BestPath()) {
     if (arc->word != kEpsilon) alignment.words.push_back(arc->word);
     if (arc->transition != kEpsilon) {
@@ -22,9 +22,7 @@ std::optional<Alignment> AlignWithin(float beam, const SearchGraph& graph, Frame
     }
     alignment.graph_cost += arc->cost;
     alignment.log_likelihood += log_likelihood;
-    state = arc->next;
   }
-  alignment.graph_cost += graph.final_cost(state);
   return alignment;
 }
 

@@ -43,6 +43,7 @@ class BeamSearch {
   Outcome Run(const SearchGraph& graph, FrameScorer& scorer);
   // For a run that found a path, while its graph exists.
   std::vector<Step> BestPath() const;
+  float BestFinalCost() const { return FinalCost(BestFinalToken()); }
   // All paths within the lattice beam, topologically sorted. Acoustic costs are scaled.
   Lattice MakeLattice();
 

@@ -66,7 +66,7 @@ struct LatticeGenerator::State {
 
   void WriteBestPath(const std::string& key) {
     std::vector<int> word_ids, transitions;
-    double log_likelihood = 0;
+    double log_likelihood = -search.BestFinalCost();
     for (const BeamSearch::Step& step : search.BestPath()) {
       log_likelihood += options.search.acoustic_scale * step.log_likelihood - step.arc->cost;
       if (step.arc->transition != kEpsilon) transitions.push_back(step.arc->transition);

@@ -1,0 +1,196 @@
+#include "wfst/algorithms.h"
+
+#include <set>
+
+#include "support/paths.h"
+
+namespace jebena {
+namespace {
+
+constexpr int kLongest = 5;
+
+void ForRandomFsts(const RandomFstShape& shape, FunctionRef<void(Fst&, Random&)> check, int trials = 60) {
+  for (int trial = 0; trial < trials; ++trial) {
+    SCOPED_TRACE(trial);
+    Random random = Random(1, "fsts").For(trial);
+    Fst fst = RandomFst(shape, random);
+    check(fst, random);
+  }
+}
+
+size_t CountArcs(const Fst& fst) {
+  size_t count = 0;
+  for (const Fst::State& state : fst.states) count += state.arcs.size();
+  return count;
+}
+
+TEST(Compose, JoinsTheTwoRelationsAndCountsEachPathOnce) {
+  ForRandomFsts({}, [](Fst& left, Random& random) {
+    const Fst right = RandomFst({}, random);
+    const Relation of_right = Enumerate(right, 9, Semiring::kLog);
+    Relation expected;
+    for (const auto& [a, a_cost] : Enumerate(left, 9, Semiring::kLog)) {
+      for (const auto& [b, b_cost] : of_right) {
+        if (a.second == b.first)
+          AddToRelation(expected, {a.first, b.second}, a_cost + b_cost, Semiring::kLog);
+      }
+    }
+    ExpectSameRelation(Enumerate(Compose(left, right), 9, Semiring::kLog), expected);
+  });
+}
+
+TEST(Determinize, KeepsCostsInEitherSemiringAndLeavesOneArcPerLabel) {
+  for (const Semiring semiring : {Semiring::kTropical, Semiring::kLog}) {
+    ForRandomFsts({.acceptor = true}, [&](Fst& fst, Random&) {
+      const Fst result = Determinize(fst, semiring);
+      ExpectSameRelation(Enumerate(result, 9), Enumerate(fst, 9, semiring));
+      for (const Fst::State& state : result.states) {
+        std::set<int> seen = {kEpsilon};
+        for (const Arc& arc : state.arcs) EXPECT_TRUE(seen.insert(arc.input).second);
+      }
+    });
+  }
+}
+
+TEST(Determinize, DelaysOutputsOrRefusesAnInputWithTwo) {
+  int functional = 0, refused = 0;
+  ForRandomFsts(
+      {.arcs = 10},
+      [&](Fst& fst, Random&) {
+        Connect(fst);
+        const Relation expected = Enumerate(fst, 9);
+        std::set<Labels> inputs;
+        for (const auto& entry : expected) inputs.insert(entry.first.first);
+        if (inputs.size() == expected.size()) {
+          ExpectSameRelation(Enumerate(Determinize(fst), 9), expected);
+          ++functional;
+        } else {
+          EXPECT_REFUSED(Determinize(fst), "two outputs");
+          ++refused;
+        }
+      },
+      300);
+  EXPECT_GT(std::min(functional, refused), 20);
+}
+
+TEST(Determinize, SumsACycleOfEpsilons) {
+  const Fst fst = {0, {{{{0, 0, std::log(2.0F), 0}, {1, 1, 0, 1}}}, {{}, 0}}};
+  ExpectSameRelation(Enumerate(Determinize(fst, Semiring::kLog), 1), {{{{1}, {1}}, -std::log(2)}}, 1e-4);
+}
+
+TEST(Determinize, StopsWhereThereIsNoEnd) {
+  const Fst unequal_twins = {0, {{{{1, 1, 0, 1}, {1, 1, 0, 2}}}, {{{1, 1, 1, 1}}, 0}, {{{1, 1, 2, 2}}, 0}}};
+  EXPECT_REFUSED(Determinize(unequal_twins, Semiring::kTropical, 100), "100 states");
+  const Fst gaining = {0, {{{{0, 0, -1, 0}}, 0}}};
+  EXPECT_REFUSED(Determinize(gaining), "cycle of epsilons");
+}
+
+TEST(MinimizeEncoded, KeepsTheRelation) {
+  const auto check = [](Fst& fst, Random&) {
+    const Relation expected = Enumerate(fst, kLongest);
+    MinimizeEncoded(fst);
+    ExpectSameRelation(Enumerate(fst, kLongest), expected);
+  };
+  ForRandomFsts({.cyclic = true}, check);
+  ForRandomFsts({.arcs = 12, .labels = 2, .cyclic = true, .acceptor = true, .weighted = false}, check, 1000);
+}
+
+TEST(MinimizeEncoded, MergesEqualFutures) {
+  Fst fst = {0, {{{{1, 1, 0, 1}, {2, 2, 0, 2}}}, {{{3, 4, 1, 3}}}, {{{3, 4, 1.0001F, 4}}}, {{}, 2}, {{}, 2}}};
+  MinimizeEncoded(fst);
+  EXPECT_EQ(fst.num_states(), 3);
+}
+
+TEST(RemoveEpsilons, LeavesNone) {
+  ForRandomFsts({.cyclic = true}, [](Fst& fst, Random&) {
+    const Relation expected = Enumerate(fst, kLongest);
+    RemoveEpsilons(fst);
+    ExpectSameRelation(Enumerate(fst, kLongest), expected);
+    for (const Fst::State& state : fst.states) {
+      for (const Arc& arc : state.arcs) EXPECT_NE(arc.input + arc.output, kEpsilon);
+    }
+  });
+}
+
+TEST(RemoveEpsilonsLocally, KeepsEveryPathAndNeverGrows) {
+  size_t removed = 0;
+  ForRandomFsts(
+      {.arcs = 12, .labels = 1, .cyclic = true},
+      [&](Fst& fst, Random&) {
+        Connect(fst);
+        const Fst before = fst;
+        RemoveEpsilonsLocally(fst);
+        ExpectSameRelation(Enumerate(fst, kLongest, Semiring::kLog),
+                           Enumerate(before, kLongest, Semiring::kLog));
+        ASSERT_LE(CountArcs(fst), CountArcs(before));
+        removed += CountArcs(before) - CountArcs(fst);
+      },
+      300);
+  EXPECT_GT(removed, 50);
+}
+
+TEST(PushSpecial, GivesAllStatesOneSum) {
+  ForRandomFsts({.cyclic = true}, [](Fst& fst, Random&) {
+    Connect(fst);
+    const Relation expected = Enumerate(fst, kLongest);
+    PushSpecial(fst);
+    ExpectSameRelation(Enumerate(fst, kLongest), expected);
+    std::vector<double> sums;
+    for (const Fst::State& state : fst.states) {
+      sums.push_back(std::exp(-state.final_cost));
+      for (const Arc& arc : state.arcs) sums.back() += std::exp(-arc.cost);
+      EXPECT_NEAR(sums.back() / sums[0], 1, 2e-3);
+    }
+  });
+}
+
+TEST(PushCosts, MakesTheBestWayOnFree) {
+  ForRandomFsts({}, [](Fst& fst, Random&) {
+    Connect(fst);
+    const Relation expected = Enumerate(fst, 9);
+    PushCosts(fst);
+    ExpectSameRelation(Enumerate(fst, 9), expected);
+    for (int s = 1; s < fst.num_states(); ++s) {
+      float least = fst.states[s].final_cost;
+      for (const Arc& arc : fst.states[s].arcs) least = std::min(least, arc.cost);
+      EXPECT_NEAR(least, 0, 1e-4);
+    }
+  });
+}
+
+TEST(ShortestPath, IsTheCheapestOfAll) {
+  ForRandomFsts({}, [](Fst& fst, Random&) {
+    const Relation all = Enumerate(fst, 9);
+    const auto best = std::ranges::min_element(all, {}, &Relation::value_type::second);
+    ExpectSameRelation(Enumerate(ShortestPath(fst), 9), all.empty() ? Relation() : Relation{*best}, 1e-4);
+  });
+}
+
+TEST(Reverse, ReadsBackwardsAndCanBeSorted) {
+  ForRandomFsts({}, [](Fst& fst, Random&) {
+    Relation expected;
+    for (const auto& [key, cost] : Enumerate(fst, 9)) {
+      expected[{{key.first.rbegin(), key.first.rend()}, {key.second.rbegin(), key.second.rend()}}] = cost;
+    }
+    Fst reversed = Reverse(fst);
+    ASSERT_TRUE(TopSort(reversed));
+    ExpectSameRelation(Enumerate(reversed, 9), expected);
+    for (int s = 0; s < reversed.num_states(); ++s) {
+      for (const Arc& arc : reversed.states[s].arcs) EXPECT_GT(arc.next, s);
+    }
+  });
+}
+
+TEST(Structure, ConnectDropsDeadEndsAndTopSortSeesCycles) {
+  Fst fst = {1, {{{{1, 1, 0, 3}}}, {{{1, 1, 0, 2}, {2, 2, 0, 3}}}, {{{1, 1, 0, 2}}}, {{}, 0}}};
+  EXPECT_FALSE(TopSort(fst));
+  Connect(fst);
+  EXPECT_EQ(fst.num_states(), 2);
+  ExpectSameRelation(Enumerate(fst, 9), {{{{2}, {2}}, 0}});
+  fst.states[1].final_cost = kInfiniteCost;
+  Connect(fst);
+  EXPECT_EQ(fst.start, kNoState);
+}
+
+}  // namespace
+}  // namespace jebena
