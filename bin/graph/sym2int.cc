@@ -22,7 +22,9 @@ int main(int argc, char** argv) {
     if (!unknown && !map_oov.empty()) unknown = table.Number(map_oov);
     UnknownWordTally tally(table);
     MapFields(std::span(args).subspan(1), fields, [&](const std::string& symbol) {
-      return std::to_string(unknown ? tally.Find(symbol).value_or(*unknown) : table.Number(symbol));
+      const std::optional<int> number = tally.Find(symbol);
+      if (!number && !unknown) Fail("'{}' is not in {}; add it, or give --map-oov", symbol, args[0]);
+      return std::to_string(number ? *number : *unknown);
     });
     tally.Check(max_oov_rate);
     if (tally.num_unknown() > 0) {

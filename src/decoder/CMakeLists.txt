@@ -1,1 +1,1 @@
-jebena_library(decoder USES gmm hmm wfst)
+jebena_library(decoder USES gmm hmm lm wfst)

@@ -35,7 +35,7 @@ class LatticeDeterminizer {
       std::ranges::pop_heap(tasks_, std::greater());
       Task task = std::move(tasks_.back());
       tasks_.pop_back();
-      if (max_mem > 0 && Bytes() > max_mem && has_final_ && task.excess > kCostTolerance) {
+      if (max_mem > 0 && Bytes() > max_mem) {
         beam_ = static_cast<float>(task.excess);
         break;
       }
@@ -163,7 +163,6 @@ class LatticeDeterminizer {
     if (best.state == kNoState || Excess(state, best.cost.total()) > beam_) return;
     result_.states[state].final_cost = best.cost;
     result_.states[state].final_transitions = strings_.Labels(best.string);
-    has_final_ = true;
   }
 
   void AddTasks(int state, const std::vector<Element>& subset) {
@@ -179,15 +178,18 @@ class LatticeDeterminizer {
       const auto& [word, to] = move;
       return std::tuple(word, to.state, to.cost.total(), to.cost.graph, to.string);
     });
+    const auto excess = [&](const Element& to) { return Excess(state, to.cost.total() + to_end_[to.state]); };
     for (auto move = moves_.begin(); move != moves_.end();) {
       Task task = {HUGE_VAL, state, move->first, {}};
       for (; move != moves_.end() && move->first == task.word; ++move) {
         const Element& to = move->second;
         if (!task.elements.empty() && task.elements.back().state == to.state) continue;
         task.elements.push_back(to);
-        task.excess = std::min(task.excess, Excess(state, to.cost.total() + to_end_[to.state]));
+        task.excess = std::min(task.excess, excess(to));
       }
       if (task.excess > beam_) continue;
+      // Hopeless alignments of the same words would otherwise pile up over a long utterance.
+      std::erase_if(task.elements, [&](const Element& to) { return excess(to) > task.excess + 2 * beam_; });
       tasks_.push_back(std::move(task));
       std::ranges::push_heap(tasks_, std::greater());
     }
@@ -199,7 +201,7 @@ class LatticeDeterminizer {
 
   CompactLattice result_;
   std::vector<double> from_start_;
-  bool has_final_ = false;
+
   size_t arc_bytes_ = 0;
   StringTrie strings_;
   SubsetTable<Element> subsets_;
@@ -216,9 +218,16 @@ class LatticeDeterminizer {
 }  // namespace
 
 DeterminizedLattice DeterminizeWords(Lattice lattice, float beam, int max_mem) {
-  Prune(lattice, beam);
-  if (lattice.start == kNoState) return {{}, beam};
-  return LatticeDeterminizer(lattice, beam).Run(max_mem);
+  // Narrower than this, only ties remain, and the limit is lifted.
+  constexpr float kNarrowestBeam = 0.05F;
+  // If memory runs out early, a lattice pruned beforehand gets further.
+  for (;; beam /= 2) {
+    Prune(lattice, beam);
+    if (lattice.start == kNoState) return {{}, beam};
+    const bool is_last = beam < kNarrowestBeam;
+    DeterminizedLattice result = LatticeDeterminizer(lattice, beam).Run(is_last ? 0 : max_mem);
+    if (is_last || (result.beam >= beam / 2 && result.lattice.start != kNoState)) return result;
+  }
 }
 
 // Phones pose as words, with negative labels, on the one transition per phone that leaves its first state.

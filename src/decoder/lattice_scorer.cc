@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "decoder/lattice_ops.h"
+#include "lm/unicode.h"
 
 namespace jebena {
 
@@ -52,8 +53,9 @@ void LatticeScorer::Add(const std::string& key, CompactLattice lattice) {
 std::vector<std::string> LatticeScorer::Hypothesis(const std::string& key, int setting) const {
   std::vector<std::string> text;
   if (const auto entry = hypotheses_.find(key); entry != hypotheses_.end()) {
-    for (const int word : entry->second.distinct[entry->second.of_setting[setting]])
-      text.push_back(words_.Symbol(word));
+    for (const int word : entry->second.distinct[entry->second.of_setting[setting]]) {
+      text.push_back(ComposeAccents(words_.Symbol(word)));
+    }
   }
   return text;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "lm/unicode.h"
+
 namespace jebena {
 
 void WordErrors::Add(std::span<const std::string> reference, std::span<const std::string> hypothesis) {
@@ -50,8 +52,10 @@ std::string WordErrors::Report() const {
 
 Transcripts ReadTranscripts(const std::string& rspecifier) {
   Transcripts transcripts;
-  for (auto& entry : SequentialReader<std::vector<std::string>>(rspecifier))
+  for (auto& entry : SequentialReader<std::vector<std::string>>(rspecifier)) {
+    for (std::string& word : entry.value) word = ComposeAccents(std::move(word));
     transcripts.push_back(std::move(entry));
+  }
   std::ranges::sort(transcripts, {}, &Transcripts::value_type::key);
   const auto repeat = std::ranges::adjacent_find(transcripts, {}, &Transcripts::value_type::key);
   if (repeat != transcripts.end()) Fail("{} has utterance {} twice; keep one", rspecifier, repeat->key);

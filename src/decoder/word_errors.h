@@ -27,7 +27,7 @@ struct WordErrors {
 };
 
 using Transcripts = std::vector<Entry<std::vector<std::string>>>;
-// Sorted by key. Throws if a key repeats.
+// Sorted by key, with accents composed. Throws if a key repeats.
 Transcripts ReadTranscripts(const std::string& rspecifier);
 // Null if there is none.
 const std::vector<std::string>* FindTranscript(const Transcripts& transcripts, const std::string& key);

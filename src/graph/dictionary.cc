@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "lm/unicode.h"
 
 namespace jebena {
 namespace {
@@ -39,7 +40,7 @@ std::string WithoutVariantNumber(const std::string& word) {
 
 Pronunciation ParsePronunciation(const std::string& line, bool has_probability, const PhoneNames& phones) {
   const std::vector<std::string> fields = SplitWords(line);
-  Pronunciation entry = {WithoutVariantNumber(fields[0]), {}};
+  Pronunciation entry = {ComposeAccents(WithoutVariantNumber(fields[0])), {}};
   for (const char* reserved : {"<eps>", "<s>", "</s>", "#0"}) {
     if (entry.word == reserved)
       Fail("{} has a meaning of its own and cannot be a word; remove the line", reserved);

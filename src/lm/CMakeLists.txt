@@ -1,1 +1,3 @@
-jebena_library(lm USES wfst)
+find_package(Boost REQUIRED COMPONENTS locale)
+
+jebena_library(lm USES wfst LINKS Boost::locale)

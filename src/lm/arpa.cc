@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/lines.h"
-#include "base/log.h"
 #include "base/text.h"
 
 namespace jebena {
@@ -35,7 +34,6 @@ class ArpaParser {
     if (part_ == kPreamble)
       Fail("{} has no line \\data\\, so it is not a language model in ARPA format", name);
     if (part_ != kEnded) Fail("{} ends before the line \\end\\; it was cut short", name);
-    if (unreachable_ > 0) Warn("{}: left out {} n-grams whose histories are not listed", name, unreachable_);
     return std::move(model_);
   }
 
@@ -84,24 +82,35 @@ class ArpaParser {
     ++found_;
     const float log_prob = ParseLog(fields[0]);
     const float backoff = fields.size() == order_ + 2 ? ParseLog(fields.back()) : 0;
-    int history = NgramModel::kRoot;
-    for (int i = 1; i < order_ && history != NgramModel::kAbsent; ++i) {
-      history = model_.Find(history, model_.words.Add(fields[i]));
-    }
-    if (history == NgramModel::kAbsent) {
-      ++unreachable_;
-      return;
-    }
-    const int size = model_.size(), index = model_.Add(history, model_.words.Add(fields[order_]));
+    words_.clear();
+    for (int i = 1; i <= order_; ++i) words_.push_back(model_.words.Add(fields[i]));
+    const int history = FindOrAddHistory(), size = model_.size(), index = model_.Add(history, words_.back());
     if (index < size) Fail("this {}-gram is listed twice; keep one", order_);
     model_[index].log_prob = log_prob;
     model_[index].backoff = order_ < counts_.size() ? backoff : 0;
   }
 
+  // A history that pruning removed is put back, with the probability that backing off gave it.
+  int FindOrAddHistory() {
+    int history = NgramModel::kRoot;
+    for (int length = 0; length + 1 < order_; ++length) {
+      int longer = model_.Find(history, words_[length]);
+      if (longer == NgramModel::kAbsent) {
+        const auto log_prob =
+            static_cast<float>(model_.LogProb(std::span(words_).first(length), words_[length]));
+        longer = model_.Add(history, words_[length]);
+        model_[longer].log_prob = std::max(log_prob, kLogZero);
+      }
+      history = longer;
+    }
+    return history;
+  }
+
   enum { kPreamble, kCounts, kNgrams, kEnded } part_ = kPreamble;
   std::vector<int64_t> counts_;
   int order_ = 0;
-  int64_t found_ = 0, unreachable_ = 0;
+  int64_t found_ = 0;
+  std::vector<int> words_;  // Of the current line.
   NgramModel model_;
 };
 

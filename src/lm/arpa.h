@@ -27,8 +27,7 @@ class NgramModel {
   static constexpr int kRoot = 0;
   static constexpr int kAbsent = IndexMap::kAbsent;
 
-  // Checks the counts, the numbers and that no n-gram repeats. An n-gram whose history is not listed cannot
-  // be reached in an FST; those are left out, with a warning.
+  // Checks the counts, the numbers and that no n-gram repeats.
   static NgramModel FromArpa(const std::string& name);
   // Compresses nothing: give "| gzip > lm.gz" for that.
   void WriteArpa(const std::string& name) const;

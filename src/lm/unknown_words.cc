@@ -4,29 +4,27 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "lm/unicode.h"
 
 namespace jebena {
 namespace {
 
 constexpr int kHandful = 5;
 
-std::string AsciiLowerCase(std::string word) {
-  for (char& c : word) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return word;
-}
-
 }  // namespace
 
 std::optional<int> UnknownWordTally::Find(const std::string& word, double weight) {
-  if (const std::optional<int> number = words_.Find(word)) {
+  std::optional<int> number = words_.Find(word);
+  if (!number) number = words_.Find(ComposeAccents(word));
+  if (number) {
     known_ += weight;
     return number;
   }
   if (num_unknown_++ == 0) {
-    for (const int number : words_.Numbers()) lower_case_words_.insert(AsciiLowerCase(words_.Symbol(number)));
+    for (const int number : words_.Numbers()) folded_words_.insert(FoldCase(words_.Symbol(number)));
   }
   unknown_ += weight;
-  if (lower_case_words_.contains(AsciiLowerCase(word))) known_in_other_case_ += weight;
+  if (folded_words_.contains(FoldCase(word))) known_in_other_case_ += weight;
   if (examples_.size() < kHandful && std::ranges::count(examples_, word) == 0) examples_.push_back(word);
   return std::nullopt;
 }

@@ -13,7 +13,8 @@ class UnknownWordTally {
  public:
   explicit UnknownWordTally(const SymbolTable& words) : words_(words) {}
 
-  // The word's number, if it has one. `weight` is its share of the text.
+  // The word's number, as it is spelled or else with its accents composed.
+  // `weight` is its share of the text.
   std::optional<int> Find(const std::string& word, double weight = 1);
 
   int64_t num_unknown() const { return num_unknown_; }
@@ -25,7 +26,7 @@ class UnknownWordTally {
 
  private:
   const SymbolTable& words_;
-  std::unordered_set<std::string> lower_case_words_;
+  std::unordered_set<std::string> folded_words_;
   double known_ = 0, unknown_ = 0, known_in_other_case_ = 0;
   int64_t num_unknown_ = 0;
   std::vector<std::string> examples_;

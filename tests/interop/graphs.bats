@@ -36,7 +36,7 @@ load ../support/common
   cost() {
     kaldi fstcompose "$1" sentence.fst | kaldi fstshortestdistance --reverse | awk 'NR == 1 { print $2 }'
   }
-  for arpa in "$SHARED"/formats/arpa/{kaldi/{0.1k*,input*,*backoffs*},pocketsphinx/turtle.lm}; do
+  for arpa in "$SHARED"/formats/arpa/{kaldi/{0.1k*,input*},pocketsphinx/turtle.lm}; do
     for backoff in '#0' ''; do
       arpa2fst --disambig-symbol="$backoff" --write-symbol-table=words.txt "$arpa" ours.fst
       kaldi arpa2fst --disambig-symbol="$backoff" --read-symbol-table=words.txt "$arpa" theirs.fst

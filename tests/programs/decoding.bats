@@ -35,7 +35,9 @@ paths() {
 @test "our own graph gives the same lattices, determinised at once or later" {
   need_shared
   prepare_lang.sh "$FIXTURES/dict" '<UNK>' tmp lang
-  format_lm.sh lang "$SHARED/corpora/an4/etc/an4.lm" unused "lang test"
+  # The fixture's grammar lacks <UNK>.
+  sed 's/<UNK>/OTHER/' "$SHARED/corpora/an4/etc/an4.lm" >an4.lm
+  format_lm.sh lang an4.lm unused "lang test"
   mkgraph.sh --self-loop-scale 1.0 "lang test" "$FIXTURES/chain" "my graph"
   decode "my graph/HCLG.fst" ark:raw --determinize-lattice=false
   lattice-determinize-pruned --beam=8 ark:raw ark:lat

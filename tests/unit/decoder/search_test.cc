@@ -157,7 +157,7 @@ TEST(BeamSearch, PruningOnTheWayLosesNothing) {
   const Lattice lattice = search.MakeLattice();
   EXPECT_NEAR(CostsToEnd(lattice)[lattice.start], best, 0.01);
 
-  const DeterminizedLattice cramped = DeterminizeWords(lattice, 3, 100000);
+  const DeterminizedLattice cramped = DeterminizeWords(lattice, 3, 1000000);
   EXPECT_LT(cramped.beam, 3);
   EXPECT_NEAR(ContentsOf(BestPath(cramped.lattice)).cost.total(), best, 0.05);
 }

@@ -171,6 +171,13 @@ TEST(Arpa, OrdinaryVariantsAreTheSame) {
   }
 }
 
+TEST(Arpa, AMissingHistoryIsPutBack) {
+  const std::string pruned =
+      Replaced(Replaced(kArpa, "2=2\n", "2=2\nngram 3=1\n"), "\\end", "\\3-grams:\n-0.1 a a b\n\\end");
+  EXPECT_THAT(Rewritten(pruned),
+              ::testing::AllOf(::testing::HasSubstr("-0.625\ta a\n"), ::testing::HasSubstr("-0.1\ta a b\n")));
+}
+
 TEST(Arpa, DamageIsNamed) {
   EXPECT_REFUSED(Rewritten(Replaced(kArpa, "2=2", "2=3")), "counts 3 2-grams, but 2 are listed");
   EXPECT_REFUSED(Rewritten(Replaced(kArpa, "1=4", "1=3")), "counts 3 1-grams, but 4 are listed");

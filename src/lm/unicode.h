@@ -1,0 +1,13 @@
+// When two spellings are one word.
+#pragma once
+
+#include <string>
+
+namespace jebena {
+
+// Normal form C, in which a letter and its accents are one character wherever Unicode has one.
+std::string ComposeAccents(std::string word);
+// The same for words that differ only in case.
+std::string FoldCase(std::string word);
+
+}  // namespace jebena
