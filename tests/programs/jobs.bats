@@ -48,6 +48,25 @@ has_ended() { [[ ! -e /proc/$1 || $(<"/proc/$1/stat") == *') Z '* ]]; }
   grep -q 'runs on the CPU' log
 }
 
+@test "a training command from one of Kaldi's logs runs as it stands" {
+  need_shared
+  mkdir -p exp/chain/tdnn/egs
+  cp "$FIXTURES/chain/final.mdl" exp/chain/tdnn/1.mdl
+  cp "$FIXTURES/chain/den.fst" exp/chain/tdnn
+  cat "$FIXTURES"/egs/cegs.ark{,,,} >exp/chain/tdnn/egs/cegs.5.ark
+  run.pl --gpu 1 exp/chain/tdnn/log/train.1.2.log \
+    nnet3-chain-train --apply-deriv-weights=False --l2-regularize=5e-05 --leaky-hmm-coefficient=0.1 \
+    --read-cache=exp/chain/tdnn/cache.1 --xent-regularize=0.1 --print-interval=10 --momentum=0.0 \
+    --max-param-change=2.0 --backstitch-training-scale=0.0 --backstitch-training-interval=1 \
+    --l2-regularize-factor=0.333333333333 --srand=1 \
+    "nnet3-am-copy --raw=true --learning-rate=0.00299703421811 --scale=1.0 exp/chain/tdnn/1.mdl - |" \
+    exp/chain/tdnn/den.fst \
+    "ark,bg:nnet3-chain-copy-egs --frame-shift=2 ark:exp/chain/tdnn/egs/cegs.5.ark ark:- | nnet3-chain-shuffle-egs --buffer-size=5000 --srand=1 ark:- ark:- | nnet3-chain-merge-egs --minibatch-size=128 ark:- ark:- |" \
+    exp/chain/tdnn/2.2.raw
+  grep -q "Overall average objective function for 'output'" exp/chain/tdnn/log/train.1.2.log
+  nnet3-info exp/chain/tdnn/2.2.raw >/dev/null
+}
+
 @test "--time ends a job and all its processes" {
   run -1 run.pl --time 0:00:01 log sh -c "'echo" '$$' '>pid;' exec sleep "60'" '|' cat
   [[ $output == *'--time limit of 1s'* ]]
