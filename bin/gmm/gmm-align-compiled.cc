@@ -1,7 +1,7 @@
 #include "base/program.h"
 #include "base/progress.h"
 #include "decoder/aligner.h"
-#include "decoder/gmm_scorer.h"
+#include "gmm/gmm_scorer.h"
 #include "hmm/transition_costs.h"
 #include "table/table.h"
 #include "wfst/fst_io.h"

@@ -1,6 +1,6 @@
 #include "base/program.h"
-#include "decoder/gmm_scorer.h"
 #include "decoder/lattice_generator.h"
+#include "gmm/gmm_scorer.h"
 #include "table/table.h"
 
 int main(int argc, char** argv) {

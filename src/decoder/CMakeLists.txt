@@ -1,1 +1,1 @@
-jebena_library(decoder USES gmm hmm lm wfst)
+jebena_library(decoder USES hmm lm wfst)

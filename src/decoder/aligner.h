@@ -6,8 +6,8 @@
 
 #include "base/options.h"
 #include "base/random.h"
-#include "decoder/frame_scorer.h"
 #include "decoder/search_graph.h"
+#include "hmm/frame_scorer.h"
 
 namespace jebena {
 

@@ -8,8 +8,8 @@
 #include <limits>
 #include <vector>
 
-#include "decoder/frame_scorer.h"
 #include "decoder/search_graph.h"
+#include "hmm/frame_scorer.h"
 #include "wfst/lattice.h"
 
 namespace jebena {

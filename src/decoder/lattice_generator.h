@@ -6,7 +6,7 @@
 
 #include "base/options.h"
 #include "decoder/beam_search.h"
-#include "decoder/frame_scorer.h"
+#include "hmm/frame_scorer.h"
 
 namespace jebena {
 

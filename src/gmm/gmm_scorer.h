@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "decoder/frame_scorer.h"
 #include "gmm/frame_block.h"
 #include "gmm/gmm_model.h"
+#include "hmm/frame_scorer.h"
 
 namespace jebena {
 

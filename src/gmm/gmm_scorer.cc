@@ -1,4 +1,4 @@
-#include "decoder/gmm_scorer.h"
+#include "gmm/gmm_scorer.h"
 
 #include <algorithm>
 
