@@ -72,9 +72,9 @@ Fst GraphCompiler::Pronunciations(const std::vector<int>& words) const {
   for (int s = 0; s < result.num_states(); ++s) {
     const Fst::State& state = lexicon_.states[origins[s].first];
     const auto follow = [&](int word, int words_done) {
-      for (Arc arc : std::ranges::equal_range(state.arcs, word, {}, &Arc::output)) {
-        arc.next = state_of(arc.next, words_done);
-        result.AddArc(s, arc);
+      auto arc = std::ranges::lower_bound(state.arcs, word, {}, &Arc::output);
+      for (; arc != state.arcs.end() && arc->output == word; ++arc) {
+        result.AddArc(s, {arc->input, word, arc->cost, state_of(arc->next, words_done)});
       }
     };
     const int done = origins[s].second;

@@ -12,8 +12,8 @@ namespace jebena {
 template <class Graph>
 void Connect(Graph& graph);
 
-// Renumbers the states so that every arc leads to a higher number. False, with no change, if there is a cycle.
-// A graph that is already in such an order is not changed.
+// Renumbers the states so that every arc leads to a higher number, unless they already do. False, with no
+// change, if there is a cycle.
 template <class Graph>
 [[nodiscard]] bool TopSort(Graph& graph);
 

@@ -47,7 +47,8 @@ struct ToyLanguage {
 
   // Every alignment of these phones, straight from the HMMs.
   void AddAlignments(const Labels& phones, const Labels& words, double cost, Relation& relation) const {
-    const auto visit = [&](const auto& self, int index, int hmm_state, Labels ids, double so_far) -> void {
+    const auto visit = [&](const auto& self, int index, int hmm_state, const Labels& ids,
+                           double so_far) -> void {
       if (index == phones.size()) return AddToRelation(relation, {ids, words}, so_far, Semiring::kTropical);
       const int state = model.StatesInContext(tree, ContextWindow(phones, index, 3, 1))[hmm_state];
       for (int i = 0; i < model.NumTransitions(state); ++i) {
