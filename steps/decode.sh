@@ -27,6 +27,8 @@ graph=$1 data=$2 dir=$3
 model=${model:-$(dirname "$dir")/final.mdl}
 
 need_files "$model" "$graph"/{HCLG.fst,words.txt}
+check_features "$(dirname "$model")"
+check_graph "$(dirname "$model")" "$graph"
 rm -f "$dir"/{lat.*.gz,wer_*,log/decode.*.log}
 split_jobs
 run_jobs decode gmm-latgen-faster --max-active="$max_active" --beam="$beam" --lattice-beam="$lattice_beam" \

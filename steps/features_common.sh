@@ -32,7 +32,7 @@ split_data.sh --audio-only "$data" "$nj" "$parts"
 mkdir -p "$feature_dir"
 
 # The archives are about to be replaced, so nothing may go on pointing into them.
-rm -f "$data"/{feats.scp,cmvn.scp,utt2num_frames}
+rm -f "$data"/{feats.scp,cmvn.scp,utt2num_frames,feature_settings}
 log=$log_dir/make_${kind}_$name
 $cmd JOB=1:"$nj" "$log.JOB.log" "compute-$kind-feats" "${options[@]}" --compress="$compress" \
   --write-skipped="$parts/JOB/skipped.tsv" --write-num-frames="ark,t:$parts/JOB/utt2num_frames" \
@@ -60,6 +60,9 @@ if [[ -n $skipped ]]; then
   say "skipped $(wc -l <<<"$skipped") utterances; $data/skipped.tsv has the causes"
 fi
 for file in utt2num_frames utt2dur; do joined "$parts/" "/$file" | sed 's/ $//' >"$data/$file"; done
+# Dither and the seed change the numbers, but not what a model can make of them.
+sed -n "s/^LOG .* Feature settings: /--kind=$kind /p" "$log.1.log" | tr ' ' '\n' | grep -Ev '^--(dither|srand)=' \
+  >"$data/feature_settings"
 mv "$parts/feats.scp" "$data/feats.scp"
 # This also sorts the other files and supplies utt2spk and spk2utt, for the scripts that read them directly.
 summary=$(fix_data_dir.sh "$data")

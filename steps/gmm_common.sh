@@ -5,7 +5,7 @@ if [[ -n ${data:-} ]]; then need_files "$data/cmvn.scp"; fi
 
 # clear_results: removes what an earlier run left in $dir, so that it cannot pass for this run's.
 clear_results() {
-  rm -f "$dir"/{final.{mdl,occs,mat},tree,{cmvn,delta,splice}_opts} "$dir"/{ali,lat,fsts}.*.gz \
+  rm -f "$dir"/{final.{mdl,occs,mat},tree,feature_settings,{cmvn,delta,splice}_opts} "$dir"/{ali,lat,fsts}.*.gz \
     "$dir"/[0-9]*.{mdl,occs,acc} "$dir"/log/*.log
 }
 
@@ -18,10 +18,11 @@ inherit_from() {
     ! cmp -s <(grep -v '^#' "$source/phones.txt") <(grep -v '^#' "$lang/phones.txt"); then
     die "$source and $lang have different phones; use the lang folder that the model was trained with"
   fi
+  check_features "$source"
   mkdir -p "$dir"
   clear_results
   cp "$lang/phones.txt" "$dir"
-  for file in "${@:2}" final.mat {cmvn,delta,splice}_opts; do
+  for file in "${@:2}" feature_settings final.mat {cmvn,delta,splice}_opts; do
     if [[ -f $source/$file ]]; then cp "$source/$file" "$dir"; fi
   done
 }

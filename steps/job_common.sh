@@ -45,3 +45,19 @@ count_done() {
   ((100 * (utterances - count) <= most_lost_percent * utterances)) ||
     die "could $3 only $coverage of $data; the warnings in $dir/log/$1.*.log give the causes"
 }
+
+# check_features MODEL_DIR: dies if $data's features were computed otherwise than those the model was trained on.
+check_features() {
+  [[ -f $1/feature_settings && -f $data/feature_settings ]] || return 0
+  local changes
+  changes=$(setting_changes <(tr '=' ' ' <"$1/feature_settings") <(tr '=' ' ' <"$data/feature_settings"))
+  [[ -z $changes ]] || die "the features of $data are not those that $1 was trained on; compute them as it had them:
+$changes"
+}
+
+# check_graph MODEL_DIR GRAPH_DIR: dies if the graph was made for another tree.
+check_graph() {
+  [[ -f $1/tree && -f $2/tree.cksum ]] || return 0
+  [[ $(cksum <"$1/tree") == "$(<"$2/tree.cksum")" ]] ||
+    die "$2 was made for another tree than $1/tree; run mkgraph.sh with $1"
+}

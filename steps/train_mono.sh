@@ -37,6 +37,7 @@ if ((stage <= 0)); then
   split_jobs
   cp "$lang/phones.txt" "$dir"
   echo "$cmvn_opts" >"$dir/cmvn_opts"
+  if [[ -f $data/feature_settings ]]; then cp "$data/feature_settings" "$dir"; fi
   echo "$delta_opts" >"$dir/delta_opts"
 
   # The first utterances of the whole set, not of the first job, whose share depends on --nj.

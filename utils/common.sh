@@ -10,7 +10,31 @@ fi
 export JEBENA_ROOT JEBENA_BIN PATH LC_ALL=C OPENBLAS_NUM_THREADS=1
 
 # say TEXT...: a line of progress.
-say() { printf '%s: %s\n' "${0##*/}" "$*"; }
+say() {
+  if [[ -t 1 ]]; then printf '\r\e[K'; fi
+  printf '%s: %s\n' "${0##*/}" "$*"
+}
+
+# show_progress DONE TOTAL TEXT: on a terminal a bar, which the next line replaces; otherwise a plain line.
+show_progress() {
+  [[ -t 1 ]] || { say "$3" && return; }
+  local bar
+  printf -v bar '%*s' $((10 * $1 / $2)) ''
+  # Without wrapping, so that a narrow terminal cuts the line instead of scrolling.
+  printf '\r\e[K\e[?7l[%-10s] %s \e[?7h' "${bar// /#}" "$3"
+}
+
+# duration SECONDS: such as 3m05s or 2h10m.
+duration() {
+  if (($1 < 3600)); then printf '%dm%02ds' $(($1 / 60)) $(($1 % 60)); else printf '%dh%02dm' $(($1 / 3600)) $(($1 / 60 % 60)); fi
+}
+
+# setting_changes OLD NEW: a line for each name whose value differs between two files of names and values.
+setting_changes() {
+  awk '{ name = $1; sub(/^[^ ]* ?/, ""); names[name] } FILENAME == ARGV[1] { old[name] = $0; next } { new[name] = $0 }
+    END { for (name in names) if (old[name] != new[name]) print "  " name ": was \"" old[name] "\", is \"" new[name] "\"" }
+  ' "$1" "$2" | sort
+}
 
 # die TEXT...: ends the script with an error.
 die() {
@@ -28,6 +52,9 @@ need_files() {
   local file
   for file; do [[ -e $file ]] || die "$file is missing"; done
 }
+
+# replace FILE: standard input becomes the file, all at once.
+replace() { cat >"$1.new" && mv "$1.new" "$1"; }
 
 # absolute PATH: the path from the root. It need not exist, and links stay as they are.
 absolute() { realpath --canonicalize-missing --no-symlinks -- "$1"; }

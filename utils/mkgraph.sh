@@ -4,10 +4,10 @@ set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/../utils/common.sh"
 
 transition_scale=1.0
-self_loop_scale=0.1
+self_loop_scale=
 usage="Usage: mkgraph.sh [options] LANG MODEL_DIR GRAPH_DIR
   --transition-scale X  weight of the choice among the ways out of an HMM state ($transition_scale)
-  --self-loop-scale X   weight of the choice between looping and leaving; 1.0 for chain models ($self_loop_scale)"
+  --self-loop-scale X   weight of the choice between looping and leaving; 1.0 for a chain model, otherwise 0.1"
 # Kaldi's recipes may give these switches. The tree tells the context.
 arguments=()
 for argument; do
@@ -21,10 +21,15 @@ need_files "$lang"/{L_disambig.fst,G.fst,words.txt,phones.txt,phones/disambig.in
 if [[ -f $model_dir/phones.txt ]] && ! cmp -s <(grep -v '^#' "$model_dir/phones.txt") <(grep -v '^#' "$lang/phones.txt"); then
   die "$model_dir was trained with other phones than those of $lang; compare their phones.txt"
 fi
+if [[ -f $model_dir/frame_subsampling_factor ]]; then
+  [[ ${self_loop_scale:=1.0} =~ ^1(\.0*)?$ ]] || say "warning: chain models are made for --self-loop-scale 1.0"
+fi
+: "${self_loop_scale:=0.1}"
 
 run.pl "$dir/log/make_hclg.log" make-hclg --transition-scale="$transition_scale" --self-loop-scale="$self_loop_scale" \
   "$model_dir/tree" "$model_dir/final.mdl" "$lang/L_disambig.fst" "$lang/phones/disambig.int" "$lang/G.fst" \
   "$dir/HCLG.fst"
+cksum <"$model_dir/tree" >"$dir/tree.cksum"
 if [[ ! $lang -ef $dir ]]; then
   rm -rf "$dir/phones"
   cp -RL "$lang"/{words.txt,phones.txt,phones} "$dir"

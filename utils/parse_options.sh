@@ -38,6 +38,9 @@ while [[ ${1:-} == --?* || ${1:-} == -h ]]; do
     exit 0
   fi
   if [[ $1 == *=* ]]; then set -- "${1%%=*}" "${1#*=}" "${@:2}"; fi
+  # A switch needs no value before another option or the end.
+  _option=${1#--} _option=${_option//[.-]/_}
+  if [[ $_option =~ ^[a-z][a-z0-9_]*$ && ${!_option:-} == false && ${2:---} == --* ]]; then set -- "$1" true "${@:2}"; fi
   (($# >= 2)) || _option_error "$1 needs a value"
   if [[ $1 != --config ]]; then
     _set_option "$1" "$2"

@@ -25,13 +25,6 @@ usage+="
   --cmd CMD         What runs the jobs (default: $cmd)
   --seed N          Seed of the network's training and of the volume perturbation (default: $seed)"
 
-# --list-stages is the one option that needs no value.
-arguments=()
-for argument; do
-  if [[ $argument == --list-stages ]]; then argument+="=true"; fi
-  arguments+=("$argument")
-done
-set -- "${arguments[@]}"
 . parse_options.sh
 (($# == 0)) || die "'$1' is not an option; --help lists those that exist"
 [[ $stage =~ ^(0|[1-9][0-9]*)?$ ]] || die "--stage takes a number from --list-stages, not '$stage'"
@@ -53,9 +46,8 @@ if ! $list_stages; then
   mkdir -p "$work/$records"
   work=$(absolute "$work")
   cd "$work" || exit
-  exec {lock}>>"$records/lock"
-  flock --wait 2 "$lock" || die "another run, process $(<"$records/lock"), is using $work"
-  echo $$ >"$records/lock"
+  . lock.sh
+  lock_folder "$work" "$records/lock"
 fi
 
 # fingerprint PATH...: a hash of the files' names and contents. Inside folders it passes over logs, and over what
@@ -126,17 +118,18 @@ run_stage() {
   fi
 
   echo "== Stage $number: $title"
-  rm -f RESULTS "$record"
+  rm -f RESULTS
+  [[ $recorded == "$wanted begun" ]] || rm -f "$record"
   rm -rf "${outputs[@]}"
   # A training that was interrupted finds its folder as it left it.
   if [[ -n $model && $recorded != "$wanted begun" ]]; then clear_model "$model" "${inputs[@]}"; fi
-  echo "$wanted begun" >"$record"
+  echo "$wanted begun" | replace "$record"
   local started=$SECONDS
   # shellcheck disable=SC2064  # The locals are gone by the time the trap runs.
   trap "echo '${0##*/}: error: stage $number did not finish; its logs are under' ${work@Q}/exp >&2" EXIT
   "$@"
   trap - EXIT
-  echo "$wanted $(fingerprint "${outputs[@]}" "$model")" >"$record"
+  echo "$wanted $(fingerprint "${outputs[@]}" "$model")" | replace "$record"
   if ((SECONDS - started >= 5)); then echo "   ($((SECONDS - started)) s)"; fi
 }
 

@@ -1,9 +1,5 @@
-#include "base/files.h"
 #include "base/program.h"
-#include "nnet/model.h"
-#include "table/table.h"
-#include "train/chain_trainer.h"
-#include "wfst/fst_io.h"
+#include "train/training_job.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;
@@ -11,23 +7,9 @@ int main(int argc, char** argv) {
       "Trains a network with LF-MMI on minibatches from nnet3-chain-merge-egs.\n"
       "Usage: nnet3-chain-train [options] <raw-nnet-in> <denominator-fst-in> <egs-rspecifier> <raw-nnet-out>";
   return RunProgram(argc, argv, usage, [](Options& options) {
-    bool binary = true;
-    options.Add("binary", &binary, "Write the binary form");
-    DeviceOptions device_options;
-    ChainTrainerOptions training;
-    device_options.Register(options);
-    training.Register(options);
+    TrainingJobOptions job;
+    job.Register(options);
     const auto args = options.Parse(4);
-
-    const auto device = OpenDevice(device_options);
-    // Opened first: an output that cannot be written should fail now, and the examples can get under way.
-    Output output(args[3]);
-    SequentialReader<ChainExample> minibatches(args[2]);
-    ChainTrainer trainer(*device, ReadNetwork(args[0]), ReadFst(args[1]), training);
-    for (const auto& [key, minibatch] : minibatches) trainer.Train(key, minibatch);
-    Writer out = BeginWriting(&output.buffer(), Framing::kMarked, binary);
-    trainer.Finish().Write(out);
-    output.Commit();
-    Log("Wrote raw model to {}", args[3]);
+    RunTrainingJob(job, {args[0], args[1], args[2], args[3]});
   });
 }

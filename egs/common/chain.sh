@@ -87,7 +87,7 @@ write_network() {
 
 # train_network OPTION...
 train_network() {
-  "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" ${train_stage:+--stage "$train_stage"} "$@" \
+  "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" --max-memory "$max_memory" "$@" \
     --feat-dir data/train_sp_hires --tree-dir "$tree_dir" --lat-dir exp/tri_lats_sp --dir "$dir"
 }
 
@@ -134,6 +134,10 @@ chain_stages() {
     -- build_chain_tree "$chain_leaves"
   run_stage 14 "the network's description" --in "$conf/network.xconfig" "$tree_dir/tree" \
     --out "$dir"/configs/{network.xconfig,final.config} -- write_network
+  if $dry_run && ! $list_stages && ((stop_stage >= 15)); then
+    train_network --dry-run true "${train_options[@]}" "${more_train_options[@]}"
+    exit 0
+  fi
   run_stage 15 "training the network" \
     --in data/train_sp_hires "$tree_dir" exp/tri_lats_sp "$dir/configs/final.config" --model "$dir" \
     -- train_network --trainer.srand "$seed" "${train_options[@]}" "${more_train_options[@]}"

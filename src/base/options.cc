@@ -47,6 +47,14 @@ void Options::AddFixed(const std::string& name, std::string value) {
                       .default_value = std::move(value)});
 }
 
+std::vector<std::string> Options::Defaults() const {
+  std::vector<std::string> settings;
+  for (const Entry& entry : entries_) {
+    if (entry.kind == Entry::kNormal) settings.push_back("--" + entry.name + "=" + entry.default_value);
+  }
+  return settings;
+}
+
 bool Options::WasGiven(const std::string& name) const {
   const auto entry = std::ranges::find(entries_, name, &Entry::name);
   JEBENA_CHECK(entry != entries_.end());

@@ -33,6 +33,8 @@ class Options {
   std::vector<std::string> Parse(int count) { return Parse(count, count); }
   static constexpr int kUnlimited = -1;
 
+  // "--name=value" for each option that takes effect, as it was when the option was added.
+  std::vector<std::string> Defaults() const;
   bool WasGiven(const std::string& name) const;
   // The command line as it came, for a program with a syntax of its own.
   const std::vector<std::string>& words() const { return words_; }

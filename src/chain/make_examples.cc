@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include <cmath>
+
 #include "base/log.h"
 
 namespace jebena {
@@ -109,6 +111,12 @@ std::string ExampleMaker::KeyOf(const std::string& utterance, Chunk chunk, const
 }
 
 void ExampleMaker::Add(const SupervisedUtterance& utterance, Sink sink) {
+  if (const Matrix* full = utterance.features.full()) {
+    const auto bad = std::ranges::find_if(full->values(), [](float x) { return !std::isfinite(x); });
+    if (bad != full->values().end()) {
+      Fail("frame {} has a feature that is not finite", (bad - full->values().begin()) / full->cols());
+    }
+  }
   const Supervision& whole = utterance.supervision;
   if (whole.is_end_to_end() || whole.num_sequences != 1)
     Fail("this supervision is not that of one utterance");

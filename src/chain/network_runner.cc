@@ -33,19 +33,27 @@ int NumOutputs(const Network& network, const std::string& name) {
 
 }  // namespace
 
-Computation& LoadExample(const ChainExample& example, Mode mode, std::vector<std::string> outputs,
-                         Engine& engine) {
+std::vector<std::string> ChainOutputNames(bool with_xent) {
+  if (with_xent) return {"output", "output-xent"};
+  return {"output"};
+}
+
+Request RequestFor(const ChainExample& example, Mode mode, std::vector<std::string> outputs) {
   const ChainOutput& output = example.outputs[0];
   if (example.outputs.size() != 1 || output.name != "output") {
     Fail("only examples with the one output 'output' are supported");
   }
-  const Supervision& supervision = output.supervision;
-  Computation& computation = engine.Prepare(
-      {.mode = mode,
-       .outputs = std::move(outputs),
-       .first_time = output.indexes[0].t,
-       .time_step = std::max(output.TimeStep(), 1),
-       .lengths = std::vector<int>(supervision.num_sequences, supervision.frames_per_sequence)});
+  return {
+      .mode = mode,
+      .outputs = std::move(outputs),
+      .first_time = output.indexes[0].t,
+      .time_step = std::max(output.TimeStep(), 1),
+      .lengths = std::vector<int>(output.supervision.num_sequences, output.supervision.frames_per_sequence)};
+}
+
+Computation& LoadExample(const ChainExample& example, Mode mode, std::vector<std::string> outputs,
+                         Engine& engine) {
+  Computation& computation = engine.Prepare(RequestFor(example, mode, std::move(outputs)));
   for (int i = 0; i < std::ssize(computation.plan().inputs); ++i) {
     const std::string& name = computation.plan().inputs[i].name;
     const ExampleInput* input = example.FindInput(name);
@@ -71,9 +79,7 @@ ChainRunner::ChainRunner(Engine& engine, const Fst& den, const ChainOptions& opt
 Computation& ChainRunner::Load(const ChainExample& example, Mode mode, bool apply_deriv_weights) {
   const ChainOutput& output = example.outputs[0];
   objective_.Load(output.supervision, apply_deriv_weights ? output.deriv_weights : std::span<const float>());
-  std::vector<std::string> names = {"output"};
-  if (has_xent_) names.emplace_back("output-xent");
-  return LoadExample(example, mode, std::move(names), engine_);
+  return LoadExample(example, mode, ChainOutputNames(has_xent_), engine_);
 }
 
 ChainScore ChainRunner::Evaluate(Computation& computation, Random random) {

@@ -6,6 +6,9 @@
 
 namespace jebena {
 
+std::vector<std::string> ChainOutputNames(bool with_xent);
+Request RequestFor(const ChainExample& example, Mode mode, std::vector<std::string> outputs);
+
 // Plans the named outputs at the example's frames, and uploads the rows of its inputs that the plan needs.
 Computation& LoadExample(const ChainExample& example, Mode mode, std::vector<std::string> outputs,
                          Engine& engine);
@@ -15,6 +18,7 @@ class ChainRunner {
   ChainRunner(Engine& engine, const Fst& den, const ChainOptions& options);
 
   bool has_xent() const { return has_xent_; }
+  const DenominatorGraph& denominator() const { return objective_.denominator(); }
 
   // Everything that allocates happens here.
   Computation& Load(const ChainExample& example, Mode mode, bool apply_deriv_weights = false);

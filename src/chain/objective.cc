@@ -47,6 +47,7 @@ ChainScore& ChainScore::operator+=(const ChainScore& other) {
 }
 
 DenominatorGraph MakeDenominatorGraph(const Fst& den, int num_pdfs) {
+  if (num_pdfs < 1) Fail("the network has no output node 'output'");
   if (den.start == kNoState) Fail("the denominator graph is empty");
   for (const Fst::State& state : den.states) {
     for (const Arc& arc : state.arcs) {

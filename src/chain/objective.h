@@ -41,6 +41,8 @@ class ChainObjective {
 
   ChainObjective(Device& device, const Fst& den, int num_pdfs, const ChainOptions& options);
 
+  const DenominatorGraph& denominator() const { return denominator_; }
+
   // The gradient of each frame is scaled by its weight, if there are any.
   void Load(const Supervision& supervision, std::span<const float> frame_weights);
   // The gradients are those of log_probability + l2_term + xent_regularize * cross_entropy, with a penalty on

@@ -22,6 +22,9 @@ class Device {
   virtual ~Device() = default;
 
   virtual std::string Description() const = 0;
+  // For planning: the most scratch space that a chain step takes, and a rough sustained rate of arithmetic.
+  virtual int64_t ScratchBytes(const DenominatorGraph& graph, int sequences, int frames) const = 0;
+  virtual double NominalFlops() const = 0;
   // Zeroed.
   virtual DeviceMemory Allocate(size_t floats) = 0;
   virtual void Upload(ConstMatrixView host, MatrixView target) = 0;

@@ -49,8 +49,8 @@ struct Activation {
   bool rectify = false;
   Norm norm = kNoNorm;
   float epsilon = 0, target_rms = 1;
-  // Whether the forward pass writes the mean, variance and share of positive values of r; it must with
-  // kBatchMoments. With kStoredMoments the first two are read. The backward pass adds kRepair to dx.
+  // Whether the forward pass writes the mean, variance and share of positive values of r; if not,
+  // batch norm reads the first two. The backward pass adds kRepair to dx.
   bool measure = false;
   MatrixView columns;
   std::span<const Block> bypass;  // Whole rows.

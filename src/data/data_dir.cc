@@ -14,6 +14,8 @@
 namespace jebena {
 namespace {
 
+constexpr const char* kSettingsFile = "/feature_settings";
+
 constexpr DataFile kDataFiles[] = {
     {"utt2spk", KeyKind::kUtterance, DataFile::kOneWord},
     {"text", KeyKind::kUtterance, DataFile::kWords},
@@ -129,6 +131,7 @@ DataDir DataDir::ReadUnchecked(const std::string& folder) {
     const std::string path = folder + "/" + file.name;
     if (FileExists(path)) data.files[file.name] = ReadKeyedLines(path, file.value);
   }
+  if (FileExists(folder + kSettingsFile)) data.feature_settings = ReadFile(folder + kSettingsFile);
   if (!data.Has("utt2spk")) data.files.emplace("utt2spk", GuessSpeakers(data, folder));
   return data;
 }
@@ -172,14 +175,15 @@ void DataDir::Check(const std::string& folder) const {
 
 void DataDir::Write(const std::string& folder) const {
   MakeFolder(folder);
+  const auto write_if = [](bool wanted, const std::string& path, const std::string& text) {
+    if (wanted) return WriteFile(path, text);
+    if (std::remove(path.c_str()) != 0 && errno != ENOENT) FailWithErrno("cannot remove {}", path);
+  };
   for (const DataFile& file : DataFiles()) {
-    const std::string path = folder + "/" + file.name;
-    if (Has(file.name)) {
-      WriteFile(path, FormatKeyedLines(files.at(file.name)));
-    } else if (std::remove(path.c_str()) != 0 && errno != ENOENT) {
-      FailWithErrno("cannot remove {}", path);
-    }
+    write_if(Has(file.name), folder + "/" + file.name,
+             Has(file.name) ? FormatKeyedLines(files.at(file.name)) : "");
   }
+  write_if(Has("feats.scp") && !feature_settings.empty(), folder + kSettingsFile, feature_settings);
   WriteFile(folder + "/spk2utt", FormatKeyedLines(SpeakersToUtterances(utt2spk())));
 }
 
@@ -199,6 +203,7 @@ IdSet DataDir::Ids(KeyKind kind) const {
 
 DataDir DataDir::Subset(const IdSet& utterances) const {
   DataDir subset;
+  subset.feature_settings = feature_settings;
   for (const DataFile& file : DataFiles()) {
     if (!Has(file.name)) continue;
     const KeyedLines& lines = files.at(file.name);

@@ -55,6 +55,8 @@ struct DataDir {
   DataDir Subset(const IdSet& utterances) const;
 
   std::map<std::string, KeyedLines> files;
+  // How feats.scp was computed, if that is known.
+  std::string feature_settings;
 };
 
 }  // namespace jebena

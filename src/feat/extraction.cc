@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "feat/cmvn.h"
 
 namespace jebena {
@@ -39,6 +40,14 @@ class Conditioner {
   int64_t mixed_ = 0, downsampled_ = 0, upsampled_ = 0;
 };
 
+// The steps keep this line beside the features, to refuse a model that was trained on others.
+void LogSettings(ExtractionOptions extraction) {
+  Options shown("", {});
+  extraction.mel.Register(shown);
+  shown.Add("subtract-mean", &extraction.subtract_mean, "");
+  Log("Feature settings: {}", Join(shown.Defaults(), " "));
+}
+
 }  // namespace
 
 void ExtractionOptions::Register(Options& options) {
@@ -63,6 +72,7 @@ void ExtractionOptions::Register(Options& options) {
 void ExtractFeatures(const ExtractionOptions& options, const std::string& audio_specifier,
                      const std::string& feature_specifier) {
   MelExtractor extractor(options.mel);
+  LogSettings(options);
   Conditioner conditioner(options);
   AudioSource source(audio_specifier, options.source);
   FeatureWriter writer(feature_specifier, options.writer);

@@ -44,6 +44,8 @@ void ApplyEdit(const std::string& text, Network& network) {
   line.RefuseLeftovers();
 }
 
+}  // namespace
+
 void CheckSameStructure(const Network& a, const Network& b) {
   if (a.nodes != b.nodes || a.components.size() != b.components.size())
     Fail("the networks have different nodes");
@@ -58,8 +60,6 @@ void CheckSameStructure(const Network& a, const Network& b) {
     }
   }
 }
-
-}  // namespace
 
 void ScaleBatchNormCounts(float scale, Network& network) {
   network.ForEach<BatchNorm>([&](const std::string&, BatchNorm& c) {

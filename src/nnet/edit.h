@@ -8,6 +8,9 @@
 
 namespace jebena {
 
+// Throws unless the two differ in numbers alone.
+void CheckSameStructure(const Network& a, const Network& b);
+
 // Both act on trainable parameters, and on the counts behind statistics.
 void ScaleNetwork(float scale, Network& network);
 void AddNetwork(float scale, const Network& other, Network& sum);

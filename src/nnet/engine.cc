@@ -1,6 +1,8 @@
 #include "nnet/engine.h"
 
 #include "base/log.h"
+#include "nnet/edit.h"
+#include "nnet/plan_memory.h"
 
 namespace jebena {
 
@@ -8,26 +10,34 @@ Computation::Computation(Plan plan, Device& device, Network& network,
                          const std::vector<DeviceMatrix>& parameters, float* arena, ConstMatrixView ones)
     : plan_(std::move(plan)),
       workspace_{device, network, plan_, parameters, arena, ones},
-      operations_(BindOperations(workspace_)) {}
+      forward_(BindOperations(workspace_)) {
+  Workspace second = workspace_;
+  second.backward = true;
+  if (!plan_.backward.empty()) backward_ = BindOperations(second);
+}
 
 void Computation::Forward(Random random) {
-  for (const auto& operation : operations_) operation->Forward(random);
+  for (const auto& operation : forward_) operation->Forward(random);
 }
 
 void Computation::Backward(GradientSink sink) {
   JEBENA_CHECK(plan_.request.mode == Mode::kTraining);
-  for (size_t i = operations_.size(); i-- > 0;) {
-    if (plan_.values[plan_.steps[i].output].has_gradient) operations_[i]->Backward(sink);
+  for (const auto& [step, recompute] : plan_.backward) {
+    recompute ? backward_[step]->Recompute() : backward_[step]->Backward(sink);
   }
 }
 
 void Computation::RecordStatistics() {
   workspace_.device.Synchronize();
-  for (const auto& operation : operations_) operation->RecordStatistics();
+  for (const auto& operation : forward_) operation->RecordStatistics();
 }
 
 Engine::Engine(Device& device, Network network)
     : device_(device), network_(std::move(network)), parameters_(network_.components.size()) {
+  UploadParameters();
+}
+
+void Engine::UploadParameters() {
   for (size_t i = 0; i < parameters_.size(); ++i) {
     if (const auto* affine = std::get_if<Affine>(&network_.components[i].component)) {
       const Matrix& host = affine->parameters;
@@ -46,6 +56,22 @@ const Network& Engine::Export() {
   return network_;
 }
 
+void Engine::Import(Reader& in) {
+  Network saved = Network::Read(in);
+  CheckSameStructure(network_, saved);
+  // Operations refer to the components, so each is replaced where it lies.
+  for (size_t i = 0; i < parameters_.size(); ++i) network_.components[i] = std::move(saved.components[i]);
+  UploadParameters();
+}
+
+void Engine::LimitArena(size_t floats) {
+  arena_limit_ = floats;
+  if (arena_floats_ <= floats) return;
+  computations_.clear();
+  arena_.reset();
+  arena_floats_ = 0;
+}
+
 Computation& Engine::Prepare(const Request& request) {
   constexpr size_t kPlansKept = 64;
   const auto known =
@@ -55,6 +81,7 @@ Computation& Engine::Prepare(const Request& request) {
     return computations_.front();
   }
   Plan plan = MakePlan(network_, request);
+  FitArena(plan, arena_limit_);
   LogVerbose(1, "Planned {} sequences of up to {} output frames: {} steps in {:.1f} MB",
              request.lengths.size(), request.lengths[0], plan.steps.size(),
              static_cast<double>(plan.arena_floats * sizeof(float)) / 1e6);

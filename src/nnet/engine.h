@@ -33,7 +33,8 @@ class Computation {
  private:
   Plan plan_;
   Workspace workspace_;
-  std::vector<std::unique_ptr<Operation>> operations_;
+  // The two passes find a recomputed value in different places, so each has its own binding of the steps.
+  std::vector<std::unique_ptr<Operation>> forward_, backward_;
 };
 
 // The parameters live on the device. Everything else about the network, statistics included, stays on the
@@ -48,16 +49,22 @@ class Engine {
   Network& network() { return network_; }
   MatrixView Parameters(int component) const { return parameters_[component].view(); }
   const Network& Export();
+  // Takes the parameters and statistics that Export gave, in Network's file form.
+  void Import(Reader& in);
 
+  // Plans recompute activations to stay within this, as far as they can.
+  void LimitArena(size_t floats);
   // Plans are kept, and all use one arena. The result is valid until the next call.
   Computation& Prepare(const Request& request);
 
  private:
+  void UploadParameters();
+
   Device& device_;
   Network network_;
   std::vector<DeviceMatrix> parameters_;
   DeviceMemory arena_;
-  size_t arena_floats_ = 0;
+  size_t arena_floats_ = 0, arena_limit_ = SIZE_MAX;
   DeviceMatrix ones_;
   std::list<Computation> computations_;  // The last used first.
 };

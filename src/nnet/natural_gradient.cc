@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "matrix/matrix_io.h"
+
 namespace jebena {
 namespace {
 
@@ -118,6 +120,28 @@ void Preconditioner::Apply(bool from_left, MatrixView gradient, DeviceMatrix& sc
   }
   if (reestimating_) device_.Upload(host_w_, w);
   ++steps_;
+}
+
+void Preconditioner::Save(Writer& out) const {
+  WriteVector(out.Token("<Preconditioner>").Int(steps_).Double(rho_), d_);
+  WriteMatrix(out, host_w_);
+}
+
+void Preconditioner::Restore(Reader& in) {
+  in.Expect("<Preconditioner>");
+  steps_ = in.Count();
+  rho_ = in.Double();
+  d_ = ReadVector<double>(in);
+  host_w_ = ReadMatrix(in);
+  if (d_.size() != rank_ || host_w_.rows() != rank_ || host_w_.cols() != dim_)
+    Fail("a preconditioner has another shape");
+  ComputeE();
+  device_.Upload(host_w_, w_.view());
+}
+
+int64_t Preconditioner::StateBytes(int dim, int rank) {
+  // W and J on the device and the host; Y and the next W in double; Z and the solver's space.
+  return int64_t{rank} * (dim * (4 * 4 + 2 * 8) + rank * 3 * 8);
 }
 
 }  // namespace jebena

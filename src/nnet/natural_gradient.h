@@ -20,6 +20,7 @@
 
 #include <vector>
 
+#include "base/encoding.h"
 #include "compute/device.h"
 
 namespace jebena {
@@ -42,6 +43,11 @@ class Preconditioner {
   double Digest();
   // Multiplies the gradient by P: from the right for the inputs' side, from the left for the outputs'.
   void Apply(bool from_left, MatrixView gradient, DeviceMatrix& scratch);
+
+  // Between steps.
+  void Save(Writer& out) const;
+  void Restore(Reader& in);
+  static int64_t StateBytes(int dim, int rank);
 
  private:
   void Measure(const BlockMatrix& x, DeviceMatrix& scratch);

@@ -185,6 +185,12 @@ class ActivationOperation : public StepOperation {
     if (activation_.measure) device_.Download(activation_.columns, columns_);
   }
 
+  void Recompute() override {
+    Activation again = activation_;
+    again.measure = false;
+    device_.Activate(again, x_, y_);
+  }
+
   void Backward(GradientSink) override {
     if (!dx_.empty()) device_.ActivateBackward(activation_, x_, dy_, dx_);
     AddToBands(device_, bands_, dy_);
@@ -254,6 +260,7 @@ class DropoutOperation : public StepOperation {
     device_.Upload(host_mask_, mask_);
     Apply(x_, y_);
   }
+  void Recompute() override { Apply(x_, y_); }
   void Backward(GradientSink) override { Apply(dy_, dx_); }
 
  private:

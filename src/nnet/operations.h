@@ -16,7 +16,10 @@ using GradientSink =
 
 // What operations work on. All of it outlives them.
 struct Workspace {
-  MatrixView Data(int value) const { return At(plan.values[value], plan.values[value].data_offset); }
+  MatrixView Data(int value) const {
+    const Plan::Value& v = plan.values[value];
+    return At(v, backward && v.recomputed ? v.second_data_offset : v.data_offset);
+  }
   // Empty if the value has none.
   MatrixView Gradient(int value) const {
     const Plan::Value& v = plan.values[value];
@@ -31,7 +34,8 @@ struct Workspace {
   const Plan& plan;
   const std::vector<DeviceMatrix>& parameters;  // By component.
   float* arena;
-  ConstMatrixView ones;  // A column as long as any value.
+  ConstMatrixView ones;   // A column as long as any value.
+  bool backward = false;  // Whether recomputed values are at their second place.
 };
 
 class Operation {
@@ -39,6 +43,8 @@ class Operation {
   virtual ~Operation() = default;
 
   virtual void Forward(Random random) = 0;
+  // Gives the bits of the last forward pass, from the statistics and masks that it left.
+  virtual void Recompute() { Forward({0, "unused"}); }
   virtual void Backward(GradientSink sink) = 0;
   // Adds what the last forward pass measured to the network's components. The device must be synchronised.
   virtual void RecordStatistics() {}

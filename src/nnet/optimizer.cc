@@ -1,14 +1,17 @@
 #include "nnet/optimizer.h"
 
 #include "base/log.h"
+#include "matrix/matrix_io.h"
 
 namespace jebena {
 
-void OptimizerOptions::Register(Options& options) {
+void OptimizerOptions::Register(Options& options, bool with_max_change) {
   options.Add("momentum", &momentum,
               "The share of the last update that is kept; the effective rate stays the same");
-  options.Add("max-param-change", &max_param_change,
-              "The longest update of all parameters together; 0 for no limit");
+  if (with_max_change) {
+    options.Add("max-param-change", &max_param_change,
+                "The longest update of all parameters together; 0 for no limit");
+  }
   options.Add("l2-regularize-factor", &l2_regularize_factor,
               "Scales the l2 decay of the components; 1 / jobs when their models are averaged");
 }
@@ -60,19 +63,21 @@ void Optimizer::ComputeChange(Layer& layer, int sequences) {
 }
 
 double Optimizer::LimitChanges() {
-  double total = 0;
+  double wanted = 0, total = 0;
   for (Layer& layer : layers_) {
     if (!layer.has_gradient) continue;
     const double length = std::sqrt(layer.squares) * (1 - options_.momentum), limit = layer.affine.max_change;
     layer.limit_scale = limit > 0 && length > limit ? limit / length : 1;
     layer.times_cut += layer.limit_scale < 1 ? 1 : 0;
+    wanted += length * length;
     total += std::pow(length * layer.limit_scale, 2);
   }
   const double length = std::sqrt(total), limit = options_.max_param_change;
   if (!std::isfinite(length)) return NAN;
-  if (limit == 0 || length <= limit) return 1;
-  ++times_cut_;
-  return limit / length;
+  const double scale = limit > 0 && length > limit ? limit / length : 1;
+  times_cut_ += scale < 1 ? 1 : 0;
+  shares_kept_ += wanted > 0 ? scale * std::sqrt(total / wanted) : 1;
+  return scale;
 }
 
 bool Optimizer::Step(Computation& computation, Random random) {
@@ -104,6 +109,60 @@ bool Optimizer::Step(Computation& computation, Random random) {
       layer.constraint->Step();
   }
   return true;
+}
+
+void Optimizer::Save(Writer& out) const {
+  out.Token("<Optimizer>").Int(steps_).Int(times_cut_).Double(shares_kept_);
+  for (const Layer& layer : layers_) {
+    Matrix velocity(layer.velocity.view().rows(), layer.velocity.view().cols());
+    device_.Download(layer.velocity.view(), velocity);
+    device_.Synchronize();
+    WriteMatrix(out.Int(layer.times_cut), velocity);
+    if (layer.in) layer.in->Save(out);
+    if (layer.out) layer.out->Save(out);
+  }
+}
+
+void Optimizer::Restore(Reader& in) {
+  in.Expect("<Optimizer>");
+  steps_ = in.Count();
+  times_cut_ = in.Count();
+  shares_kept_ = in.Double();
+  for (Layer& layer : layers_) {
+    layer.times_cut = in.Count();
+    const Matrix velocity = ReadMatrix(in);
+    const MatrixView target = layer.velocity.view();
+    if (velocity.rows() != target.rows() || velocity.cols() != target.cols())
+      Fail("the momentum has another shape");
+    device_.Upload(velocity, target);
+    if (layer.in) layer.in->Restore(in);
+    if (layer.out) layer.out->Restore(in);
+  }
+}
+
+int64_t Optimizer::StateBytes(const Network& network, const OptimizerOptions& options) {
+  int64_t bytes =
+      network.NumParameters() * static_cast<int64_t>(sizeof(float)) * (options.momentum > 0 ? 2 : 1);
+  for (const NamedComponent& entry : network.components) {
+    const auto* c = std::get_if<Affine>(&entry.component);
+    if (c == nullptr || !c->natural_gradient) continue;
+    bytes += Preconditioner::StateBytes(c->parameters.cols(), c->rank_in) +
+             Preconditioner::StateBytes(c->parameters.rows(), c->rank_out);
+  }
+  return bytes;
+}
+
+int64_t Optimizer::ScratchBytes(const Network& network, const Plan& plan) {
+  int64_t floats = 0;
+  for (const Plan::Step& step : plan.steps) {
+    if (step.kind != Plan::Step::kAffine) continue;
+    const auto& c = std::get<Affine>(network.components[step.component].component);
+    const int64_t longest =
+        std::max({plan.values[step.output].layout.rows(), c.parameters.rows(), c.parameters.cols()});
+    if (c.natural_gradient) floats = std::max(floats, longest * std::max(c.rank_in, c.rank_out));
+    if (c.orthonormal_constraint != 0) floats = std::max<int64_t>(floats, std::ssize(c.parameters.values()));
+  }
+  return floats * static_cast<int64_t>(sizeof(float));
 }
 
 void Optimizer::LogMaxChange() const {

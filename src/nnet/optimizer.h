@@ -11,7 +11,7 @@
 namespace jebena {
 
 struct OptimizerOptions {
-  void Register(Options& options);
+  void Register(Options& options, bool with_max_change = true);
 
   float momentum = 0;
   float max_param_change = 2;
@@ -27,6 +27,14 @@ class Optimizer {
   bool Step(Computation& computation, Random random);
   // How often max-change cut the updates.
   void LogMaxChange() const;
+  // The share of an update's length that max-change has left, on average.
+  double MeanShareKept() const { return shares_kept_ / std::max(steps_, 1); }
+
+  // Between steps: momentum, preconditioners and counts.
+  void Save(Writer& out) const;
+  void Restore(Reader& in);
+  static int64_t StateBytes(const Network& network, const OptimizerOptions& options);
+  static int64_t ScratchBytes(const Network& network, const Plan& plan);
 
  private:
   struct Layer {
@@ -53,6 +61,7 @@ class Optimizer {
   DeviceMatrix scratch_;
   std::vector<Layer> layers_;
   int steps_ = 0, times_cut_ = 0;
+  double shares_kept_ = 0;
 };
 
 }  // namespace jebena

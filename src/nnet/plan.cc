@@ -4,6 +4,7 @@
 
 #include "base/overloaded.h"
 #include "compute/operands.h"
+#include "nnet/plan_memory.h"
 
 namespace jebena {
 namespace {

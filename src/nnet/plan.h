@@ -34,7 +34,9 @@ struct Plan {
     RowLayout layout;
     int cols = 0;
     bool has_gradient = false;
-    size_t data_offset = 0, gradient_offset = 0;  // In the arena, in floats.
+    // Forgotten after the forward pass, and made again, in a second place, for the backward pass.
+    bool recomputed = false;
+    size_t data_offset = 0, second_data_offset = 0, gradient_offset = 0;  // In the arena, in floats.
   };
 
   // A rectangle of a value, and its place in the matrix that a step reads.
@@ -60,6 +62,12 @@ struct Plan {
     int scratch = kNone;  // A value that lasts from the forward pass to the backward pass.
   };
 
+  // The backward pass of a step, or its forward pass over again.
+  struct Action {
+    int step;
+    bool recompute;
+  };
+
   struct Port {
     std::string name;
     int value;
@@ -68,6 +76,7 @@ struct Plan {
   Request request;
   std::vector<Value> values;
   std::vector<Step> steps;
+  std::vector<Action> backward;
   std::vector<Port> inputs, outputs;  // The outputs in the order of the request.
   size_t arena_floats = 0;
 };
@@ -75,8 +84,5 @@ struct Plan {
 // Only the frames that the outputs need are computed: batch norm averages over every row that it is given, so
 // a spare frame would change the result.
 Plan MakePlan(const Network& network, const Request& request);
-
-// Gives every value its offsets. Two share memory if they are never needed at the same time.
-void AssignMemory(Plan& plan);
 
 }  // namespace jebena

@@ -1,11 +1,50 @@
-// Packs a plan's matrices into the arena by their lifetimes.
-#include "nnet/plan.h"
+#include "nnet/plan_memory.h"
+
+#include <cmath>
+#include <utility>
 
 namespace jebena {
 namespace {
 
-// With S steps, the clock shows i during the forward pass of step i, S during the objective, and 2S - i
-// during the backward pass.
+using Step = Plan::Step;
+
+std::vector<int> ForwardReads(const Step& step) {
+  std::vector<int> values;
+  if (step.input != Plan::kNone) values.push_back(step.input);
+  for (const Plan::Link& link : step.links) values.push_back(link.value);
+  return values;
+}
+
+std::vector<int> BackwardReads(const Step& step) {
+  if (step.kind == Step::kAffine) return ForwardReads(step);
+  if (step.kind == Step::kLogSoftmax) return {step.output};
+  if (step.kind == Step::kActivation || step.kind == Step::kNormalize) return {step.input};
+  return {};
+}
+
+// A recomputed value is made again just before it is first needed, and then kept while it is.
+void OrderBackwardPass(Plan& plan) {
+  std::vector<int> pending_step(plan.values.size(), Plan::kNone);
+  for (int i = 0; i < std::ssize(plan.steps); ++i) {
+    if (plan.values[plan.steps[i].output].recomputed) pending_step[plan.steps[i].output] = i;
+  }
+  plan.backward.clear();
+  const auto provide = [&](const auto& self, const std::vector<int>& values) -> void {
+    for (const int value : values) {
+      const int step = std::exchange(pending_step[value], Plan::kNone);
+      if (step == Plan::kNone) continue;
+      self(self, ForwardReads(plan.steps[step]));
+      plan.backward.push_back({step, true});
+    }
+  };
+  for (int i = static_cast<int>(plan.steps.size()) - 1; i >= 0; --i) {
+    if (!plan.values[plan.steps[i].output].has_gradient) continue;
+    provide(provide, BackwardReads(plan.steps[i]));
+    plan.backward.push_back({i, false});
+  }
+}
+
+// The clock ticks for the inputs, each forward step, the objective, and each action of the backward pass.
 struct Lifetime {
   void Include(int time) {
     begin = std::min(begin, time);
@@ -14,58 +53,82 @@ struct Lifetime {
 
   size_t* offset = nullptr;
   size_t floats = 0;
-  int begin = INT32_MAX, end = INT32_MIN;
+  int begin = INT32_MAX, end = -1;
 };
 
 std::vector<Lifetime> Lifetimes(Plan& plan) {
   constexpr size_t kAlignment = 16;
+  enum Role : size_t { kData, kSecondData, kGradient, kRoles };
   std::vector<Lifetime> lifetimes;
   for (Plan::Value& value : plan.values) {
     const size_t floats =
         (static_cast<size_t>(value.layout.rows()) * value.cols / kAlignment + 1) * kAlignment;
-    lifetimes.push_back({&value.data_offset, floats});
-    lifetimes.push_back({&value.gradient_offset, floats});
-  }
-  const auto use_data = [&](int value, int time) {
-    if (value != Plan::kNone) lifetimes[2 * static_cast<size_t>(value)].Include(time);
-  };
-  const auto use_gradient = [&](int value, int time) {
-    if (value != Plan::kNone && plan.values[value].has_gradient) {
-      lifetimes[2 * static_cast<size_t>(value) + 1].Include(time);
+    for (size_t* offset : {&value.data_offset, &value.second_data_offset, &value.gradient_offset}) {
+      lifetimes.push_back({offset, floats});
     }
-  };
-  const int middle = static_cast<int>(plan.steps.size());
-  for (const Plan::Port& port : plan.inputs) use_data(port.value, -1);
-  for (const Plan::Port& port : plan.outputs) {
-    use_data(port.value, middle);
-    use_gradient(port.value, middle);
   }
-  for (int i = 0; i < middle; ++i) {
-    const Plan::Step& step = plan.steps[i];
-    for (const int value : {step.output, step.input, step.scratch}) use_data(value, i);
-    for (const Plan::Link& link : step.links) use_data(link.value, i);
-    if (!plan.values[step.output].has_gradient) continue;
+  int now = 0;
+  const auto use = [&](int value, Role role) {
+    if (value == Plan::kNone || (role == kGradient && !plan.values[value].has_gradient)) return;
+    if (role == kSecondData && !plan.values[value].recomputed) role = kData;
+    lifetimes[kRoles * value + role].Include(now);
+  };
+  const auto use_all_of = [&](const Step& step, Role role) {
+    for (const int value : ForwardReads(step)) use(value, role);
+    use(step.output, role);
+    use(step.scratch, kData);
+  };
 
-    const int back = 2 * middle - i;
-    use_gradient(step.output, back);
-    use_gradient(step.input, back);
-    use_data(step.scratch, back);
-    if (step.kind == Plan::Step::kLogSoftmax) use_data(step.output, back);
-    if (step.kind == Plan::Step::kActivation || step.kind == Plan::Step::kNormalize)
-      use_data(step.input, back);
-    for (const Plan::Link& link : step.links) {
-      use_gradient(link.value, back);
-      if (step.kind == Plan::Step::kAffine) use_data(link.value, back);
-    }
+  for (const Plan::Port& port : plan.inputs) use(port.value, kData);
+  for (const Step& step : plan.steps) {
+    ++now;
+    use_all_of(step, kData);
   }
-  std::erase_if(lifetimes, [](const Lifetime& lifetime) { return lifetime.begin > lifetime.end; });
+  ++now;
+  for (const Plan::Port& port : plan.outputs) {
+    use(port.value, kData);
+    use(port.value, kGradient);
+  }
+  for (const Plan::Action& action : plan.backward) {
+    ++now;
+    const Step& step = plan.steps[action.step];
+    use_all_of(step, action.recompute ? kSecondData : kGradient);
+    if (action.recompute) continue;
+    for (const int value : BackwardReads(step)) use(value, kSecondData);
+  }
+  std::erase_if(lifetimes, [](const Lifetime& lifetime) { return lifetime.end < 0; });
   return lifetimes;
+}
+
+// A smooth stand-in for the peak of live memory. The true peak can be reached at several moments, and then no
+// single change lowers it.
+double Pressure(Plan& plan) {
+  constexpr double kSharpness = 16;
+  OrderBackwardPass(plan);
+  std::vector<double> changes(plan.steps.size() + plan.backward.size() + 3);
+  for (const Lifetime& lifetime : Lifetimes(plan)) {
+    changes[lifetime.begin] += static_cast<double>(lifetime.floats);
+    changes[lifetime.end + 1] -= static_cast<double>(lifetime.floats);
+  }
+  double live = 0, sum = 0;
+  for (const double change : changes) sum += std::pow(live += change, kSharpness);
+  return std::pow(sum, 1 / kSharpness);
+}
+
+double ForwardWork(const Plan& plan, const Step& step) {
+  constexpr double kWorkOfAnElement = 100;
+  const Plan::Value& output = plan.values[step.output];
+  double work = kWorkOfAnElement * output.layout.rows() * output.cols;
+  if (step.kind != Step::kAffine) return work;
+  for (const Plan::Link& link : step.links) work += 2.0 * link.rows * link.cols * output.cols;
+  return work;
 }
 
 }  // namespace
 
 // Largest first, each at the lowest offset that is free for all of its lifetime.
 void AssignMemory(Plan& plan) {
+  OrderBackwardPass(plan);
   std::vector<Lifetime> waiting = Lifetimes(plan), placed;
   std::ranges::stable_sort(waiting, std::greater(), &Lifetime::floats);
   plan.arena_floats = 0;
@@ -81,6 +144,38 @@ void AssignMemory(Plan& plan) {
     placed.insert(std::ranges::upper_bound(placed, offset, {}, [](const Lifetime& l) { return *l.offset; }),
                   next);
   }
+}
+
+bool FitArena(Plan& plan, size_t limit_floats) {
+  Plan trial = plan;
+  while (plan.arena_floats > limit_floats) {
+    const double pressure = Pressure(trial);
+    double best_return = 0;
+    bool* best = nullptr;
+    for (const Step& step : trial.steps) {
+      bool& recomputed = trial.values[step.output].recomputed;
+      if (recomputed) continue;
+      recomputed = true;
+      const double saving_per_work = (pressure - Pressure(trial)) / ForwardWork(trial, step);
+      recomputed = false;
+      if (saving_per_work <= best_return) continue;
+      best_return = saving_per_work;
+      best = &recomputed;
+    }
+    if (best == nullptr) return false;
+    *best = true;
+    AssignMemory(trial);
+    if (trial.arena_floats < plan.arena_floats) plan = trial;
+  }
+  return true;
+}
+
+double PlanWork(const Plan& plan) {
+  double work = 0;
+  for (const Step& step : plan.steps) work += ForwardWork(plan, step);
+  for (const Plan::Action& action : plan.backward)
+    work += (action.recompute ? 1 : 2) * ForwardWork(plan, plan.steps[action.step]);
+  return work;
 }
 
 }  // namespace jebena

@@ -33,15 +33,27 @@ void ChainTrainerOptions::Register(Options& options) {
               "The decay of batch-norm statistics per minibatch");
   options.Add("print-interval", &print_interval, "Minibatches between reports of the objective");
   options.Add("srand", &srand, "The seed");
+  options.Add("max-memory", &max_memory,
+              "Such as 700M; activations are recomputed to fit. By default, what is free");
   options.AddFixed("store-component-stats", "true");
   options.AddFixed("backstitch-training-scale", "0");
   options.AddIgnored("backstitch-training-interval");
   IgnoreCompilerOptions(options);
 }
 
+void ChainTrainerOptions::WriteWhatMatters(Writer& out) const {
+  for (const float value : {chain.l2_regularize, chain.out_of_range_regularize, chain.leaky_hmm_coefficient,
+                            chain.xent_regularize, optimizer.momentum, optimizer.max_param_change,
+                            optimizer.l2_regularize_factor, batchnorm_stats_scale}) {
+    out.Float(value);
+  }
+  out.Bool(apply_deriv_weights).Bool(zero_component_stats).Int(srand);
+}
+
 ChainTrainer::ChainTrainer(Device& device, Network network, const Fst& den,
                            const ChainTrainerOptions& options)
     : options_(options),
+      memory_limit_(MemoryLimit::Parse(options.max_memory)),
       engine_(device, std::move(network)),
       runner_(engine_, den, options.chain),
       optimizer_(engine_, options.optimizer) {
@@ -53,7 +65,57 @@ ChainTrainer::ChainTrainer(Device& device, Network network, const Fst& den,
   if (options.zero_component_stats) ResetStatistics(engine_.network());
 }
 
+const MemoryPlan& ChainTrainer::PlanFor(const ChainExample& minibatch) {
+  const Request request = RequestFor(minibatch, Mode::kTraining, ChainOutputNames(runner_.has_xent()));
+  for (const auto& [known, plan] : plans_) {
+    if (known == request) return plan;
+  }
+  const MemoryPlan plan = PlanMemory(engine_.device(), engine_.network(), runner_.denominator(), request,
+                                     options_.optimizer, memory_limit_, fixed_bytes_);
+  // The buffers beside the arena have grown, so earlier shapes must be planned again.
+  if (plan.fixed() > fixed_bytes_) plans_.clear();
+  fixed_bytes_ = plan.fixed();
+  engine_.LimitArena((memory_limit_.bytes - fixed_bytes_) / sizeof(float));
+  if (plan.peak() > peak_bytes_) Log("Plan: {}", plan.ToString());
+  peak_bytes_ = std::max(peak_bytes_, plan.peak());
+  return plans_.emplace_back(request, plan).second;
+}
+
+int64_t ChainTrainer::ModelBytes() {
+  return engine_.network().NumParameters() * static_cast<int64_t>(sizeof(float));
+}
+
+int64_t ChainTrainer::CheckpointBytes() {
+  // Of a preconditioner's state, an eighth is saved.
+  const int64_t preconditioners = Optimizer::StateBytes(engine_.network(), {}) - ModelBytes();
+  return ModelBytes() * (options_.optimizer.momentum > 0 ? 2 : 1) + preconditioners / 8;
+}
+
+void ChainTrainer::Save(Writer& out) {
+  out.Token("<Counts>")
+      .Int(minibatches_)
+      .Int(skipped_in_a_row_)
+      .Int(examples_trained_)
+      .Int(examples_skipped_);
+  for (const ChainScore& score : {total_, interval_}) {
+    out.Double(score.log_probability).Double(score.l2_term).Double(score.cross_entropy).Double(score.frames);
+  }
+  engine_.Export().Write(out);
+  optimizer_.Save(out);
+}
+
+void ChainTrainer::Restore(Reader& in) {
+  in.Expect("<Counts>");
+  for (int* count : {&minibatches_, &skipped_in_a_row_, &examples_trained_, &examples_skipped_})
+    *count = in.Count();
+  for (ChainScore* score : {&total_, &interval_})
+    *score = {in.Double(), in.Double(), in.Double(), in.Double()};
+  engine_.Import(in);
+  optimizer_.Restore(in);
+}
+
 Computation& ChainTrainer::Load(const ChainExample& minibatch) {
+  PlanFor(minibatch);
   return runner_.Load(minibatch, Mode::kTraining, options_.apply_deriv_weights);
 }
 
@@ -71,10 +133,12 @@ bool ChainTrainer::Step(Computation& computation) {
 void ChainTrainer::Train(const std::string& key, const ChainExample& minibatch) {
   constexpr int kMostSkippedInARow = 5;
   Computation* computation = InContext("minibatch '" + key + "'", [&] { return &Load(minibatch); });
+  const int examples = minibatch.outputs[0].supervision.num_sequences;
   if (Step(*computation)) {
+    examples_trained_ += examples;
     skipped_in_a_row_ = 0;
   } else {
-    ++skipped_;
+    examples_skipped_ += examples;
     Warn("Skipping minibatch '{}': {}", key, WhyNotFinite(minibatch));
     if (++skipped_in_a_row_ == kMostSkippedInARow) {
       Fail("{} minibatches in a row were not finite; check the features, or lower the learning rate",
@@ -89,10 +153,16 @@ void ChainTrainer::Train(const std::string& key, const ChainExample& minibatch) 
 
 const Network& ChainTrainer::Finish() {
   if (minibatches_ == 0) Fail("there were no examples to train on");
-  if (2 * skipped_ > minibatches_) Fail("{} of {} minibatches were not finite", skipped_, minibatches_);
-  if (skipped_ > 0) Warn("{} of {} minibatches were skipped", skipped_, minibatches_);
+  if (examples_skipped_ > examples_trained_) {
+    Fail(
+        "{} of {} examples were in minibatches that were not finite; check the features, or lower the "
+        "learning rate",
+        examples_skipped_, examples_seen());
+  }
+  LogExampleCount(examples_trained_, examples_skipped_);
   LogTrainingScore(total_, runner_.has_xent());
   optimizer_.LogMaxChange();
+  LogShareKept(optimizer_.MeanShareKept());
   return engine_.Export();
 }
 

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "chain/network_runner.h"
-#include "nnet/optimizer.h"
+#include "train/memory_plan.h"
 
 namespace jebena {
 
 struct ChainTrainerOptions {
   void Register(Options& options);
+  // The options that can change the model.
+  void WriteWhatMatters(Writer& out) const;
 
   ChainOptions chain;
   OptimizerOptions optimizer;
@@ -16,6 +18,7 @@ struct ChainTrainerOptions {
   float batchnorm_stats_scale = 0.8F;
   int print_interval = 100;
   int srand = 0;
+  std::string max_memory;
 };
 
 class ChainTrainer {
@@ -28,17 +31,33 @@ class ChainTrainer {
   // Logs the totals.
   const Network& Finish();
 
+  // Skipped ones included.
+  int64_t examples_seen() const { return examples_trained_ + examples_skipped_; }
+
+  // Fits the engine to the memory limit for this shape of minibatch, and logs a plan that raises the peak.
+  const MemoryPlan& PlanFor(const ChainExample& minibatch);
+  int64_t ModelBytes();
+  int64_t CheckpointBytes();
+
+  // Between minibatches: all that later ones depend on.
+  void Save(Writer& out);
+  void Restore(Reader& in);
+
   // The two halves of Train. Once a shape of minibatch has been seen, Step allocates nothing.
   Computation& Load(const ChainExample& minibatch);
   bool Step(Computation& computation);
 
  private:
   ChainTrainerOptions options_;
+  MemoryLimit memory_limit_;
   Engine engine_;
   ChainRunner runner_;
   Optimizer optimizer_;
   ChainScore total_, interval_;
-  int minibatches_ = 0, skipped_ = 0, skipped_in_a_row_ = 0;
+  int minibatches_ = 0, skipped_in_a_row_ = 0;
+  int examples_trained_ = 0, examples_skipped_ = 0;
+  std::vector<std::pair<Request, MemoryPlan>> plans_;
+  int64_t fixed_bytes_ = 0, peak_bytes_ = 0;
 };
 
 }  // namespace jebena

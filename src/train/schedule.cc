@@ -33,6 +33,19 @@ void MarkCombined(const ScheduleOptions& options, std::vector<Iteration>& schedu
   schedule.back().combined = true;
 }
 
+// Averaging n models takes the noise out of their updates, but each job learns less from its data than it
+// would in sequence. One job makes do with 1 / sqrt(n) of the epochs; at sqrt(n) times the effective rate it
+// still covers the same distance, the sum of rate times data.
+ScheduleOptions ForOneJob(ScheduleOptions o) {
+  const double gain = std::sqrt((o.num_jobs_initial + o.num_jobs_final) / 2.0);
+  const double epochs = std::max(o.num_epochs / gain, std::min(o.num_epochs, 1.0));
+  o.initial_effective_lrate *= o.num_epochs / epochs;
+  o.final_effective_lrate *= o.num_epochs / epochs;
+  o.num_epochs = epochs;
+  o.num_jobs_initial = o.num_jobs_final = 1;
+  return o;
+}
+
 void CheckSchedule(const ScheduleOptions& o) {
   constexpr double kMostPasses = 1e8;
   if (o.num_archives < 1 || o.frame_subsampling_factor < 1 || o.max_models_combine < 1) {
@@ -73,6 +86,8 @@ void ScheduleOptions::Register(Options& options) {
   options.Add("max-param-change", &max_param_change, "The longest update; less in the first iteration");
   options.Add("minibatch-size", &minibatch_size,
               "As for nnet3-chain-merge-egs; halved in the first iteration");
+  options.Add("single-job", &single_job,
+              "One job throughout, with fewer epochs and a higher rate: another model");
   options.Add("max-models-combine", &max_models_combine, "About this many models are combined at the end");
 }
 
@@ -84,7 +99,8 @@ std::string Iteration::ToString() const {
   return text;
 }
 
-std::vector<Iteration> MakeSchedule(const ScheduleOptions& o) {
+std::vector<Iteration> MakeSchedule(const ScheduleOptions& options) {
+  const ScheduleOptions o = options.single_job ? ForOneJob(options) : options;
   CheckSchedule(o);
   const int passes = static_cast<int>(o.num_epochs * o.num_archives * o.frame_subsampling_factor);
   const int iterations = 2 * passes / (o.num_jobs_initial + o.num_jobs_final);

@@ -20,6 +20,7 @@ struct ScheduleOptions {
   double max_param_change = 2;
   std::string minibatch_size = "128";
   int max_models_combine = 20;
+  bool single_job = false;
 };
 
 struct Iteration {

@@ -9,6 +9,14 @@
 namespace jebena {
 namespace {
 
+constexpr std::string_view kCountLead = "Trained on ", kShareLead = "On average, max-change left ";
+
+std::optional<double> NumberAfter(std::string_view lead, const std::string& text) {
+  const size_t place = text.rfind(lead);
+  if (place == std::string::npos) return std::nullopt;
+  return TryParse<double>(SplitFirstWord(std::string_view(text).substr(place + lead.size())).first);
+}
+
 // Calls use(output's name, objective as text, the same without the l2 term).
 template <class Use>
 void ForOutputs(const ChainScore& score, bool with_xent, const Use& use) {
@@ -41,16 +49,19 @@ void LogDiagnosticScore(const ChainScore& score, bool with_xent) {
   });
 }
 
-double ReadLoggedObjective(const std::string& log_file) {
+void LogExampleCount(int trained, int skipped) {
+  Log("{}{} examples; {} were skipped", kCountLead, trained, skipped);
+}
+
+void LogShareKept(double share) { Log("{}{:.3g} of the length of the updates", kShareLead, share); }
+
+JobReport JobReport::Read(const std::string& log_file) {
   const std::string text = ReadFile(log_file);
-  for (const std::string_view lead :
-       {"Overall average objective function for 'output' is ", "Overall log-probability for 'output' is "}) {
-    const size_t place = text.rfind(lead);
-    if (place == std::string::npos) continue;
-    return InContext(log_file,
-                     [&] { return Parse<double>(SplitFirstWord(text.substr(place + lead.size())).first); });
-  }
-  Fail("{} does not report an objective; the job did not finish", log_file);
+  auto objective = NumberAfter("Overall average objective function for 'output' is ", text);
+  if (!objective) objective = NumberAfter("Overall log-probability for 'output' is ", text);
+  if (!objective) Fail("{} does not report an objective; the job did not finish", log_file);
+  return {*objective, static_cast<int>(NumberAfter(kCountLead, text).value_or(0)),
+          NumberAfter(kShareLead, text).value_or(1)};
 }
 
 std::vector<int> AcceptedJobs(const std::vector<double>& objectives, double tolerance) {

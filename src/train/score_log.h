@@ -12,8 +12,17 @@ void LogIntervalScore(const ChainScore& score, bool with_xent, int first_minibat
 void LogTrainingScore(const ChainScore& score, bool with_xent);
 void LogDiagnosticScore(const ChainScore& score, bool with_xent);
 
-// The objective per frame of 'output', from the log of a training or diagnostic job.
-double ReadLoggedObjective(const std::string& log_file);
+void LogExampleCount(int trained, int skipped);
+void LogShareKept(double share);
+
+// What the log of a training or diagnostic job says.
+struct JobReport {
+  static JobReport Read(const std::string& log_file);
+
+  double objective;   // Of 'output', per frame.
+  int examples;       // That were trained on.
+  double share_kept;  // Of the length of the updates, by max-change.
+};
 
 // The jobs, from 1, whose models are worth averaging: those within `tolerance` of the best. With a tolerance
 // of 0, the first of the best alone.

@@ -32,10 +32,13 @@ model_dir=$(dirname "$dir")
 . "$JEBENA_ROOT/steps/job_common.sh"
 
 need_files "$model_dir"/{"$iter".mdl,cmvn_opts} "$graph"/{HCLG.fst,words.txt}
+check_features "$model_dir"
+check_graph "$model_dir" "$graph"
 subsampling=1
 if [[ -f $model_dir/frame_subsampling_factor ]]; then
   subsampling=$(<"$model_dir/frame_subsampling_factor")
   : "${acwt:=1.0}" "${post_decode_acwt:=10.0}"
+  [[ $acwt =~ ^1(\.0*)?$ ]] || say "warning: chain models are made for --acwt 1.0; $acwt can ruin the result"
 fi
 rm -f "$dir"/{lat.*.gz,wer_*,log/decode.*.log}
 split_jobs

@@ -2,34 +2,12 @@
 # steps/nnet3/chain/get_egs.sh on a made-up corpus: 60 recordings in two copies each, under a path with a space.
 
 load ../support/common
-
-# In the chain topology, phone p begins with transition id 2p and goes on with 2p - 1.
-write_corpus() {
-  awk 'BEGIN {
-    srand(1)
-    for (u = 0; u < 120; u++) {
-      key = sprintf("c%d-r%02d", u / 60, u % 60)
-      print key, "r" u % 60 >"utt2uniq"
-      ids = phones = ""; frames = 0
-      for (n = u == 7 ? 1 : 5 + u % 9; n > 0; n--) {
-        phones = phones " " (phone = 1 + int(3 * rand()))
-        for (f = 0; f < 9; f++) ids = ids (frames++ ? "_" : "") (2 * phone - (f > 0))
-      }
-      print key phones >"phones"
-      print key, "\n0 1 1 0,0," ids "\n1\n" >"lattices"
-      printf "%s [", key >"feats.txt"
-      while (frames--) printf "\n%f %f", 100 + rand(), rand() >"feats.txt"
-      print " ]" >"feats.txt"
-    } }'
-}
+load ../support/toy_corpus
 
 setup_file() {
   export HOME_DIR="$BATS_FILE_TMPDIR/my corpus"
   mkdir -p "$HOME_DIR"/{one,three} && cd "$HOME_DIR" || return
-  write_corpus
-  copy-feats ark:feats.txt "ark,scp:$HOME_DIR/feats.ark,feats.scp"
-  chain-gen-topo 2:3 1 >topo
-  gmm-init-mono topo 2 0.trans_mdl tree
+  make_toy_corpus
   chain-est-phone-lm ark:phones - | chain-make-den-fst tree 0.trans_mdl - den.fst normalization.fst
   gzip <lattices >one/lat.1.gz
   for n in 1 2 3; do sed -n "$((160 * n - 159)),$((160 * n))p" lattices | gzip >three/lat.$n.gz; done

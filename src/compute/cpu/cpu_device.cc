@@ -44,6 +44,21 @@ std::string CpuDevice::Description() const {
                      kernels_.own_gemm ? "own GEMM" : "OpenBLAS GEMM for " + BlasKernelName());
 }
 
+int64_t CpuDevice::ScratchBytes(const DenominatorGraph& graph, int sequences, int frames) const {
+  const size_t workers = std::min((sequences + kernels_.lanes - 1) / kernels_.lanes, pool_.size());
+  const size_t denominator = workers * cpu::DenominatorWorkspaceFloats(graph, frames, kernels_.lanes);
+  // Products use the same memory. OpenBLAS packs into buffers of its own, one for each thread.
+  constexpr size_t kPackedFloats = 1 << 21, kBlasFloats = 1 << 19;
+  const size_t per_thread = kernels_.own_gemm ? cpu::kStripFloats : kBlasFloats;
+  return static_cast<int64_t>(sizeof(float) *
+                              (std::max(denominator, kPackedFloats) + pool_.size() * per_thread));
+}
+
+double CpuDevice::NominalFlops() const {
+  // Two fused multiply-adds a cycle at 3 GHz, of which training sustains about three quarters.
+  return 0.75 * 3e9 * 4 * kernels_.lanes * std::min(pool_.size(), FreeCores());
+}
+
 DeviceMemory CpuDevice::Allocate(size_t floats) {
   constexpr size_t kHugePage = 2 << 20, kCacheLine = 64;
   const size_t bytes = (floats * sizeof(float) / kCacheLine + 1) * kCacheLine;

@@ -14,6 +14,8 @@ class CpuDevice final : public Device {
   explicit CpuDevice(int threads, const cpu::Kernels& kernels = cpu::ChooseKernels());
 
   std::string Description() const override;
+  int64_t ScratchBytes(const DenominatorGraph& graph, int sequences, int frames) const override;
+  double NominalFlops() const override;
   DeviceMemory Allocate(size_t floats) override;
   void Upload(ConstMatrixView host, MatrixView target) override { target.CopyFrom(host); }
   void Download(ConstMatrixView source, MatrixView host) override { host.CopyFrom(source); }

@@ -164,10 +164,13 @@ count_losses() {
 
 # shellcheck disable=SC2034  # The variables are read by name.
 write_info() {
-  local name egs_per_archive=$((examples / num_archives)) feat_dim num_pdfs
+  local n name egs_per_archive=$((examples / num_archives)) feat_dim num_pdfs
   feat_dim=$(feat-to-dim --print-args=false "scp:$work/feats.scp" -)
   num_pdfs=$(tree-info --print-args=false "$chain_dir/tree" | sed -n 's/^num-pdfs //p')
   echo 0 >"$dir/info/ivector_dim"
+  for ((n = 1; n <= num_archives; n++)); do
+    sed -En 's/^LOG .*Shuffled ([0-9]+) examples.*/\1/p' "$dir/log/shuffle.$n.log"
+  done >"$dir/info/archive_sizes"
   for name in num_frames feat_dim num_pdfs frames_per_eg egs_per_archive {left,right}_context \
     left_context_initial right_context_final num_archives; do
     echo "${!name}" >"$dir/info/$name"

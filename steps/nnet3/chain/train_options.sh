@@ -4,19 +4,23 @@
 usage="Usage: train.sh [options] --feat-dir DIR --tree-dir DIR --lat-dir DIR --dir DIR
 Trains the network of DIR/configs and writes DIR/final.mdl.
   --stage N        Start from here: -6 phone LM, -5 denominator, -4 input network, -3 examples, -2 LDA,
-                   -1 first model, or an iteration from 0
+                   -1 first model, or an iteration from 0. By default, from where an earlier run stopped.
   --exit-stage N   Stop before this iteration
   --cmd CMD        What runs the jobs (run.pl)
   --use-gpu WISH   true, false, optional or wait (optional)
+  --max-memory N   For each job, such as 700M; the model is the same (what is free)
+  --dry-run        Show the plan of memory, disk and time, and stop
 The other options are in docs/training.md."
 feat_dir=
 tree_dir=
 lat_dir=
 dir=
 cmd=run.pl
-stage=-10
+stage=
 exit_stage=
 use_gpu=optional
+max_memory=
+dry_run=false
 
 feat_cmvn_opts=
 feat_online_ivector_dir=
@@ -40,6 +44,7 @@ chain_frame_subsampling_factor=3
 chain_alignment_subsampling_factor=3
 
 trainer_srand=0
+trainer_single_job=false
 trainer_num_epochs=10.0
 trainer_frames_per_iter=800000
 trainer_num_chunk_per_minibatch=
@@ -48,6 +53,7 @@ trainer_max_param_change=2.0
 trainer_dropout_schedule=
 trainer_lda_max_lda_jobs=10
 trainer_diagnostics_period=0
+trainer_least_update_share=0.05
 trainer_optimization_num_jobs_initial=1
 trainer_optimization_num_jobs_final=8
 trainer_optimization_initial_effective_lrate=0.0002
@@ -70,6 +76,7 @@ reporting_email=
 [[ -z $reporting_email ]] || die "--reporting.email is not supported"
 ((egs_chunk_left_context == 0 && egs_chunk_right_context == 0)) ||
   die "--egs.chunk-left-context and --egs.chunk-right-context are for recurrent networks, which are not supported"
+[[ $stage =~ ^(-?[1-9][0-9]*|0)?$ ]] || die "--stage takes an integer, not '$stage'"
 [[ $exit_stage =~ ^[0-9]*$ ]] || die "--exit-stage takes an iteration, not '$exit_stage'"
 ((cleanup_preserve_model_interval > 0 && trainer_lda_max_lda_jobs > 0)) ||
   die "--cleanup.preserve-model-interval and --trainer.lda.max-lda-jobs must be positive"
@@ -77,6 +84,19 @@ reporting_email=
 : "${egs_chunk_width:=20}" "${trainer_num_chunk_per_minibatch:=128}"
 read -r -a lm_options <<<"$chain_lm_opts"
 read -r -a egs_options <<<"$egs_opts"
+own_egs=false
+if [[ -z $egs_dir ]]; then own_egs=true egs_dir=$dir/egs; fi
+memory_options=(${max_memory:+"--max-memory=$max_memory"})
+objective_options=(--l2-regularize="$chain_l2_regularize" --leaky-hmm-coefficient="$chain_leaky_hmm_coefficient")
+schedule_options=(
+  --num-epochs="$trainer_num_epochs" --frame-subsampling-factor="$chain_frame_subsampling_factor"
+  --num-jobs-initial="$trainer_optimization_num_jobs_initial" --num-jobs-final="$trainer_optimization_num_jobs_final"
+  --initial-effective-lrate="$trainer_optimization_initial_effective_lrate"
+  --final-effective-lrate="$trainer_optimization_final_effective_lrate"
+  --proportional-shrink="$trainer_optimization_proportional_shrink" --max-param-change="$trainer_max_param_change"
+  --minibatch-size="$trainer_num_chunk_per_minibatch" --single-job="$trainer_single_job"
+  --max-models-combine="$trainer_optimization_max_models_combine"
+)
 
 gpu_request=(--gpu 1)
 case ${use_gpu,,} in

@@ -165,6 +165,36 @@ TEST(Plan, FusesAndSplicesWithoutCopies) {
   for (const Plan::Step& step : plan.steps) EXPECT_LE(step.links.size(), 9);
 }
 
+std::vector<Matrix> GradientsWithin(const Network& network, size_t limit, size_t& arena_floats) {
+  CpuDevice device(1);
+  Engine engine(device, network);
+  engine.LimitArena(limit);
+  Computation& computation = engine.Prepare({Mode::kTraining, {"output", "output-xent"}, 0, 3, {30, 30, 17}});
+  arena_floats = computation.plan().arena_floats;
+  RunForward(computation);
+  for (const int output : {0, 1})
+    device.Add(1, computation.Output(output), 0, computation.OutputGradient(output));
+  std::vector<Matrix> gradients;
+  computation.Backward([&](int, const BlockMatrix& input, ConstMatrixView output_gradient) {
+    device.Gemm(1, output_gradient, kTransposed, input, kPlain, 0,
+                gradients.emplace_back(output_gradient.cols(), input.cols()));
+  });
+  return gradients;
+}
+
+TEST(Engine, RecomputationChangesNoBit) {
+  Network network = NetworkFrom(SmallTdnnfConfig(9));
+  network.ForEach<Dropout>([](const std::string&, Dropout& c) { c.proportion = 0.25; });
+  size_t full = 0, floor = 0, arena = 0;
+  const std::vector<Matrix> expected = GradientsWithin(network, SIZE_MAX, full);
+  EXPECT_TRUE(GradientsWithin(network, 0, floor) == expected);
+  EXPECT_LT(floor, 0.8 * full);
+  for (size_t limit = floor; limit < full; limit += (full - floor) / 7) {
+    EXPECT_TRUE(GradientsWithin(network, limit, arena) == expected);
+    EXPECT_LE(arena, limit);
+  }
+}
+
 TEST(Engine, StoredStatisticsReproduceTheMinibatch) {
   CpuDevice device(1);
   Engine engine(device, NetworkFrom(SmallTdnnfConfig(9)));

@@ -43,6 +43,21 @@ TEST(Schedule, HalvesOnlyTheSizesOfMinibatchRules) {
             "150=32,16/300=1:16");
 }
 
+TEST(Schedule, OneJobCoversTheSameDistanceInFewerEpochs) {
+  // Averaging divides each job's rate by the number of jobs, so an iteration moves by its rate.
+  const auto distance = [](const std::vector<Iteration>& schedule) {
+    double sum = 0;
+    for (const Iteration& iteration : schedule) sum += iteration.learning_rate;
+    return sum;
+  };
+  ScheduleOptions options = kLibriSpeech;
+  options.single_job = true;
+  const std::vector<Iteration> single = MakeSchedule(options);
+  EXPECT_EQ(single.back().jobs.size(), 1);
+  EXPECT_NEAR(single.size(), 582 * 3 * 4 / std::sqrt(9.5), 1);
+  EXPECT_NEAR(distance(single) / distance(MakeSchedule(kLibriSpeech)), 1, 0.01);
+}
+
 TEST(Schedule, RefusesWhatCannotRun) {
   EXPECT_REFUSED(MakeSchedule({.num_jobs_final = 4}), "would repeat data");
   EXPECT_REFUSED(MakeSchedule({.num_epochs = 0.1, .num_jobs_final = 1}), "do not fill one iteration");

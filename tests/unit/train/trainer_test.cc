@@ -1,11 +1,13 @@
 #include <atomic>
 
+#include "base/files.h"
 #include "compute/cpu/cpu_device.h"
 #include "nnet/model.h"
 #include "support/networks.h"
 #include "support/toy_chain.h"
 #include "table/table.h"
 #include "train/chain_trainer.h"
+#include "train/checkpoint.h"
 #include "train/combine.h"
 #include "wfst/fst_io.h"
 
@@ -53,6 +55,31 @@ TEST(ChainTrainer, LearnsAndGivesTheSameBytesOnAnyNumberOfThreads) {
   EXPECT_GT(ToyObjective(trained), ToyObjective(TrainToy(1, 1)) + 0.5);
   for (const int threads : {2, 3})
     EXPECT_TRUE(Encoded(TrainToy(threads, 30), true) == Encoded(trained, true));
+}
+
+TEST(ChainTrainer, GoesOnFromACheckpointToTheSameBytes) {
+  const ScratchFolder folder;
+  CpuDevice device(1);
+  ChainTrainerOptions options = ToyOptions();
+  options.optimizer.momentum = 0.5;
+  const Network first = NetworkFrom(SmallTdnnfConfig(kToyPdfs));
+  const Checkpoint checkpoint{folder / "checkpoint", 7};
+  ChainTrainer unbroken(device, first, ToyDenominator(), options);
+  for (int step = 0; step < 20; ++step) {
+    ChainTrainer reborn(device, first, ToyDenominator(), options);
+    EXPECT_EQ(checkpoint.Restore(reborn).value_or(Checkpoint::Position{}).minibatches, step);
+    for (ChainTrainer* trainer : {&unbroken, &reborn})
+      trainer->Train("toy", ToyMinibatch(5, 12, Random(step, "toy")));
+    checkpoint.Save(reborn, {step + 1, 0});
+  }
+  Checkpoint{folder / "unbroken", 7}.Save(unbroken, {20, 0});
+  std::string bytes = ReadFile(checkpoint.file);
+  EXPECT_TRUE(bytes == ReadFile(folder / "unbroken"));
+
+  EXPECT_FALSE((Checkpoint{checkpoint.file, 8}.Restore(unbroken)));
+  EXPECT_FALSE((Checkpoint{folder.Put("cut", bytes.substr(0, bytes.size() - 9)), 7}.Restore(unbroken)));
+  bytes[bytes.size() / 2] ^= 4;
+  EXPECT_FALSE((Checkpoint{folder.Put("flipped", bytes), 7}.Restore(unbroken)));
 }
 
 TEST(ChainTrainer, AStepAllocatesNothing) {

@@ -1,0 +1,89 @@
+#include "train/memory_plan.h"
+
+#include "base/memory.h"
+#include "nnet/plan_memory.h"
+
+namespace jebena {
+namespace {
+
+constexpr int64_t kFloat = sizeof(float);
+// Code, thread stacks, buffers and the allocator's slack.
+constexpr int64_t kProgramBytes = 24 << 20;
+// A numerator graph as it is read, and as a trellis.
+constexpr int64_t kSupervisionBytesPerFrame = 1024;
+// One minibatch is in use, one is ready, one is being read, and one copy is on its way to the device.
+constexpr int64_t kMinibatchesHeld = 4;
+// In the units of PlanWork: an arc of the denominator, at one frame of one sequence.
+constexpr double kWorkOfAnArc = 60;
+
+int64_t ModelBytes(const Network& network, const OptimizerOptions& optimizer) {
+  int64_t all = 0, largest = 0;
+  for (const NamedComponent& entry : network.components) {
+    const auto* affine = std::get_if<Affine>(&entry.component);
+    const int64_t bytes = affine == nullptr ? 0 : std::ssize(affine->parameters.values()) * kFloat;
+    all += bytes;
+    largest = std::max(largest, bytes);
+  }
+  // The host and the device each have the parameters, and saving copies one component twice.
+  return 2 * all + 2 * largest + Optimizer::StateBytes(network, optimizer);
+}
+
+}  // namespace
+
+MemoryLimit MemoryLimit::Parse(const std::string& text) {
+  if (text.empty()) return {FreeMemory(), false};
+  return {InContext("--max-memory", [&] { return ParseBytes(text); }), true};
+}
+
+std::string MemoryPlan::ToString() const {
+  std::string text = fmt::format(
+      "{} chunks of {} output frames take {} at the peak (activations {}, model and optimiser {}, scratch "
+      "{}, "
+      "examples {}, program {})",
+      sequences, frames, FormatBytes(peak()), FormatBytes(activations), FormatBytes(model),
+      FormatBytes(scratch), FormatBytes(examples), FormatBytes(program));
+  if (recomputed_share > 0)
+    text += fmt::format(", with {:.0f}% more work to recompute activations", 100 * recomputed_share);
+  return text + fmt::format(", and about {:.0f} ms a step", std::ceil(1000 * seconds_per_step));
+}
+
+MemoryPlan PlanMemory(const Device& device, const Network& network, const DenominatorGraph& denominator,
+                      const Request& request, const OptimizerOptions& optimizer, const MemoryLimit& limit,
+                      int64_t least_fixed) {
+  Plan plan = MakePlan(network, request);
+  MemoryPlan memory;
+  memory.sequences = static_cast<int>(request.lengths.size());
+  memory.frames = request.lengths[0];
+  const int64_t frames = int64_t{memory.sequences} * memory.frames,
+                arcs = std::ssize(denominator.outgoing.arcs);
+
+  memory.program = kProgramBytes;
+  memory.model =
+      ModelBytes(network, optimizer) + 2 * arcs * static_cast<int64_t>(sizeof(DenominatorGraph::Arc));
+  memory.examples = kMinibatchesHeld * frames * kSupervisionBytesPerFrame;
+  for (const Plan::Port& port : plan.inputs) {
+    const Plan::Value& input = plan.values[port.value];
+    memory.examples += kMinibatchesHeld * input.layout.rows() * (input.cols + 3) * kFloat;
+  }
+  memory.scratch = device.ScratchBytes(denominator, memory.sequences, memory.frames) +
+                   Optimizer::ScratchBytes(network, plan);
+  memory.scratch += std::max<int64_t>(least_fixed - memory.fixed(), 0);
+
+  const double plain_work = PlanWork(plan);
+  const bool fits = FitArena(plan, std::max<int64_t>(limit.bytes - memory.fixed(), 0) / kFloat);
+  memory.activations = static_cast<int64_t>(plan.arena_floats) * kFloat;
+  if (!fits) {
+    Fail(
+        "minibatches of {} chunks of {} output frames need at least {}, even with recomputation, but {} {}; "
+        "allow "
+        "that much, or use a smaller minibatch, which trains a different model",
+        memory.sequences, memory.frames, FormatBytes(memory.peak()),
+        limit.given ? "--max-memory is" : "the free memory is", FormatBytes(limit.bytes));
+  }
+  memory.recomputed_share = PlanWork(plan) / plain_work - 1;
+  memory.seconds_per_step =
+      (PlanWork(plan) + kWorkOfAnArc * static_cast<double>(arcs * frames)) / device.NominalFlops();
+  return memory;
+}
+
+}  // namespace jebena

@@ -1,0 +1,83 @@
+#include "train/run_plan.h"
+
+#include "base/memory.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "chain/minibatch_rules.h"
+#include "chain/network_runner.h"
+
+namespace jebena {
+
+void RunPlanOptions::Register(Options& options) {
+  schedule.Register(options);
+  optimizer.Register(options, /*with_max_change=*/false);
+  options.Add("num-frames", &num_frames, "The frames of training data");
+  options.Add("frames-per-iter", &frames_per_iter, "The frames of an archive");
+  options.Add("chunk-width", &chunk_width, "The lengths of examples, the main one first");
+  options.Add("xent", &xent, "Whether 'output-xent' is trained too");
+  options.Add("max-memory", &max_memory, "For each job, such as 700M; by default what is free");
+}
+
+std::string RunPlan::ToString() const {
+  return fmt::format(
+      "memory: {}\n"
+      "disk: about {} for the examples in {} archives, and {} for models\n"
+      "time: about {} for {} iterations of up to {} jobs, if they share this machine\n",
+      memory.ToString(), FormatBytes(examples_bytes), archives, FormatBytes(models_bytes),
+      FormatDuration(seconds), iterations, most_jobs);
+}
+
+RunPlan PlanRun(const Device& device, const Network& network, const Fst& den, const RunPlanOptions& options) {
+  const std::vector<int> widths =
+      InContext("--chunk-width", [&] { return ParseIntList(options.chunk_width); });
+  if (options.num_frames < 1 || options.frames_per_iter < 1 || widths.empty() ||
+      std::ranges::min(widths) < 1) {
+    Fail("--num-frames, --frames-per-iter and --chunk-width must be positive");
+  }
+  RunPlan plan;
+  ScheduleOptions schedule_options = options.schedule;
+  plan.archives = schedule_options.num_archives =
+      static_cast<int>(options.num_frames / options.frames_per_iter + 1);
+  const std::vector<Iteration> schedule = MakeSchedule(schedule_options);
+  plan.iterations = static_cast<int>(schedule.size());
+  plan.most_jobs = static_cast<int>(schedule.back().jobs.size());
+
+  const int step = schedule_options.frame_subsampling_factor;
+  const FrameContext context = ContextOf(network);
+  const int extra_rows = context.left + context.right + step / 2 * 2;
+  const DenominatorGraph graph = MakeDenominatorGraph(den, network.DimOf(Node::kOutput, "output"));
+  const MemoryLimit limit = MemoryLimit::Parse(options.max_memory);
+  double seconds_per_frame = 0;
+  // Twice round, because a job keeps the buffers of every shape that it has met.
+  for (int round = 0; round < 2; ++round) {
+    for (const int width : widths) {
+      const int frames = (width + step - 1) / step;
+      const int sequences =
+          MinibatchRules(schedule_options.minibatch_size).Largest(frames * step + extra_rows);
+      const Request request{Mode::kTraining, ChainOutputNames(options.xent), 0, step,
+                            std::vector(sequences, frames)};
+      const MemoryPlan memory =
+          PlanMemory(device, network, graph, request, options.optimizer, limit, plan.memory.fixed());
+      if (memory.peak() >= plan.memory.peak()) plan.memory = memory;
+      if (width == widths[0]) seconds_per_frame = memory.seconds_per_step / (sequences * frames * step);
+    }
+  }
+
+  // Features take a byte each and an index another; a numerator graph takes about 30 bytes an input frame.
+  constexpr double kSupervisionBytes = 30, kSecondsToStartAJob = 0.3;
+  const double feature_bytes =
+      (network.DimOf(Node::kInput, "input") + 1.0) * (widths[0] + extra_rows + 8) / widths[0];
+  plan.examples_bytes =
+      std::llround(static_cast<double>(options.num_frames) * (feature_bytes + kSupervisionBytes));
+  // Those to be combined, the last two, and a model and a checkpoint for each job.
+  const int64_t model_bytes = network.NumParameters() * static_cast<int64_t>(sizeof(float));
+  plan.models_bytes =
+      model_bytes * (std::ranges::count(schedule, true, &Iteration::combined) + 3 + 2L * plan.most_jobs);
+  const double seconds_per_job = seconds_per_frame * static_cast<double>(options.num_frames) / plan.archives;
+  for (const Iteration& iteration : schedule) {
+    plan.seconds += static_cast<double>(iteration.jobs.size()) * (seconds_per_job + kSecondsToStartAJob);
+  }
+  return plan;
+}
+
+}  // namespace jebena

@@ -1,0 +1,159 @@
+#include "train/training_job.h"
+
+#include <filesystem>
+#include <future>
+
+#include "base/files.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/progress.h"
+#include "base/stop_signals.h"
+#include "nnet/model.h"
+#include "table/table.h"
+#include "train/checkpoint.h"
+#include "wfst/fst_io.h"
+
+namespace jebena {
+namespace {
+
+// The whole of the supervision would cost more than it is worth: other examples have other features.
+void AddToDigest(const ChainExample& minibatch, Digest& digest) {
+  Writer out = digest.writer();
+  for (const ExampleInput& input : minibatch.inputs) input.features.Write(out.Int(input.indexes[0].t));
+  out.Int(minibatch.outputs[0].supervision.fst.num_states());
+}
+
+class TrainingJob {
+ public:
+  TrainingJob(const TrainingJobOptions& options, const TrainingJobFiles& files)
+      : options_(options), files_(files), device_(OpenDevice(options.device)), minibatches_(files.examples) {
+    Network network = ReadNetwork(files.network);
+    const Fst den = ReadFst(files.denominator);
+    Digest job;
+    Writer out = job.writer();
+    network.Write(out);
+    Codec<Fst>::Write(out, den);
+    options.trainer.WriteWhatMatters(out);
+    checkpoint_ = {options.checkpoint, job.value()};
+    trainer_.emplace(*device_, std::move(network), den, options.trainer);
+  }
+
+  void DryRun() {
+    const auto first = minibatches_.Next();
+    if (!first) Fail("{} has no examples", files_.examples);
+    LogPlan(first->value);
+  }
+
+  void Run() {
+    // An output that cannot be written should fail before the work, not after it.
+    Output output(files_.output);
+    if (options_.checkpoint.empty() && !output.is_stream()) checkpoint_.file = output.name() + ".checkpoint";
+    if (options_.checkpoint_interval == 0) checkpoint_.file.clear();
+    Resume();
+    TrainToTheEnd();
+    const int64_t seen = trainer_->examples_seen();
+    if (options_.expected_examples > 0 && seen != options_.expected_examples) {
+      Fail("{} held {} examples, but {} were expected", files_.examples, seen, options_.expected_examples);
+    }
+    Writer out = BeginWriting(&output.buffer(), Framing::kMarked, options_.binary);
+    trainer_->Finish().Write(out);
+    output.Commit();
+    if (!checkpoint_.file.empty()) std::filesystem::remove(checkpoint_.file);
+    Log("Wrote raw model to {}", files_.output);
+  }
+
+ private:
+  void LogPlan(const ChainExample& first) {
+    const MemoryPlan& plan = trainer_->PlanFor(first);
+    const double steps =
+        static_cast<double>(options_.expected_examples - trainer_->examples_seen()) / plan.sequences;
+    Log("Plan: {} of disk for the model and {} for a checkpoint{}", FormatBytes(trainer_->ModelBytes()),
+        FormatBytes(trainer_->CheckpointBytes()),
+        steps > 0 ? "; about " + FormatDuration(steps * plan.seconds_per_step) + " in all" : "");
+  }
+
+  void Resume() {
+    const auto saved = checkpoint_.file.empty() ? std::nullopt : checkpoint_.Restore(*trainer_);
+    if (!saved) return;
+    while (position_.minibatches < saved->minibatches) {
+      const auto entry = minibatches_.Next();
+      if (!entry) break;
+      Count(entry->value);
+    }
+    if (position_.minibatches != saved->minibatches || position_.digest != saved->digest) {
+      Fail("{} was made on other examples; give the same ones, or remove it to start afresh",
+           checkpoint_.file);
+    }
+    Log("Going on from {}, after {} minibatches", checkpoint_.file, position_.minibatches);
+  }
+
+  void Count(const ChainExample& minibatch) {
+    if (!checkpoint_.file.empty()) AddToDigest(minibatch, examples_digest_);
+    position_ = {position_.minibatches + 1, examples_digest_.value()};
+  }
+
+  void SaveIfDue() {
+    const bool stopping = StopSignals::received();
+    if (checkpoint_.file.empty() || (!stopping && since_save_.Seconds() < options_.checkpoint_interval))
+      return;
+    checkpoint_.Save(*trainer_, position_);
+    since_save_ = Stopwatch();
+    Log("Saved {} after {} minibatches{}", checkpoint_.file, position_.minibatches,
+        stopping ? "; give the same command again to go on" : "");
+    if (stopping) StopSignals::Obey();
+  }
+
+  // A signal must be heard even while the producer is silent; and Ctrl-C makes the producer fail too.
+  std::optional<Entry<ChainExample>> NextMinibatch() {
+    auto next = std::async(std::launch::async, [&] { return minibatches_.Next(); });
+    for (bool ready = false; !ready;) {
+      ready = next.wait_for(std::chrono::milliseconds(100)) == std::future_status::ready;
+      if (StopSignals::received()) SaveIfDue();
+    }
+    return next.get();
+  }
+
+  void TrainToTheEnd() {
+    std::optional<StopSignals> signals;
+    if (!checkpoint_.file.empty()) signals.emplace();
+    Progress progress("examples", options_.expected_examples - trainer_->examples_seen());
+    while (const auto entry = NextMinibatch()) {
+      if (progress.done() == 0) LogPlan(entry->value);
+      trainer_->Train(entry->key, entry->value);
+      Count(entry->value);
+      progress.Advance(entry->value.outputs[0].supervision.num_sequences);
+      SaveIfDue();
+    }
+  }
+
+  const TrainingJobOptions& options_;
+  const TrainingJobFiles& files_;
+  std::unique_ptr<Device> device_;
+  SequentialReader<ChainExample> minibatches_;
+  std::optional<ChainTrainer> trainer_;
+  Checkpoint checkpoint_{};
+  Checkpoint::Position position_;
+  Digest examples_digest_;
+  Stopwatch since_save_;
+};
+
+}  // namespace
+
+void TrainingJobOptions::Register(Options& options) {
+  device.Register(options);
+  trainer.Register(options);
+  options.Add("binary", &binary, "Write the binary form");
+  options.Add("dry-run", &dry_run, "Log the plan of memory, disk and time for the first minibatch, and stop");
+  options.Add("checkpoint", &checkpoint, "Where to save the job's state; by default beside an output file");
+  options.Add("checkpoint-interval", &checkpoint_interval, "Seconds between checkpoints; 0 for none at all");
+  options.Add("expected-examples", &expected_examples,
+              "If positive, any other number of examples is an error");
+}
+
+void RunTrainingJob(const TrainingJobOptions& options, const TrainingJobFiles& files) {
+  if (options.checkpoint_interval < 0) Fail("--checkpoint-interval must not be negative");
+  TrainingJob job(options, files);
+  options.dry_run ? job.DryRun() : job.Run();
+}
+
+}  // namespace jebena

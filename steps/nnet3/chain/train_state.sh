@@ -1,0 +1,54 @@
+# How train.sh knows where it stopped. Beside the models it keeps
+#   settings   a line for each option and input that the model depends on
+#   progress   the next stage
+# Every stage writes its files whole or not at all, so one that was cut short is simply run again.
+# shellcheck shell=bash disable=SC2154
+
+current_settings() {
+  local name file
+  echo "format 1"
+  for name in $(compgen -v | grep -E '^(feat_cmvn|egs_(opts|chunk_width)$|chain_|trainer_)' | sort); do
+    [[ $name == trainer_@(diagnostics_period|least_update_share) ]] || echo "$name ${!name}"
+  done
+  $own_egs || echo "egs_dir $(absolute "$egs_dir")"
+  for file in "tree $tree_dir/tree" "network $configs/final.config" "lattice_model $lat_dir/final.mdl" \
+    "features $feat_dir/feats.scp"; do
+    echo "${file%% *} with checksum $(cksum <"${file#* }" | cut -d ' ' -f 1)"
+  done
+  if [[ -f $feat_dir/feature_settings ]]; then sed 's/^--/feature_/; s/=/ /' "$feat_dir/feature_settings"; fi
+}
+
+# Sets $stage. Without --stage a training goes on where it stopped, and nothing may have changed. With one the
+# options may, but not what the stages before it have used.
+choose_stage() {
+  local changes='' binding
+  if [[ -f $dir/settings ]]; then changes=$(setting_changes "$dir/settings" <(current_settings)); fi
+  if [[ -z $stage && -f $dir/settings && -f $dir/progress ]]; then
+    [[ -z $changes ]] || die "$dir holds a training with other settings:
+$changes
+Give the same ones to go on, another --dir, or --stage -6 to train over it"
+    stage=$(<"$dir/progress")
+    say "going on from stage $stage"
+    return
+  fi
+  : "${stage:=-6}"
+  binding=$(grep -E '^  (tree|chain_lm_opts|chain_frame_subsampling_factor):' <<<"$changes") || true
+  if ((stage > -3)); then binding+=$'\n'$(grep -E '^  (feature_|feat_cmvn)' <<<"$changes") || true; fi
+  if ((stage > -1)); then binding+=$'\n'$(grep -E '^  network:' <<<"$changes") || true; fi
+  if ((stage > -6)) && [[ -n ${binding//$'\n'/} ]]; then
+    die "--stage $stage would use files that were made with other settings:
+$(grep . <<<"$binding")
+Give the same ones, or --stage -6 to train afresh"
+  fi
+  if ((stage > -6)) && [[ -n $changes ]]; then say "these changes apply from stage $stage on:"$'\n'"$changes"; fi
+  rm -f "$dir"/{progress,*.raw.checkpoint,[0-9]*.raw}
+  current_settings | replace "$dir/settings"
+  echo "$stage" | replace "$dir/progress"
+}
+
+# at_stage NUMBER COMMAND...: runs it unless $stage is later.
+at_stage() {
+  ((stage <= $1)) || return 0
+  "${@:2}"
+  echo $(($1 + 1)) | replace "$dir/progress"
+}

@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# One job of nnet3-chain-train: signals, checkpoints, memory limits and counts.
+
+load ../support/common
+load ../support/toy_corpus
+
+setup_file() {
+  export TOY=$BATS_FILE_TMPDIR
+  cd "$TOY" || return
+  make_toy_corpus
+  chain-est-phone-lm ark:phones - | chain-make-den-fst tree 0.trans_mdl - den.fst normalization.fst
+  lattice-align-phones --replace-output-symbols=true 0.trans_mdl ark:lattices ark:- |
+    chain-get-supervision --lattice-input=true --frame-subsampling-factor=3 tree 0.trans_mdl ark:- ark:supervision
+  nnet3-chain-get-egs --num-frames=45 --left-context=6 --right-context=6 --frame-subsampling-factor=3 \
+    normalization.fst scp:feats.scp ark:supervision ark:egs
+  nnet3-chain-subset-egs --n=192 ark:egs ark:- | nnet3-chain-merge-egs --minibatch-size=64 ark:- ark:minibatches
+  {
+    echo 'input dim=2 name=input'
+    echo 'relu-batchnorm-layer name=tdnn dim=1024 input=Append(-1,0,1)'
+    for n in 1 2 3 4; do echo "tdnnf-layer name=tdnnf$n dim=1024 bottleneck-dim=4 time-stride=1"; done
+    echo 'output-layer name=output include-log-softmax=false dim=6'
+  } >xconfig
+  nnet3-xconfig-to-configs --xconfig-file=xconfig --config-dir=.
+  nnet3-init final.config 0.raw
+  nnet3-chain-train --num-threads=1 0.raw den.fst "ark:cat minibatches minibatches |" reference.raw 2>reference.log
+}
+
+twice() { echo "ark,bg:cat $TOY/minibatches $TOY/minibatches |"; }
+
+# await COMMAND...: waits until it succeeds.
+await() {
+  local tries
+  for ((tries = 0; tries < 1200; tries++)); do
+    if "$@"; then return; fi
+    sleep 0.05
+  done
+  return 1
+}
+
+# interrupt SIGNAL STATUS OPTION...: trains on half the examples, and signals the job while it waits for more.
+interrupt() {
+  local pid status=0
+  mkfifo feed
+  exec 5<>feed
+  env --default-signal=INT nnet3-chain-train --print-interval=1 "${@:3}" "$TOY/0.raw" "$TOY/den.fst" ark:feed out.raw 2>log 3>&- &
+  pid=$!
+  cat "$TOY/minibatches" >&5
+  await grep -q 'minibatches 1-1' log
+  kill -"$1" $pid
+  wait $pid || status=$?
+  exec 5>&-
+  rm feed
+  [[ $status == "$2" && -f out.raw.checkpoint && ! -e out.raw ]]
+}
+
+@test "SIGINT, SIGTERM or the clock saves a checkpoint, from which the job reaches the same bytes" {
+  for accident in 'INT 130' 'TERM 143' 'KILL 137 --checkpoint-interval=0.0001'; do
+    read -ra words <<<"$accident"
+    interrupt "${words[@]}"
+    run -0 nnet3-chain-train --num-threads=3 "$TOY/0.raw" "$TOY/den.fst" "$(twice)" out.raw
+    [[ $output == *'Going on from out.raw.checkpoint'* && ! -e out.raw.checkpoint ]]
+    cmp out.raw "$TOY/reference.raw"
+    rm out.raw
+  done
+}
+
+@test "a checkpoint serves neither other examples nor other options" {
+  interrupt TERM 143
+  run -1 nnet3-chain-train "$TOY/0.raw" "$TOY/den.fst" "ark:nnet3-chain-merge-egs --minibatch-size=8 ark:$TOY/egs ark:- |" out.raw
+  [[ $output == *'made on other examples'* && ! -e out.raw ]]
+  run -0 nnet3-chain-train --srand=1 "$TOY/0.raw" "$TOY/den.fst" "ark:$TOY/minibatches" out.raw
+  [[ $output == *'starting from the beginning'* ]]
+}
+
+@test "the floor that a refusal states is enough, and gives the same bytes" {
+  run -1 nnet3-chain-train --num-threads=1 --max-memory=20M "$TOY/0.raw" "$TOY/den.fst" "$(twice)" out.raw
+  [[ $output =~ need\ at\ least\ ([0-9]+)\ MB && ! -e out.raw ]]
+  run -0 nnet3-chain-train --num-threads=1 --max-memory="${BASH_REMATCH[1]}M" "$TOY/0.raw" "$TOY/den.fst" "$(twice)" out.raw
+  [[ $output == *'more work to recompute'* ]]
+  cmp out.raw "$TOY/reference.raw"
+}
+
+@test "--dry-run gives the plan and writes nothing" {
+  run -0 nnet3-chain-train --dry-run --expected-examples=384 "$TOY/0.raw" "$TOY/den.fst" "$(twice)" out.raw
+  [[ $output == *'at the peak'*'of disk'*'in all'* && $output != *objective* && ! -e out.raw ]]
+}
+
+@test "too few examples, none, a failing producer and a GPU that is not there are errors" {
+  run -1 nnet3-chain-train --expected-examples=384 "$TOY/0.raw" "$TOY/den.fst" "ark:$TOY/minibatches" out.raw
+  [[ $output == *'held 192 examples, but 384 were expected'* ]]
+  run -1 nnet3-chain-train "$TOY/0.raw" "$TOY/den.fst" ark:/dev/null out.raw
+  run -1 nnet3-chain-train "$TOY/0.raw" "$TOY/den.fst" "ark,bg:cat $TOY/minibatches absent | cat |" out.raw
+  [[ $output == *"absent' ended with status 1"* ]]
+  run -1 nnet3-chain-train --use-gpu=yes "$TOY/0.raw" "$TOY/den.fst" "$(twice)" out.raw
+  [[ ! -e out.raw ]]
+}
