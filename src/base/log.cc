@@ -2,6 +2,8 @@
 
 #include <cstdio>
 
+#include "base/status_line.h"
+
 namespace jebena {
 namespace {
 std::string program_name = "jebena";
@@ -16,6 +18,7 @@ int Verbosity() { return verbosity; }
 void WriteLogLine(std::string_view severity, std::string_view text) {
   const std::string line =
       fmt::format("{} ({}[jebena-{}]) {}\n", severity, program_name, JEBENA_VERSION, text);
+  EraseStatus();
   std::fputs(line.c_str(), stderr);
 }
 

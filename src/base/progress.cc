@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/log.h"
+#include "base/status_line.h"
 
 namespace jebena {
 namespace {
@@ -23,16 +24,22 @@ std::string FormatDuration(double seconds) {
 }
 
 void Progress::Advance(int64_t steps) {
-  constexpr double kSecondsBetweenReports = 10;
+  constexpr double kSecondsBetweenLines = 10, kSecondsBetweenBars = 0.25, kSecondsBeforeBar = 1;
+  static const bool draws = CanShowStatus();
   done_ += steps;
-  if (done_ == 0 || since_report_.Seconds() < kSecondsBetweenReports) return;
+  if (done_ == total_) EraseStatus();
+  if (done_ == 0 || since_report_.Seconds() < (draws ? kSecondsBetweenBars : kSecondsBetweenLines)) return;
   since_report_ = Stopwatch();
   const double elapsed = since_start_.Seconds();
-  if (total_ >= done_) {
-    const double left = elapsed * static_cast<double>(total_ - done_) / static_cast<double>(done_);
-    Log("{} of {} {}; {} left", done_, total_, unit_, FormatDuration(left));
-  } else {
-    Log("{} {} in {}", done_, unit_, FormatDuration(elapsed));
+  const bool bounded = total_ >= done_;
+  const double fraction = bounded ? static_cast<double>(done_) / static_cast<double>(total_) : 0;
+  const std::string text = bounded ? fmt::format("{} of {} {}; {} left", done_, total_, unit_,
+                                                 FormatDuration(elapsed / fraction - elapsed))
+                                   : fmt::format("{} {} in {}", done_, unit_, FormatDuration(elapsed));
+  if (!draws) {
+    Log("{}", text);
+  } else if (elapsed >= kSecondsBeforeBar && done_ != total_ && CanShowStatus()) {
+    ShowStatus(fmt::format("{} {}{}", ProgramName(), bounded ? Bar(fraction) + " " : "", text));
   }
 }
 

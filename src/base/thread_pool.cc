@@ -1,15 +1,13 @@
 #include "base/thread_pool.h"
 
-#include <sched.h>
-
 #include <atomic>
 #include <condition_variable>
-#include <fstream>
 #include <mutex>
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "base/cores.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -19,14 +17,7 @@ int FreeCores() {
   if (const char* share = std::getenv("JEBENA_NUM_THREADS")) {
     return std::max(1, InContext("JEBENA_NUM_THREADS", [&] { return Parse<int>(share); }));
   }
-  cpu_set_t allowed;
-  int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                                      : std::thread::hardware_concurrency();
-  int64_t quota = 0, period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    cores = std::min(cores, (quota + period - 1) / period);
-  }
-  return static_cast<int>(std::max<int64_t>(cores, 1));
+  return AllowedCores().count;
 }
 
 // The caller waits for tasks, not for workers, so a worker that gets no core delays nobody.
