@@ -50,6 +50,18 @@ void JobLog::Finish(int status, double seconds, int threads, const rusage& usage
   Note(fmt::format("Ended (code {}) at {}, elapsed time {} seconds", status, DateNow(), whole));
 }
 
+std::vector<std::string> LastLines(const std::string& log) {
+  constexpr std::streamoff kMostBytes = 4096;
+  std::ifstream in(log, std::ios::ate);
+  const std::streamoff start = std::max<std::streamoff>(in.tellg() - kMostBytes, 0);
+  in.seekg(start);
+  std::string line;
+  if (start > 0) std::getline(in, line);
+  std::vector<std::string> lines;
+  while (std::getline(in, line) && !in.eof()) lines.push_back(line);
+  return lines;
+}
+
 std::string ExplainFailure(const std::string& log) {
   constexpr size_t kMostLines = 6;
   std::deque<std::string> errors, last_words;

@@ -25,6 +25,9 @@ class JobLog {
   FileDescriptor file_;
 };
 
+// The last whole lines of a log, which may be growing; none if it cannot be read.
+std::vector<std::string> LastLines(const std::string& log);
+
 // The few lines of a failed job's log that say why: its errors or, without any, its last words.
 std::string ExplainFailure(const std::string& log);
 

@@ -1,130 +1,185 @@
-// Each job runs under a supervisor: a fork of the runner that leads the job's process group. The kernel
-// signals it when the runner dies, even by SIGKILL, and it then takes the whole group with it.
 #include "jobs/local.h"
 
-#include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
-#include <cstdio>
 #include <cstring>
 #include <map>
 
 #include "base/error.h"
-#include "base/files.h"
-#include "base/log.h"
-#include "base/progress.h"
-#include "base/shell.h"
-#include "base/thread_pool.h"
-#include "jobs/job_log.h"
+#include "base/memory.h"
+#include "jobs/console.h"
+#include "jobs/lease.h"
+#include "jobs/machine.h"
+#include "jobs/settings.h"
+#include "jobs/signals.h"
+#include "jobs/stall.h"
+#include "jobs/supervisor.h"
 
 namespace jebena {
 namespace {
 
-struct RunningJob {
-  Job job;
-  JobLog log;
-  Stopwatch clock;
-};
-
-[[noreturn]] void Supervise(pid_t runner, const JobRequest& request, int threads, RunningJob& running) {
-  setpgid(0, 0);
-  std::signal(SIGTERM, [](int) { kill(0, SIGKILL); });
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
-  if (getppid() != runner) _exit(1);
-  alarm(request.seconds);
-  try {
-    // Outside the terminal's own group, a read from it would stop the job for good.
-    const FileDescriptor nothing(isatty(STDIN_FILENO) != 0 ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1);
-    ShellCommand command(running.job.command,
-                         {.input = nothing.number(),
-                          .output = running.log.descriptor(),
-                          .errors = running.log.descriptor(),
-                          .environment = {fmt::format("JEBENA_NUM_THREADS={}", threads)}});
-    const ShellCommand::Outcome outcome = command.Wait();
-    if (outcome.status != 0) running.log.Note("Failed: " + outcome.failure);
-    _exit(outcome.status);
-  } catch (const std::exception& error) {
-    WriteLogLine("ERROR", error.what());
-    _exit(1);
-  }
-}
-
 class LocalRunner {
  public:
-  explicit LocalRunner(const JobRequest& request)
-      : request_(request), share_(ShareCores(request, FreeCores())) {}
+  // The board may be null.
+  LocalRunner(const JobRequest& request, JobBoard* board)
+      : request_(request), board_(board), at_once_(JobsAtOnce(request, machine_)) {}
 
-  void Run() {
-    for (int index = 0; index < request_.size(); ++index) {
-      if (running_.size() == share_.jobs_at_once) AwaitOne();
-      Start(request_.At(index));
+  // Returns the signal that stopped the jobs, or 0.
+  int Run(FunctionRef<bool()> is_wanted) {
+    BlockRunnerSignals();
+    if (board_ != nullptr) NoticeShortages();
+    for (;;) {
+      while (stop_signal_ == 0 && next_ < request_.size() && std::ssize(running_) < at_once_ && TryStart()) {
+      }
+      if (running_.empty() && !lease_) return stop_signal_;
+      // Our own jobs wake us when they end; for those of other runners we have to look.
+      const int signal = AwaitSignal(lease_ ? std::clamp(waiting_.Seconds() / 10, 0.005, 0.1) : 0.25);
+      if (AsksToStop(signal)) Stop(signal);
+      if (!is_wanted()) Stop(SIGTERM);
+      Reap();
+      if (stop_signal_ == 0) Watch();
     }
-    while (!running_.empty()) AwaitOne();
-    if (failures_ == 0) return;
-    if (request_.size() == 1) Fail("the job failed");
-    Fail("{} of {} jobs failed; their logs are {}", failures_, request_.size(), request_.log);
   }
+
+  int last_status() const { return last_status_; }
 
  private:
-  void Start(const Job& job) {
-    RunningJob running{job, JobLog(job), {}};
-    if (request_.gpus > 0 && !FileExists("/dev/nvidiactl")) {
-      running.log.Note("A GPU was asked for, but this machine has none: the job runs on the CPU");
+  struct Running {
+    int index, threads;
+    JobLog log;
+    StallWatch stall;
+    Stopwatch clock;
+  };
+
+  bool LacksGpu() const { return request_.gpus > 0 && machine_.gpus.empty(); }
+
+  void NoticeShortages() const {
+    if (LacksGpu()) NoticeNoGpu(request_, "this machine");
+    if (request_.threads > machine_.cores) {
+      Notice(fmt::format("--num-threads {} is more than the cores here; each job gets {}", request_.threads,
+                         machine_.cores));
     }
-    const pid_t runner = getpid();
-    const pid_t supervisor = fork();
-    if (supervisor < 0) FailWithErrno("cannot start a job");
-    if (supervisor == 0) Supervise(runner, request_, share_.threads_per_job, running);
-    running_.emplace(supervisor, std::move(running));
   }
 
-  void AwaitOne() {
+  bool TryStart() {
+    const Job job = request_.At(next_);
+    if (!lease_) {
+      Claim claim = ClaimFor(request_, machine_);
+      claim.log = job.log;
+      lease_.emplace(std::move(claim));
+      waiting_ = Stopwatch();
+    }
+    const Verdict verdict = lease_->Ask();
+    if (verdict.obstacle.empty()) {
+      Start(job, verdict);
+      // The supervisor holds it now.
+      lease_.reset();
+      return true;
+    }
+    // Cores change hands all the time, and a short wait for one is no news.
+    const double quiet_seconds = verdict.claim.awaits == Awaits::kCores ? 10 : 0.5;
+    if (running_.empty() && waiting_.Seconds() >= quiet_seconds && announced_ != verdict.claim.awaits) {
+      announced_ = verdict.claim.awaits;
+      Notice(fmt::format("{} is waiting for {}", job.log, verdict.obstacle));
+    }
+    return false;
+  }
+
+  void Start(const Job& job, const Verdict& verdict) {
+    const Claim& granted = verdict.claim;
+    if (next_ == 0 && granted.memory > granted.memory_capacity) {
+      Notice(fmt::format("--mem asks for {}, more than the {} that are free; running such jobs one at a time",
+                         FormatBytes(granted.memory), FormatBytes(granted.memory_capacity)));
+    }
+    JobLog log(job);
+    if (LacksGpu()) log.Note("A GPU was asked for, but there is none: the job runs on the CPU");
+    const int threads = ThreadsFor(request_, machine_, verdict.spare_cores);
+    const pid_t supervisor = StartSupervisor(
+        {job.command, JobEnvironment(request_, granted, threads), request_.seconds, settings_.grace_seconds},
+        log);
+    const StallWatch stall(supervisor, log.descriptor(), settings_.stall_seconds);
+    running_.emplace(supervisor, Running{next_, threads, std::move(log), stall, {}});
+    if (board_ != nullptr) board_->Started(next_);
+    ++next_;
+  }
+
+  void Stop(int signal) {
+    // A second TERM is no sign of impatience: scripts pass on what their whole group was sent.
+    if (stop_signal_ != 0 && signal != SIGINT) return;
+    for (const auto& [supervisor, job] : running_)
+      kill(supervisor, stop_signal_ == 0 ? SIGTERM : kKillJobSignal);
+    if (stop_signal_ != 0) return;
+    stop_signal_ = signal;
+    lease_.reset();
+    if (running_.empty() || board_ == nullptr) return;
+    Notice(fmt::format("stopping; the jobs have {} to save their work, and Ctrl-C kills them now",
+                       FormatDuration(settings_.grace_seconds)));
+  }
+
+  void Reap() {
     int raw = 0;
     rusage usage{};
-    pid_t supervisor = 0;
-    while (!running_.contains(supervisor)) {
-      supervisor = wait4(-1, &raw, 0, &usage);
-      if (supervisor < 0 && errno != EINTR) FailWithErrno("cannot wait for a job");
+    for (pid_t supervisor = 0; (supervisor = wait4(-1, &raw, WNOHANG, &usage)) > 0;) {
+      const auto entry = running_.extract(supervisor);
+      if (entry.empty()) continue;
+      Running& ended = entry.mapped();
+      last_status_ = WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw);
+      if (last_status_ != 0) kill(-supervisor, SIGKILL);
+      if (WIFSIGNALED(raw)) {
+        ended.log.Note(fmt::format("Failed: it was ended by a signal ({})", strsignal(WTERMSIG(raw))));
+      }
+      ended.log.Finish(last_status_, ended.clock.Seconds(), ended.threads, usage);
+      if (board_ != nullptr && stop_signal_ == 0) board_->Ended(ended.index, last_status_);
     }
-    const auto entry = running_.extract(supervisor);
-    RunningJob& ended = entry.mapped();
-    const int status = WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw);
-    if (status != 0) kill(-supervisor, SIGKILL);
-    if (WIFSIGNALED(raw)) {
-      ended.log.Note(WTERMSIG(raw) == SIGALRM
-                         ? "Failed: it reached its --time limit of " + FormatDuration(request_.seconds)
-                         : fmt::format("Failed: it was ended by a signal ({})", strsignal(WTERMSIG(raw))));
-    }
-    ended.log.Finish(status, ended.clock.Seconds(), share_.threads_per_job, usage);
-    if (status != 0) Report(ended.job, status);
   }
 
-  void Report(const Job& job, int status) {
-    // The jobs of an array tend to fail alike.
-    constexpr int kMostShown = 3;
-    if (++failures_ > kMostShown) return;
-    fmt::print(stderr, "{} failed with status {}; from {}:\n{}", job.name.empty() ? "A job" : job.name,
-               status, job.log, ExplainFailure(job.log));
+  void Watch() {
+    for (auto& [supervisor, job] : running_) {
+      if (const auto stall = job.stall.Check()) {
+        Notice(fmt::format("the job of {} {}", request_.At(job.index).log, *stall));
+      }
+    }
+    if (board_ != nullptr) board_->Refresh();
   }
 
   const JobRequest& request_;
-  CoreShare share_;
-  std::map<pid_t, RunningJob> running_;
-  int failures_ = 0;
+  JobBoard* board_;
+  const RunnerSettings settings_;
+  const Machine machine_ = Machine::Detect();
+  const int at_once_;
+
+  int next_ = 0;
+  std::optional<Lease> lease_;  // For job next_, while it waits.
+  Stopwatch waiting_;
+  Awaits announced_ = Awaits::kNothing;
+  std::map<pid_t, Running> running_;
+  int stop_signal_ = 0, last_status_ = 0;
 };
 
 }  // namespace
 
-CoreShare ShareCores(const JobRequest& request, int cores) {
-  const int that_fit = std::max(1, cores / std::max(1, request.threads));
-  const int at_once = std::min(request.size(), request.most_at_once > 0 ? request.most_at_once : that_fit);
-  return {at_once, request.threads > 0 ? request.threads : std::max(1, cores / at_once)};
+void RunLocally(JobRequest request) {
+  if (!request.site_options.empty() || !request.scheduler_words.empty()) {
+    Fail("{}: there is no such option; --help lists those that exist",
+         request.site_options.empty() ? request.scheduler_words[0]
+                                      : "--" + request.site_options.begin()->first);
+  }
+  const RunnerSettings settings;
+  request.most_at_once = std::min(request.most_at_once, settings.most_jobs);
+  JobBoard board(request, settings.report_seconds);
+  if (const int signal = LocalRunner(request, &board).Run([] { return true; })) DieOf(signal);
+  board.Close();
 }
 
-void RunLocally(const JobRequest& request) { LocalRunner(request).Run(); }
+std::optional<int> RunOnBehalf(const JobRequest& request, FunctionRef<bool()> is_wanted) {
+  LocalRunner runner(request, nullptr);
+  if (runner.Run(is_wanted) != 0) return std::nullopt;
+  // A scheduler signals a job's processes one by one, so the job may have died before our turn came.
+  for (const Stopwatch clock; runner.last_status() != 0 && clock.Seconds() < 0.5;) {
+    if (AsksToStop(AwaitSignal(0.1))) return std::nullopt;
+  }
+  return runner.last_status();
+}
 
 }  // namespace jebena

@@ -1,18 +1,19 @@
-// Running jobs on this machine.
+// Running jobs on this machine. No job outlives the calling process, however that ends.
 #pragma once
 
+#include <optional>
+
+#include "base/function_ref.h"
 #include "jobs/request.h"
 
 namespace jebena {
 
-struct CoreShare {
-  int jobs_at_once;
-  int threads_per_job;
-};
-CoreShare ShareCores(const JobRequest& request, int cores);
+// Runs every job, shows the errors of those that fail, and then throws if any did. After INT or TERM it lets
+// the jobs end, and dies of that signal.
+void RunLocally(JobRequest request);
 
-// Runs every job, shows the errors of those that fail, and then throws if any did. No job outlives the
-// calling process, however that ends.
-void RunLocally(const JobRequest& request);
+// Runs the request's only job for a runner elsewhere, which shows its progress and its errors. Returns its
+// status; nothing if it was stopped by a signal to us, or because `is_wanted` turned false.
+std::optional<int> RunOnBehalf(const JobRequest& request, FunctionRef<bool()> is_wanted);
 
 }  // namespace jebena

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cmath>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 namespace jebena {
@@ -14,17 +14,6 @@ int ParseAtLeast(std::string_view text, int least) {
   const int value = Parse<int>(text);
   if (value < least) Fail("expected at least {}, found {}", least, value);
   return value;
-}
-
-// "700M", "1.5G", or bytes.
-int64_t ParseMemory(std::string_view text) {
-  constexpr std::string_view kUnits = "KMGT";
-  const size_t unit = text.empty() ? kUnits.npos : kUnits.find(static_cast<char>(std::toupper(text.back())));
-  const bool has_unit = unit != kUnits.npos;
-  const double amount = TryParse<double>(text.substr(0, text.size() - (has_unit ? 1 : 0))).value_or(-1);
-  const double bytes = std::ldexp(amount, has_unit ? 10 * static_cast<int>(unit + 1) : 0);
-  if (!(bytes >= 0 && bytes < 0x1p62)) Fail("expected a size such as 700M or 4G, found {}", Excerpt(text));
-  return static_cast<int64_t>(bytes);
 }
 
 int ParseTimeLimit(std::string_view text) {
@@ -37,19 +26,22 @@ int ParseTimeLimit(std::string_view text) {
 
 void SetJobOption(JobRequest& request, const std::string& name, const std::string& value) {
   if (name == "--max-jobs-run" || name == "-tc") {
-    request.most_at_once = ParseAtLeast(value, 1);
+    // A step's own limit must not lift the one in the user's --cmd.
+    request.most_at_once = std::min(request.most_at_once, ParseAtLeast(value, 1));
   } else if (name == "--num-threads") {
     request.threads = ParseAtLeast(value, 1);
   } else if (name == "--gpu") {
     request.gpus = ParseAtLeast(value, 0);
   } else if (name == "--mem") {
-    request.memory_bytes = ParseMemory(value);
+    request.memory_bytes = value == "0" ? 0 : ParseBytes(value);
   } else if (name == "--time") {
     request.seconds = ParseTimeLimit(value);
   } else if (name == "--config") {
     request.cluster_config = value;
+  } else if (name.starts_with("--")) {
+    request.site_options[name.substr(2)] = value;
   } else {
-    Fail("there is no such option; --help lists those that exist");
+    request.scheduler_words.insert(request.scheduler_words.end(), {name, value});
   }
 }
 
@@ -71,14 +63,14 @@ bool TakeRange(JobRequest& request, const std::string& word) {
   return true;
 }
 
+}  // namespace
+
 std::string ReplaceAll(std::string text, const std::string& from, const std::string& to) {
   for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
     text.replace(at, from.size(), to);
   }
   return text;
 }
-
-}  // namespace
 
 std::string JobCommandLine(const std::vector<std::string>& words) {
   std::vector<std::string> quoted;
@@ -96,7 +88,12 @@ JobRequest JobRequest::Parse(const std::vector<std::string>& words) {
   JobRequest request;
   auto word = words.begin();
   for (; word != words.end(); ++word) {
-    if (word->starts_with('-')) {
+    if (*word == "-V") {
+      request.scheduler_words.push_back(*word);
+    } else if (*word == "-pe" && words.end() - word > 2) {
+      request.scheduler_words.insert(request.scheduler_words.end(), word, word + 3);
+      word += 2;
+    } else if (word->starts_with('-')) {
       const size_t equals = word->find('=');
       const std::string name = word->substr(0, equals);
       if (equals == std::string::npos && word + 1 == words.end()) Fail("{} needs a value", name);

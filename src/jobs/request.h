@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -26,13 +28,19 @@ struct JobRequest {
   int64_t memory_bytes = 0;
   int seconds = 0;
 
-  int most_at_once = 0;
+  int most_at_once = std::numeric_limits<int>::max();
+
+  // For a cluster only.
   std::string cluster_config;
+  std::map<std::string, std::string> site_options;  // "--name value", for the configuration to explain.
+  std::vector<std::string> scheduler_words;         // "-q all.q", passed on as they are.
 
   std::string variable;
   int first = 1, last = 1;
   std::string log, command;
 };
+
+std::string ReplaceAll(std::string text, const std::string& from, const std::string& to);
 
 // A word without white space reaches the shell bare, so that '|' and '>' work; any other is quoted.
 std::string JobCommandLine(const std::vector<std::string>& words);

@@ -2,17 +2,7 @@
 # run.pl and parse_options.sh.
 # shellcheck disable=SC2016
 load ../support/common
-
-# eventually COMMAND...: succeeds as soon as the command does, within ten seconds.
-eventually() {
-  for _ in {1..200}; do
-    if "$@"; then return; fi
-    sleep 0.05
-  done
-  false
-}
-
-has_ended() { [[ ! -e /proc/$1 || $(<"/proc/$1/stat") == *') Z '* ]]; }
+load ../support/jobs
 
 @test "each job gets its number, its quoting and a log in Kaldi's layout" {
   run.pl JOB=2:3 'my logs/JOB.log' printf '%s\\n' 'a  JOB' 'say "JOB"' '|' tee 'out JOB'
@@ -34,17 +24,18 @@ has_ended() { [[ ! -e /proc/$1 || $(<"/proc/$1/stat") == *') Z '* ]]; }
 
 @test "jobs share the cores, and no more run at once than is allowed" {
   JEBENA_NUM_THREADS=6 run.pl JOB=1:2 JOB.log echo '$JEBENA_NUM_THREADS' '>' JOB.threads
-  run.pl --num-threads 5 log echo '$JEBENA_NUM_THREADS' '>' 3.threads
+  JEBENA_NUM_THREADS=6 run.pl --num-threads 5 log echo '$JEBENA_NUM_THREADS' '>' 3.threads
   [[ $(cat {1,2,3}.threads | xargs) == '3 3 5' ]]
   run.pl --max-jobs-run 1 JOB=1:3 JOB.log mkdir busy '&&' sleep 0.1 '&&' rmdir busy
+  JEBENA_MAX_JOBS=1 run.pl --max-jobs-run 3 JOB=1:3 JOB.log mkdir busy '&&' sleep 0.1 '&&' rmdir busy
   # Each of these waits for the other.
   mkfifo meeting
-  run.pl --time 0:00:10 --max-jobs-run 2 JOB=1:2 JOB.log bash -c 'if ((JOB == 1)); then echo >meeting; else cat meeting; fi'
+  JEBENA_NUM_THREADS=2 run.pl --time 0:00:10 --max-jobs-run 2 JOB=1:2 JOB.log bash -c 'if ((JOB == 1)); then echo >meeting; else cat meeting; fi'
 }
 
 @test "--gpu runs on the CPU where there is none, and says so" {
-  [[ ! -e /dev/nvidiactl ]] || skip "this machine has a GPU"
-  run.pl --gpu 1 --mem 4G --config conf/queue.conf log true
+  JEBENA_GPUS='' run -0 run.pl --gpu 1 --mem 4M --config conf/queue.conf log true
+  [[ $output == *'runs on the CPU' ]]
   grep -q 'runs on the CPU' log
 }
 
@@ -77,11 +68,60 @@ has_ended() { [[ ! -e /proc/$1 || $(<"/proc/$1/stat") == *') Z '* ]]; }
   echo 'trap "" TERM; echo $$ >pid; exec sleep 60' >job.sh
   for signal in TERM KILL; do
     rm -f pid
-    run.pl log bash job.sh '|' cat 3>&- &
+    JEBENA_GRACE_SECONDS=0.3 run.pl log bash job.sh '|' cat 3>&- &
     eventually test -s pid
     kill -"$signal" $!
     eventually has_ended "$(<pid)"
   done
+}
+
+# A job that, like the trainer, takes a while to save its work, and outlives its shell.
+write_saver() {
+  echo 'trap "echo TERM >>got" TERM; touch ready
+    until [[ -e got ]]; do sleep 0.05; done; sleep 0.5; touch saved' >saver.sh
+}
+
+@test "on INT, TERM and at --time, a job gets one TERM and the time to save its work" {
+  write_saver
+  for signal in INT TERM; do
+    run.pl --max-jobs-run 1 JOB=1:2 JOB.log bash saver.sh '|' cat 3>&- &
+    eventually test -e ready
+    kill -"$signal" $!
+    kill -TERM $!
+    wait $! || status=$?
+    [[ $status == $((128 + $(kill -l "$signal"))) && $(<got) == TERM && -e saved && ! -e 2.log ]]
+    rm ready got saved
+  done
+  run -1 run.pl --time 0:00:01 log bash saver.sh
+  [[ $(<got) == TERM && -e saved ]]
+}
+
+@test "a second Ctrl-C kills at once, even what left the job's group" {
+  echo 'trap "" TERM; echo $$ >pid; exec sleep 60' >job.sh
+  run.pl log setsid bash job.sh 2>console 3>&- &
+  eventually test -s pid
+  kill -INT $!
+  eventually grep -q stopping console
+  kill -INT $!
+  eventually has_ended "$(<pid)"
+}
+
+@test "a silent job gets a notice that says whether it is working" {
+  export JEBENA_STALL_SECONDS=0.8
+  run -0 run.pl idle.log sleep 1.6
+  [[ $output == *'idle.log has written nothing for 1s; it is using no CPU'* ]]
+  run -1 run.pl --time 0:00:02 busy.log 'while' ':;' 'do' ':;' 'done'
+  [[ $output == *'busy.log has written nothing'*'% of a CPU'* ]]
+  run -0 run.pl log bash -c 'for _ in 1 2 3 4 5 6 7; do echo; sleep 0.2; done'
+  [[ -z $output ]]
+}
+
+@test "progress is plain lines in a log, and a bar that erases itself on a terminal" {
+  echo '(($1 == 1)) || { echo "LOG (x[1]) 5 of 10 steps; 9s left"; sleep "$2"; }' >job.sh
+  JEBENA_REPORT_SECONDS=0.5 run -0 run.pl JOB=1:2 JOB.log bash job.sh JOB 1.2
+  [[ $output == *'JOB.log: 1 of 2 jobs done'*'(5 of 10 steps; 9s left)'* && $output != *$'\r'* ]]
+  TERM=xterm run -0 command script -qec 'run.pl JOB=1:2 JOB.log bash job.sh JOB 3' /dev/null </dev/null
+  [[ $output == *'[###############.....] 1 of 2 jobs done; '*' left'*$'\r\e[K' && $output != *$'\n'* ]]
 }
 
 script() {

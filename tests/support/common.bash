@@ -9,6 +9,8 @@ export FIXTURES=$SHARED/kaldi-fixtures
 export JEBENA_BIN=${JEBENA_BIN:-$ROOT/build/bin}
 export PATH=$JEBENA_BIN:$ROOT/utils:$PATH
 export OPENBLAS_NUM_THREADS=1
+# The tests wait for no other runner of this user.
+export JEBENA_LEASE_DIR=${BATS_FILE_TMPDIR:-$BATS_RUN_TMPDIR}/leases
 
 setup() {
   set -o pipefail
