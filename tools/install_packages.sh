@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # install_packages.sh [--lists] GROUP...: installs those Debian or Ubuntu packages of the groups build, test,
-# lint and bench that are missing. --lists makes sure that apt knows the demo's corpus, which the recipe downloads.
+# lint, bench and cluster that are missing. --lists makes sure that apt knows the demo's corpus, which the recipe downloads.
 set -euo pipefail
 
 declare -A groups=(
@@ -8,6 +8,7 @@ declare -A groups=(
            libsndfile1-dev libsoxr-dev libkissfft-dev curl ca-certificates"
   [test]="libgtest-dev libgmock-dev bats sox"
   [lint]="clang-format clang-tidy shellcheck"
+  [cluster]="slurmctld slurmd slurm-client"
   [bench]="time"
 )
 
@@ -46,7 +47,22 @@ for package in "${packages[@]}"; do
   grep -qFx -- "$package" <<<"$installed" || missing+=("$package")
 done
 
+# Debian starts and enables the daemons that it installs, and the tests want only the programs. systemd does
+# neither for a masked unit, and the older init asks policy-rc.d.
+hold_back_daemons() {
+  local unit policy=/usr/sbin/policy-rc.d
+  if [[ -d /etc/systemd/system ]]; then
+    for unit in slurmctld slurmd munge; do
+      grep -qFx "$unit" <<<"$installed" || as_root ln -sf /dev/null "/etc/systemd/system/$unit.service"
+    done
+  fi
+  [[ ! -e $policy ]] || return 0
+  trap 'as_root rm -f /usr/sbin/policy-rc.d' EXIT
+  printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin "$policy"
+}
+
 if ((${#missing[@]} > 0)); then
+  if [[ ${missing[*]} == *slurm* ]]; then hold_back_daemons; fi
   echo "Installing ${missing[*]}"
   as_root apt-get update -qq || echo "Some package lists could not be updated; trying with those at hand" >&2
   as_root apt-get install -qq -y --no-install-recommends "${missing[@]}"

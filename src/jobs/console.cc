@@ -16,12 +16,6 @@
 namespace jebena {
 namespace {
 
-// Unlike fmt::print, this does not throw when the terminal has gone.
-void Tell(const std::string& text) {
-  EraseStatus();
-  std::fputs(text.c_str(), stderr);
-}
-
 std::optional<LoggedProgress> LatestProgress(const std::string& log) {
   std::optional<LoggedProgress> latest;
   for (const std::string& line : LastLines(log)) {
@@ -31,6 +25,12 @@ std::optional<LoggedProgress> LatestProgress(const std::string& log) {
 }
 
 }  // namespace
+
+// Unlike fmt::print, this does not throw when the terminal has gone.
+void Tell(const std::string& text) {
+  EraseStatus();
+  std::fputs(text.c_str(), stderr);
+}
 
 void Notice(std::string_view text) { Tell(fmt::format("{}: {}\n", ProgramName(), text)); }
 

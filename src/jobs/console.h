@@ -9,7 +9,9 @@
 
 namespace jebena {
 
-// A line on standard error, after the program's name.
+// Writes to standard error, in place of any bar.
+void Tell(const std::string& text);
+// The same for one line, after the program's name.
 void Notice(std::string_view text);
 // Says that jobs which asked for a GPU get none; once for a folder of logs, as a training asks in every
 // iteration.
