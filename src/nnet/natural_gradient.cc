@@ -10,6 +10,8 @@ namespace {
 // Floors under d and rho: absolute, and relative to the largest eigenvalue.
 constexpr double kSmallestVariance = 1e-10, kSmallestShare = 5e-4;
 constexpr int kStepsAlwaysReestimated = 10;
+// Y is formed this many columns at a time, and twice, rather than kept.
+constexpr int kColumnsAtOnce = 64;
 
 double Total(const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 
@@ -28,9 +30,11 @@ Preconditioner::Preconditioner(Device& device, int dim, const Settings& settings
       host_w_(rank_, dim),
       host_j_(rank_, dim),
       h_squares_(rank_),
-      y_(rank_, dim),
+      y_(rank_, kColumnsAtOnce),
       z_(rank_, rank_),
-      next_w_(rank_, dim),
+      next_w_(rank_, kColumnsAtOnce),
+      fresh_(rank_),
+      old_(rank_),
       c_(rank_),
       solver_(rank_) {
   JEBENA_CHECK(rank_ > 0);
@@ -81,13 +85,25 @@ double Preconditioner::Digest() {
   return remaining > 0 ? std::sqrt(x_squares_ / remaining) : 1;
 }
 
+ConstDoubleMatrixView Preconditioner::ColumnsOfY(int first) {
+  const int count = std::min(kColumnsAtOnce, dim_ - first);
+  for (int i = 0; i < rank_; ++i) {
+    for (int c = 0; c < count; ++c)
+      y_(i, c) = fresh_[i] * host_j_(i, first + c) + old_[i] * host_w_(i, first + c);
+  }
+  return y_.Cols(0, count);
+}
+
 void Preconditioner::Reestimate() {
   const double eta = std::min(1 - std::exp(-rows_ / double{settings_.history}), 0.9);
   for (int i = 0; i < rank_; ++i) {
-    const double fresh = eta / rows_ / std::sqrt(e_[i]), old = (1 - eta) * (d_[i] + rho_) / std::sqrt(e_[i]);
-    for (int c = 0; c < dim_; ++c) y_(i, c) = fresh * host_j_(i, c) + old * host_w_(i, c);
+    fresh_[i] = eta / rows_ / std::sqrt(e_[i]);
+    old_[i] = (1 - eta) * (d_[i] + rho_) / std::sqrt(e_[i]);
   }
-  Gemm(1.0, y_, kPlain, y_, kTransposed, 0.0, z_);
+  for (int first = 0; first < dim_; first += kColumnsAtOnce) {
+    const ConstDoubleMatrixView y = ColumnsOfY(first);
+    Gemm(1.0, y, kPlain, y, kTransposed, first == 0 ? 0.0 : 1.0, z_);
+  }
   if (!std::isfinite(x_squares_) || !solver_.Solve(z_, c_)) return;
 
   // In exact arithmetic T is at least (1 - eta) rho I; the second floor is the rounding error of the solver.
@@ -103,8 +119,11 @@ void Preconditioner::Reestimate() {
   for (int i = 0; i < rank_; ++i) {
     for (double& u : z_.Row(i)) u *= std::sqrt(e_[i]) / c_[i];
   }
-  Gemm(1.0, z_, kPlain, y_, kPlain, 0.0, next_w_);
-  host_w_.view().CopyFrom(next_w_);
+  for (int first = 0; first < dim_; first += kColumnsAtOnce) {
+    const ConstDoubleMatrixView y = ColumnsOfY(first);
+    Gemm(1.0, z_, kPlain, y, kPlain, 0.0, next_w_.Cols(0, y.cols()));
+    host_w_.Cols(first, y.cols()).CopyFrom(next_w_.Cols(0, y.cols()));
+  }
 }
 
 void Preconditioner::Apply(bool from_left, MatrixView gradient, DeviceMatrix& scratch) {
@@ -140,8 +159,8 @@ void Preconditioner::Restore(Reader& in) {
 }
 
 int64_t Preconditioner::StateBytes(int dim, int rank) {
-  // W and J on the device and the host; Y and the next W in double; Z and the solver's space.
-  return int64_t{rank} * (dim * (4 * 4 + 2 * 8) + rank * 3 * 8);
+  // W and J on the device and the host; in double, columns of Y and of the next W, Z, and the solver's space.
+  return int64_t{rank} * (dim * 4 * 4 + (2 * kColumnsAtOnce + 3 * rank) * 8);
 }
 
 }  // namespace jebena

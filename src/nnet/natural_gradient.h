@@ -52,6 +52,7 @@ class Preconditioner {
  private:
   void Measure(const BlockMatrix& x, DeviceMatrix& scratch);
   void Reestimate();
+  ConstDoubleMatrixView ColumnsOfY(int first);
   void ComputeE();
 
   Device& device_;
@@ -71,6 +72,7 @@ class Preconditioner {
   std::vector<double> h_squares_;
 
   DoubleMatrix y_, z_, next_w_;
+  std::vector<double> fresh_, old_;  // The factors of the rows of J and W in Y.
   std::vector<double> c_;
   SymmetricEigenSolver solver_;
 };

@@ -124,6 +124,26 @@ double ForwardWork(const Plan& plan, const Step& step) {
   return work;
 }
 
+// Marks the value that saves the most for its work; false if none saves anything.
+bool RecomputeOneMore(Plan& plan, bool widening_products_only) {
+  const double pressure = Pressure(plan);
+  double best_return = 0;
+  bool* best = nullptr;
+  for (const Step& step : plan.steps) {
+    Plan::Value& value = plan.values[step.output];
+    const bool widens = step.kind == Step::kAffine && step.links[0].cols < value.cols;
+    if (value.recomputed || (widening_products_only && !widens)) continue;
+    value.recomputed = true;
+    const double saving_per_work = (pressure - Pressure(plan)) / ForwardWork(plan, step);
+    value.recomputed = false;
+    if (saving_per_work <= best_return) continue;
+    best_return = saving_per_work;
+    best = &value.recomputed;
+  }
+  if (best != nullptr) *best = true;
+  return best != nullptr;
+}
+
 }  // namespace
 
 // Largest first, each at the lowest offset that is free for all of its lifetime.
@@ -147,27 +167,18 @@ void AssignMemory(Plan& plan) {
 }
 
 bool FitArena(Plan& plan, size_t limit_floats) {
-  Plan trial = plan;
-  while (plan.arena_floats > limit_floats) {
-    const double pressure = Pressure(trial);
-    double best_return = 0;
-    bool* best = nullptr;
-    for (const Step& step : trial.steps) {
-      bool& recomputed = trial.values[step.output].recomputed;
-      if (recomputed) continue;
-      recomputed = true;
-      const double saving_per_work = (pressure - Pressure(trial)) / ForwardWork(trial, step);
-      recomputed = false;
-      if (saving_per_work <= best_return) continue;
-      best_return = saving_per_work;
-      best = &recomputed;
+  const Plan plain = plan;
+  // Activations are the cheapest to make again, but bypasses chain them, so that all come back at once. For a
+  // tight limit it is better to begin with the products between them.
+  for (const bool products_first : {false, true}) {
+    Plan trial = plain;
+    while (plan.arena_floats > limit_floats &&
+           ((products_first && RecomputeOneMore(trial, true)) || RecomputeOneMore(trial, false))) {
+      AssignMemory(trial);
+      if (trial.arena_floats < plan.arena_floats) plan = trial;
     }
-    if (best == nullptr) return false;
-    *best = true;
-    AssignMemory(trial);
-    if (trial.arena_floats < plan.arena_floats) plan = trial;
   }
-  return true;
+  return plan.arena_floats <= limit_floats;
 }
 
 double PlanWork(const Plan& plan) {

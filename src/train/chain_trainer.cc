@@ -86,9 +86,9 @@ int64_t ChainTrainer::ModelBytes() {
 }
 
 int64_t ChainTrainer::CheckpointBytes() {
-  // Of a preconditioner's state, an eighth is saved.
+  // Of a preconditioner's state, about a fifth is saved.
   const int64_t preconditioners = Optimizer::StateBytes(engine_.network(), {}) - ModelBytes();
-  return ModelBytes() * (options_.optimizer.momentum > 0 ? 2 : 1) + preconditioners / 8;
+  return ModelBytes() * (options_.optimizer.momentum > 0 ? 2 : 1) + preconditioners / 5;
 }
 
 void ChainTrainer::Save(Writer& out) {

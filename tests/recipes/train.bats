@@ -24,7 +24,7 @@ train_command() {
     --feat.cmvn-opts --norm-means=false --egs.chunk-width "45,30" --chain.xent-regularize 0.1
     --chain.leaky-hmm-coefficient 0.1 --trainer.frames-per-iter 10000 --trainer.num-chunk-per-minibatch 16
     --trainer.num-epochs 2 --trainer.optimization.num-jobs-initial 3 --trainer.optimization.num-jobs-final 4
-    --trainer.optimization.initial-effective-lrate 0.002 --trainer.optimization.final-effective-lrate 0.001
+    --trainer.optimization.initial-effective-lrate 0.02 --trainer.optimization.final-effective-lrate 0.01
     --trainer.diagnostics-period 3)
 }
 
@@ -120,7 +120,7 @@ setup() {
 }
 
 @test "a rate 100 times too high stops with advice, and no final model" {
-  run -1 "${train[@]}" --trainer.optimization.initial-effective-lrate 0.2 --trainer.optimization.final-effective-lrate 0.1
+  run -1 "${train[@]}" --trainer.optimization.initial-effective-lrate 2 --trainer.optimization.final-effective-lrate 1
   [[ $output == *'lower '*'rate'* && ! -e exp/final.mdl ]]
 }
 
