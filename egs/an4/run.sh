@@ -19,7 +19,7 @@ train_options=(
   --feat.cmvn-opts "--norm-means=false"
   --chain.xent-regularize 0.1 --chain.leaky-hmm-coefficient 0.1 --chain.l2-regularize 0.0
   --chain.apply-deriv-weights false --chain.lm-opts "--num-extra-lm-states=200"
-  --trainer.max-param-change 2.0 --trainer.num-epochs 4 --trainer.frames-per-iter 150000
+  --trainer.max-param-change 2.0 --trainer.num-epochs 7 --trainer.frames-per-iter 150000
   --trainer.optimization.num-jobs-initial 2 --trainer.optimization.num-jobs-final 2
   --trainer.optimization.initial-effective-lrate 0.002 --trainer.optimization.final-effective-lrate 0.0002
   --trainer.num-chunk-per-minibatch "32,16" --egs.chunk-width "140,100,60"
