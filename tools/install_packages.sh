@@ -8,7 +8,7 @@ declare -A groups=(
            libsndfile1-dev libsoxr-dev libkissfft-dev curl ca-certificates"
   [test]="libgtest-dev libgmock-dev bats sox"
   [lint]="clang-format clang-tidy shellcheck"
-  [cluster]="slurmctld slurmd slurm-client"
+  [cluster]="slurmctld slurmd slurm-client iproute2"
   [bench]="time"
 )
 

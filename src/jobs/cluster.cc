@@ -1,10 +1,12 @@
 #include "jobs/cluster.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <map>
 #include <random>
 
 #include "base/error.h"
@@ -27,13 +29,20 @@ class LastWill {
  public:
   explicit LastWill(const std::string& command)
       : nothing_(open("/dev/null", O_WRONLY | O_CLOEXEC)),
-        // The second time is for a submission that was under way.
-        shell_(fmt::format("read -r; {0}; sleep 1; {0}", command), {.input = pipe_.read_end.number(),
-                                                                    .output = nothing_.number(),
-                                                                    .errors = nothing_.number(),
-                                                                    .own_process_group = true}) {}
+        shell_(Script(command), {.input = pipe_.read_end.number(),
+                                 .output = nothing_.number(),
+                                 .errors = nothing_.number(),
+                                 .own_process_group = true}) {}
 
  private:
+  // It must not keep the locks that we inherited. The second try is for a submission that was under way.
+  static std::string Script(const std::string& command) {
+    return fmt::format(
+        "for n in /proc/$$/fd/*; do n=${{n##*/}}; ((n < 3)) || exec {{n}}>&-; done; read -r; {0}; sleep 1; "
+        "{0}",
+        command);
+  }
+
   Pipe pipe_;
   FileDescriptor nothing_;
   ShellCommand shell_;  // Last, so that it is killed before the pipe closes.
@@ -106,6 +115,11 @@ class Submitter {
     }
     mailbox_.Remove();
     MakeFolder(mailbox_.folder());
+    // On a slow file system an old log could pass for the new one.
+    for (const int job : open_) {
+      if (const std::string log = request_.At(job).log; std::filesystem::is_regular_file(log))
+        unlink(log.c_str());
+    }
   }
 
   // Returns when nothing more will come of the array, with what the scheduler said about any jobs left open.

@@ -61,18 +61,19 @@ std::vector<Claim> LivingClaims(const std::string& folder) {
 
 }  // namespace
 
-Lease::Lease(Claim claim) : folder_(LeaseFolder()), claim_(std::move(claim)) {
-  claim_.runner = getpid();
-  claim_.ticket =
-      fmt::format("{:020}-{}", std::chrono::steady_clock::now().time_since_epoch().count(), getpid());
-}
+Lease::Lease()
+    : folder_(LeaseFolder()),
+      ticket_(
+          fmt::format("{:020}-{}", std::chrono::steady_clock::now().time_since_epoch().count(), getpid())) {}
 
-Verdict Lease::Ask() {
+Verdict Lease::Ask(Claim claim) {
+  claim.ticket = ticket_;
+  claim.runner = getpid();
   const FileDescriptor turn = OpenLocked(folder_ + "/lock");
   std::vector<Claim> others = LivingClaims(folder_);
-  std::erase_if(others, [&](const Claim& other) { return other.ticket == claim_.ticket; });
-  Verdict verdict = Judge(claim_, others);
-  if (!record_.is_open()) record_ = OpenLocked(fmt::format("{}/{}{}", folder_, claim_.ticket, kClaimSuffix));
+  std::erase_if(others, [&](const Claim& other) { return other.ticket == ticket_; });
+  Verdict verdict = Judge(std::move(claim), others);
+  if (!record_.is_open()) record_ = OpenLocked(fmt::format("{}/{}{}", folder_, ticket_, kClaimSuffix));
   // A reader stops at the last field, so what is left of a longer record does no harm.
   const std::string text = verdict.claim.Format();
   if (pwrite(record_.number(), text.data(), text.size(), 0) != std::ssize(text)) {

@@ -10,16 +10,15 @@ namespace jebena {
 
 class Lease {
  public:
-  // Gives the claim its ticket, and so its place in the queue.
-  explicit Lease(Claim claim);
+  // Takes a place in the queue.
+  Lease();
 
   // A waiter that stops asking, as after Ctrl-Z, is passed over until it asks again. A granted lease lasts
   // until this object, and its copies in forked processes, are gone.
-  Verdict Ask();
+  Verdict Ask(Claim claim);
 
  private:
-  std::string folder_;
-  Claim claim_;
+  std::string folder_, ticket_;
   FileDescriptor record_;
 };
 

@@ -22,15 +22,14 @@ namespace {
 class LocalRunner {
  public:
   // The board may be null.
-  LocalRunner(const JobRequest& request, JobBoard* board)
-      : request_(request), board_(board), at_once_(JobsAtOnce(request, machine_)) {}
+  LocalRunner(const JobRequest& request, JobBoard* board) : request_(request), board_(board) {}
 
   // Returns the signal that stopped the jobs, or 0.
   int Run(FunctionRef<bool()> is_wanted) {
     BlockRunnerSignals();
     if (board_ != nullptr) NoticeShortages();
     for (;;) {
-      while (stop_signal_ == 0 && next_ < request_.size() && std::ssize(running_) < at_once_ && TryStart()) {
+      while (HasRoom() && TryStart()) {
       }
       if (running_.empty() && !lease_) return stop_signal_;
       // Our own jobs wake us when they end; for those of other runners we have to look.
@@ -52,6 +51,11 @@ class LocalRunner {
     Stopwatch clock;
   };
 
+  bool HasRoom() const {
+    return stop_signal_ == 0 && next_ < request_.size() &&
+           std::ssize(running_) < JobsAtOnce(request_, machine_);
+  }
+
   bool LacksGpu() const { return request_.gpus > 0 && machine_.gpus.empty(); }
 
   void NoticeShortages() const {
@@ -65,12 +69,14 @@ class LocalRunner {
   bool TryStart() {
     const Job job = request_.At(next_);
     if (!lease_) {
-      Claim claim = ClaimFor(request_, machine_);
-      claim.log = job.log;
-      lease_.emplace(std::move(claim));
+      lease_.emplace();
       waiting_ = Stopwatch();
     }
-    const Verdict verdict = lease_->Ask();
+    // Other runners' jobs may have given memory back since we started.
+    if (request_.memory_bytes > 0) machine_.memory = std::max(machine_.memory, MemoryOnOffer());
+    Claim claim = ClaimFor(request_, machine_);
+    claim.log = job.log;
+    const Verdict verdict = lease_->Ask(std::move(claim));
     if (verdict.obstacle.empty()) {
       Start(job, verdict);
       // The supervisor holds it now.
@@ -146,8 +152,7 @@ class LocalRunner {
   const JobRequest& request_;
   JobBoard* board_;
   const RunnerSettings settings_;
-  const Machine machine_ = Machine::Detect();
-  const int at_once_;
+  Machine machine_ = Machine::Detect();
 
   int next_ = 0;
   std::optional<Lease> lease_;  // For job next_, while it waits.

@@ -40,6 +40,11 @@ std::vector<std::string> DetectGpus() {
 
 }  // namespace
 
+int64_t MemoryOnOffer() {
+  const std::string amount = EnvironmentVariable("JEBENA_MEMORY").value_or("");
+  return amount.empty() ? FreeMemory() : InContext("JEBENA_MEMORY", [&] { return ParseBytes(amount); });
+}
+
 Machine Machine::Detect() {
   Machine machine;
   machine.parent = EnvironmentVariable("JEBENA_LEASE").value_or("");
@@ -48,9 +53,7 @@ Machine Machine::Detect() {
   machine.own_cores = FreeCores();
   machine.cores = machine.parent.empty() ? std::max(allowed.count, machine.own_cores) : machine.own_cores;
   machine.first_core = allowed.first;
-  const std::string memory = EnvironmentVariable("JEBENA_MEMORY").value_or("");
-  machine.memory =
-      memory.empty() ? FreeMemory() : InContext("JEBENA_MEMORY", [&] { return ParseBytes(memory); });
+  machine.memory = MemoryOnOffer();
   machine.gpus = DetectGpus();
   return machine;
 }

@@ -6,6 +6,8 @@
 
 namespace jebena {
 
+int64_t MemoryOnOffer();
+
 struct Machine {
   static Machine Detect();
 

@@ -42,8 +42,9 @@ check_cancelling() {
 }
 
 check_killed_submitter() {
-  submit_long_job
+  { flock 7 && submit_long_job; } 7>lock
   kill -KILL "$submitter"
+  flock --wait 0.8 lock true
   eventually queue_is_empty
   has_ended "$(<starts)"
 }
