@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <ranges>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -84,7 +83,8 @@ std::string JobBoard::Describe(bool with_bar) {
   double under_way = 0;
   int read = 0;
   std::string latest;
-  for (const int index : running_ | std::views::take(kMostRead)) {
+  for (const int index : running_) {
+    if (read == kMostRead) break;
     ++read;
     if (const auto progress = LatestProgress(request_.At(index).log)) {
       under_way += progress->fraction;

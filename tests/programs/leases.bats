@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Separate runners share GPUs, memory and cores.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2030,SC2031
 load ../support/common
 load ../support/jobs
 

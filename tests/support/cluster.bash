@@ -8,10 +8,10 @@ write_long_job() {
 }
 has_started() { [[ -e starts && $(wc -l <starts) == "$1" ]]; }
 
-# submit_long_job [OPTION...]: sets $submitter.
+# Sets $submitter.
 submit_long_job() {
   write_long_job
-  "$launcher" "$@" log/train.log bash long.sh 2>console 3>&- &
+  "$launcher" log/train.log bash long.sh 2>console 3>&- &
   submitter=$!
   eventually has_started 1
 }

@@ -53,7 +53,7 @@ MailProg=/bin/true
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerType=sched/builtin
-SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
+SchedulerParameters=sched_interval=1,sched_min_interval=0,batch_sched_delay=0
 SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=60
@@ -91,5 +91,6 @@ stop_slurm() {
 requeue_job() {
   scontrol requeue "$1" || return
   await_slurm PENDING squeue --noheader --states=all --jobs="$1" --format=%T
-  scontrol update JobId="$1" StartTime=now
+  # Slurm refuses a launch in the second in which it revoked the last one.
+  scontrol update JobId="$1" StartTime=now+2
 }

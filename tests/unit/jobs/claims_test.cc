@@ -44,19 +44,18 @@ TEST(Claim, SurvivesItsRecord) {
 // Claims come, ask and go at random.
 TEST(Judge, NeverGivesOutTooMuchAndServesEverybody) {
   Random random(1, "claims");
-  const auto below = [&](size_t limit) { return static_cast<int>(random.Below(limit)); };
   std::vector<Claim> claims;
   int made = 0, most_held = 0;
   for (int step = 0; step < 20000 && (made < 200 || !claims.empty()); ++step) {
     if (made < 200 && claims.size() < 8) {
       JobRequest request;
-      request.gpus = below(5) / 2;
-      request.memory_bytes = 300 * below(4);
-      request.threads = below(6);
+      request.gpus = random.Below(5) / 2;
+      request.memory_bytes = 300 * random.Below(4);
+      request.threads = random.Below(6);
       claims.push_back(ClaimFor(request, EightCores()));
       claims.back().ticket = std::to_string(1000 + made++);
     }
-    const auto chosen = claims.begin() + below(claims.size());
+    const auto chosen = claims.begin() + random.Below(claims.size());
     const Claim claim = *chosen;
     const auto place = claims.erase(chosen);
     if (claim.awaits != Awaits::kNothing) claims.insert(place, Judge(claim, claims).claim);
