@@ -6,7 +6,9 @@ function(jebena_add_folders parent)
   file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${parent}/*/CMakeLists.txt)
   foreach(list IN LISTS lists)
     get_filename_component(folder ${list} DIRECTORY)
-    add_subdirectory(${folder})
+    get_filename_component(name ${folder} NAME)
+    # Not under bin/, which is for the programs alone.
+    add_subdirectory(${folder} ${PROJECT_BINARY_DIR}/objects/${parent}/${name})
   endforeach()
 endfunction()
 

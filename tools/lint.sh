@@ -12,7 +12,7 @@ jobs=$(nproc)
 failed=()
 
 files() { find "$@" -not -path 'egs/*/data/*' -not -path 'egs/*/exp/*' -not -path 'egs/*/downloads/*' -type f | sort; }
-mapfile -t code < <(files "$@" \( -name '*.cc' -o -name '*.h' \))
+mapfile -t code < <(files "$@" \( -name '*.cc' -o -name '*.h' -o -name '*.inc' \))
 mapfile -t scripts < <(files "$@" \( -name '*.sh' -o -name '*.pl' -o -name '*.bash' -o -name '*.bats' -o -name run \))
 
 ((${#code[@]} == 0)) || clang-format --dry-run --Werror "${code[@]}" || failed+=(clang-format)

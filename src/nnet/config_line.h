@@ -22,7 +22,7 @@ class ConfigLine {
   // T is std::string, bool, int or float. Taking a value removes it.
   template <class T>
   std::optional<T> Take(const std::string& key) {
-    const std::optional<std::string> text = TakeText(key);
+    std::optional<std::string> text = TakeText(key);
     if (!text) return std::nullopt;
     if constexpr (std::is_same_v<T, std::string>) {
       return text;

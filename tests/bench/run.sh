@@ -14,7 +14,6 @@ passes=3
 repeats=1
 . parse_options.sh
 (($# == 0 && passes > 0 && repeats > 0)) || die "$usage"
-readonly tdnnf_target=1.5
 
 workload=${JEBENA_SHARED:-$JEBENA_ROOT/../shared}/bench/chain
 [[ -f $workload/cegs.ark ]] || die "the workload $workload is missing; JEBENA_SHARED says where the shared folder is"
@@ -42,6 +41,9 @@ median() { cut -d' ' -f"$2" "$work/$1.runs" | sort -g | awk '{ x[NR] = $1 } END 
 # ratio NAME NAME COLUMN
 ratio() { awk -v a="$(median "$1" "$3")" -v b="$(median "$2" "$3")" 'BEGIN { printf "%.2f", a / b }'; }
 
+# require CONDITION MISS: notes a miss unless the awk condition holds.
+require() { awk "BEGIN { exit !($1) }" || missed+=("$2"); }
+
 # show NAME LABEL
 show() { printf '  %-18s %8.1f %8.1f %8.0f %10.4f\n' "$2" "$(median "$1" 1)" "$(median "$1" 2)" "$(median "$1" 3)" "$(median "$1" 4)"; }
 
@@ -65,11 +67,23 @@ for network in $networks; do
     show $threads "Jebena, $threads threads"
     cmp -s "$work/1.raw" "$work/$threads.raw" || same="DIFFER" missed+=("$network differs on $threads threads")
   done
+  if [[ $network == tdnnf ]]; then
+    cap=$(awk "BEGIN { printf \"%d\", 0.7 * $(median 1 3) }")
+    train capped "$JEBENA_BIN" --num-threads=1 --max-memory="${cap}M"
+    show capped "1 thread, ${cap}M cap"
+  fi
+
   speed=$(ratio kaldi 1 1)
+  planned=$(sed -n 's/.*Plan: .* take \([0-9]*\) MB at the peak.*/\1/p' "$work/1.log")
   echo "  On the $(sed -n 's/.*unning on the //p' "$work/1.log"): $speed times as fast as Kaldi, in $(ratio 1 kaldi 3) of its memory."
   echo "  Two threads are $(ratio 1 2 2) times as fast as one. One, two and three threads $same."
-  if [[ $network == tdnnf ]] && awk "BEGIN { exit $speed >= $tdnnf_target }"; then
-    missed+=("tdnnf is under $tdnnf_target times as fast as Kaldi")
-  fi
+  echo "  The planned peak was $planned MB."
+  require "$planned / $(median 1 3) <= 1.1 && $planned / $(median 1 3) >= 0.9" "$network's plan is off by over 10%"
+  [[ $network == tdnnf ]] || continue
+  require "$speed >= 1.5" "tdnnf is under 1.5 times as fast as Kaldi"
+  if cmp -s "$work"/{1,capped}.raw; then same="the same bytes"; else same="OTHER BYTES" missed+=("the cap changes the model"); fi
+  echo "  Under the cap it takes $(ratio capped 1 1) times as long, and writes $same."
+  require "$(median capped 3) <= $cap" "the cap is exceeded"
+  require "$(ratio capped 1 1) <= 1.35" "the cap costs over 35% more time"
 done
 ((${#missed[@]} == 0)) || die "$(printf '%s; ' "${missed[@]}")see the tables above"
