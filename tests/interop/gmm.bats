@@ -9,9 +9,10 @@ FEATS=ark:$FIXTURES/tri1/input.ark
 ALI=ark:$FIXTURES/ali/ali.ark
 LANG_DIR=$FIXTURES/lang
 
-setup_file() {
+setup() {
   need_shared
   need_kaldi
+  enter_test_folder
 }
 
 # both PROGRAM ARG...: runs ours and Kaldi's, with "@" in the arguments replaced by "ours" and "theirs".

@@ -6,8 +6,7 @@ load ../support/common
 setup() {
   need_shared
   need_kaldi
-  set -o pipefail
-  cd "$BATS_TEST_TMPDIR" || return
+  enter_test_folder
   CHAIN=$FIXTURES/chain
 }
 

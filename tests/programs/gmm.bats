@@ -8,7 +8,10 @@ FEATS=ark:$FIXTURES/tri1/input.ark
 ALI=ark:$FIXTURES/ali/ali.ark
 GRAPHS=ark:$FIXTURES/ali/train_graphs.fsts
 
-setup_file() { need_shared; }
+setup() {
+  need_shared
+  enter_test_folder
+}
 
 @test "a model is copied byte for byte, and described as Kaldi does" {
   gmm-copy "$MODEL" - | cmp - "$MODEL"

@@ -10,10 +10,14 @@ launcher=queue.pl
 queue_is_empty() { [[ -z $(qstat) ]]; }
 
 setup_file() {
-  if reason=$(why_no_grid_engine); then skip "$reason"; fi
+  if MISSING=$(why_no_grid_engine); then export MISSING && return; fi
   start_grid_engine "$BATS_FILE_TMPDIR/grid"
 }
-teardown_file() { stop_grid_engine; }
+setup() {
+  enter_test_folder
+  [[ -z ${MISSING:-} ]] || skip "$MISSING"
+}
+teardown_file() { [[ -n ${MISSING:-} ]] || stop_grid_engine; }
 teardown() { touch go; }
 
 @test "an array runs with Kaldi's logs, and on the CPU where no GPU is configured" { check_array; }

@@ -10,10 +10,14 @@ launcher=slurm.pl
 queue_is_empty() { [[ -z $(squeue --noheader) ]]; }
 
 setup_file() {
-  if reason=$(why_no_slurm); then skip "$reason"; fi
+  if MISSING=$(why_no_slurm); then export MISSING && return; fi
   start_slurm "$BATS_FILE_TMPDIR/slurm" 2
 }
-teardown_file() { stop_slurm; }
+setup() {
+  enter_test_folder
+  [[ -z ${MISSING:-} ]] || skip "$MISSING"
+}
+teardown_file() { [[ -n ${MISSING:-} ]] || stop_slurm; }
 teardown() { touch go; }
 
 @test "an array runs with Kaldi's logs, and on the CPU where no GPU is configured" { check_array; }

@@ -69,6 +69,7 @@ stages_run() { tiny "$@" | sed -n '/up to date/d; s/^== Stage \([0-9]*\).*/\1/p'
     read -ra words <<<"$bad"
     run -1 tiny "${words[@]}"
   done
+  echo "$$ on $HOSTNAME" >'my wörk/exp/.stages/lock'
   run -1 flock 'my wörk/exp/.stages/lock' bash recipe/run.sh --corpus corpus --work 'my wörk'
   [[ $output == *'another run'* ]]
 }

@@ -43,8 +43,7 @@ setup_file() {
 }
 
 setup() {
-  set -o pipefail
-  cd "$BATS_TEST_TMPDIR" || return
+  enter_test_folder
   network exp
   train_command exp
 }
@@ -67,9 +66,9 @@ setup() {
 }
 
 @test "killed at random moments, it ends with the same bytes" {
-  "$ROOT/tests/recipes/kill_repeatedly.sh" --kills 6 --wait 400 -- "${train[@]}" --trainer.num-epochs 6
+  "$ROOT/tests/recipes/kill_repeatedly.sh" --kills 6 --wait 400 -- "${train[@]}" --trainer.num-epochs 8
   network unbroken
-  "${train[@]}" --trainer.num-epochs 6 --dir unbroken
+  "${train[@]}" --trainer.num-epochs 8 --dir unbroken
   cmp {exp,unbroken}/final.mdl
 }
 

@@ -12,10 +12,13 @@ export OPENBLAS_NUM_THREADS=1
 # The tests wait for no other runner of this user.
 export JEBENA_LEASE_DIR=${BATS_FILE_TMPDIR:-$BATS_RUN_TMPDIR}/leases
 
-setup() {
+# A file whose tests all have some need calls this from its own setup: bats 1.8 cannot skip in setup_file.
+enter_test_folder() {
   set -o pipefail
   cd "$BATS_TEST_TMPDIR" || return
 }
+
+setup() { enter_test_folder; }
 
 need_shared() {
   [[ -d $FIXTURES ]] || skip "no ../shared folder, and JEBENA_SHARED names none"
