@@ -10,18 +10,16 @@ fi
 export JEBENA_ROOT JEBENA_BIN PATH LC_ALL=C OPENBLAS_NUM_THREADS=1
 
 # say TEXT...: a line of progress.
-say() {
-  if [[ -t 1 ]]; then printf '\r\e[K'; fi
-  printf '%s: %s\n' "${0##*/}" "$*"
-}
+say() { printf '%s: %s\n' "${0##*/}" "$*"; }
 
-# show_progress DONE TOTAL TEXT: on a terminal a bar, which the next line replaces; otherwise a plain line.
+# show_progress DONE TOTAL TEXT: on a terminal the line has a bar. It stays, as the job runner draws its own below.
 show_progress() {
-  [[ -t 1 ]] || { say "$3" && return; }
-  local bar
-  printf -v bar '%*s' $((10 * $1 / $2)) ''
-  # Without wrapping, so that a narrow terminal cuts the line instead of scrolling.
-  printf '\r\e[K\e[?7l[%-10s] %s \e[?7h' "${bar// /#}" "$3"
+  local bar=''
+  if [[ -t 1 ]]; then
+    printf -v bar '%*s' $((10 * $1 / $2)) ''
+    printf -v bar '[%-10s] ' "${bar// /#}"
+  fi
+  say "$bar$3"
 }
 
 # duration SECONDS: such as 3m05s or 2h10m.

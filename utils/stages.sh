@@ -126,7 +126,7 @@ run_stage() {
   echo "$wanted begun" | replace "$record"
   local started=$SECONDS
   # shellcheck disable=SC2064  # The locals are gone by the time the trap runs.
-  trap "echo '${0##*/}: error: stage $number did not finish; its logs are under' ${work@Q}/exp >&2" EXIT
+  trap "echo '${0##*/}: error: stage $number did not finish; its logs are under' ${work@Q}'/exp, and the same command goes on' >&2" EXIT
   "$@"
   trap - EXIT
   echo "$wanted $(fingerprint "${outputs[@]}" "$model")" | replace "$record"

@@ -88,6 +88,23 @@ setup() {
   [[ $output == *'apply from stage 2 on'* && $output == *'iteration 7 of 7'* ]]
 }
 
+@test "a --stage that is given again goes on, unless its run had finished" {
+  "${train[@]}" --stage -10 --exit-stage 4
+  run -0 "${train[@]}" --stage -10
+  [[ $output == *'going on from stage 4'* ]]
+  cmp exp/final.mdl "$REFERENCE/final.mdl"
+  run -0 "${train[@]}" --stage -10 --exit-stage 1
+  [[ $output == *'iteration 1 of'* ]]
+}
+
+@test "it trains on another folder's examples, and leaves them there" {
+  network first
+  "${train[@]}" --dir first --exit-stage 0
+  "${train[@]}" --egs.dir first/egs --egs.stage 0 --trainer.add-option=--optimization.memory-compression-level=2
+  cmp exp/final.mdl "$REFERENCE/final.mdl"
+  [[ -f first/egs/cegs.1.ark && ! -e exp/egs ]]
+}
+
 @test "decoding refuses other features, and a graph of another tree" {
   mkdir graph
   touch graph/{HCLG.fst,words.txt}
@@ -111,6 +128,8 @@ setup() {
   [[ $output == *'at the peak'* && $(ls -A exp) == configs ]]
   run -1 "${train[@]}" --max-memory 10M
   [[ $output == *'need at least '*' MB'* && ! -e exp/egs ]]
+  run -1 "${train[@]}" --use-gpu true
+  [[ $output == *'no GPU back end'* && ! -e exp/egs ]]
 }
 
 @test "--trainer.single-job says that the model will differ" {

@@ -48,7 +48,8 @@ show_plan() {
     disk=(--folder="$dir")
   fi
   if [[ $chain_xent_regularize =~ ^[0.]+$ ]]; then xent=false; fi
-  $cmd "$dir/log/plan.log" nnet3-chain-plan "${schedule_options[@]}" "${memory_options[@]}" "${disk[@]}" \
+  $cmd "${gpu_request[@]}" "$dir/log/plan.log" nnet3-chain-plan --use-gpu="$use_gpu" "${schedule_options[@]}" \
+    "${memory_options[@]}" "${disk[@]}" \
     --num-frames="$frames" --frames-per-iter="$per_archive" --chunk-width="$width" --xent=$xent \
     --momentum="$trainer_optimization_momentum" "$(reference_network)" "$dir/den.fst" "$dir/log/job_memory" \
     '>' "$dir/log/plan.txt"
@@ -109,6 +110,7 @@ combine_models() {
 }
 
 clean_up() {
+  rm -f "$dir/unfinished"
   combined_models=()
   prune_models "$num_iters"
   if $own_egs && $cleanup && $cleanup_remove_egs; then rm -f "$egs_dir"/cegs.*.ark; fi

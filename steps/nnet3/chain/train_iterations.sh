@@ -66,7 +66,7 @@ run_training_jobs() {
   pipe+=" nnet3-chain-merge-egs --minibatch-size=$minibatch --keep-remainder=true ark:- ark:- |"
   $cmd "${job_request[@]}" JOB=$first:${#jobs[@]} "$dir/log/train.$iter.JOB.log" nnet3-chain-train \
     --use-gpu="$use_gpu" "${memory_options[@]}" "${objective_options[@]}" --xent-regularize="$chain_xent_regularize" \
-    --apply-deriv-weights="$chain_apply_deriv_weights" --print-interval=10 \
+    --apply-deriv-weights="$chain_apply_deriv_weights" --print-interval=10 "${added_options[@]}" \
     --momentum="$trainer_optimization_momentum" --max-param-change="$max_change" \
     --l2-regularize-factor="$l2_factor" --srand="$seed" --expected-examples="$(for_job "${sizes[@]}")" \
     "nnet3-am-copy --raw=true --learning-rate=$rate --scale=$shrink $(q "$dir/$iter.mdl") - |" "$dir/den.fst" \

@@ -32,6 +32,9 @@ egs_opts=
 egs_chunk_width=
 egs_chunk_left_context=0
 egs_chunk_right_context=0
+egs_chunk_left_context_initial=-1
+egs_chunk_right_context_final=-1
+egs_stage=0 # Has no effect: making the examples again gives the same ones.
 
 chain_lm_opts=
 chain_l2_regularize=0.0
@@ -51,6 +54,7 @@ trainer_num_chunk_per_minibatch=
 trainer_shuffle_buffer_size=5000
 trainer_max_param_change=2.0
 trainer_dropout_schedule=
+trainer_add_option=
 trainer_lda_max_lda_jobs=10
 trainer_diagnostics_period=0
 trainer_least_update_share=0.05
@@ -74,8 +78,9 @@ reporting_email=
 [[ -z $feat_online_ivector_dir ]] || die "--feat.online-ivector-dir is not supported"
 [[ -z $trainer_dropout_schedule ]] || die "--trainer.dropout-schedule is not supported"
 [[ -z $reporting_email ]] || die "--reporting.email is not supported"
-((egs_chunk_left_context == 0 && egs_chunk_right_context == 0)) ||
-  die "--egs.chunk-left-context and --egs.chunk-right-context are for recurrent networks, which are not supported"
+((egs_chunk_left_context == 0 && egs_chunk_right_context == 0 && egs_chunk_left_context_initial <= 0 &&
+  egs_chunk_right_context_final <= 0)) ||
+  die "--egs.chunk-left-context and its like are for recurrent networks, which are not supported"
 [[ $stage =~ ^(-?[1-9][0-9]*|0)?$ ]] || die "--stage takes an integer, not '$stage'"
 [[ $exit_stage =~ ^[0-9]*$ ]] || die "--exit-stage takes an iteration, not '$exit_stage'"
 ((cleanup_preserve_model_interval > 0 && trainer_lda_max_lda_jobs > 0)) ||
@@ -83,6 +88,7 @@ reporting_email=
 ((trainer_diagnostics_period >= 0)) || die "--trainer.diagnostics-period must not be negative"
 : "${egs_chunk_width:=20}" "${trainer_num_chunk_per_minibatch:=128}"
 read -r -a lm_options <<<"$chain_lm_opts"
+read -r -a added_options <<<"$trainer_add_option"
 read -r -a egs_options <<<"$egs_opts"
 own_egs=false
 if [[ -z $egs_dir ]]; then own_egs=true egs_dir=$dir/egs; fi

@@ -1,6 +1,7 @@
 # How train.sh knows where it stopped. Beside the models it keeps
-#   settings   a line for each option and input that the model depends on
-#   progress   the next stage
+#   settings     a line for each option and input that the model depends on
+#   progress     the next stage
+#   unfinished   the --stage of a run that has not reached its end
 # Every stage writes its files whole or not at all, so one that was cut short is simply run again.
 # shellcheck shell=bash disable=SC2154
 
@@ -10,7 +11,11 @@ current_settings() {
   for name in $(compgen -v | grep -E '^(feat_cmvn|egs_(opts|chunk_width)$|chain_|trainer_)' | sort); do
     [[ $name == trainer_@(diagnostics_period|least_update_share) ]] || echo "$name ${!name}"
   done
-  $own_egs || echo "egs_dir $(absolute "$egs_dir")"
+  if $own_egs; then
+    echo "lattices with checksum $(cat "$lat_dir"/lat.*.gz | cksum | cut -d ' ' -f 1)"
+  else
+    echo "egs_dir $(absolute "$egs_dir")"
+  fi
   for file in "tree $tree_dir/tree" "network $configs/final.config" "lattice_model $lat_dir/final.mdl" \
     "features $feat_dir/feats.scp"; do
     echo "${file%% *} with checksum $(cksum <"${file#* }" | cut -d ' ' -f 1)"
@@ -23,6 +28,8 @@ current_settings() {
 choose_stage() {
   local changes='' binding
   if [[ -f $dir/settings ]]; then changes=$(setting_changes "$dir/settings" <(current_settings)); fi
+  # Scripts often give a --stage every time. If a run with this very one was cut short, this is its second try.
+  if [[ -z $changes && -f $dir/progress && -f $dir/unfinished && $(<"$dir/unfinished") == "$stage" ]]; then stage=; fi
   if [[ -z $stage && -f $dir/settings && -f $dir/progress ]]; then
     [[ -z $changes ]] || die "$dir holds a training with other settings:
 $changes
@@ -43,6 +50,7 @@ Give the same ones, or --stage -6 to train afresh"
   if ((stage > -6)) && [[ -n $changes ]]; then say "these changes apply from stage $stage on:"$'\n'"$changes"; fi
   rm -f "$dir"/{progress,*.raw.checkpoint,[0-9]*.raw}
   current_settings | replace "$dir/settings"
+  echo "$stage" | replace "$dir/unfinished"
   echo "$stage" | replace "$dir/progress"
 }
 
