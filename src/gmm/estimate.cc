@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/options.h"
+#include "gmm/mixture_training.h"
 
 namespace jebena {
 namespace {
@@ -42,6 +43,8 @@ int FitComponent(const MixtureStats& stats, int g, const GmmUpdateOptions& optio
   return floored;
 }
 
+}  // namespace
+
 DiagGmm UpdateMixture(const DiagGmm& gmm, const MixtureStats& stats, const GmmUpdateOptions& options,
                       GmmUpdateReport& report) {
   const double total = stats.TotalCount();
@@ -67,8 +70,6 @@ DiagGmm UpdateMixture(const DiagGmm& gmm, const MixtureStats& stats, const GmmUp
   for (Gaussian& gaussian : kept) gaussian.weight /= kept_weight;
   return DiagGmm(kept);
 }
-
-}  // namespace
 
 GmmModel InitialModel(const ContextDependency& tree, const Topology& topology,
                       std::span<const GaussianStats> by_pdf, double variance_floor) {

@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "base/options.h"
-#include "base/random.h"
+#include "gmm/mixture_training.h"
 
 namespace jebena {
 namespace {
@@ -25,6 +25,13 @@ void SplitHeaviest(std::vector<Gaussian>& components, double perturbation, Rando
 }
 
 }  // namespace
+
+DiagGmm SplitMixture(const DiagGmm& gmm, int size, double perturbation, Random random) {
+  if (gmm.size() >= size) return gmm;
+  std::vector<Gaussian> components = gmm.Components();
+  for (int have = gmm.size(); have < size; ++have) SplitHeaviest(components, perturbation, random.For(have));
+  return DiagGmm(components);
+}
 
 void MixUpOptions::Register(Options& options) {
   options.Add("mix-up", &total, "Split Gaussians to reach about this many in all; 0 splits none");
@@ -61,12 +68,7 @@ void MixUp(std::span<const float> occupancies, const MixUpOptions& options, GmmM
   const std::vector<int> sizes = MixtureSizes(occupancies, options);
   const Random random = Random(before, "mix-up");
   for (int pdf = 0; pdf < sizes.size(); ++pdf) {
-    if (model.pdfs[pdf].size() >= sizes[pdf]) continue;
-    std::vector<Gaussian> components = model.pdfs[pdf].Components();
-    for (int size = model.pdfs[pdf].size(); size < sizes[pdf]; ++size) {
-      SplitHeaviest(components, options.perturbation, random.For(pdf).For(size));
-    }
-    model.pdfs[pdf] = DiagGmm(components);
+    model.pdfs[pdf] = SplitMixture(model.pdfs[pdf], sizes[pdf], options.perturbation, random.For(pdf));
   }
   Log("Split #Gauss from {} to {}, for a target of {}", before, model.NumGaussians(), options.total);
 }
