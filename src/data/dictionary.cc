@@ -8,6 +8,17 @@
 #include "base/text.h"
 
 namespace jebena {
+namespace {
+
+using PhoneGroups = std::map<std::string, std::vector<std::string>>;
+
+std::string OneGroupALine(const PhoneGroups& groups) {
+  std::string text;
+  for (const auto& [name, phones] : groups) text += Join(phones, " ") + "\n";
+  return text;
+}
+
+}  // namespace
 
 Dictionary ReadDictionary(const std::string& path) {
   Dictionary dictionary;
@@ -44,23 +55,49 @@ IdSet RestrictDictionary(Dictionary& dictionary, const std::vector<std::string>&
   return used;
 }
 
-void WriteDictFolder(Dictionary dictionary, const std::string& folder) {
-  dictionary["<UNK>"] = {"SIL"};
+Dictionary UpperCaseWords(const Dictionary& dictionary) {
+  Dictionary upper;
+  for (const auto& [word, pronunciations] : dictionary) {
+    std::string spelling = word;
+    for (char& c : spelling) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+    upper[spelling].insert(pronunciations.begin(), pronunciations.end());
+  }
+  return upper;
+}
+
+void WriteDictFolder(Dictionary dictionary, const std::string& folder, const DictFolderOptions& options) {
+  if (SplitWords(options.unknown_phone) != std::vector{options.unknown_phone}) {
+    Fail("the unknown word needs one phone, not {}", Excerpt(options.unknown_phone));
+  }
+  dictionary["<UNK>"] = {options.unknown_phone};
   std::string lexicon;
-  KeyedLines phones;
+  IdSet phones;
   for (const auto& [word, pronunciations] : dictionary) {
     for (const std::string& pronunciation : pronunciations) {
       lexicon += fmt::format("{} {}\n", word, pronunciation);
-      for (const std::string& phone : SplitWords(pronunciation)) phones.emplace(phone, "");
+      for (const std::string& phone : SplitWords(pronunciation)) phones.insert(phone);
     }
   }
-  phones.erase("SIL");
+  const IdSet silences = {"SIL", options.unknown_phone};
+  PhoneGroups by_sound, by_stress;
+  for (const std::string& phone : phones) {
+    if (silences.contains(phone)) continue;
+    const bool stressed = options.group_stress && phone.back() >= '0' && phone.back() <= '9';
+    const size_t cut = phone.size() - (stressed ? 1 : 0);
+    by_sound[phone.substr(0, cut)].push_back(phone);
+    if (stressed) by_stress[phone.substr(cut)].push_back(phone);
+  }
   MakeFolder(folder);
   WriteFile(folder + "/lexicon.txt", lexicon);
-  WriteFile(folder + "/nonsilence_phones.txt", FormatKeyedLines(phones));
-  WriteFile(folder + "/silence_phones.txt", "SIL\n");
+  WriteFile(folder + "/nonsilence_phones.txt", OneGroupALine(by_sound));
+  WriteFile(folder + "/silence_phones.txt",
+            silences.size() == 1 ? "SIL\n" : "SIL\n" + options.unknown_phone + "\n");
   WriteFile(folder + "/optional_silence.txt", "SIL\n");
-  WriteFile(folder + "/extra_questions.txt", "");
+  WriteFile(folder + "/extra_questions.txt", OneGroupALine(by_stress));
+}
+
+void WriteDictFolder(Dictionary dictionary, const std::string& folder) {
+  WriteDictFolder(std::move(dictionary), folder, {});
 }
 
 }  // namespace jebena

@@ -17,7 +17,17 @@ Dictionary ReadDictionary(const std::string& path);
 // Keeps the words of these transcript files, and returns those that the dictionary lacks. Refuses if they are
 // most.
 IdSet RestrictDictionary(Dictionary& dictionary, const std::vector<std::string>& transcripts);
-// Adds the phone SIL, and the word <UNK>, which is pronounced so.
+// Changes a to z only. Words that become the same pool their pronunciations.
+Dictionary UpperCaseWords(const Dictionary& dictionary);
+
+struct DictFolderOptions {
+  // How <UNK> is pronounced. A phone of its own keeps the sound of unknown words out of the model of silence.
+  std::string unknown_phone = "SIL";
+  // Phones that differ in a final digit, as AH0 and AH1 do, share a tree, which may ask for the digit.
+  bool group_stress = false;
+};
+// Adds the phone SIL and the word <UNK>.
+void WriteDictFolder(Dictionary dictionary, const std::string& folder, const DictFolderOptions& options);
 void WriteDictFolder(Dictionary dictionary, const std::string& folder);
 
 }  // namespace jebena
