@@ -11,11 +11,10 @@
 namespace jebena {
 namespace {
 
-// What ARPA files write for the logarithm of zero.
-constexpr float kLogZero = -99;
-
 class ArpaParser {
  public:
+  explicit ArpaParser(FunctionRef<void(const ArpaEntry&)> use) : use_(use) {}
+
   void ParseLine(const std::string& line) {
     if (part_ == kPreamble) {
       if (line == "\\data\\") part_ = kCounts;
@@ -30,11 +29,10 @@ class ArpaParser {
     }
   }
 
-  NgramModel Finish(const std::string& name) {
+  void Finish(const std::string& name) const {
     if (part_ == kPreamble)
       Fail("{} has no line \\data\\, so it is not a language model in ARPA format", name);
     if (part_ != kEnded) Fail("{} ends before the line \\end\\; it was cut short", name);
-    return std::move(model_);
   }
 
  private:
@@ -71,7 +69,7 @@ class ArpaParser {
   static float ParseLog(const std::string& text) {
     const float value = TryParse<float>(text).value_or(NAN);
     if (!(value < HUGE_VALF)) Fail("expected a logarithm, found {}", Excerpt(text));
-    return value == -HUGE_VALF ? kLogZero : value;
+    return value == -HUGE_VALF ? kArpaLogZero : value;
   }
 
   void ParseNgram(const std::vector<std::string>& fields) {
@@ -82,44 +80,52 @@ class ArpaParser {
     ++found_;
     const float log_prob = ParseLog(fields[0]);
     const float backoff = fields.size() == order_ + 2 ? ParseLog(fields.back()) : 0;
-    words_.clear();
-    for (int i = 1; i <= order_; ++i) words_.push_back(model_.words.Add(fields[i]));
-    const int history = FindOrAddHistory(), size = model_.size(), index = model_.Add(history, words_.back());
-    if (index < size) Fail("this {}-gram is listed twice; keep one", order_);
-    model_[index].log_prob = log_prob;
-    model_[index].backoff = order_ < counts_.size() ? backoff : 0;
+    use_({std::span(fields).subspan(1, order_), log_prob, order_ < counts_.size() ? backoff : 0});
   }
 
-  // A history that pruning removed is put back, with the probability that backing off gave it.
-  int FindOrAddHistory() {
-    int history = NgramModel::kRoot;
-    for (int length = 0; length + 1 < order_; ++length) {
-      int longer = model_.Find(history, words_[length]);
-      if (longer == NgramModel::kAbsent) {
-        const auto log_prob =
-            static_cast<float>(model_.LogProb(std::span(words_).first(length), words_[length]));
-        longer = model_.Add(history, words_[length]);
-        model_[longer].log_prob = std::max(log_prob, kLogZero);
-      }
-      history = longer;
-    }
-    return history;
-  }
-
+  FunctionRef<void(const ArpaEntry&)> use_;
   enum { kPreamble, kCounts, kNgrams, kEnded } part_ = kPreamble;
   std::vector<int64_t> counts_;
   int order_ = 0;
   int64_t found_ = 0;
-  std::vector<int> words_;  // Of the current line.
-  NgramModel model_;
 };
+
+// A history that pruning removed is put back, with the probability that backing off gave it.
+int FindOrAddHistory(NgramModel& model, std::span<const int> words) {
+  int history = NgramModel::kRoot;
+  for (size_t length = 0; length + 1 < words.size(); ++length) {
+    int longer = model.Find(history, words[length]);
+    if (longer == NgramModel::kAbsent) {
+      const auto log_prob = static_cast<float>(model.LogProb(words.first(length), words[length]));
+      longer = model.Add(history, words[length]);
+      model[longer].log_prob = std::max(log_prob, kArpaLogZero);
+    }
+    history = longer;
+  }
+  return history;
+}
 
 }  // namespace
 
-NgramModel NgramModel::FromArpa(const std::string& name) {
-  ArpaParser parser;
+void ForEachArpaEntry(const std::string& name, FunctionRef<void(const ArpaEntry&)> use) {
+  ArpaParser parser(use);
   ForEachLine(name, [&](const std::string& line) { parser.ParseLine(line); });
-  return parser.Finish(name);
+  parser.Finish(name);
+}
+
+NgramModel NgramModel::FromArpa(const std::string& name) {
+  NgramModel model;
+  std::vector<int> words;
+  ForEachArpaEntry(name, [&](const ArpaEntry& entry) {
+    words.clear();
+    for (const std::string& word : entry.words) words.push_back(model.words.Add(word));
+    const int history = FindOrAddHistory(model, words), size = model.size();
+    const int index = model.Add(history, words.back());
+    if (index < size) Fail("this {}-gram is listed twice; keep one", words.size());
+    model[index].log_prob = entry.log_prob;
+    model[index].backoff = entry.backoff;
+  });
+  return model;
 }
 
 int NgramModel::Add(int history, int word) {
@@ -185,7 +191,7 @@ void NgramModel::WriteArpa(const std::string& name) const {
     for (int place = 0; const int index : by_order[order]) {
       rank[index] = place++;
       const Ngram& ngram = ngrams_[index];
-      output.Write(fmt::format("{:.7g}\t{}", std::max(ngram.log_prob, kLogZero), Text(index)));
+      output.Write(fmt::format("{:.7g}\t{}", std::max(ngram.log_prob, kArpaLogZero), Text(index)));
       output.Write(ngram.backoff == 0 ? "\n" : fmt::format("\t{:.7g}\n", ngram.backoff));
     }
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/function_ref.h"
 #include "wfst/index_map.h"
 #include "wfst/symbol_table.h"
 
@@ -12,6 +13,18 @@ namespace jebena {
 
 inline constexpr const char* kSentenceStart = "<s>";
 inline constexpr const char* kSentenceEnd = "</s>";
+// What ARPA files write for the logarithm of zero.
+inline constexpr float kArpaLogZero = -99;
+
+struct ArpaEntry {
+  std::span<const std::string> words;
+  float log_prob;
+  float backoff;  // 0 at the highest order.
+};
+
+// The n-grams of a file in turn, lower orders first. Checks the counts and the numbers. An Error from `use`
+// gains the file and the line.
+void ForEachArpaEntry(const std::string& name, FunctionRef<void(const ArpaEntry&)> use);
 
 // The n-grams form a trie: each extends the n-gram of its history by one word.
 class NgramModel {
