@@ -8,26 +8,14 @@ int main(int argc, char** argv) {
       "Usage: compute-wer [options] <reference-rspecifier> <hypothesis-rspecifier>";
   return RunProgram(argc, argv, usage, [](Options& options) {
     std::string mode = "strict";
-    options.Add("mode", &mode,
-                "An utterance without a hypothesis is refused (strict), left out (present) or counted as "
-                "deleted (all)");
+    AddScoringMode(options, &mode);
     options.AddIgnored("text");
     const auto args = options.Parse(2);
-    if (mode != "strict" && mode != "present" && mode != "all")
-      Fail("--mode must be strict, present or all, not '{}'", mode);
 
-    const Transcripts hypotheses = ReadTranscripts(args[1]);
     WordErrors errors;
-    for (const auto& [key, reference] : ReadTranscripts(args[0])) {
-      if (const auto* hypothesis = FindTranscript(hypotheses, key)) {
-        errors.Add(reference, *hypothesis);
-        continue;
-      }
-      if (mode == "strict")
-        Fail("{} has no hypothesis for {}; --mode=all counts it as deleted", args[1], key);
-      if (mode == "all") errors.Add(reference, {});
-      ++errors.absent;
-    }
+    const Transcripts references = ReadTranscripts(args[0]), hypotheses = ReadTranscripts(args[1]);
+    const auto add = [&](WordSpan reference, WordSpan hypothesis) { errors.Add(reference, hypothesis); };
+    errors.absent = InContext(args[1], [&] { return PairTranscripts(references, hypotheses, mode, add); });
     fmt::print("{}", errors.Report());
   });
 }

@@ -20,6 +20,7 @@ int main(int argc, char** argv) {
     options.AddFixed("delta", "0.000976562");
     options.AddFixed("max-arcs", "-1");
     options.AddFixed("max-states", "-1");
+    options.AddFixed("retry-cutoff", "0.5");
     options.AddIgnored("max-loop");
     const auto args = options.Parse(2);
     const LatticeScale unscale = scale.Inverse();

@@ -35,7 +35,8 @@ class LatticeDeterminizer {
       std::ranges::pop_heap(tasks_, std::greater());
       Task task = std::move(tasks_.back());
       tasks_.pop_back();
-      if (max_mem > 0 && Bytes() > max_mem) {
+      waiting_elements_ -= task.elements.size();
+      if (max_mem > 0 && Exceeds(max_mem)) {
         beam_ = static_cast<float>(task.excess);
         break;
       }
@@ -74,8 +75,14 @@ class LatticeDeterminizer {
     LatticeCost cost;
   };
 
-  size_t Bytes() const {
-    return (seeds_.num_elements() + subsets_.num_elements()) * sizeof(Element) + arc_bytes_;
+  // Strings and waiting tasks are scratch, which grows with the length of an utterance however narrow the
+  // beam is. It has a larger allowance of its own.
+  bool Exceeds(size_t max_mem) const {
+    constexpr size_t kScratchShare = 8, kBytesPerString = 40;
+    const size_t kept = (seeds_.num_elements() + subsets_.num_elements()) * sizeof(Element) + arc_bytes_;
+    const size_t scratch = strings_.size() * kBytesPerString + tasks_.size() * sizeof(Task) +
+                           waiting_elements_ * sizeof(Element);
+    return kept > max_mem || scratch > kScratchShare * max_mem;
   }
 
   double Excess(int from, double onward_cost) const {
@@ -190,6 +197,7 @@ class LatticeDeterminizer {
       if (task.excess > beam_) continue;
       // Hopeless alignments of the same words would otherwise pile up over a long utterance.
       std::erase_if(task.elements, [&](const Element& to) { return excess(to) > task.excess + 2 * beam_; });
+      waiting_elements_ += task.elements.size();
       tasks_.push_back(std::move(task));
       std::ranges::push_heap(tasks_, std::greater());
     }
@@ -209,6 +217,7 @@ class LatticeDeterminizer {
   SubsetTable<Element> seeds_;
   std::vector<Element> seed_targets_;
   std::vector<Task> tasks_;
+  size_t waiting_elements_ = 0;
 
   std::vector<Arrival> arrivals_;
   std::vector<int> heap_;
@@ -218,16 +227,19 @@ class LatticeDeterminizer {
 }  // namespace
 
 DeterminizedLattice DeterminizeWords(Lattice lattice, float beam, int max_mem) {
-  // Narrower than this, only ties remain, and the limit is lifted.
+  // Narrower than this, only near ties remain. If even those are too many, the best path is kept alone.
   constexpr float kNarrowestBeam = 0.05F;
   // If memory runs out early, a lattice pruned beforehand gets further.
   for (;; beam /= 2) {
     Prune(lattice, beam);
     if (lattice.start == kNoState) return {{}, beam};
-    const bool is_last = beam < kNarrowestBeam;
-    DeterminizedLattice result = LatticeDeterminizer(lattice, beam).Run(is_last ? 0 : max_mem);
-    if (is_last || (result.beam >= beam / 2 && result.lattice.start != kNoState)) return result;
+    DeterminizedLattice result = LatticeDeterminizer(lattice, beam).Run(max_mem);
+    if (result.beam >= beam / 2 && result.lattice.start != kNoState) return result;
+    if (beam < kNarrowestBeam) break;
   }
+  lattice = Expand(BestPath(Compact(lattice)));
+  SortLattice(lattice);
+  return {LatticeDeterminizer(lattice, kNarrowestBeam).Run(0).lattice, 0};
 }
 
 // Phones pose as words, with negative labels, on the one transition per phone that leaves its first state.

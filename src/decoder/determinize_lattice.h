@@ -13,7 +13,8 @@ struct DeterminizedLattice {
 };
 
 // One path for each word sequence within `beam` of the best, with the cost and the transition ids of its best
-// alignment. `max_mem` bounds the bytes of the result and its states' subsets, if it is positive.
+// alignment. `max_mem` bounds the bytes of the result and its states' subsets, if it is positive; the
+// scratch space may take eight times as much.
 DeterminizedLattice DeterminizeWords(Lattice lattice, float beam, int max_mem);
 
 // The same for each sequence of words and phones, so that pronunciations and optional silences stay apart.

@@ -1,11 +1,13 @@
-// The loop of the programs that change each lattice of a table.
+// The loops of the programs that change or read each lattice of a table.
 #pragma once
 
 #include <string>
 
 #include "base/log.h"
+#include "decoder/lattice_ops.h"
 #include "table/table.h"
 #include "wfst/lattice.h"
+#include "wfst/structure.h"
 
 namespace jebena {
 
@@ -27,6 +29,27 @@ void FilterLattices(const std::string& rspecifier, const std::string& wspecifier
   Log("Done {} lattices, failed for {}", done, failed);
   if (done == 0) Fail("{} has no lattice with a path", rspecifier);
   writer.Commit();
+}
+
+// Calls use(key, lattice) with each lattice connected and sorted. One without a path is counted and left out.
+template <class Use>
+void ForEachLattice(const std::string& rspecifier, const Use& use) {
+  int done = 0, failed = 0;
+  for (Entry<CompactLattice>& entry : SequentialReader<CompactLattice>(rspecifier)) {
+    Connect(entry.value);
+    if (entry.value.start == kNoState) {
+      Warn("The lattice of {} has no path", entry.key);
+      ++failed;
+      continue;
+    }
+    InContext("utterance " + entry.key, [&] {
+      SortLattice(entry.value);
+      use(entry.key, std::move(entry.value));
+    });
+    ++done;
+  }
+  Log("Done {} lattices, failed for {}", done, failed);
+  if (done == 0) Fail("{} has no lattice with a path", rspecifier);
 }
 
 }  // namespace jebena

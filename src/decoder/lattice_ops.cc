@@ -118,9 +118,43 @@ PathContents ContentsOf(const CompactLattice& path) {
   return contents;
 }
 
+std::vector<int> StateTimes(const CompactLattice& lattice) {
+  constexpr int kUnknown = -1;
+  std::vector<int> times(lattice.num_states() + 1, kUnknown);
+  times[std::max(lattice.start, 0)] = 0;
+  for (int s = 0; s < lattice.num_states(); ++s) {
+    const auto arrive = [&](int next, const std::vector<int>& transitions) {
+      const int time = times[s] + static_cast<int>(transitions.size());
+      if (times[next] != kUnknown && times[next] != time)
+        Fail("the lattice has paths of {} and of {} frames to one place", times[next], time);
+      times[next] = time;
+    };
+    const CompactLattice::State& state = lattice.states[s];
+    for (const CompactLattice::Arc& arc : state.arcs) arrive(arc.next, arc.transitions);
+    if (state.is_final()) arrive(lattice.num_states(), state.final_transitions);
+  }
+  return times;
+}
+
+std::vector<int> DepthPerFrame(CompactLattice lattice) {
+  Connect(lattice);
+  SortLattice(lattice);
+  const std::vector<int> times = StateTimes(lattice);
+  std::vector<int> depths(times.back());
+  for (int s = 0; s < lattice.num_states(); ++s) {
+    const auto cover = [&](const std::vector<int>& transitions) {
+      for (size_t t = 0; t < transitions.size(); ++t) ++depths[times[s] + t];
+    };
+    for (const CompactLattice::Arc& arc : lattice.states[s].arcs) cover(arc.transitions);
+    if (lattice.states[s].is_final()) cover(lattice.states[s].final_transitions);
+  }
+  return depths;
+}
+
 template void SortLattice(Lattice&);
 template void SortLattice(CompactLattice&);
 template std::vector<double> CostsToEnd(const Lattice&);
+template std::vector<double> CostsToEnd(const CompactLattice&);
 template void Prune(Lattice&, float);
 template void Prune(CompactLattice&, float);
 

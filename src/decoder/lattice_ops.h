@@ -71,4 +71,11 @@ struct PathContents {
 // Of a result of BestPath.
 PathContents ContentsOf(const CompactLattice& path);
 
+// The number of frames before each state of a sorted, connected lattice, and then the number in all. Throws
+// if paths disagree.
+std::vector<int> StateTimes(const CompactLattice& lattice);
+
+// How many arcs cover each frame.
+std::vector<int> DepthPerFrame(CompactLattice lattice);
+
 }  // namespace jebena

@@ -67,4 +67,54 @@ const std::vector<std::string>* FindTranscript(const Transcripts& transcripts, c
   return entry != transcripts.end() && entry->key == key ? &entry->value : nullptr;
 }
 
+int PairTranscripts(const Transcripts& references, const Transcripts& hypotheses, const std::string& mode,
+                    FunctionRef<void(WordSpan, WordSpan)> use) {
+  if (mode != "strict" && mode != "present" && mode != "all")
+    Fail("--mode must be strict, present or all, not '{}'", mode);
+  int absent = 0;
+  for (const auto& [key, reference] : references) {
+    if (const auto* hypothesis = FindTranscript(hypotheses, key)) {
+      use(reference, *hypothesis);
+      continue;
+    }
+    if (mode == "strict") Fail("there is no hypothesis for {}; --mode=all counts it as deleted", key);
+    if (mode == "all") use(reference, {});
+    ++absent;
+  }
+  return absent;
+}
+
+void AddScoringMode(Options& options, std::string* mode) {
+  options.Add("mode", mode,
+              "An utterance without a hypothesis is refused (strict), left out (present) or counted as "
+              "deleted (all)");
+}
+
+std::vector<std::pair<std::string, std::string>> AlignTexts(WordSpan reference, WordSpan hypothesis,
+                                                            const std::string& gap) {
+  // edits[r][h] turn the first r words of the one into the first h of the other.
+  std::vector<std::vector<int>> edits(reference.size() + 1, std::vector<int>(hypothesis.size() + 1));
+  const auto paired = [&](int r, int h) {
+    return edits[r - 1][h - 1] + (reference[r - 1] != hypothesis[h - 1]);
+  };
+  for (int r = 0; r <= reference.size(); ++r) {
+    for (int h = 0; h <= hypothesis.size(); ++h) {
+      edits[r][h] =
+          r == 0 || h == 0 ? r + h : std::min({paired(r, h), edits[r - 1][h] + 1, edits[r][h - 1] + 1});
+    }
+  }
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (int r = std::ssize(reference), h = std::ssize(hypothesis); r > 0 || h > 0;) {
+    if (r > 0 && h > 0 && edits[r][h] == paired(r, h)) {
+      pairs.emplace_back(reference[--r], hypothesis[--h]);
+    } else if (r > 0 && edits[r][h] == edits[r - 1][h] + 1) {
+      pairs.emplace_back(reference[--r], gap);
+    } else {
+      pairs.emplace_back(gap, hypothesis[--h]);
+    }
+  }
+  std::ranges::reverse(pairs);
+  return pairs;
+}
+
 }  // namespace jebena

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/options.h"
 #include "table/table.h"
 
 namespace jebena {
@@ -31,5 +32,16 @@ using Transcripts = std::vector<Entry<std::vector<std::string>>>;
 Transcripts ReadTranscripts(const std::string& rspecifier);
 // Null if there is none.
 const std::vector<std::string>* FindTranscript(const Transcripts& transcripts, const std::string& key);
+
+// Calls `use` for each reference. One without a hypothesis is refused if `mode` is "strict", left out if it
+// is "present", and given no words if it is "all". Returns how many had none.
+using WordSpan = std::span<const std::string>;
+int PairTranscripts(const Transcripts& references, const Transcripts& hypotheses, const std::string& mode,
+                    FunctionRef<void(WordSpan reference, WordSpan hypothesis)> use);
+void AddScoringMode(Options& options, std::string* mode);
+
+// The pairs of an alignment with the fewest edits. `gap` stands opposite an inserted or deleted word.
+std::vector<std::pair<std::string, std::string>> AlignTexts(WordSpan reference, WordSpan hypothesis,
+                                                            const std::string& gap);
 
 }  // namespace jebena
