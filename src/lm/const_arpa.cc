@@ -1,15 +1,13 @@
 #include "lm/const_arpa.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/mapped_file.h"
 #include "table/codec.h"
 #include "wfst/fst.h"
 
@@ -36,15 +34,10 @@ class MemoryBuffer : public std::streambuf {
 
 ConstArpa::ConstArpa(const std::string& name) : name_(name) {
   std::string_view bytes;
-  if (struct stat status = {};
-      stat(name.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
-    const FileDescriptor file(open(name.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file.is_open()) FailWithErrno("cannot open {}", name);
-    const size_t size = status.st_size;
-    void* mapping = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.number(), 0);
-    if (mapping == MAP_FAILED) FailWithErrno("cannot map {} into memory", name);
-    storage_ = std::shared_ptr<void>(mapping, [size](void* address) { munmap(address, size); });
-    bytes = {static_cast<const char*>(mapping), size};
+  if (std::error_code error; std::filesystem::is_regular_file(name, error)) {
+    const auto file = std::make_shared<MappedFile>(name);
+    storage_ = file;
+    bytes = file->bytes();
   } else {
     const auto copy = std::make_shared<std::string>(ReadFile(name));
     storage_ = copy;
