@@ -1,1 +1,1 @@
-jebena_library(chain USES table wfst hmm nnet)
+jebena_library(chain USES table wfst hmm gmm nnet)

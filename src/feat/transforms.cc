@@ -75,6 +75,19 @@ Matrix TransformFrames(ConstMatrixView features, ConstMatrixView transform) {
   return result;
 }
 
+Matrix ComposeTransforms(ConstMatrixView second, ConstMatrixView first, bool first_is_affine) {
+  const int dim = first.rows();
+  if (first.empty() || second.empty() || (second.cols() != dim && second.cols() != dim + 1)) {
+    Fail("a transform of {} x {} cannot follow one of {} x {}", second.rows(), second.cols(), dim,
+         first.cols());
+  }
+  const bool has_offset = second.cols() > dim;
+  Matrix result(second.rows(), first.cols() + (has_offset && !first_is_affine));
+  if (has_offset) result.Cols(result.cols() - 1, 1).CopyFrom(second.Cols(dim, 1));
+  Gemm(1, second.Cols(0, dim), kPlain, first, kPlain, 1, result.Cols(0, first.cols()));
+  return result;
+}
+
 double LogVolumeChange(ConstMatrixView transform, int input_dim) {
   const DoubleMatrix linear(transform.Cols(0, input_dim));
   DoubleMatrix gram = Product(linear, kPlain, linear, kTransposed);

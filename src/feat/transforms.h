@@ -14,6 +14,9 @@ Matrix SpliceFrames(ConstMatrixView features, int left, int right);
 
 // y = A x, or y = A x + b if the transform [A b] has one more column than the features.
 Matrix TransformFrames(ConstMatrixView features, ConstMatrixView transform);
+// The transform that applies `first` and then `second`. Whether `first` ends in an offset cannot be seen from
+// its shape.
+Matrix ComposeTransforms(ConstMatrixView second, ConstMatrixView first, bool first_is_affine);
 // log det(A A') / 2, which for a square A is log |det A|: what the transform adds to a log-likelihood.
 double LogVolumeChange(ConstMatrixView transform, int input_dim);
 

@@ -1,6 +1,7 @@
 #include "gmm/gmm_model.h"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 namespace jebena {
@@ -47,6 +48,25 @@ int GmmModel::Boost(std::span<const int> phones, double factor) {
     pdfs[pdf] = DiagGmm(components);
   }
   return static_cast<int>(boosted.size());
+}
+
+void GmmModel::TransformMeans(ConstMatrixView transform) {
+  const int size = dim();
+  if (transform.rows() != size || (transform.cols() != size && transform.cols() != size + 1)) {
+    Fail("a transform of {} x {} does not fit means of dimension {}", transform.rows(), transform.cols(),
+         size);
+  }
+  for (DiagGmm& gmm : pdfs) {
+    std::vector<Gaussian> components = gmm.Components();
+    for (Gaussian& gaussian : components) {
+      const std::vector<double> old = gaussian.mean;
+      for (int d = 0; d < size; ++d) {
+        const double offset = transform.cols() > size ? transform(d, size) : 0;
+        gaussian.mean[d] = std::inner_product(old.begin(), old.end(), transform.RowData(d), offset);
+      }
+    }
+    gmm = DiagGmm(components);
+  }
 }
 
 }  // namespace jebena

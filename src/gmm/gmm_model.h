@@ -18,6 +18,8 @@ struct GmmModel {
   int NumGaussians() const;
   // Multiplies the likelihood of every pdf that one of the phones can use. Returns how many those are.
   int Boost(std::span<const int> phones, double factor);
+  // m = A m, or A m + b if the transform [A b] has one more column than rows.
+  void TransformMeans(ConstMatrixView transform);
 
   TransitionModel transitions;
   std::vector<DiagGmm> pdfs;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "gmm/frame_block.h"
+#include "gmm/posteriors.h"
 #include "hmm/aligned_frames.h"
 #include "hmm/exact_sum.h"
 #include "hmm/gaussian_stats.h"
@@ -33,6 +34,14 @@ void CheckSums(std::span<const double> sums, bool may_be_negative) {
 void AddSums(std::span<const double> from, std::span<double> to) {
   if (from.size() != to.size()) Fail("the statistics differ in shape; were they made with different models?");
   for (size_t i = 0; i < to.size(); ++i) to[i] += from[i];
+}
+
+// The moments take the rounded posterior too, or a variance would gain the error times the squared mean.
+void AddFrame(std::span<const float> frame, float posterior, int g, MixtureStats& mixture) {
+  const double weight = OnGrid(posterior);
+  if (weight == 0) return;
+  mixture.counts[g] += weight;
+  AddMoments(frame, weight, mixture.sums.RowData(g), mixture.squares.RowData(g));
 }
 
 }  // namespace
@@ -77,10 +86,12 @@ void MixtureStats::Write(Writer& out) const {
 
 double MixtureStats::TotalCount() const { return std::accumulate(counts.begin(), counts.end(), 0.0); }
 
-GmmStats GmmStats::For(const GmmModel& model) {
+GmmStats GmmStats::For(const GmmModel& model) { return For(model, model.dim()); }
+
+GmmStats GmmStats::For(const GmmModel& model, int dim) {
   GmmStats stats;
   stats.transition_counts.resize(model.transitions.num_ids() + 1);
-  for (const DiagGmm& gmm : model.pdfs) stats.pdfs.emplace_back(gmm.size(), gmm.dim());
+  for (const DiagGmm& gmm : model.pdfs) stats.pdfs.emplace_back(gmm.size(), dim);
   return stats;
 }
 
@@ -115,19 +126,30 @@ void GmmStats::AddUtterance(const GmmModel& model, ConstMatrixView features, std
     if (lane == 0) block.Load(features, t);
     if (lane == 0 || pdf != model.transitions.Pdf(alignment[t - 1]))
       scores = block.LogLikelihoods(model.pdfs[pdf]);
-    MixtureStats& mixture = pdfs[pdf];
-    for (int g = 0; g < mixture.counts.size(); ++g) {
-      // The moments take the rounded posterior too, or a variance would gain the error times the squared
-      // mean.
-      const double posterior = OnGrid(block.Posteriors(g)[lane]);
-      if (posterior == 0) continue;
-      mixture.counts[g] += posterior;
-      AddMoments(features.Row(t), posterior, mixture.sums.RowData(g), mixture.squares.RowData(g));
+    for (int g = 0; g < model.pdfs[pdf].size(); ++g) {
+      AddFrame(features.Row(t), block.Posteriors(g)[lane], g, pdfs[pdf]);
     }
     transition_counts[alignment[t]] += 1;
     log_likelihood += OnGrid(scores[lane]);
   }
   frames += features.rows();
+}
+
+void GmmStats::AddUtterance(const GmmModel& model, ConstMatrixView features, const Posterior& transitions,
+                            ConstMatrixView other_features) {
+  if (other_features.rows() != features.rows()) {
+    Fail("the first features have {} frames and the second {}", features.rows(), other_features.rows());
+  }
+  CheckFeatures(other_features, pdfs[0].sums.cols());
+  const Likelihood likelihood =
+      ShareAmongGaussians(model, features, transitions, [&](int t, int pdf, std::span<const float> shares) {
+        for (int g = 0; g < shares.size(); ++g) AddFrame(other_features.Row(t), shares[g], g, pdfs[pdf]);
+      });
+  for (const auto& frame : transitions) {
+    for (const auto& [id, weight] : frame) transition_counts[id] += OnGrid(weight);
+  }
+  log_likelihood += OnGrid(likelihood.total);
+  frames += OnGrid(likelihood.frames);
 }
 
 void GmmStats::Add(const GmmStats& other) {

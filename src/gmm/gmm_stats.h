@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gmm/gmm_model.h"
+#include "table/codec.h"
 
 namespace jebena {
 
@@ -23,10 +24,14 @@ struct MixtureStats {
 struct GmmStats {
   // All zero, in the shape of the model.
   static GmmStats For(const GmmModel& model);
+  static GmmStats For(const GmmModel& model, int dim);
   static GmmStats Read(Reader& in);
   void Write(Writer& out) const;
 
   void AddUtterance(const GmmModel& model, ConstMatrixView features, std::span<const int> alignment);
+  // The model shares each frame of `features` among its Gaussians, but the sums are of `other_features`.
+  void AddUtterance(const GmmModel& model, ConstMatrixView features, const Posterior& transitions,
+                    ConstMatrixView other_features);
   // Throws if the shapes differ.
   void Add(const GmmStats& other);
   void CheckShape(const GmmModel& model) const;

@@ -1,11 +1,12 @@
-#include "chain/lda.h"
+#include "gmm/lda.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "base/log.h"
-#include "base/text.h"
+#include "gmm/triangle.h"
+#include "hmm/exact_sum.h"
 #include "matrix/linalg.h"
 #include "matrix/matrix_io.h"
 
@@ -18,35 +19,6 @@ void AddScaled(double scale, std::span<const double> from, std::span<double> to)
 
 void ScaleRow(double scale, std::span<double> row) {
   for (double& value : row) value *= scale;
-}
-
-// Symmetric matrices are stored as their lower triangle, by rows.
-DoubleMatrix ReadTriangle(Reader& in, int order) {
-  const uint64_t size = uint64_t{1} * order * (order + 1) / 2;
-  std::vector<float> values;
-  if (in.binary()) {
-    in.Expect("FP");
-    if (in.Int() == order) values = in.RawArray<float>(size);
-  } else {
-    in.Expect("[");
-    for (std::string word; (word = in.Token()) != "]";) values.push_back(Parse<float>(word));
-  }
-  if (values.size() != size) Fail("the second-order statistics are not of dimension {}", order);
-  DoubleMatrix matrix(order, order);
-  const float* value = values.data();
-  for (int r = 0; r < order; ++r) {
-    for (int c = 0; c <= r; ++c) matrix(r, c) = matrix(c, r) = *value++;
-  }
-  return matrix;
-}
-
-void WriteTriangle(Writer& out, const DoubleMatrix& matrix) {
-  out.binary() ? out.Token("FP").Int(matrix.rows()) : out.Bytes("[");
-  for (int r = 0; r < matrix.rows(); ++r) {
-    out.Newline();
-    for (const float value : matrix.Row(r).first(r + 1)) out.binary() ? out.Raw(value) : out.Float(value);
-  }
-  if (!out.binary()) out.Bytes("]\n");
 }
 
 // Turns a symmetric matrix into its eigenvectors, and returns the eigenvalues.
@@ -87,26 +59,41 @@ DoubleMatrix LimitSingularValues(const DoubleMatrix& matrix, double limit) {
 
 }  // namespace
 
-LdaStats::LdaStats(int num_classes, int dim)
-    : counts_(num_classes), sums_(num_classes, dim), scatter_(dim, dim) {}
+LdaStats::LdaStats(int num_classes, int dim, Sums sums)
+    : exact_(sums == kExact), counts_(num_classes), sums_(num_classes, dim), scatter_(dim, dim) {}
 
 double LdaStats::count() const { return std::accumulate(counts_.begin(), counts_.end(), 0.0); }
 
 void LdaStats::Accumulate(ConstMatrixView features, const Posterior& classes) {
   JEBENA_CHECK(features.cols() == dim() && features.rows() == classes.size());
-  const DoubleMatrix rows(features);
-  DoubleMatrix weighted = rows;
-  for (int r = 0; r < rows.rows(); ++r) {
+  const auto used = static_cast<int>(classes.size() - std::ranges::count(classes, Posterior::value_type()));
+  DoubleMatrix rows(used, dim()), weighted(used, dim());
+  for (int t = 0, r = 0; t < features.rows(); ++t) {
+    if (classes[t].empty()) continue;
+    std::ranges::copy(features.Row(t), rows.RowData(r));
     double total = 0;
-    for (const auto& [id, weight] : classes[r]) {
+    for (const auto& [id, given] : classes[t]) {
       if (id < 0 || id >= num_classes()) Fail("class {} is not among the {} of the LDA", id, num_classes());
+      const double weight = exact_ ? OnGrid(given) : given;
       counts_[id] += weight;
-      AddScaled(weight, rows.Row(r), sums_.Row(id));
+      for (int d = 0; d < dim(); ++d)
+        sums_(id, d) += exact_ ? OnGrid(weight * rows(r, d)) : weight * rows(r, d);
       total += weight;
     }
-    ScaleRow(total, weighted.Row(r));
+    AddScaled(total, rows.Row(r), weighted.Row(r));
+    ++r;
   }
-  if (!rows.empty()) Gemm(1.0, weighted, kTransposed, rows, kPlain, 1.0, scatter_);
+  if (used > 0) AddProduct(1, weighted, rows, scatter_);
+}
+
+void LdaStats::AddProduct(double scale, const DoubleMatrix& a, const DoubleMatrix& b,
+                          DoubleMatrix& sum) const {
+  if (!exact_) return Gemm(scale, a, kTransposed, b, kPlain, 1.0, sum);
+  // The lower triangle stands for both, as it does in a file.
+  const DoubleMatrix product = Product(a, kTransposed, b, kPlain);
+  for (int r = 0; r < dim(); ++r) {
+    for (int c = 0; c <= r; ++c) sum(c, r) = sum(r, c) += OnCoarseGrid(scale * product(r, c));
+  }
 }
 
 void LdaStats::Add(const LdaStats& other) {
@@ -122,7 +109,7 @@ void LdaStats::Add(const LdaStats& other) {
 void LdaStats::AddScatterOfMeans(double scale, DoubleMatrix& scatter) const {
   DoubleMatrix means = sums_;
   for (int c = 0; c < num_classes(); ++c) ScaleRow(counts_[c] == 0 ? 0 : 1 / counts_[c], means.Row(c));
-  Gemm(scale, means, kTransposed, sums_, kPlain, 1.0, scatter);
+  AddProduct(scale, means, sums_, scatter);
 }
 
 std::vector<double> LdaStats::Mean() const {
@@ -141,7 +128,8 @@ DoubleMatrix LdaStats::WithinClassCovariance() const {
 
 DoubleMatrix LdaStats::BetweenClassCovariance() const {
   DoubleMatrix covariance(dim(), dim());
-  AddScatterOfMeans(1 / count(), covariance);
+  AddScatterOfMeans(1, covariance);
+  ScaleRow(1 / count(), covariance.values());
   const std::vector<double> mean = Mean();
   for (int r = 0; r < dim(); ++r) AddScaled(-mean[r], mean, covariance.Row(r));
   return covariance;
@@ -163,20 +151,25 @@ LdaStats LdaStats::Read(Reader& in) {
     Fail("the statistics are not of {} classes and dimension {}, as their header says", num_classes, dim);
   }
   in.Expect("<SECOND_ACCS>");
-  stats.scatter_ = ReadTriangle(in, dim);
+  stats.exact_ = in.binary() && in.PeekToken() == "DP";
+  stats.scatter_ = UnpackTriangle(ReadTriangle(in, dim), dim);
   in.Expect("</LDAACCS>");
   stats.AddScatterOfMeans(1, stats.scatter_);
   return stats;
 }
 
-// The file is in single precision, so it holds the scatter about the class means, which loses less.
+// The file holds the scatter about the class means, which loses less in single precision. With exact sums,
+// Read adds back the very numbers that are subtracted here.
 void LdaStats::Write(Writer& out) const {
-  out.Token("<LDAACCS>").Token("<VECSIZE>").Int(dim()).Token("<NUMCLASSES>").Int(num_classes());
-  WriteVector(out.Token("<ZERO_ACCS>"), std::vector<float>(counts_.begin(), counts_.end()));
-  WriteMatrix(out.Token("<FIRST_ACCS>"), Matrix(sums_));
   DoubleMatrix within = scatter_;
   AddScatterOfMeans(-1, within);
-  WriteTriangle(out.Token("<SECOND_ACCS>"), within);
+  const auto write = [&]<class T>(T) {
+    WriteVector(out.Token("<ZERO_ACCS>"), std::vector<T>(counts_.begin(), counts_.end()));
+    WriteMatrix(out.Token("<FIRST_ACCS>"), BasicMatrix<T>(sums_.view()));
+    WriteTriangle<T>(out.Token("<SECOND_ACCS>"), PackTriangle(within), dim());
+  };
+  out.Token("<LDAACCS>").Token("<VECSIZE>").Int(dim()).Token("<NUMCLASSES>").Int(num_classes());
+  exact_ ? write(double{}) : write(float{});
   out.Token("</LDAACCS>");
 }
 

@@ -1,0 +1,108 @@
+#include "decoder/lattice_frames.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "decoder/lattice_ops.h"
+
+namespace jebena {
+namespace {
+
+constexpr double kNoMass = -std::numeric_limits<double>::infinity();
+
+double LogSum(double a, double b) {
+  const auto [low, high] = std::minmax(a, b);
+  return low == kNoMass ? high : high + std::log1p(std::exp(low - high));
+}
+
+// The arcs that can be reached, in topological order. A final cost is an arc to one more state.
+struct TimedArcs {
+  struct Arc {
+    int from, to, first_frame;
+    LatticeCost* cost;
+    const std::vector<int>* transitions;
+  };
+
+  explicit TimedArcs(CompactLattice& lattice) {
+    if (lattice.start == kNoState) return;
+    SortLattice(lattice);
+    const int end = lattice.num_states();
+    std::vector<int> times(end + 1, -1);
+    times[lattice.start] = 0;
+    const auto add = [&](int from, int to, LatticeCost& cost, const std::vector<int>& transitions) {
+      const int time = times[from] + static_cast<int>(transitions.size());
+      if (times[to] >= 0 && times[to] != time)
+        Fail("the paths of the lattice differ in their number of frames");
+      times[to] = time;
+      frames = std::max(frames, time);
+      arcs.push_back({from, to, times[from], &cost, &transitions});
+    };
+    for (int s = 0; s < end; ++s) {
+      CompactLattice::State& state = lattice.states[s];
+      if (times[s] < 0) continue;
+      for (CompactLattice::Arc& arc : state.arcs) add(s, arc.next, arc.cost, arc.transitions);
+      if (state.is_final()) add(s, end, state.final_cost, state.final_transitions);
+    }
+  }
+
+  std::vector<Arc> arcs;
+  int frames = 0;
+};
+
+}  // namespace
+
+LatticePosterior FramePosteriors(CompactLattice lattice) {
+  const TimedArcs timed(lattice);
+  if (timed.arcs.empty()) return {{}, kNoMass};
+  std::vector<double> forward(lattice.num_states() + 1, kNoMass), backward = forward;
+  forward[lattice.start] = backward.back() = 0;
+  const auto cost_of = [](const TimedArcs::Arc& arc) { return double{arc.cost->graph} + arc.cost->acoustic; };
+  for (const auto& arc : timed.arcs)
+    forward[arc.to] = LogSum(forward[arc.to], forward[arc.from] - cost_of(arc));
+  LatticePosterior result{Posterior(timed.frames), forward.back()};
+  if (result.log_likelihood == kNoMass) return result;
+  if (!std::isfinite(result.log_likelihood)) Fail("the lattice has a cost that is not a number");
+
+  for (auto arc = timed.arcs.rbegin(); arc != timed.arcs.rend(); ++arc) {
+    const double rest = backward[arc->to] - cost_of(*arc);
+    backward[arc->from] = LogSum(backward[arc->from], rest);
+    const auto weight = static_cast<float>(std::exp(forward[arc->from] + rest - result.log_likelihood));
+    if (weight == 0) continue;
+    int t = arc->first_frame;
+    for (const int id : *arc->transitions) {
+      auto& frame = result.transitions[t++];
+      auto place = std::ranges::lower_bound(frame, id, {}, &std::pair<int, float>::first);
+      if (place == frame.end() || place->first != id) place = frame.emplace(place, id, 0);
+      place->second += weight;
+    }
+  }
+  return result;
+}
+
+bool RescoreFrames(const TransitionModel& model, FrameScorer& scorer, float old_scale,
+                   CompactLattice& lattice) {
+  const TimedArcs timed(lattice);
+  if (timed.frames != scorer.num_frames()) return false;
+  // The scorer goes through the frames in order, so each needs a list of its users.
+  std::vector<std::vector<std::pair<int, float*>>> users(timed.frames);
+  for (const TimedArcs::Arc& arc : timed.arcs) {
+    model.CheckIds(*arc.transitions);
+    arc.cost->acoustic *= old_scale;
+    int t = arc.first_frame;
+    for (const int id : *arc.transitions) users[t++].emplace_back(model.Pdf(id), &arc.cost->acoustic);
+  }
+  std::vector<int> listed_at(model.num_pdfs(), -1), pdfs;
+  for (int t = 0; t < timed.frames; ++t) {
+    pdfs.clear();
+    for (const auto& [pdf, cost] : users[t]) {
+      if (std::exchange(listed_at[pdf], t) != t) pdfs.push_back(pdf);
+    }
+    const float* scores = scorer.Score(t, pdfs);
+    for (const auto& [pdf, cost] : users[t]) *cost -= scores[pdf];
+  }
+  return true;
+}
+
+}  // namespace jebena
