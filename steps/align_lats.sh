@@ -21,14 +21,8 @@ generate_ali_from_lats=true
 data=$1 lang=$2 model_dir=$3 dir=$4
 . "$JEBENA_ROOT/steps/gmm_common.sh"
 
-inherit_from "$model_dir" final.{mdl,occs} tree
+inherit_from "$model_dir" final.{mdl,alimdl,occs} tree
 split_jobs
 # shellcheck disable=SC2086  # Several options.
 compile_graphs "$dir/final.mdl" $scale_opts
-# All paths have the same words, so determinising on words would leave just one.
-run_jobs generate_lattices gmm-latgen-faster --acoustic-scale="$acoustic_scale" --beam="$beam" --lattice-beam="$beam" \
-  --allow-partial=false --word-determinize=false "$(boosted "$dir/final.mdl")" "$(from_gz "$dir/fsts.JOB.gz")" \
-  "$(features)" "$(to_gz "$dir/lat.JOB.gz")" ark:/dev/null "$(to_gz "$dir/ali.JOB.gz")"
-rm "$dir"/fsts.*.gz
-count_done generate_lattices gmm-latgen-faster align
-say "lattices of $coverage are in $dir, ${SECONDS}s"
+align_to_lattices "$(unadapted_model "$dir")" "$beam"

@@ -4,7 +4,7 @@ set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/../utils/common.sh"
 
 usage="Usage: align_si.sh [options] <data-dir> <lang-dir> <model-dir> <alignment-dir>
-Writes ali.*.gz, and copies the model beside them.
+Writes ali.*.gz, and copies the model beside them. Of a speaker-adapted model, it uses final.alimdl.
   --beam X, --retry-beam X  The beams of the first try (10) and of the second (40)
   --boost-silence X         Favour silence by this factor (1.0)
   --nj N, --cmd CMD         How many jobs, and what runs them"
@@ -22,10 +22,10 @@ use_graphs=false
 data=$1 lang=$2 model_dir=$3 dir=$4
 . "$JEBENA_ROOT/steps/gmm_common.sh"
 
-inherit_from "$model_dir" final.{mdl,occs} tree
+inherit_from "$model_dir" final.{mdl,alimdl,occs} tree
 split_jobs
 compile_graphs "$dir/final.mdl"
-align align "$dir/final.mdl" "$beam"
+align align "$(unadapted_model "$dir")" "$beam"
 rm "$dir"/fsts.*.gz
 count_done align gmm-align-compiled align
 say "aligned $coverage into $dir, ${SECONDS}s"

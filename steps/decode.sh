@@ -4,8 +4,10 @@ set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/../utils/common.sh"
 
 usage="Usage: decode.sh [options] <graph-dir> <data-dir> <decode-dir>
-Writes lat.*.gz. The model is final.mdl in the parent of <decode-dir>.
+Writes lat.*.gz. The model is final.mdl in the parent of <decode-dir>; or its final.alimdl, if it
+has one and the features are not adapted.
   --model FILE                 Another model; the feature settings are those of its folder
+  --transform-dir DIR          Adapt the features with the trans.* of that folder
   --beam X, --lattice-beam X   Of the search (13) and of the lattices (6)
   --max-active N               The most states per frame (7000)
   --acwt X                     The acoustic scale of the search (0.083333)
@@ -14,6 +16,7 @@ Writes lat.*.gz. The model is final.mdl in the parent of <decode-dir>.
 nj=4
 cmd=run.pl
 model=
+transform_dir=
 beam=13.0
 lattice_beam=6.0
 max_active=7000
@@ -24,19 +27,17 @@ scoring_opts=
 (($# == 3)) || die "$usage"
 graph=$1 data=$2 dir=$3
 . "$JEBENA_ROOT/steps/gmm_common.sh"
-model=${model:-$(dirname "$dir")/final.mdl}
+if [[ -n $transform_dir ]]; then model=${model:-$(dirname "$dir")/final.mdl}; fi
+model=${model:-$(unadapted_model "$(dirname "$dir")")}
+feature_dir=$(dirname "$model")
 
 need_files "$model" "$graph"/{HCLG.fst,words.txt}
-check_features "$(dirname "$model")"
-check_graph "$(dirname "$model")" "$graph"
+check_features "$feature_dir"
+check_graph "$feature_dir" "$graph"
+[[ ! $transform_dir -ef $dir ]] || die "the output folder must not be the --transform-dir"
 rm -f "$dir"/{lat.*.gz,wer_*,log/decode.*.log}
 split_jobs
-run_jobs decode gmm-latgen-faster --max-active="$max_active" --beam="$beam" --lattice-beam="$lattice_beam" \
-  --acoustic-scale="$acwt" --allow-partial=true --word-symbol-table="$graph/words.txt" "$model" "$graph/HCLG.fst" \
-  "ark,s,cs:$(feature_pipe "$(dirname "$model")" "$dir/split/JOB")" "$(to_gz "$dir/lat.JOB.gz")"
-count_done decode gmm-latgen-faster decode
+if [[ -n $transform_dir ]]; then inherit_transforms "$transform_dir"; fi
+decode decode "$model" "$dir/lat.JOB.gz" --beam="$beam" --max-active="$max_active"
 say "decoded $coverage into $dir, ${SECONDS}s"
-if ! $skip_scoring; then
-  # shellcheck disable=SC2086  # Several options.
-  score.sh --cmd "$cmd" $scoring_opts "$data" "$graph" "$dir"
-fi
+score "$dir"

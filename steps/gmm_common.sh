@@ -3,11 +3,18 @@
 . "$JEBENA_ROOT/steps/job_common.sh"
 if [[ -n ${data:-} ]]; then need_files "$data/cmvn.scp"; fi
 
+# What turns normalised features into a model's input, if it is not what the folder's own files say: another
+# folder, another matrix than its final.mat, and an archive of each JOB's transforms per speaker.
+feature_dir=$dir lda_matrix='' transforms=''
+
 # clear_results: removes what an earlier run left in $dir, so that it cannot pass for this run's.
 clear_results() {
-  rm -f "$dir"/{final.{mdl,occs,mat},tree,feature_settings,{cmvn,delta,splice}_opts} "$dir"/{ali,lat,fsts}.*.gz \
-    "$dir"/[0-9]*.{mdl,occs,acc} "$dir"/log/*.log
+  rm -f "$dir"/{unfinished,final.{mdl,alimdl,occs,mat},full.mat,tree,feature_settings,{cmvn,delta,splice}_opts} \
+    "$dir"/{ali,lat,fsts}.*.gz "$dir"/trans.* "$dir"/log/*.log
+  clear_passes
 }
+
+clear_passes() { rm -f "$dir"/[0-9]*.{mdl,occs,acc,macc,mat,trans}; }
 
 # inherit_from SOURCE FILE...: starts $dir with those files of another model folder and its feature settings.
 inherit_from() {
@@ -27,48 +34,71 @@ inherit_from() {
   done
 }
 
-# inherit_alignment_jobs SOURCE: starts $dir from a folder of alignments, and divides the data as they are.
+# inherit_alignment_jobs SOURCE: starts $dir from a folder of alignments, with as many jobs. Sets $alignments to
+# the rspecifier of a job's share.
 inherit_alignment_jobs() {
+  local job same=true
   need_files "$1"/{num_jobs,ali.1.gz}
   inherit_from "$1"
   nj=$(<"$1/num_jobs")
   split_jobs
+  for ((job = 1; job <= nj; job++)); do cmp -s {"$1","$dir"}/split/$job/utt2spk || same=false; done
+  if $same; then
+    alignments=$(from_gz "$1/ali.JOB.gz")
+  else
+    alignments=$(joined "gunzip -c" "$1" ali. .gz)
+    run_once share_alignments copy-int-vector "ark:$alignments |" "ark,scp:$dir/split/ali.ark,$dir/split/ali.scp"
+    share_out ali.scp utt2spk
+    alignments=scp:$dir/split/JOB/ali.scp
+  fi
 }
 
-# resume_jobs: divides the data as the interrupted run did.
-resume_jobs() {
-  need_files "$dir/num_jobs"
-  nj=$(<"$dir/num_jobs")
-  split_jobs
+# inherit_transforms SOURCE: from here on, features are adapted by that folder's trans.*, which may have been
+# divided in any way.
+inherit_transforms() {
+  local all
+  all=$(joined cat "$1" trans. '')
+  run_once share_transforms copy-matrix "ark:$all |" "ark,scp:$dir/split/trans.ark,$dir/split/trans.scp"
+  share_out trans.scp spk2utt
+  transforms=scp:$dir/split/JOB/trans.scp
 }
+
+# unadapted_model MODEL_DIR: the model for features that are not adapted to their speaker.
+unadapted_model() { if [[ -f $1/final.alimdl ]]; then echo "$1/final.alimdl"; else echo "$1/final.mdl"; fi; }
 
 # saved_options FILE: its text, if it exists.
 saved_options() { if [[ -f $1 ]]; then printf '%s' "$(<"$1")"; fi; }
 
-# feature_pipe MODEL_DIR PART: the commands, ending in '|', that give the model its input from data folder PART.
+# normalised_pipe MODEL_DIR PART: the commands, ending in '|', that normalise the features of data folder PART.
+normalised_pipe() {
+  echo "apply-cmvn $(saved_options "$1/cmvn_opts") --utt2spk=ark:$(q "$2/utt2spk") scp:$(q "$2/cmvn.scp")" \
+    "scp:$(q "$2/feats.scp") ark:- |"
+}
+
+# feature_pipe MODEL_DIR PART: those that give the model its input, before any adaptation.
 feature_pipe() {
-  echo -n "apply-cmvn $(saved_options "$1/cmvn_opts") --utt2spk=ark:$(q "$2/utt2spk") scp:$(q "$2/cmvn.scp")" \
-    "scp:$(q "$2/feats.scp") ark:- | "
-  if [[ -f $1/final.mat ]]; then
-    echo "splice-feats $(saved_options "$1/splice_opts") ark:- ark:- |" \
-      "transform-feats $(q "$1/final.mat") ark:- ark:- |"
+  local matrix=${lda_matrix:-$1/final.mat}
+  if [[ -f $matrix ]]; then
+    echo "$(normalised_pipe "$@") splice-feats $(saved_options "$1/splice_opts") ark:- ark:- |" \
+      "transform-feats $(q "$matrix") ark:- ark:- |"
   else
-    echo "add-deltas $(saved_options "$1/delta_opts") ark:- ark:- |"
+    echo "$(normalised_pipe "$@") add-deltas $(saved_options "$1/delta_opts") ark:- ark:- |"
   fi
 }
 
-# features: the rspecifier of a job's input.
-features() { echo "ark,s,cs:$(feature_pipe "$dir" "$dir/split/JOB")"; }
+# unadapted_features, features: the rspecifier of a job's input, without and with any $transforms.
+unadapted_features() { echo "ark,s,cs:$(feature_pipe "$feature_dir" "$dir/split/JOB")"; }
+features() {
+  local speakers=ark:$dir/split/JOB/utt2spk
+  echo "$(unadapted_features)${transforms:+ transform-feats --utt2spk=$(q "$speakers") $(q "$transforms") ark:- ark:- |}"
+}
 
 # prepare_transcripts: writes each job's text as word numbers, in its text.int.
 prepare_transcripts() {
   need_files "$data/text" "$lang"/{L.fst,words.txt,oov.int,phones/disambig.int}
   # In one piece, so that the share of unknown words is judged over all the text.
   sym2int.pl --map-oov "$(<"$lang/oov.int")" -f 2- "$lang/words.txt" "$data/text" >"$dir/split/text.int"
-  job_files "$dir/split/" /feats.scp
-  awk 'NR == FNR { words[$1] = $0; next }
-    FNR == 1 { close(out); out = FILENAME; sub(/feats.scp$/, "text.int", out); printf "" >out }
-    $1 in words { print words[$1] >out }' "$dir/split/text.int" "${files[@]}"
+  share_out text.int feats.scp
 }
 
 # compile_graphs MODEL OPTION...: writes $dir/fsts.JOB.gz.
@@ -87,11 +117,71 @@ boosted() {
   fi
 }
 
-# align NAME MODEL BEAM: writes $dir/ali.JOB.gz from the graphs, using $scale_opts and $retry_beam.
+# align NAME MODEL BEAM [ARCHIVE]: writes $dir/ali.JOB.gz, or ARCHIVE, from the graphs, using $scale_opts and
+# $retry_beam.
 align() {
   # shellcheck disable=SC2086  # Several options.
   run_jobs "$1" gmm-align-compiled $scale_opts --beam="$3" --retry-beam="$retry_beam" --careful="$careful" \
-    "$(boosted "$2")" "$(from_gz "$dir/fsts.JOB.gz")" "$(features)" "$(to_gz "$dir/ali.JOB.gz")"
+    "$(boosted "$2")" "$(from_gz "$dir/fsts.JOB.gz")" "$(features)" "$(to_gz "${4:-$dir/ali.JOB.gz}")"
+}
+
+# align_to_lattices MODEL BEAM OPTION...: writes $dir/lat.JOB.gz and ali.JOB.gz from graphs that have their
+# transition costs, using $acoustic_scale.
+align_to_lattices() {
+  # All paths have the same words, so determinising on words would leave just one.
+  run_jobs generate_lattices gmm-latgen-faster --acoustic-scale="$acoustic_scale" --beam="$2" --lattice-beam="$2" \
+    --allow-partial=false --word-determinize=false "${@:3}" "$(boosted "$1")" "$(from_gz "$dir/fsts.JOB.gz")" \
+    "$(features)" "$(to_gz "$dir/lat.JOB.gz")" ark:/dev/null "$(to_gz "$dir/ali.JOB.gz")"
+  rm "$dir"/fsts.*.gz
+  count_done generate_lattices gmm-latgen-faster align
+  say "lattices of $coverage are in $dir, ${SECONDS}s"
+}
+
+# speech_posteriors MODEL WEIGHT COMMAND...: the rspecifier of the posteriors that the command writes, with those
+# of the silence phones of $lang scaled.
+speech_posteriors() {
+  echo "ark,s,cs:${*:3} | weight-silence-post $2 $(<"$lang/phones/silence.csl") $(q "$1") ark:- ark:- |"
+}
+
+# aligned_speech MODEL WEIGHT ALIGNMENTS: the same for an rspecifier of alignments.
+aligned_speech() { speech_posteriors "$1" "$2" ali-to-post "$(q "$3")" ark:-; }
+
+# estimate_fmllr NAME MODEL POSTERIORS ARCHIVE [FIRST_MODEL]: writes the transforms that adapt each speaker to the
+# model, improving on any $transforms, and makes them the new $transforms. The Gaussians' posteriors are those of
+# FIRST_MODEL, if given. Needs $whole_speakers, and uses $fmllr_update_type.
+estimate_fmllr() {
+  local program=gmm-est-fmllr posteriors=$3 output=ark:$4
+  if [[ ${5:-$2} != "$2" ]]; then
+    program=gmm-est-fmllr-gpost
+    posteriors="ark,s,cs:gmm-post-to-gpost $(q "$5") $(q "$(features)") $(q "$3") ark:- |"
+  fi
+  if [[ -n $transforms ]]; then
+    output="ark:| compose-transforms --b-is-affine=true ark:- $(q "$transforms") $(q "$output")"
+  fi
+  run_jobs "$1" $program --fmllr-update-type="$fmllr_update_type" --spk2utt="ark:$dir/split/JOB/spk2utt" "$2" \
+    "$(features)" "$posteriors" "$output"
+  transforms=ark:$4
+}
+
+# adapt_to_transcripts: writes $dir/trans.JOB for $dir/final.mdl, from a first alignment to the graphs.
+adapt_to_transcripts() {
+  local first
+  first=$(unadapted_model "$dir")
+  align align_pass1 "$first" "$beam" "$dir/pre_ali.JOB.gz"
+  count_done align_pass1 gmm-align-compiled align
+  estimate_fmllr fmllr "$dir/final.mdl" "$(aligned_speech "$first" 0.0 "$(from_gz "$dir/pre_ali.JOB.gz")")" \
+    "$dir/trans.JOB" "$first"
+  rm "$dir"/pre_ali.*.gz
+  report_fmllr fmllr
+}
+
+# report_fmllr NAME: sums up the logs of estimate_fmllr.
+report_fmllr() {
+  job_files "$dir/log/$1." .log
+  say "$(awk '/Overall fMLLR/ { gain += $(NF - 3) * $(NF - 1); frames += $(NF - 1) }
+    /For speaker/ { speakers++ } /Not updating fMLLR/ { left++ }
+    END { printf "fMLLR adapts %d of %d speakers, and gains %.3g per frame", speakers - left, speakers,
+      frames ? gain / frames : 0 }' "${files[@]}"), ${SECONDS}s"
 }
 
 # build_tree MODEL FEATURES ALIGNMENTS LEAVES: writes $dir/tree and a first model, $dir/1.mdl with 1.occs, using
@@ -116,43 +206,17 @@ build_tree() {
   fi
 }
 
-# reestimate PASS OPTION...: makes the model of the next pass from this one's and the alignments.
-reestimate() {
-  local pass=$1 sum="gmm-sum-accs -" file
-  run_jobs "acc.$pass" gmm-acc-stats-ali "$dir/$pass.mdl" "$(features)" "$(from_gz "$dir/ali.JOB.gz")" \
-    "$dir/$pass.JOB.acc"
-  job_files "$dir/$pass." .acc
-  for file in "${files[@]}"; do sum+=" $(q "$file")"; done
-  run_once "update.$pass" gmm-est --power="$power" --write-occs="$dir/$((pass + 1)).occs" "${@:2}" "$dir/$pass.mdl" \
-    "$sum |" "$dir/$((pass + 1)).mdl"
-  rm -f "${files[@]}" "$dir/$pass".{mdl,occs}
+# decode NAME MODEL ARCHIVE OPTION...: writes lattices, using $graph, $lattice_beam and $acwt.
+decode() {
+  run_jobs "$1" gmm-latgen-faster --lattice-beam="$lattice_beam" --acoustic-scale="$acwt" --allow-partial=true \
+    --word-symbol-table="$graph/words.txt" "${@:4}" "$2" "$graph/HCLG.fst" "$(features)" "$(to_gz "$3")"
+  count_done "$1" gmm-latgen-faster decode
 }
 
-# train_passes FIRST_SIZE FIRST_BEAM BEAM: from $dir/1.mdl, or $stage.mdl, to final.mdl. The number of Gaussians
-# grows to $totgauss over $max_iter_inc passes.
-train_passes() {
-  local first=$((stage > 1 ? stage : 1)) beam=$3 step pass grown likelihood gaussians
-  if ((first == 1)); then beam=$2; fi
-  ((max_iter_inc >= 1 && first < num_iters)) || die "--max-iter-inc must be positive, and --num-iters above $first"
-  need_files "$dir/$first.mdl"
-  step=$(((totgauss - $1) / max_iter_inc))
-  for ((pass = first; pass < num_iters; pass++)); do
-    if [[ " $realign_iters " == *" $pass "* ]]; then
-      align "align.$pass" "$dir/$pass.mdl" "$beam"
-    fi
-    beam=$3
-    grown=$((pass - 1 < max_iter_inc ? pass - 1 : max_iter_inc))
-    reestimate "$pass" --mix-up=$(($1 + grown * step))
-    if ((pass % 10 == 0 || pass == num_iters - 1)); then
-      likelihood=$(sed -n 's/.*Overall avg like per frame = \([^ ]*\).*/\1/p' "$dir/log/update.$pass.log")
-      say "pass $pass of $((num_iters - 1)): log-likelihood $likelihood per frame, ${SECONDS}s"
-    fi
-  done
-  count_done "acc.$((num_iters - 1))" gmm-acc-stats-ali align
-  mv "$dir/$num_iters.occs" "$dir/final.occs"
-  mv "$dir/$num_iters.mdl" "$dir/final.mdl"
-  gaussians=$(gmm-info --print-args=false "$dir/final.mdl" | sed -n 's/^number of gaussians //p')
-  say "$dir/final.mdl has $(tree_size) pdfs and $gaussians Gaussians, from $coverage"
+# score DECODE_DIR: using $skip_scoring and $scoring_opts.
+score() {
+  # shellcheck disable=SC2086  # Several options.
+  $skip_scoring || score.sh --cmd "$cmd" $scoring_opts "$data" "$graph" "$1"
 }
 
 tree_size() { tree-info --print-args=false "$dir/tree" | sed -n 's/^num-pdfs //p'; }

@@ -22,16 +22,38 @@ job_files() {
   for ((job = 1; job <= nj; job++)); do files+=("$1$job$2"); done
 }
 
-# split_jobs: divides $data among at most $nj jobs.
+# split_jobs: divides $data among at most $nj jobs. If $whole_speakers is true, no speaker is divided.
 split_jobs() {
+  local most
   need_files "$data"/{feats.scp,utt2spk}
   utterances=$(grep -c . "$data/feats.scp") || die "$data/feats.scp is empty"
   ((nj >= 1)) || die "--nj must be at least 1"
-  if ((nj > utterances)); then nj=$utterances; fi
+  most=$utterances
+  if ${whole_speakers:-false}; then most=$(invert-speakers --print-args=false "$data/utt2spk" | wc -l); fi
+  if ((nj > most)); then nj=$most; fi
   mkdir -p "$dir/log"
   rm -rf "$dir/split"
-  split_data.sh "$data" "$nj" "$dir/split"
+  split_data.sh --whole-speakers="${whole_speakers:-false}" "$data" "$nj" "$dir/split"
   echo "$nj" >"$dir/num_jobs"
+}
+
+# share_out NAME KEYS: gives each job a file NAME, with the lines of $dir/split/NAME whose keys its file KEYS has.
+share_out() {
+  job_files "$dir/split/" "/$2"
+  awk -v name="$1" 'FILENAME == ARGV[1] { lines[$1] = $0; next }
+    FNR == 1 { close(out); out = FILENAME; sub("[^/]*$", name, out); printf "" >out }
+    $1 in lines { print lines[$1] >out }' "$dir/split/$1" "${files[@]}"
+}
+
+# joined PROGRAM SOURCE PREFIX SUFFIX: a command that reads the files of all the jobs of another folder.
+joined() {
+  local job command=$1
+  need_files "$2/num_jobs"
+  for ((job = 1; job <= $(<"$2/num_jobs"); job++)); do
+    need_files "$2/$3$job$4"
+    command+=" $(q "$2/$3$job$4")"
+  done
+  echo "$command"
 }
 
 # count_done NAME PROGRAM VERB: sets $coverage to "948 of 950 utterances", from the logs of run_jobs NAME. Fails

@@ -10,7 +10,7 @@ The alignments must be of the same data directory; their number of jobs is kept.
   --context-opts OPTIONS  Such as '--context-width=2 --central-position=1'; the default is triphones
   --boost-silence X       Favour silence in alignments by this factor (1.0)
   --cmvn-opts OPTIONS     For apply-cmvn; with --delta-opts, for add-deltas, they stay with the model
-  --stage N               Go on from pass N of an interrupted run
+  --stage N               Go on from pass N; without it, an interrupted run goes on from its last pass
   --cmd CMD               What runs the jobs"
 cmd=run.pl
 stage=-4
@@ -30,21 +30,19 @@ delta_opts=
 . parse_options.sh
 (($# == 6)) || die "$usage"
 leaves=$1 totgauss=$2 data=$3 lang=$4 ali_dir=$5 dir=$6
-. "$JEBENA_ROOT/steps/gmm_common.sh"
+. "$JEBENA_ROOT/steps/train_common.sh"
 need_count "<leaves>" "$leaves"
 need_count "<gaussians>" "$totgauss"
 
+find_start
 if ((stage <= 0)); then
   inherit_alignment_jobs "$ali_dir"
   rm -f "$dir"/{final.mat,splice_opts}
   echo "$cmvn_opts" >"$dir/cmvn_opts"
   echo "$delta_opts" >"$dir/delta_opts"
 
-  alignments=$(from_gz "$ali_dir/ali.JOB.gz")
-  build_tree "$ali_dir/final.mdl" "$(features)" "$alignments" "$leaves"
+  start_from_alignments
   run_once mixup gmm-mixup --mix-up="$leaves" "$dir/1.mdl" "$dir/1.occs" "$dir/1.mdl"
-  run_jobs convert convert-ali "$ali_dir/final.mdl" "$dir/1.mdl" "$dir/tree" "$alignments" "$(to_gz "$dir/ali.JOB.gz")"
-  compile_graphs "$dir/1.mdl"
 else
   resume_jobs
 fi

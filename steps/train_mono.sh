@@ -8,7 +8,7 @@ usage="Usage: train_mono.sh [options] <data-dir> <lang-dir> <model-dir>
   --num-iters N          Passes (40); those listed in --realign-iters align the data again
   --boost-silence X      Favour silence in alignments by this factor (1.0)
   --cmvn-opts OPTIONS    For apply-cmvn; with --delta-opts, for add-deltas, they stay with the model
-  --stage N              Go on from pass N of an interrupted run
+  --stage N              Go on from pass N; without it, an interrupted run goes on from its last pass
   --nj N, --cmd CMD      How many jobs, and what runs them"
 nj=4
 cmd=run.pl
@@ -29,9 +29,10 @@ delta_opts=
 . parse_options.sh
 (($# == 3)) || die "$usage"
 data=$1 lang=$2 dir=$3
-. "$JEBENA_ROOT/steps/gmm_common.sh"
+. "$JEBENA_ROOT/steps/train_common.sh"
 
 need_files "$lang"/{topo,phones.txt,phones/sets.int}
+find_start
 if ((stage <= 0)); then
   clear_results
   split_jobs
@@ -49,7 +50,7 @@ if ((stage <= 0)); then
   compile_graphs "$dir/0.mdl"
   run_jobs align.0 align-equal-compiled "$(from_gz "$dir/fsts.JOB.gz")" "$(features)" "$(to_gz "$dir/ali.JOB.gz")"
   count_done align.0 align-equal-compiled "fit the transcripts of"
-  reestimate 0 --min-gaussian-occupancy=3
+  reestimate 0 "$dir/0.mdl" --min-gaussian-occupancy=3
 else
   resume_jobs
 fi

@@ -10,8 +10,9 @@ int main(int argc, char** argv) {
       "Usage: split_data.sh [options] <data-dir> <parts> [<out-dir>]\n"
       "The default <out-dir> is <data-dir>/split<parts>.";
   return RunProgram(argc, argv, usage, [](Options& options) {
-    bool per_utterance = false, audio_only = false;
+    bool per_utterance = false, whole_speakers = false, audio_only = false;
     options.Add("per-utt", &per_utterance, "Call the default folder split<parts>utt; the split is the same");
+    options.Add("whole-speakers", &whole_speakers, "Keep the utterances of each speaker together");
     options.Add("audio-only", &audio_only,
                 "Leave out the features and all else that is computed from the audio");
     const auto args = options.Parse(2, 3);
@@ -23,7 +24,7 @@ int main(int argc, char** argv) {
     if (audio_only) data = WithoutComputedFiles(std::move(data));
     data.Check(args[0]);
     int number = 0;
-    for (const IdSet& range : SplitUtterances(data, parts))
+    for (const IdSet& range : whole_speakers ? SplitSpeakers(data, parts) : SplitUtterances(data, parts))
       data.Subset(range).Write(fmt::format("{}/{}", folder, ++number));
   });
 }

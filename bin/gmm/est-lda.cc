@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
     options.Add("within-class-factor", &lda.within_class_factor, "The within-class variance to aim at");
     options.Add("remove-offset", &lda.remove_offset, "Add a column that makes the mean zero");
     options.Add("allow-large-dim", &allow_large_dim, "Allow more directions than the classes can determine");
-    options.Add("write-full-matrix", &full_name, "Write the square matrix of all directions to this file");
+    options.Add("write-full-matrix", &full_name, "Write the matrix of all directions to this file");
     const auto args = options.Parse(2, Options::kUnlimited);
 
     const LdaStats stats = SumLdaFiles(std::span(args).subspan(1));
@@ -29,7 +29,7 @@ int main(int argc, char** argv) {
     Log("Data count is {:.7g}", stats.count());
     WriteObject(args[0], EstimateFeatureTransform(stats, lda), binary);
     if (full_name.empty()) return;
-    lda = {.within_class_factor = 1, .max_singular_value = 0, .remove_offset = false};
+    lda.dim = stats.dim();
     WriteObject(full_name, EstimateFeatureTransform(stats, lda), binary);
   });
 }

@@ -61,6 +61,26 @@ std::vector<IdSet> SplitUtterances(const DataDir& data, int parts) {
   return ranges;
 }
 
+std::vector<IdSet> SplitSpeakers(const DataDir& data, int parts) {
+  const KeyedLines spk2utt = SpeakersToUtterances(data.utt2spk());
+  auto speakers_left = std::ssize(spk2utt);
+  if (parts < 1 || parts > speakers_left) {
+    Fail("cannot share {0} speakers among {1} jobs; give --nj from 1 to {0}", speakers_left, parts);
+  }
+  std::vector<IdSet> ranges(parts);
+  int64_t part = 0, placed = 0;
+  for (const auto& [speaker, list] : spk2utt) {
+    const std::vector<std::string> utterances = SplitWords(list);
+    // A speaker goes where its middle lies, unless that would leave a part empty.
+    const bool beyond = (2 * placed + std::ssize(utterances)) * parts >= 2 * (part + 1) * data.size();
+    if (!ranges[part].empty() && (beyond || speakers_left < parts - part)) ++part;
+    ranges[part].insert(utterances.begin(), utterances.end());
+    placed += std::ssize(utterances);
+    --speakers_left;
+  }
+  return ranges;
+}
+
 IdSet ChooseUtterances(const DataDir& data, const std::string& rule, int count) {
   if (count < 1) Fail("a subset needs at least one utterance, not {}", count);
   count = std::min(count, data.size());
