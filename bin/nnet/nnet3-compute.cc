@@ -25,8 +25,8 @@ int main(int argc, char** argv) {
     if (!use_priors) model.priors.clear();
     UtteranceComputer computer(*device, std::move(model.network), model.priors, inference);
     Progress progress("utterances");
-    MapTable<Matrix>(args[1], args[2], [&](const std::string&, const Matrix& features) {
-      Matrix output = computer.Compute(features);
+    MapTable<Matrix>(args[1], args[2], [&](const std::string& key, const Matrix& features) {
+      Matrix output = computer.Compute(features, key);
       if (acoustic_scale != 1 || apply_exp) {
         for (float& x : output.values()) x = apply_exp ? std::exp(acoustic_scale * x) : acoustic_scale * x;
       }

@@ -23,7 +23,7 @@ int main(int argc, char** argv) {
     UtteranceComputer computer(*device, std::move(model.network), model.priors, inference);
     LatticeGenerator generator(decoding, *model.transitions, args[1], args[3], args[4], args[5]);
     for (const Entry<Matrix>& entry : SequentialReader<Matrix>(args[2])) {
-      const Matrix scores = InContext(entry.key, [&] { return computer.Compute(entry.value); });
+      const Matrix scores = InContext(entry.key, [&] { return computer.Compute(entry.value, entry.key); });
       MatrixScorer scorer(scores);
       generator.Decode(entry.key, scorer);
     }

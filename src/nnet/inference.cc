@@ -1,6 +1,13 @@
 #include "nnet/inference.h"
 
 namespace jebena {
+namespace {
+
+bool AllFinite(std::span<const float> values) {
+  return std::ranges::all_of(values, [](float x) { return std::isfinite(x); });
+}
+
+}  // namespace
 
 void IgnoreCompilerOptions(Options& options) {
   for (const char* name :
@@ -13,55 +20,127 @@ void IgnoreCompilerOptions(Options& options) {
 
 void InferenceOptions::Register(Options& options) {
   options.Add("frame-subsampling-factor", &frame_subsampling_factor, "Input frames for each output frame");
-  for (const char* name : {"frames-per-chunk", "extra-left-context", "extra-right-context",
-                           "extra-left-context-initial", "extra-right-context-final"}) {
+  options.Add("frames-per-chunk", &frames_per_chunk, "The input frames that share one of --online-ivectors");
+  for (const char* name : {"extra-left-context", "extra-right-context", "extra-left-context-initial",
+                           "extra-right-context-final"}) {
     options.AddIgnored(name, "Has no effect on a network without recurrence");
   }
-  options.AddFixed("ivectors", "");
-  options.AddFixed("online-ivectors", "");
-  options.AddIgnored("online-ivector-period");
-  options.AddIgnored("utt2spk");
+  options.Add("ivectors", &ivectors, "A table of one i-vector for each utterance, or speaker");
+  options.Add("utt2spk", &utt2spk, "A table of each utterance's speaker, for --ivectors");
+  options.Add("online-ivectors", &online_ivectors, "A table of a matrix of i-vectors for each utterance");
+  options.Add("online-ivector-period", &online_ivector_period, "The frames from one of its rows to the next");
   IgnoreCompilerOptions(options);
 }
 
 UtteranceComputer::UtteranceComputer(Device& device, Network network, const std::vector<float>& priors,
                                      const InferenceOptions& options)
-    : engine_(device, std::move(network)),
+    : options_(options),
+      engine_(device, std::move(network)),
       request_{.outputs = {"output"}, .time_step = options.frame_subsampling_factor, .lengths = {1}} {
   if (request_.time_step < 1 || request_.time_step > kLargestTimeOffset) {
     Fail("--frame-subsampling-factor={} is out of range", request_.time_step);
   }
+  if (!options.ivectors.empty()) ivectors_.emplace(options.ivectors, options.utt2spk);
+  if (!options.online_ivectors.empty()) online_ivectors_.emplace(options.online_ivectors);
+  if (ivectors_ && online_ivectors_) Fail("give --ivectors or --online-ivectors, not both");
+  if (online_ivectors_ && (options.online_ivector_period < 1 || options.frames_per_chunk < 1)) {
+    Fail("--online-ivectors needs a positive --online-ivector-period and --frames-per-chunk");
+  }
+  const bool given = ivectors_ || online_ivectors_;
+  if (given && engine_.network().DimOf(Node::kInput, "ivector") < 0) {
+    Fail("i-vectors were given, but the network has no input 'ivector'");
+  }
   for (const Plan::Port& input : engine_.Prepare(request_).plan().inputs) {
-    if (input.name != "input")
-      Fail("the network needs the input '{}', but only features can be given", input.name);
+    if (input.name == "ivector" && !given) {
+      Fail("the network needs the input 'ivector'; give --online-ivectors or --ivectors");
+    }
+    if (input.name != "input" && input.name != "ivector") {
+      Fail("the network needs the input '{}', but only features and i-vectors can be given", input.name);
+    }
   }
   for (const float prior : priors) log_priors_.push_back(std::log(prior));
 }
 
-Matrix UtteranceComputer::Compute(ConstMatrixView features) {
+Matrix UtteranceComputer::IvectorsOfChunks(const std::string& key, int frames, int chunk_length) {
+  // Features and i-vectors may have been cut a little differently.
+  constexpr int kMostFramesMissing = 50;
+  if (!ivectors_ && !online_ivectors_) return {};
+  const std::vector<float>* only = ivectors_ ? &ivectors_->At(key) : nullptr;
+  const ConstMatrixView all = only != nullptr
+                                  ? ConstMatrixView(only->data(), 1, static_cast<int>(only->size()))
+                                  : online_ivectors_->At(key).view();
+  const int dim = engine_.network().DimOf(Node::kInput, "ivector"), step = request_.time_step;
+  if (all.cols() != dim) Fail("the i-vectors have dimension {}, but the network takes {}", all.cols(), dim);
+  const int period = options_.online_ivector_period;
+  if (only == nullptr &&
+      std::abs(int64_t{all.rows()} * period - frames) > int64_t{period} + kMostFramesMissing) {
+    Fail("{} i-vectors at --online-ivector-period={} do not fit {} frames", all.rows(), period, frames);
+  }
+  const int outputs = (frames + step - 1) / step;
+  Matrix chosen((outputs + chunk_length - 1) / chunk_length, dim);
+  for (int chunk = 0; chunk < chosen.rows(); ++chunk) {
+    const int first = chunk * chunk_length, last = std::min(first + chunk_length, outputs) - 1;
+    const int row = only != nullptr ? 0 : std::min((first + last) * step / 2 / period, all.rows() - 1);
+    if (!AllFinite(all.Row(row))) Fail("i-vector {} is not finite", row);
+    std::ranges::copy(all.Row(row), chosen.RowData(chunk));
+  }
+  return chosen;
+}
+
+void UtteranceComputer::LoadFeatures(ConstMatrixView features, int first_frame, int chunk_frames,
+                                     Computation& computation, int port) {
+  Matrix input(computation.InputLayout(port).rows(), features.cols());
+  for (const RowLayout::Slot& slot : computation.InputLayout(port).slots()) {
+    for (int n = 0; n < slot.sequences; ++n) {
+      const int frame = std::clamp(first_frame + n * chunk_frames + slot.time, 0, features.rows() - 1);
+      if (!AllFinite(features.Row(frame))) Fail("frame {} has a feature that is not finite", frame);
+      std::ranges::copy(features.Row(frame), input.RowData(slot.first_row + n));
+    }
+  }
+  engine_.device().Upload(input, computation.Input(port));
+}
+
+void UtteranceComputer::LoadIvectors(ConstMatrixView ivectors, Computation& computation, int port) {
+  for (const RowLayout::Slot& slot : computation.InputLayout(port).slots()) {
+    engine_.device().Upload(ivectors.Rows(0, slot.sequences),
+                            computation.Input(port).Rows(slot.first_row, slot.sequences));
+  }
+}
+
+// A run of the network takes one long chunk, or with online i-vectors several short ones side by side.
+Matrix UtteranceComputer::Compute(ConstMatrixView features, const std::string& key) {
   // Lengths are rounded up, so that a few plans serve all utterances.
-  constexpr int kLongestChunk = 384, kChunkUnit = 16;
+  constexpr int kLongestRun = 384, kLengthUnit = 16, kMostChunksInARun = 8;
   const Network& network = engine_.network();
   const int step = request_.time_step, dim = network.DimOf(Node::kInput, "input");
   if (features.empty()) return {};
   if (features.cols() != dim)
     Fail("the features have dimension {}, but the network takes {}", features.cols(), dim);
   Matrix output((features.rows() + step - 1) / step, network.DimOf(Node::kOutput, "output"));
-  for (int first = 0; first < output.rows(); first += kLongestChunk) {
-    const int frames = std::min(kLongestChunk, output.rows() - first);
-    request_.lengths[0] = (frames + kChunkUnit - 1) / kChunkUnit * kChunkUnit;
+  const int chunk_length = online_ivectors_ ? (options_.frames_per_chunk - 1) / step + 1 : kLongestRun;
+  const int run_length = chunk_length * std::clamp(kLongestRun / chunk_length, 1, kMostChunksInARun);
+  const Matrix ivectors = IvectorsOfChunks(key, features.rows(), std::min(chunk_length, output.rows()));
+  for (int first = 0, frames = 0; first < output.rows(); first += frames) {
+    frames = std::min(run_length, output.rows() - first);
+    const int chunks = (frames - 1) / chunk_length + 1;
+    const int length = std::min(chunk_length, (frames + kLengthUnit - 1) / kLengthUnit * kLengthUnit);
+    request_.lengths.assign(chunks, length);
     Computation& computation = engine_.Prepare(request_);
-    Matrix input(computation.InputLayout(0).rows(), dim);
-    for (const RowLayout::Slot& slot : computation.InputLayout(0).slots()) {
-      const int frame = std::clamp(first * step + slot.time, 0, features.rows() - 1);
-      if (!std::ranges::all_of(features.Row(frame), [](float x) { return std::isfinite(x); })) {
-        Fail("frame {} has a feature that is not finite", frame);
+    for (int port = 0; port < std::ssize(computation.plan().inputs); ++port) {
+      if (computation.plan().inputs[port].name == "ivector") {
+        LoadIvectors(ivectors.Rows(first / chunk_length, chunks), computation, port);
+      } else {
+        LoadFeatures(features, first * step, length * step, computation, port);
       }
-      std::ranges::copy(features.Row(frame), input.RowData(slot.first_row));
     }
-    engine_.device().Upload(input, computation.Input(0));
     computation.Forward();
-    engine_.device().Download(computation.Output(0).Rows(0, frames), output.Rows(first, frames));
+    // The network's rows are by time and then by chunk.
+    const ConstMatrixView rows = computation.Output(0);
+    for (int n = 0; n < chunks; ++n) {
+      const int count = std::min(length, frames - n * length);
+      engine_.device().Download({rows.RowData(n), count, rows.cols(), rows.stride() * chunks},
+                                output.Rows(first + n * length, count));
+    }
     engine_.device().Synchronize();
   }
   for (int r = 0; r < output.rows(); ++r) {

@@ -3,6 +3,7 @@
 
 #include "nnet/engine.h"
 #include "nnet/model.h"
+#include "table/table.h"
 
 namespace jebena {
 
@@ -10,12 +11,17 @@ struct InferenceOptions {
   void Register(Options& options);
 
   int frame_subsampling_factor = 1;
+  int frames_per_chunk = 50;
+  std::string ivectors, utt2spk;  // One for each utterance or speaker,
+  std::string online_ivectors;    // or one every online_ivector_period frames.
+  int online_ivector_period = 0;
 };
 
 // Kaldi's options for its computation compiler and GPU allocator, none of which changes a result.
 void IgnoreCompilerOptions(Options& options);
 
-// Works in chunks, so memory does not grow with the utterance; the chunks do not show in the result.
+// Works in chunks, so memory does not grow with the utterance. The chunks show in the result only through
+// online i-vectors: all of a chunk, and its context, take the i-vector of its middle frame.
 class UtteranceComputer {
  public:
   // The logs of any priors are subtracted from the output.
@@ -23,12 +29,22 @@ class UtteranceComputer {
                     const InferenceOptions& options);
 
   // One row for every frame_subsampling_factor frames. The first and last frames are repeated for context.
-  Matrix Compute(ConstMatrixView features);
+  // `key` finds the utterance's i-vectors.
+  Matrix Compute(ConstMatrixView features, const std::string& key = "");
 
  private:
+  // A row for each chunk, if the network takes them.
+  Matrix IvectorsOfChunks(const std::string& key, int frames, int chunk_length);
+  void LoadFeatures(ConstMatrixView features, int first_frame, int chunk_frames, Computation& computation,
+                    int port);
+  void LoadIvectors(ConstMatrixView ivectors, Computation& computation, int port);
+
+  InferenceOptions options_;
   Engine engine_;
   Request request_;
   std::vector<float> log_priors_;
+  std::optional<RandomAccessReader<std::vector<float>>> ivectors_;
+  std::optional<RandomAccessReader<Matrix>> online_ivectors_;
 };
 
 }  // namespace jebena

@@ -65,8 +65,10 @@ RunPlan PlanRun(const Device& device, const Network& network, const Fst& den, co
 
   // Features take a byte each and an index another; a numerator graph takes about 30 bytes an input frame.
   constexpr double kSupervisionBytes = 30, kSecondsToStartAJob = 0.3;
-  const double feature_bytes =
-      (network.DimOf(Node::kInput, "input") + 1.0) * (widths[0] + extra_rows + 8) / widths[0];
+  // An example's one i-vector takes two bytes a value.
+  const double feature_bytes = ((network.DimOf(Node::kInput, "input") + 1.0) * (widths[0] + extra_rows + 8) +
+                                2 * std::max(network.DimOf(Node::kInput, "ivector"), 0)) /
+                               widths[0];
   plan.examples_bytes =
       std::llround(static_cast<double>(options.num_frames) * (feature_bytes + kSupervisionBytes));
   // Those to be combined, the last two, and a model and a checkpoint for each job.

@@ -7,6 +7,8 @@ set -euo pipefail
 usage="Usage: decode.sh [options] <graph-dir> <data-dir> <decode-dir>
 Writes lat.*.gz. The model, its normalisation and its frame rate are those of the parent of <decode-dir>.
   --iter NAME                  Decode with NAME.mdl (final)
+  --online-ivector-dir DIR     The i-vectors of <data-dir>, for a network that takes them
+  --frames-per-chunk N         The frames that share an i-vector (50)
   --acwt X                     The acoustic scale of the search (1.0 for a chain model, else 0.1)
   --post-decode-acwt X         Scales the lattices' acoustic costs for scoring (10.0 for a chain model, else 1.0)
   --beam X, --lattice-beam X   Of the search (15) and of the lattices (8)
@@ -23,6 +25,7 @@ lattice_beam=8.0
 max_active=7000
 min_active=200
 frames_per_chunk=50
+online_ivector_dir=
 skip_scoring=false
 scoring_opts=
 . parse_options.sh
@@ -34,6 +37,10 @@ model_dir=$(dirname "$dir")
 need_files "$model_dir"/{"$iter".mdl,cmvn_opts} "$graph"/{HCLG.fst,words.txt}
 check_features "$model_dir"
 check_graph "$model_dir" "$graph"
+check_extractor "$model_dir" "$online_ivector_dir"
+[[ -n $online_ivector_dir || ! -s $model_dir/final.ie.id ]] ||
+  die "$model_dir was trained with i-vectors; run extract_ivectors_online.sh, and give --online-ivector-dir"
+ivector_options "$online_ivector_dir"
 subsampling=1
 if [[ -f $model_dir/frame_subsampling_factor ]]; then
   subsampling=$(<"$model_dir/frame_subsampling_factor")
@@ -44,7 +51,7 @@ rm -f "$dir"/{lat.*.gz,wer_*,log/decode.*.log}
 split_jobs
 run_jobs decode nnet3-latgen-faster --use-gpu=no --frame-subsampling-factor="$subsampling" \
   --frames-per-chunk="$frames_per_chunk" --max-active="$max_active" --min-active="$min_active" --beam="$beam" \
-  --lattice-beam="$lattice_beam" --acoustic-scale="${acwt:-0.1}" --allow-partial=true \
+  --lattice-beam="$lattice_beam" --acoustic-scale="${acwt:-0.1}" --allow-partial=true "${ivector_options[@]}" \
   --word-symbol-table="$graph/words.txt" "$model_dir/$iter.mdl" "$graph/HCLG.fst" \
   "$(network_features "$(<"$model_dir/cmvn_opts")" "$dir/split/JOB/feats.scp")" ark:- \| \
   lattice-scale --acoustic-scale="${post_decode_acwt:-1.0}" ark:- "$(to_gz "$dir/lat.JOB.gz")"

@@ -16,6 +16,7 @@ usage="Usage: get_egs.sh [options] <data-dir> <chain-dir> <lattice-dir> <egs-dir
   --alignment-subsampling-factor N  Lattice frames per output (3)
   --num-utts-subset N               Recordings to hold out, but no more than 2% (300)
   --cmvn-opts OPTIONS               For apply-cmvn, with each utterance's own statistics
+  --online-ivector-dir DIR          Give each example one of its utterance's i-vectors
   --compress BOOL, --srand N        Store features in a byte each (true); the seed (0)
   --nj N, --cmd CMD                 How many jobs, and what runs them"
 nj=4
@@ -35,6 +36,7 @@ num_utts_subset=300
 num_egs_diagnostic=400
 num_train_egs_combine=1000
 cmvn_opts=
+online_ivector_dir=
 compress=true
 srand=0
 . parse_options.sh
@@ -48,6 +50,7 @@ readonly most_lost_percent=20
 ((nj > 0 && frames_per_iter > 0 && num_utts_subset > 0 && frame_subsampling_factor > 0)) ||
   die "--nj, --frames-per-iter, --num-utts-subset and --frame-subsampling-factor must be positive"
 need_files "$data/feats.scp" "$chain_dir"/{tree,0.trans_mdl,normalization.fst} "$lat_dir"/{final.mdl,num_jobs}
+ivector_options "$online_ivector_dir"
 num_lattice_files=$(<"$lat_dir/num_jobs")
 
 # The trainer takes info/num_archives as the sign of a finished folder, so that goes first and comes last.
@@ -68,6 +71,12 @@ measure_data() {
   sort "$data/feats.scp" >"$work/feats.scp"
   run.pl "$dir/log/lengths.log" feat-to-len "scp:$work/feats.scp" "ark,t:$work/lengths"
   utterances=$(wc -l <"$work/lengths")
+  if [[ -n $online_ivector_dir ]]; then
+    local lacking
+    lacking=$(awk 'FILENAME == ARGV[1] { known[$1]; next } !($1 in known) && !count++ { first = $1 }
+      END { if (count) print count, "utterances, such as", first }' "$online_ivector_dir/ivector_online.scp" "$work/lengths")
+    [[ -z $lacking ]] || die "$online_ivector_dir has no i-vectors for $lacking; extract them from $data"
+  fi
   num_frames=$(awk '{ sum += $2 } END { printf "%.0f", sum }' "$work/lengths")
   num_archives=$((num_frames / frames_per_iter + 1))
   # A job with nothing to write fails, so each gets a fair number of utterances.
@@ -114,14 +123,16 @@ choose_subsets() {
 select_part() {
   lines_for "$2" "$work/feats.scp" >"$work/$1.feats.scp"
   lines_for "$2" "$work/supervision.scp" >"$work/$1.supervision.scp"
+  [[ -z $online_ivector_dir ]] || lines_for "$2" "$online_ivector_dir/ivector_online.scp" >"$work/$1.ivectors.scp"
 }
 
 # cut_part NAME: sets the array $cut to a command that prints the examples of that part.
 cut_part() {
+  ivector_options "$online_ivector_dir" "$work/$1.ivectors.scp"
   cut=(nnet3-chain-get-egs --srand="$srand" --compress="$compress" --num-frames="$frames_per_eg"
     --num-frames-overlap="$frames_overlap_per_eg" --frame-subsampling-factor="$frame_subsampling_factor"
     --left-context="$left_context" --left-context-initial="$left_context_initial"
-    --right-context="$right_context" --right-context-final="$right_context_final"
+    --right-context="$right_context" --right-context-final="$right_context_final" "${ivector_options[@]}"
     "$chain_dir/normalization.fst" "$(network_features "$cmvn_opts" "$work/$1.feats.scp")"
     "scp:$work/$1.supervision.scp" ark:-)
 }
@@ -164,14 +175,17 @@ count_losses() {
 
 # shellcheck disable=SC2034  # The variables are read by name.
 write_info() {
-  local n name egs_per_archive=$((examples / num_archives)) feat_dim num_pdfs
+  local n name egs_per_archive=$((examples / num_archives)) feat_dim num_pdfs ivector_dim=0
   feat_dim=$(feat-to-dim --print-args=false "scp:$work/feats.scp" -)
   num_pdfs=$(tree-info --print-args=false "$chain_dir/tree" | sed -n 's/^num-pdfs //p')
-  echo 0 >"$dir/info/ivector_dim"
+  if [[ -n $online_ivector_dir ]]; then
+    ivector_dim=$(feat-to-dim --print-args=false "scp:$online_ivector_dir/ivector_online.scp" -)
+  fi
+  record_extractor "$online_ivector_dir" "$dir/info"
   for ((n = 1; n <= num_archives; n++)); do
     sed -En 's/^LOG .*Shuffled ([0-9]+) examples.*/\1/p' "$dir/log/shuffle.$n.log"
   done >"$dir/info/archive_sizes"
-  for name in num_frames feat_dim num_pdfs frames_per_eg egs_per_archive {left,right}_context \
+  for name in num_frames feat_dim ivector_dim num_pdfs frames_per_eg egs_per_archive {left,right}_context \
     left_context_initial right_context_final num_archives; do
     echo "${!name}" >"$dir/info/$name"
   done

@@ -3,6 +3,7 @@
 set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/../../../utils/common.sh"
 . "$JEBENA_ROOT/utils/lock.sh"
+. "$JEBENA_ROOT/steps/nnet3/features.sh"
 . "$JEBENA_ROOT/steps/nnet3/chain/train_options.sh"
 . "$JEBENA_ROOT/steps/nnet3/chain/train_state.sh"
 . "$JEBENA_ROOT/steps/nnet3/chain/train_iterations.sh"
@@ -26,6 +27,22 @@ reference_network() {
   local config=$configs/ref.config
   [[ -f $config ]] || config=$configs/final.config
   echo "nnet3-init $(q "$config") - |"
+}
+
+# Before any long work: the network takes the i-vectors that are given, or none.
+check_ivectors() {
+  local wanted given=0
+  wanted=$(sed -En '/^ *input-node .*name=ivector( |$)/s/.* dim=([0-9]+).*/\1/p' "$configs/final.config")
+  if ! $own_egs; then
+    check_extractor "$egs_dir/info" "$feat_online_ivector_dir"
+    [[ -f $egs_dir/info/ivector_dim ]] || return 0
+    given=$(<"$egs_dir/info/ivector_dim")
+  elif [[ -n $feat_online_ivector_dir ]]; then
+    need_files "$feat_online_ivector_dir/ivector_online.scp"
+    given=$(feat-to-dim --print-args=false "scp:$feat_online_ivector_dir/ivector_online.scp" -)
+  fi
+  ((${wanted:-0} == given)) || die "the network of $configs takes i-vectors of dimension ${wanted:-0}, but the examples" \
+    "have $given; --feat.online-ivector-dir and 'input name=ivector dim=N' in the xconfig must agree"
 }
 
 count_frames() {
@@ -75,6 +92,7 @@ make_examples() {
     --left-tolerance "$chain_left_tolerance" --right-tolerance "$chain_right_tolerance" \
     --frame-subsampling-factor "$chain_frame_subsampling_factor" \
     --alignment-subsampling-factor "$chain_alignment_subsampling_factor" --frames-per-eg "$egs_chunk_width" \
+    --online-ivector-dir "$feat_online_ivector_dir" \
     --frames-per-iter "$trainer_frames_per_iter" "${egs_options[@]}" "$feat_dir" "$dir" "$lat_dir" "$egs_dir"
 }
 
@@ -87,10 +105,11 @@ estimate_lda() {
   rm "${stats[@]}"
 }
 
-# Decoding finds the model's normalisation, frame rate and feature settings beside it.
+# Decoding finds the model's normalisation, frame rate, extractor and feature settings beside it.
 init_model() {
   cp "$egs_dir/cmvn_opts" "$dir/cmvn_opts"
   echo "$chain_frame_subsampling_factor" >"$dir/frame_subsampling_factor"
+  record_extractor "$egs_dir/info" "$dir"
   rm -f "$dir/feature_settings"
   if [[ -f $feat_dir/feature_settings ]]; then cp "$feat_dir/feature_settings" "$dir"; fi
   $cmd "$dir/log/init_mdl.log" nnet3-init --srand="$trainer_srand" "$configs/final.config" - \| \
@@ -118,6 +137,7 @@ clean_up() {
 
 configs=$dir/configs
 need_files "$tree_dir"/{tree,final.mdl,num_jobs} "$configs/final.config" "$feat_dir/feats.scp" "$lat_dir/final.mdl"
+check_ivectors
 has_lda=false
 if [[ -f $configs/init.config ]]; then has_lda=true; fi
 

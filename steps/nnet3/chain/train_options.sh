@@ -75,7 +75,6 @@ reporting_email=
 
 . parse_options.sh
 [[ $# == 0 && -n $feat_dir && -n $tree_dir && -n $lat_dir && -n $dir ]] || die "$usage"
-[[ -z $feat_online_ivector_dir ]] || die "--feat.online-ivector-dir is not supported"
 [[ -z $trainer_dropout_schedule ]] || die "--trainer.dropout-schedule is not supported"
 [[ -z $reporting_email ]] || die "--reporting.email is not supported"
 ((egs_chunk_left_context == 0 && egs_chunk_right_context == 0 && egs_chunk_left_context_initial <= 0 &&

@@ -20,6 +20,10 @@ current_settings() {
     "features $feat_dir/feats.scp"; do
     echo "${file%% *} with checksum $(cksum <"${file#* }" | cut -d ' ' -f 1)"
   done
+  if [[ -n $feat_online_ivector_dir ]]; then
+    echo "feature_ivectors with checksum $({ cat "$feat_online_ivector_dir"/{ivector_online.scp,final.ie.id} || true; } 2>/dev/null |
+      cksum | cut -d ' ' -f 1)"
+  fi
   if [[ -f $feat_dir/feature_settings ]]; then sed 's/^--/feature_/; s/=/ /' "$feat_dir/feature_settings"; fi
 }
 
