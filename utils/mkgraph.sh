@@ -5,13 +5,21 @@ set -euo pipefail
 
 transition_scale=1.0
 self_loop_scale=
+max_memory=
+removed_words=
 usage="Usage: mkgraph.sh [options] LANG MODEL_DIR GRAPH_DIR
   --transition-scale X  weight of the choice among the ways out of an HMM state ($transition_scale)
-  --self-loop-scale X   weight of the choice between looping and leaving; 1.0 for a chain model, otherwise 0.1"
+  --self-loop-scale X   weight of the choice between looping and leaving; 1.0 for a chain model, otherwise 0.1
+  --max-memory SIZE     stop with an error beyond this, such as 8G; by default, what is free
+  --remove-oov          leave out the word of LANG/oov.int"
 # Kaldi's recipes may give these switches. The tree tells the context.
 arguments=()
 for argument; do
-  [[ $argument =~ ^--(mono|left-biphone|quinphone)$ ]] || arguments+=("$argument")
+  case $argument in
+    --mono | --left-biphone | --quinphone) ;;
+    --remove-oov) removed_words=oov.int ;;
+    *) arguments+=("$argument") ;;
+  esac
 done
 set -- "${arguments[@]}"
 . parse_options.sh
@@ -27,6 +35,7 @@ fi
 : "${self_loop_scale:=0.1}"
 
 run.pl "$dir/log/make_hclg.log" make-hclg --transition-scale="$transition_scale" --self-loop-scale="$self_loop_scale" \
+  --max-memory="$max_memory" --remove-words="${removed_words:+$lang/$removed_words}" \
   "$model_dir/tree" "$model_dir/final.mdl" "$lang/L_disambig.fst" "$lang/phones/disambig.int" "$lang/G.fst" \
   "$dir/HCLG.fst"
 cksum <"$model_dir/tree" >"$dir/tree.cksum"

@@ -1,6 +1,9 @@
+#include "base/memory.h"
 #include "base/program.h"
 #include "graph/compile.h"
+#include "wfst/algorithms.h"
 #include "wfst/fst_io.h"
+#include "wfst/growth.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;
@@ -10,7 +13,13 @@ int main(int argc, char** argv) {
   return RunProgram(argc, argv, usage, [](Options& options) {
     TransitionScales scales = {.transition_scale = 1, .self_loop_scale = 0.1F};
     scales.Register(options);
+    std::string max_memory, removed;
+    options.Add("max-memory", &max_memory,
+                "Stop with an error beyond this, such as 8G; by default, what is free");
+    options.Add("remove-words", &removed, "A file with the numbers of words to leave out, such as oov.int");
     const auto args = options.Parse(6);
+    LimitGraphMemory(max_memory.empty() ? FreeMemory()
+                                        : InContext("--max-memory", [&] { return ParseBytes(max_memory); }));
 
     const auto tree = ReadObject<ContextDependency>(args[0]);
     const TransitionModel model = ReadTransitionModel(args[1]);
@@ -19,7 +28,9 @@ int main(int argc, char** argv) {
            scales.self_loop_scale);
     }
     const GraphCompiler compiler(tree, model, ReadFst(args[2]), ReadLabelList(args[3]), scales);
-    const Fst graph = compiler.DecodingGraph(ReadFst(args[4]));
+    Fst grammar = ReadFst(args[4]);
+    if (!removed.empty()) EraseLabels(grammar, Side::kOutput, ReadLabelList(removed), kInfiniteCost);
+    const Fst graph = compiler.DecodingGraph(grammar);
     WriteFst(args[5], graph, FstLayout::kConst);
     Log("HCLG has {} states", graph.num_states());
   });

@@ -132,8 +132,7 @@ LatticeGenerator::LatticeGenerator(const LatticeGeneratorOptions& options, const
   if (IsSpecifier(graph)) {
     state_->graphs.emplace(graph);
   } else {
-    const Fst fst = ReadFst(graph);
-    InContext(graph, [&] { state_->graph.emplace(fst, model); });
+    state_->graph.emplace(graph, model);
   }
 }
 

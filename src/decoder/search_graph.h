@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "wfst/fst.h"
@@ -25,28 +26,42 @@ class SearchGraph {
   SearchGraph(const Fst& fst, const TransitionModel& model);
   // Entry 0 of the map is not used.
   SearchGraph(const Fst& fst, std::span<const int> pdf_of_transition);
+  // Reads an FST straight into this layout, so that a large graph is never held twice.
+  SearchGraph(const std::string& file, const TransitionModel& model);
 
   int start() const { return start_; }
-  int num_states() const { return static_cast<int>(final_costs_.size()); }
+  int num_states() const { return static_cast<int>(states_.size()); }
   // One more than the highest pdf of the model.
   int num_pdfs() const { return num_pdfs_; }
-  float final_cost(int state) const { return final_costs_[state]; }
-  std::span<const Arc> EmittingArcs(int state) const { return Range(2 * static_cast<size_t>(state)); }
+  float final_cost(int state) const { return states_[state].final_cost; }
+  std::span<const Arc> EmittingArcs(int state) const {
+    return Range(states_[state].begin, states_[state].epsilons);
+  }
   // States are numbered so that each of these leads to a higher one.
-  std::span<const Arc> EpsilonArcs(int state) const { return Range(2 * static_cast<size_t>(state) + 1); }
+  std::span<const Arc> EpsilonArcs(int state) const {
+    return Range(states_[state].epsilons, states_[state].end);
+  }
   // The pdfs that occur, in increasing order.
   std::vector<int> Pdfs() const;
 
  private:
-  std::span<const Arc> Range(size_t index) const {
-    return {arcs_.data() + bounds_[index], arcs_.data() + bounds_[index + 1]};
+  // Places in arcs_: the emitting arcs come first.
+  struct State {
+    uint32_t begin, epsilons, end;
+    float final_cost;
+  };
+
+  std::span<const Arc> Range(uint32_t begin, uint32_t end) const {
+    return {arcs_.data() + begin, end - begin};
   }
+  void AddState(const Fst::State& state, std::span<const int> pdf_of_transition);
+  std::vector<int> EpsilonNumbers() const;
+  void Finish(int start, std::span<const int> pdf_of_transition);
 
   int start_ = kNoState;
   int num_pdfs_ = 0;
   std::vector<Arc> arcs_;
-  std::vector<uint32_t> bounds_;
-  std::vector<float> final_costs_;
+  std::vector<State> states_;
 };
 
 }  // namespace jebena

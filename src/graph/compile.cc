@@ -4,11 +4,14 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/lines.h"
 #include "base/log.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "graph/hmm_expansion.h"
 #include "wfst/algorithms.h"
+#include "wfst/growth.h"
 #include "wfst/index_map.h"
 
 namespace jebena {
@@ -41,18 +44,28 @@ GraphCompiler::GraphCompiler(const ContextDependency& tree, const TransitionMode
 }
 
 Fst GraphCompiler::DecodingGraph(const Fst& grammar) const {
+  const Stopwatch stopwatch;
+  int steps_done = 0;
+  const auto report = [&](const char* step, const Fst& graph) {
+    constexpr int kSteps = 9;
+    Log("{} of {} steps ({}: {} states, {} at most) in {}", ++steps_done, kSteps, step, graph.num_states(),
+        FormatBytes(PeakMemory()), FormatDuration(stopwatch.Seconds()));
+  };
   Fst graph = Compose(lexicon_, grammar);
   if (graph.start == kNoState)
     Fail("the lexicon can pronounce no sentence of the grammar; do they share words.txt?");
+  report("composing LG", graph);
   graph = Determinize(graph, Semiring::kLog);
+  report("determinising LG", graph);
   MinimizeEncoded(graph);
+  report("minimising LG", graph);
   PushSpecial(graph);
-  Log("LG has {} states", graph.num_states());
-  return FromPhones(std::move(graph));
+  report("pushing LG", graph);
+  return FromPhones(std::move(graph), report);
 }
 
 Fst GraphCompiler::TrainingGraph(const std::vector<int>& words) const {
-  return FromPhones(Pronunciations(words));
+  return FromPhones(Pronunciations(words), [](const char*, const Fst&) {});
 }
 
 // The lexicon composed with one sentence, at a cost that does not grow with the vocabulary.
@@ -89,11 +102,16 @@ Fst GraphCompiler::Pronunciations(const std::vector<int>& words) const {
   return result;
 }
 
-Fst GraphCompiler::FromPhones(Fst phones_to_words) const {
-  Fst graph = ExpandHmms(ExpandContext(std::exchange(phones_to_words, {}), tree_.context_width(),
-                                       tree_.central_position(), disambig_),
-                         tree_, model_, scales_.transition_scale);
+// Each graph is freed as soon as the next exists.
+Fst GraphCompiler::FromPhones(Fst graph, StepReport report) const {
+  ContextFst windows = ExpandContext(graph, tree_.context_width(), tree_.central_position(), disambig_);
+  graph = {};
+  report("adding context", windows.fst);
+  graph = ExpandHmms(windows, tree_, model_, scales_.transition_scale);
+  windows = {};
+  report("adding HMMs", graph);
   graph = Determinize(graph, Semiring::kLog);
+  report("determinising HCLG", graph);
   for (Fst::State& state : graph.states) {
     for (Arc& arc : state.arcs) {
       if (arc.input > model_.num_ids()) arc.input = kEpsilon;
@@ -101,7 +119,9 @@ Fst GraphCompiler::FromPhones(Fst phones_to_words) const {
   }
   RemoveEpsilonsLocally(graph);
   MinimizeEncoded(graph);
+  report("minimising HCLG", graph);
   AddSelfLoops(graph, model_, scales_.self_loop_scale);
+  report("adding self-loops", graph);
   return graph;
 }
 
@@ -109,9 +129,16 @@ std::vector<int> ReadLabelList(const std::string& name) {
   std::vector<int> labels;
   if (name.empty()) return labels;
   ForEachLine(name, [&](const std::string& line) {
-    for (const std::string& word : SplitWords(line)) labels.push_back(Parse<int>(word));
+    for (const std::string& word : SplitWords(line)) {
+      labels.push_back(Parse<int>(word));
+      if (labels.back() < 0) Fail("a label cannot be negative, as {} is", word);
+    }
   });
   return labels;
+}
+
+void WriteLabelList(const std::string& name, const std::vector<int>& labels) {
+  if (!name.empty()) WriteFile(name, Join(labels, "\n") + (labels.empty() ? "" : "\n"));
 }
 
 }  // namespace jebena

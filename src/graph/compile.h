@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "base/function_ref.h"
 #include "base/options.h"
 #include "hmm/transition_model.h"
 #include "wfst/fst.h"
@@ -24,13 +25,16 @@ class GraphCompiler {
                 std::vector<int> disambig, TransitionScales scales);
 
   // The lexicon must have disambiguation symbols. Throws if no sentence of the grammar can be pronounced.
+  // Logs each step, and keeps to LimitGraphMemory.
   Fst DecodingGraph(const Fst& grammar) const;
   // Has no states if a word has no pronunciation.
   Fst TrainingGraph(const std::vector<int>& words) const;
 
  private:
+  using StepReport = FunctionRef<void(const char* step, const Fst& result)>;
+
   Fst Pronunciations(const std::vector<int>& words) const;
-  Fst FromPhones(Fst phones_to_words) const;
+  Fst FromPhones(Fst graph, StepReport report) const;
 
   const ContextDependency& tree_;
   const TransitionModel& model_;
@@ -41,5 +45,7 @@ class GraphCompiler {
 
 // A file of numbers, such as phones/disambig.int; an empty name gives none.
 std::vector<int> ReadLabelList(const std::string& name);
+// An empty name writes nothing.
+void WriteLabelList(const std::string& name, const std::vector<int>& labels);
 
 }  // namespace jebena

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "graph/sequence_numbers.h"
+#include "wfst/growth.h"
 #include "wfst/index_map.h"
 
 namespace jebena {
@@ -21,7 +23,11 @@ class ContextExpander {
     LabelOf({});
     if (input_.start == kNoState) return std::move(result_);
     result_.fst.start = StateOf(input_.start, HistoryOf(std::vector<int>(width_ - 1)));
-    for (int s = 0; s < origins_.size(); ++s) Expand(s);
+    Growth growth("states given their context");
+    for (int s = 0; s < origins_.size(); ++s) {
+      Expand(s);
+      growth.Step();
+    }
     return std::move(result_);
   }
 
@@ -100,7 +106,31 @@ class ContextExpander {
 
 ContextFst ExpandContext(const Fst& fst, int context_width, int central_position,
                          const std::vector<int>& disambig) {
+  if (central_position < 0 || central_position >= context_width) {
+    Fail("the central position {} is outside a context of {} phones", central_position, context_width);
+  }
   return ContextExpander(fst, context_width, central_position, disambig).Run();
+}
+
+ContextLabels ContextLabels::Read(Reader& in) {
+  ContextLabels result;
+  for (int left = in.Count(); left > 0; --left) result.labels.push_back(in.IntList());
+  if (result.labels.empty() || !result.labels[0].empty())
+    Fail("expected the labels that fstcomposecontext wrote");
+  return result;
+}
+
+void ContextLabels::Write(Writer& out) const {
+  out.Int(static_cast<int>(labels.size()));
+  for (const std::vector<int>& label : labels) out.IntList(label);
+}
+
+std::vector<int> ContextLabels::Disambiguating() const {
+  std::vector<int> numbers;
+  for (int number = 1; number < labels.size(); ++number) {
+    if (!IsPhoneWindow(labels[number])) numbers.push_back(number);
+  }
+  return numbers;
 }
 
 }  // namespace jebena

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "base/encoding.h"
 #include "wfst/fst.h"
 
 namespace jebena {
@@ -19,6 +20,16 @@ struct ContextFst {
 // neighbour would have been.
 ContextFst ExpandContext(const Fst& fst, int context_width, int central_position,
                          const std::vector<int>& disambig);
+
+// The file of those labels.
+struct ContextLabels {
+  static ContextLabels Read(Reader& in);
+  void Write(Writer& out) const;
+  // The numbers of the labels that are neither epsilon nor a window.
+  std::vector<int> Disambiguating() const;
+
+  std::vector<std::vector<int>> labels;
+};
 
 inline bool IsPhoneWindow(const std::vector<int>& label) {
   return label.size() > 1 || (label.size() == 1 && label[0] > 0);

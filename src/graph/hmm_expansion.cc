@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "graph/sequence_numbers.h"
+#include "wfst/growth.h"
 #include "wfst/structure.h"
 
 namespace jebena {
@@ -23,7 +25,9 @@ class HmmExpander {
   Fst Run() {
     result_.start = input_.start;
     result_.states.resize(input_.num_states());
+    Growth growth("states given their HMMs", input_.num_states());
     for (int s = 0; s < input_.num_states(); ++s) {
+      growth.Step();
       result_.states[s].final_cost = input_.states[s].final_cost;
       for (Arc arc : input_.states[s].arcs) {
         if (const int hmm = hmm_of_label_[arc.input]; hmm >= 0) {
@@ -81,10 +85,40 @@ Fst ExpandHmms(const ContextFst& graph, const ContextDependency& tree, const Tra
   return HmmExpander(graph, tree, model, transition_scale).Run();
 }
 
+HmmTransducer MakeHmmTransducer(const ContextLabels& labels, const ContextDependency& tree,
+                                const TransitionModel& model, float transition_scale) {
+  ContextFst windows = {{0, {{{}, 0}}}, labels.labels};
+  for (int label = 1; label < labels.labels.size(); ++label) {
+    const std::vector<int>& window = labels.labels[label];
+    if (!IsPhoneWindow(window)) continue;
+    if (window.size() != tree.context_width()) {
+      Fail(
+          "the labels have a context of {} phones and the tree of {}; give fstcomposecontext the tree's "
+          "--context-size",
+          window.size(), tree.context_width());
+    }
+    windows.fst.AddArc(0, {label, label, 0, 0});
+  }
+  HmmTransducer h = {ExpandHmms(windows, tree, model, transition_scale), {}};
+  for (const int label : labels.Disambiguating()) {
+    h.disambig.push_back(model.num_ids() + 1 + static_cast<int>(h.disambig.size()));
+    h.fst.AddArc(0, {h.disambig.back(), label, 0, 0});
+  }
+  return h;
+}
+
 void AddSelfLoops(Fst& fst, const TransitionModel& model, float self_loop_scale) {
+  AddSelfLoops(fst, model, self_loop_scale, {});
+}
+
+void AddSelfLoops(Fst& fst, const TransitionModel& model, float self_loop_scale, std::vector<int> disambig) {
   if (fst.start == kNoState) return;
+  std::ranges::sort(disambig);
+  const auto takes_frame = [&](const Arc& arc) {
+    return arc.input != kEpsilon && !std::ranges::binary_search(disambig, arc.input);
+  };
   const auto loop_after = [&](const Arc& arc) {
-    return arc.input == kEpsilon ? kEpsilon : model.SelfLoopOf(model.StateOf(arc.input));
+    return takes_frame(arc) ? model.SelfLoopOf(model.StateOf(arc.input)) : kEpsilon;
   };
   constexpr int kUnseen = -1, kMixed = -2;
   const int num_original = fst.num_states();
@@ -92,7 +126,10 @@ void AddSelfLoops(Fst& fst, const TransitionModel& model, float self_loop_scale)
   loops[fst.start] = kEpsilon;
   for (const Fst::State& state : fst.states) {
     for (const Arc& arc : state.arcs) {
-      if (arc.input != kEpsilon) model.CheckId(arc.input);
+      if (takes_frame(arc)) {
+        model.CheckId(arc.input);
+        if (model.IsSelfLoop(arc.input)) Fail("the graph already has self-loops");
+      }
       int& loop = loops[arc.next];
       loop = loop == kUnseen || loop == loop_after(arc) ? loop_after(arc) : kMixed;
     }
@@ -125,8 +162,12 @@ void AddSelfLoops(Fst& fst, const TransitionModel& model, float self_loop_scale)
       fst.states.push_back({{{kEpsilon, kEpsilon, 0, target}}});
     }
   }
+  Growth growth("states given their self-loops", fst.num_states());
   for (int s = 0; s < fst.num_states(); ++s) {
-    if (loops[s] > 0) fst.AddArc(s, {loops[s], kEpsilon, 0 - self_loop_scale * model.LogProb(loops[s]), s});
+    growth.Step();
+    if (loops[s] <= 0) continue;
+    fst.states[s].arcs.reserve(fst.states[s].arcs.size() + 1);  // And not twice as many.
+    fst.AddArc(s, {loops[s], kEpsilon, 0 - self_loop_scale * model.LogProb(loops[s]), s});
   }
   Connect(fst);
 }

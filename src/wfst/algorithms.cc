@@ -4,6 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "base/error.h"
+#include "base/progress.h"
+
 namespace jebena {
 
 Fst LinearAcceptor(const std::vector<int>& labels) {
@@ -32,14 +35,55 @@ void Project(Fst& fst, Side side) {
   }
 }
 
-void EraseInputLabels(Fst& fst, const std::vector<int>& labels) {
-  std::vector<int> sorted = labels;
-  std::ranges::sort(sorted);
+void EraseInputLabels(Fst& fst, const std::vector<int>& labels) { EraseLabels(fst, Side::kInput, labels); }
+
+void EraseLabels(Fst& fst, Side side, std::vector<int> labels, std::optional<float> penalty) {
+  std::ranges::sort(labels);
+  const auto label = side == Side::kInput ? &Arc::input : &Arc::output;
+  const auto listed = [&](const Arc& arc) { return std::ranges::binary_search(labels, arc.*label); };
+  if (penalty == kInfiniteCost) {
+    for (Fst::State& state : fst.states) std::erase_if(state.arcs, listed);
+    return Connect(fst);
+  }
   for (Fst::State& state : fst.states) {
     for (Arc& arc : state.arcs) {
-      if (std::ranges::binary_search(sorted, arc.input)) arc.input = kEpsilon;
+      if (!listed(arc)) continue;
+      if (penalty) {
+        arc.cost += *penalty;
+      } else {
+        arc.*label = kEpsilon;
+      }
     }
   }
+}
+
+void AddLoopsBeforeOutputs(Fst& fst, const std::vector<int>& inputs, const std::vector<int>& outputs) {
+  if (inputs.size() != outputs.size()) {
+    Fail("the loops have {} inputs and {} outputs; the lists must be equally long", inputs.size(),
+         outputs.size());
+  }
+  for (int s = 0; s < fst.num_states(); ++s) {
+    const Fst::State& state = fst.states[s];
+    const auto has_output = [](const Arc& arc) { return arc.output != kEpsilon; };
+    if (!state.is_final() && std::ranges::none_of(state.arcs, has_output)) continue;
+    for (size_t i = 0; i < inputs.size(); ++i) fst.AddArc(s, {inputs[i], outputs[i], 0, s});
+  }
+}
+
+CostRange StateCostRange(const Fst& fst, Semiring semiring) {
+  if (fst.states.empty()) return {0, 0};
+  CostRange range = {-kInfiniteCost, kInfiniteCost};
+  for (const Fst::State& state : fst.states) {
+    float cost = state.final_cost;
+    for (const Arc& arc : state.arcs) cost = std::min(cost, arc.cost);
+    if (semiring == Semiring::kLog && cost != kInfiniteCost) {
+      double sum = std::exp(cost - state.final_cost);
+      for (const Arc& arc : state.arcs) sum += std::exp(cost - arc.cost);
+      cost -= static_cast<float>(std::log(sum));
+    }
+    range = {std::max(range.highest, cost), std::min(range.lowest, cost)};
+  }
+  return range;
 }
 
 Fst Reverse(const Fst& fst) {
@@ -75,7 +119,7 @@ void PushSpecial(Fst& fst, float tolerance) {
   constexpr int kMostIterations = 2000;
   constexpr double kDamping = 0.2;
   std::vector<double> v(fst.num_states(), 1), product(v.size());
-  for (int iteration = 0; iteration < kMostIterations; ++iteration) {
+  for (Progress progress("rounds of pushing"); progress.done() < kMostIterations; progress.Advance()) {
     std::ranges::fill(product, 0);
     for (const Entry& entry : matrix) product[entry.from] += entry.probability * v[entry.to];
     double least = HUGE_VAL, most = 0, v_sum = 0, product_sum = 0;

@@ -1,6 +1,7 @@
 // Algorithms on transducers. Costs add along a path; paths combine by minimum unless a semiring is given.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "wfst/fst.h"
@@ -23,6 +24,12 @@ void SortArcs(Fst& fst, Side side);
 void Project(Fst& fst, Side side);
 // Replaces these input labels with epsilon.
 void EraseInputLabels(Fst& fst, const std::vector<int>& labels);
+// The same on either side; or, with a penalty, adds that to the cost of their arcs. An infinite penalty
+// removes the arcs, and connects.
+void EraseLabels(Fst& fst, Side side, std::vector<int> labels, std::optional<float> penalty = std::nullopt);
+// Adds a loop inputs[i]:outputs[i], for each i, to the states that are final or have an arc with an output:
+// the states of a lexicon at which the grammar may back off.
+void AddLoopsBeforeOutputs(Fst& fst, const std::vector<int>& inputs, const std::vector<int>& outputs);
 // State s becomes s + 1; the new start, state 0, has epsilon arcs to the states that were final.
 Fst Reverse(const Fst& fst);
 
@@ -33,6 +40,7 @@ Fst Compose(const Fst& left, const Fst& right);
 // that has to emit several outputs becomes a chain with input epsilons. Throws if one input has two outputs,
 // or if the result grows past `max_states` (when that is positive).
 Fst Determinize(const Fst& fst, Semiring semiring = Semiring::kTropical, int max_states = -1);
+Fst Determinize(const Fst& fst, Semiring semiring, int max_states, float tolerance);
 
 // Merges states with the same future, taking an arc's labels and cost (rounded to a multiple of `tolerance`)
 // as one symbol. Nothing is pushed, and the FST need not be deterministic.
@@ -50,6 +58,13 @@ void PushCosts(Fst& fst);
 // the same sum, to within a factor of exp(tolerance). Works even if the paths' total probability is infinite.
 // The FST must be connected.
 void PushSpecial(Fst& fst, float tolerance = kCostTolerance);
+
+// Over all states, the extremes of the combined cost of a state's arcs and its final cost. Both are 0 in a
+// stochastic FST, and in one without states.
+struct CostRange {
+  float highest, lowest;
+};
+CostRange StateCostRange(const Fst& fst, Semiring semiring);
 
 // The cheapest path, with its states in order; no states if there is no path.
 Fst ShortestPath(const Fst& fst);

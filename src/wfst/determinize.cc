@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "wfst/algorithms.h"
+#include "wfst/growth.h"
 #include "wfst/string_trie.h"
 #include "wfst/subset_table.h"
 
@@ -14,13 +15,14 @@ namespace {
 
 class Determinizer {
  public:
-  Determinizer(const Fst& input, Semiring semiring)
-      : input_(input), semiring_(semiring), place_(input.num_states(), -1) {}
+  Determinizer(const Fst& input, Semiring semiring, float tolerance)
+      : input_(input), semiring_(semiring), tolerance_(tolerance), place_(input.num_states(), -1) {}
 
   Fst Run(int max_states) {
     if (input_.start == kNoState) return {};
     subset_ = {{input_.start, StringTrie::kEmpty, 0}};
     result_.start = StateOfSubset();
+    Growth growth("states determinised");
     for (int id = 0; id < subsets_.size(); ++id) {
       if (max_states > 0 && result_.num_states() > max_states) {
         Fail("determinisation passed {} states; the graph may have no deterministic equivalent", max_states);
@@ -28,6 +30,7 @@ class Determinizer {
       Close(subsets_[id]);
       AddFinalCost(state_of_subset_[id]);
       AddArcs(state_of_subset_[id]);
+      growth.Step();
     }
     return std::move(result_);
   }
@@ -37,8 +40,6 @@ class Determinizer {
     int state;
     int string;
     float cost;
-
-    bool CostIsNear(const Element& other) const { return std::abs(cost - other.cost) <= kCostTolerance; }
   };
   struct Move {
     int label;
@@ -154,7 +155,8 @@ class Determinizer {
   }
 
   int StateOfSubset() {
-    const int id = subsets_.Insert(subset_);
+    const int id = subsets_.Insert(
+        subset_, [&](const Element& a, const Element& b) { return std::abs(a.cost - b.cost) <= tolerance_; });
     if (id == state_of_subset_.size()) state_of_subset_.push_back(result_.AddState());
     return state_of_subset_[id];
   }
@@ -171,6 +173,7 @@ class Determinizer {
 
   const Fst& input_;
   Semiring semiring_;
+  float tolerance_;
   Fst result_;
   StringTrie strings_;
   SubsetTable<Element> subsets_;
@@ -186,7 +189,11 @@ class Determinizer {
 }  // namespace
 
 Fst Determinize(const Fst& fst, Semiring semiring, int max_states) {
-  return Determinizer(fst, semiring).Run(max_states);
+  return Determinize(fst, semiring, max_states, kCostTolerance);
+}
+
+Fst Determinize(const Fst& fst, Semiring semiring, int max_states, float tolerance) {
+  return Determinizer(fst, semiring, tolerance).Run(max_states);
 }
 
 }  // namespace jebena

@@ -24,60 +24,60 @@ struct AcceptorElement {
   int next;
 };
 
-void ReadVectorLayout(Reader& in, const FstHeader& header, Fst& fst) {
-  while (header.HasMoreStates(in, fst.num_states())) {
-    Fst::State& state = fst.states.emplace_back();
-    state.final_cost = in.Raw<float>();
-    state.arcs = in.RawArray<Arc>(in.Raw<uint64_t>());
+void ReadVectorLayout(Reader& in, const FstHeader& header, StateSink take) {
+  for (int count = 0; header.HasMoreStates(in, count); ++count) {
+    const auto final_cost = in.Raw<float>();
+    take({in.RawArray<Arc>(in.Raw<uint64_t>()), final_cost});
   }
 }
 
-void ReadConstLayout(Reader& in, const FstHeader& header, Fst& fst) {
-  const auto states = in.RawArray<ConstState>(header.num_states);
-  fst.states.reserve(states.size());
-  int64_t arcs_read = 0;
-  for (const ConstState& state : states) {
-    if (state.first_arc != arcs_read) Fail("the FST's table of states is damaged");
-    fst.states.push_back({in.RawArray<Arc>(state.num_arcs), state.final_cost});
-    arcs_read += state.num_arcs;
+void ReadConstLayout(Reader& in, const FstHeader& header, StateSink take) {
+  std::vector<std::pair<float, uint32_t>> states;
+  int64_t num_arcs = 0;
+  while (std::ssize(states) < header.num_states) {
+    const auto state = in.Raw<ConstState>();
+    if (state.first_arc != num_arcs) Fail("the FST's table of states is damaged");
+    states.emplace_back(state.final_cost, state.num_arcs);
+    num_arcs += state.num_arcs;
   }
-  if (arcs_read != header.num_arcs) Fail("the FST claims {} arcs but has {}", header.num_arcs, arcs_read);
+  if (num_arcs != header.num_arcs) Fail("the FST claims {} arcs but has {}", header.num_arcs, num_arcs);
+  for (const auto& [final_cost, count] : states) take({in.RawArray<Arc>(count), final_cost});
 }
 
-void ReadAcceptorLayout(Reader& in, const FstHeader& header, Fst& fst) {
+void ReadAcceptorLayout(Reader& in, const FstHeader& header, StateSink take) {
   const auto bounds = in.RawArray<uint32_t>(header.num_states + 1);
   if (!std::ranges::is_sorted(bounds)) Fail("the FST's table of states is damaged");
   const auto elements = in.RawArray<AcceptorElement>(bounds.back());
-  fst.states.resize(header.num_states);
-  for (int s = 0; s < fst.num_states(); ++s) {
-    fst.states[s].arcs.reserve(bounds[s + 1] - bounds[s]);
+  for (int s = 0; s < header.num_states; ++s) {
+    Fst::State state;
+    state.arcs.reserve(bounds[s + 1] - bounds[s]);
     for (uint32_t i = bounds[s]; i < bounds[s + 1]; ++i) {
       const auto [label, cost, next] = elements[i];
       if (label == -1) {
-        fst.states[s].final_cost = cost;
+        state.final_cost = cost;
       } else {
-        fst.AddArc(s, {label, label, cost, next});
+        state.arcs.push_back({label, label, cost, next});
       }
     }
+    take(std::move(state));
   }
 }
 
-Fst ReadBinaryFst(Reader& in) {
+// Returns the start.
+int ReadBinaryStates(Reader& in, StateSink take) {
   const FstHeader header = FstHeader::Read(in);
   if (header.arc_type != "standard")
     Fail("expected an FST with standard arcs, found {}", Excerpt(header.arc_type));
-  Fst fst;
-  fst.start = static_cast<int>(header.start);
   if (header.layout == "vector") {
-    ReadVectorLayout(in, header, fst);
+    ReadVectorLayout(in, header, take);
   } else if (header.layout == "const") {
-    ReadConstLayout(in, header, fst);
+    ReadConstLayout(in, header, take);
   } else if (header.layout == "compact_acceptor") {
-    ReadAcceptorLayout(in, header, fst);
+    ReadAcceptorLayout(in, header, take);
   } else {
     Fail("FSTs of type {} are not supported; use fstconvert --fst_type=vector", Excerpt(header.layout));
   }
-  return fst;
+  return static_cast<int>(header.start);
 }
 
 Fst ReadTextFst(Reader& in) {
@@ -96,17 +96,29 @@ Fst ReadTextFst(Reader& in) {
   return fst;
 }
 
-Fst Checked(Fst fst) {
-  if (fst.start != kNoState) internal::CheckState(fst.start, fst.num_states());
-  for (const Fst::State& state : fst.states) {
+int ReadTextStates(Reader& in, StateSink take) {
+  Fst fst = ReadTextFst(in);
+  for (Fst::State& state : fst.states) take(std::move(state));
+  return fst.start;
+}
+
+int ReadCheckedStates(Reader& in, StateSink take) {
+  int count = 0, lowest = 0, highest = kNoState;
+  const auto check = [&](Fst::State&& state) {
     internal::CheckCost(state.final_cost);
     for (const Arc& arc : state.arcs) {
       internal::CheckLabel(std::min(arc.input, arc.output));
       internal::CheckCost(arc.cost);
-      internal::CheckState(arc.next, fst.num_states());
+      lowest = std::min(lowest, arc.next);
+      highest = std::max(highest, arc.next);
     }
-  }
-  return fst;
+    ++count;
+    take(std::move(state));
+  };
+  const int start = in.binary() ? ReadBinaryStates(in, check) : ReadTextStates(in, check);
+  if (lowest < 0) internal::CheckState(lowest, count);
+  if (std::max(start, highest) != kNoState) internal::CheckState(std::max(start, highest), count);
+  return start;
 }
 
 void WriteVectorLayout(Writer& out, const Fst& fst) {
@@ -147,7 +159,11 @@ std::string OptionalCostText(float cost) { return cost == 0 ? "" : "\t" + intern
 
 }  // namespace
 
-Fst ReadEmbeddedFst(Reader& in) { return Checked(in.binary() ? ReadBinaryFst(in) : ReadTextFst(in)); }
+Fst ReadEmbeddedFst(Reader& in) {
+  Fst fst;
+  fst.start = ReadCheckedStates(in, [&](Fst::State&& state) { fst.states.push_back(std::move(state)); });
+  return fst;
+}
 
 void WriteEmbeddedFst(Writer& out, const Fst& fst, FstLayout layout) {
   if (!out.binary()) {
@@ -185,6 +201,23 @@ Fst Codec<Fst>::Read(Reader& in) {
 void Codec<Fst>::Write(Writer& out, const Fst& value) { WriteEmbeddedFst(out, value, FstLayout::kVector); }
 
 Fst ReadFst(const std::string& name) { return ReadObject<Fst>(name); }
+
+int ScanFst(const std::string& name, StateSink take) {
+  int start = kNoState;
+  const auto read = [&](Reader& in) {
+    Reader detected(in.source(), internal::BinaryFstFollows(in));
+    start = ReadCheckedStates(detected, take);
+  };
+  ReadFileWith(name, read, Framing::kSelfDescribed);
+  return start;
+}
+
+void FilterFst(const std::string& from, const std::string& to, FunctionRef<void(Fst&)> change) {
+  const std::string source = from.empty() ? "-" : from;
+  Fst fst = ReadFst(source);
+  InContext(source == "-" ? "standard input" : source, [&] { change(fst); });
+  WriteFst(to.empty() ? "-" : to, fst);
+}
 
 void WriteFst(const std::string& name, const Fst& fst, FstLayout layout) {
   WriteFileWith(

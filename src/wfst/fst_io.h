@@ -22,4 +22,12 @@ void WriteEmbeddedFst(Writer& out, const Fst& fst, FstLayout layout);
 Fst ReadFst(const std::string& name);
 void WriteFst(const std::string& name, const Fst& fst, FstLayout layout = FstLayout::kVector);
 
+// Hands over the states of a file in turn, without holding them, and returns the start. The targets of the
+// arcs have been checked only when it returns.
+using StateSink = FunctionRef<void(Fst::State&&)>;
+int ScanFst(const std::string& name, StateSink take);
+
+// Reads, changes and writes an FST. As in OpenFst's programs, empty names are standard input and output.
+void FilterFst(const std::string& from, const std::string& to, FunctionRef<void(Fst&)> change);
+
 }  // namespace jebena

@@ -1,8 +1,6 @@
 // The algorithms that OpenFst does for us. This is the only file that includes it, and it is C++17.
 #include <fst/arcsort.h>
 #include <fst/compose.h>
-#include <fst/encode.h>
-#include <fst/minimize.h>
 #include <fst/push.h>
 #include <fst/rmepsilon.h>
 #include <fst/shortest-path.h>
@@ -10,6 +8,7 @@
 
 #include "base/error.h"
 #include "wfst/algorithms.h"
+#include "wfst/growth.h"
 
 namespace jebena {
 namespace {
@@ -42,39 +41,31 @@ void CopyState(const fst::StdFst& theirs, int s, Fst::State& state) {
   }
 }
 
-Fst FromOpenFst(const fst::StdFst& theirs) {
+Fst FromOpenFst(const fst::StdFst& theirs, const char* unit = "states copied") {
   Fst ours;
+  Growth growth(unit);
   ours.start = theirs.Start();
   for (fst::StateIterator<fst::StdFst> states(theirs); !states.Done(); states.Next()) {
     CopyState(theirs, states.Value(), ours.states[ours.AddState()]);
+    growth.Step();
   }
   if (theirs.Properties(fst::kError, false) != 0) Fail("OpenFst could not process the graph");
   return ours;
 }
 
+// With both sorted, each pair of states walks the shorter list of arcs and searches the longer.
+Fst ComposeUntrimmed(Foreign left, Foreign right) {
+  fst::ArcSort(&left, fst::StdOLabelCompare());
+  fst::ArcSort(&right, fst::StdILabelCompare());
+  return FromOpenFst(fst::StdComposeFst(left, right, fst::CacheOptions(true, 0)), "states composed");
+}
+
 }  // namespace
 
 Fst Compose(const Fst& left, const Fst& right) {
-  // With both sorted, each pair of states walks the shorter list of arcs and searches the longer.
-  Foreign first = ToOpenFst(left), second = ToOpenFst(right);
-  fst::ArcSort(&first, fst::StdOLabelCompare());
-  fst::ArcSort(&second, fst::StdILabelCompare());
-  Fst result = FromOpenFst(fst::StdComposeFst(first, second, fst::CacheOptions(true, 0)));
+  Fst result = ComposeUntrimmed(ToOpenFst(left), ToOpenFst(right));
   Connect(result);
   return result;
-}
-
-void MinimizeEncoded(Fst& fst, float tolerance) {
-  Connect(fst);
-  if (fst.start == kNoState) return;
-  Foreign graph = MoveToOpenFst(fst);
-  fst::ArcMap(&graph, fst::QuantizeMapper<fst::StdArc>(tolerance));
-  fst::EncodeMapper<fst::StdArc> code(fst::kEncodeLabels | fst::kEncodeWeights, fst::ENCODE);
-  fst::Encode(&graph, &code);
-  // The public Minimize would come to the same call, after compiling its case for transducers.
-  fst::internal::AcceptorMinimize(&graph);
-  fst::Decode(&graph, code);
-  fst = FromOpenFst(graph);
 }
 
 void RemoveEpsilons(Fst& fst) {
@@ -95,7 +86,7 @@ Fst ShortestPath(const Fst& fst) {
   using Filter = fst::AnyArcFilter<fst::StdArc>;
   std::vector<fst::TropicalWeight> distances;
   Queue queue(graph, &distances, Filter());
-  // As above: the public ShortestPath also compiles the search for n paths.
+  // The public ShortestPath also compiles the search for n paths.
   std::vector<std::pair<int, size_t>> parents;
   int last = kNoState;
   Foreign path;

@@ -11,14 +11,19 @@ namespace jebena {
 template <class Graph>
 void Renumber(Graph& graph, const std::vector<int>& new_number) {
   const auto kept = std::ranges::count_if(new_number, [](int number) { return number != kNoState; });
-  std::vector<typename Graph::State> states(kept);
+  // In place, since graphs can be large: each swap brings one state to where it belongs.
+  std::vector<int> goal = new_number;
   for (int s = 0; s < graph.num_states(); ++s) {
-    if (new_number[s] == kNoState) continue;
-    auto& state = states[new_number[s]] = std::move(graph.states[s]);
+    while (goal[s] != kNoState && goal[s] != s) {
+      std::swap(graph.states[s], graph.states[goal[s]]);
+      std::swap(goal[s], goal[goal[s]]);
+    }
+  }
+  graph.states.resize(kept);
+  for (auto& state : graph.states) {
     for (auto& arc : state.arcs) arc.next = new_number[arc.next];
     std::erase_if(state.arcs, [](const auto& arc) { return arc.next == kNoState; });
   }
-  graph.states = std::move(states);
   if (graph.start != kNoState) graph.start = new_number[graph.start];
 }
 

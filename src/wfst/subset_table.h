@@ -24,10 +24,15 @@ class SubsetTable {
 
   // The subset's id; new subsets are numbered in turn. Its elements must be in order of state.
   int Insert(std::span<const Element> subset) {
+    return Insert(subset, [](const Element& a, const Element& b) { return a.CostIsNear(b); });
+  }
+  // With a comparison of costs in place of CostIsNear.
+  template <class Near>
+  int Insert(std::span<const Element> subset, const Near& near) {
     uint64_t hash = 0;
     for (const Element& element : subset) hash = MixBits(hash + PairKey(element.state + 1, element.string));
-    const auto same = [](const Element& a, const Element& b) {
-      return a.state == b.state && a.string == b.string && a.CostIsNear(b);
+    const auto same = [&](const Element& a, const Element& b) {
+      return a.state == b.state && a.string == b.string && near(a, b);
     };
     for (int id = first_with_hash_.Insert(hash, size()); id != size(); id = same_hash_[id]) {
       if (std::ranges::equal((*this)[id], subset, same)) return id;

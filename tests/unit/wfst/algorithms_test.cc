@@ -3,6 +3,7 @@
 #include <set>
 
 #include "support/paths.h"
+#include "wfst/growth.h"
 
 namespace jebena {
 namespace {
@@ -99,6 +100,48 @@ TEST(MinimizeEncoded, MergesEqualFutures) {
   Fst fst = {0, {{{{1, 1, 0, 1}, {2, 2, 0, 2}}}, {{{3, 4, 1, 3}}}, {{{3, 4, 1.0001F, 4}}}, {{}, 2}, {{}, 2}}};
   MinimizeEncoded(fst);
   EXPECT_EQ(fst.num_states(), 3);
+}
+
+// Moore's algorithm: every state is looked at in every round.
+int CountDistinctFutures(const Fst& fst) {
+  std::vector<int> block(fst.num_states());
+  for (size_t count = 0;;) {
+    std::map<std::pair<float, std::set<std::tuple<int, int, float, int>>>, int> numbers;
+    std::vector<int> refined;
+    for (const Fst::State& state : fst.states) {
+      std::set<std::tuple<int, int, float, int>> arcs;
+      for (const Arc& arc : state.arcs) arcs.emplace(arc.input, arc.output, arc.cost, block[arc.next]);
+      refined.push_back(numbers.emplace(std::pair(state.final_cost, arcs), numbers.size()).first->second);
+    }
+    if (std::exchange(count, numbers.size()) == numbers.size()) return static_cast<int>(count);
+    block = refined;
+  }
+}
+
+TEST(MinimizeEncoded, LeavesOneStateForEachFuture) {
+  const auto check = [](Fst& fst, Random& random) {
+    // Three copies, whose arcs lead into any of them.
+    const int count = fst.num_states();
+    for (int s = 0; s < 2 * count; ++s) fst.states.push_back(fst.states[s]);
+    for (Fst::State& state : fst.states) {
+      for (Arc& arc : state.arcs) arc.next += count * random.Below(3);
+    }
+    Connect(fst);
+    const int expected = CountDistinctFutures(fst);
+    MinimizeEncoded(fst);
+    EXPECT_EQ(fst.num_states(), expected);
+    EXPECT_LE(expected, count);
+  };
+  ForRandomFsts({.states = 20, .arcs = 45, .labels = 1, .cyclic = true, .acceptor = true, .weighted = false},
+                check, 200);
+}
+
+TEST(Growth, StopsAtTheMemoryLimit) {
+  const Fst chain = LinearAcceptor(Labels(5000, 1));
+  LimitGraphMemory(1 << 20);
+  EXPECT_REFUSED(Determinize(chain), "more than 1 MB of memory, after 4096 states determinised");
+  LimitGraphMemory(0);
+  EXPECT_EQ(Determinize(chain).num_states(), 5001);
 }
 
 TEST(RemoveEpsilons, LeavesNone) {
