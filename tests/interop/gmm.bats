@@ -15,12 +15,6 @@ setup() {
   enter_test_folder
 }
 
-# both PROGRAM ARG...: runs ours and Kaldi's, with "@" in the arguments replaced by "ours" and "theirs".
-both() {
-  "${@//@/ours}"
-  kaldi "${@//@/theirs}"
-}
-
 # same_likelihoods MODEL MODEL TOLERANCE, on the first utterance.
 same_likelihoods() {
   local first="ark:subset-feats --n=1 '$FEATS' ark:- |"
@@ -98,4 +92,75 @@ same_likelihoods() {
   cmp ours.ali theirs.ali
   both ali-to-phones --ctm-output "$MODEL" ark:@.ali @.ctm
   cmp ours.ctm theirs.ctm
+}
+
+@test "merging Gaussians agrees" {
+  echo "[ $(seq -s ' ' 100 "$((99 + $(am-info "$MODEL" | awk '/pdfs/ { print $NF }')))") ]" >occs
+  both gmm-mixup --mix-down=2000 "$MODEL" occs @.mdl
+  diff <(gmm-info ours.mdl) <(kaldi gmm-info theirs.mdl)
+  same_likelihoods ours.mdl theirs.mdl 0.01
+}
+
+@test "alignments are Kaldi's, and careful ones fail on the same audio" {
+  graphs=ark:$FIXTURES/ali/train_graphs.fsts
+  search=(--acoustic-scale=0.1 --self-loop-scale=0.1 --beam=10 --retry-beam=20)
+  # The second utterance is spoken twice.
+  copy-feats "$FEATS" ark,t:- |
+    awk '/\[/ { n++; print; next } n != 2 { print; next } { last = sub(/\]/, ""); rows = rows $0 "\n" }
+      last { print rows rows "]" }' >feats
+  for careful in false true; do
+    both gmm-align-compiled "${search[@]}" --careful=$careful "$MODEL" "$graphs" ark:feats ark,t:@.$careful
+    cmp ours.$careful theirs.$careful
+  done
+  [[ $(wc -l <ours.false) == 3 && $(wc -l <ours.true) == 2 ]]
+}
+
+@test "equal alignments are as long and as even as Kaldi's, and say the same words" {
+  both align-equal-compiled "ark:$FIXTURES/ali/train_graphs.fsts" "$FEATS" ark,t:@.ali
+  # The paths are random.
+  diff <(awk '{ print $1, NF }' ours.ali) <(awk '{ print $1, NF }' theirs.ali)
+  for who in ours theirs; do
+    kaldi linear-to-nbest ark:$who.ali "ark:$FIXTURES/ali/text.int" '' '' ark:- |
+      kaldi lattice-align-words "$LANG_DIR/phones/word_boundary.int" "$MODEL" ark:- ark:- |
+      kaldi nbest-to-ctm ark:- - | cut -d' ' -f1,5 >$who.words
+    # The longest run of one self-loop is at most one frame longer than the shortest.
+    awk '{ least = 1e9; most = run = 0
+      for (i = 2; i <= NF; i++) if ($i == $(i + 1)) run++; else if (run) {
+        if (run < least) least = run; if (run > most) most = run; run = 0 }
+      if (most - least > 1) exit 1 }' $who.ali
+  done
+  cmp ours.words theirs.words
+}
+
+@test "summaries, posteriors, summed statistics and copies are Kaldi's" {
+  diff <(am-info "$MODEL") <(kaldi am-info "$MODEL")
+  both ali-to-post "$ALI" ark:@.post
+  cmp ours.post theirs.post
+  both copy-int-vector "$ALI" ark,t:@.txt
+  cmp ours.txt theirs.txt
+  kaldi acc-tree-stats "$MODEL" "$FEATS" "$ALI" stats
+  both sum-tree-stats --binary=false @.txt stats stats
+  texts_near ours.txt theirs.txt 0.02
+}
+
+@test "phones are clustered into a hierarchy that is as good as Kaldi's" {
+  kaldi acc-tree-stats --var-floor=1 "$MODEL" "$FEATS" "$ALI" stats
+  both cluster-phones stats "$LANG_DIR/phones/sets.int" @.int
+  for who in ours theirs; do
+    kaldi compile-questions "$LANG_DIR/topo" $who.int $who.qst
+    kaldi build-tree --verbose=1 --thresh=1 --max-leaves=60 stats "$LANG_DIR/phones/roots.int" $who.qst "$LANG_DIR/topo" tree 2>&1 |
+      sed -n 's/.*just phones that were split, improvement is \([^ ]*\).*/\1/p' >$who.gain
+  done
+  texts_near ours.gain theirs.gain 0.1
+  build-tree --verbose=1 --thresh=1 --max-leaves=60 stats "$LANG_DIR/phones/roots.int" theirs.qst "$LANG_DIR/topo" tree 2>&1 |
+    sed -n 's/.*just phones that were split, improvement is \([^ ]*\).*/\1/p' | texts_near - theirs.gain 0.01
+}
+
+@test "decoding gives Kaldi's words and alignments, from a file or a pipe" {
+  mkgraph.sh "$LANG_DIR" "$FIXTURES/tri1" graph
+  both gmm-latgen-faster --acoustic-scale=0.0833 "$MODEL" graph/HCLG.fst "$FEATS" ark:@.lat ark:@.words ark:@.ali
+  cmp ours.words theirs.words
+  cmp ours.ali theirs.ali
+  gmm-latgen-faster --acoustic-scale=0.0833 "$MODEL" "$JEBENA_KALDI/bin/fstconvert --fst_type=vector graph/HCLG.fst |" \
+    "$FEATS" ark:- | cmp - ours.lat
 }

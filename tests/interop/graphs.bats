@@ -65,3 +65,100 @@ load ../support/common
   done
   diff <(compute-wer ark:text1 ark:text2) <(kaldi compute-wer ark:text1 ark:text2)
 }
+
+# same_paths FST FST: random paths of each are in the other, at the same cost to within 0.02%.
+same_paths() {
+  local from seed fst costs
+  for from in "$1" "$2"; do
+    for seed in 1 2 3; do
+      kaldi fstrandgen --seed=$seed "$from" path.fst
+      kaldi fstproject path.fst | kaldi fstrmepsilon >in.fst
+      kaldi fstproject --project_type=output path.fst | kaldi fstrmepsilon >out.fst
+      costs=()
+      for fst in "$1" "$2"; do
+        costs+=("$(kaldi fstcompose in.fst "$fst" | kaldi fstcompose - out.fst | kaldi fstshortestdistance --reverse |
+          awk 'NR == 1 { print $2 }')")
+      done
+      near "${costs[@]}" "$(awk "BEGIN { print 0.002 + 2e-4 * ${costs[0]} }")"
+    done
+  done
+}
+
+states_of() { kaldi fstinfo "$1" | awk '/^# of states/ { print $4 }'; }
+
+@test "each step from L and G to LG agrees, given Kaldi's previous step" {
+  need_kaldi
+  need_shared
+  ln -s "$FIXTURES/lang" .
+  both fstaddselfloops lang/phones/wdisambig_{phones,words}.int lang/L.fst @.loops
+  kaldi fstequal ours.loops theirs.loops
+  both fsttablecompose lang/L_disambig.fst lang/G.fst @.1
+  same_paths ours.1 theirs.1
+  for options in --use-log=false '--use-log=true --delta=1e-4'; do
+    # shellcheck disable=SC2086
+    both fstdeterminizestar $options theirs.1 @.2
+    kaldi fstisomorphic ours.2 theirs.2
+  done
+  both fstminimizeencoded theirs.2 @.3
+  kaldi fstisomorphic ours.3 theirs.3
+  both fstpushspecial theirs.3 @.4
+  kaldi fstequal --delta=0.02 ours.4 theirs.4
+  for options in '' '--apply-to-output --remove-arcs' --remove-from-output --penalty=2.5; do
+    # shellcheck disable=SC2086
+    both fstrmsymbols $options 'echo 3 7 12 |' theirs.4 @.5
+    kaldi fstequal ours.5 theirs.5
+  done
+  for options in '' --test-in-log=false --delta=100; do
+    # shellcheck disable=SC2086
+    texts_near <(fstisstochastic $options <theirs.3 && echo yes) <(kaldi fstisstochastic $options <theirs.3 && echo yes) 1e-4
+  done
+
+  run -1 fstdeterminizestar --max-states=5 theirs.1 none
+  [[ $output == *"theirs.1: determinisation passed 5 states"* && ! -e none ]]
+}
+
+@test "each step from LG to HCLG agrees, for triphones and for a chain model" {
+  need_kaldi
+  need_shared
+  ln -s "$FIXTURES/lang" .
+  fsttablecompose lang/{L_disambig,G}.fst | fstdeterminizestar --use-log | fstminimizeencoded | fstpushspecial >LG
+  for setting in "3 tri1 0.1 true" "2 chain 1.0 false"; do
+    read -r width name scale binary <<<"$setting"
+    tree=$FIXTURES/$name/tree model=$FIXTURES/$name/final.mdl
+    both fstcomposecontext --context-size="$width" --binary="$binary" --read-disambig-syms=lang/phones/disambig.int \
+      --write-disambig-syms=@.syms @.labels LG @.CLG
+    [[ $(wc -l <ours.syms) == $(wc -l <theirs.syms) ]]
+    # The labels are numbered differently, so each toolkit makes H from the other's.
+    make-h-transducer --transition-scale=0.7 --disambig-syms-out=theirs.ids theirs.labels "$tree" "$model" theirs.H
+    kaldi make-h-transducer --transition-scale=0.7 --disambig-syms-out=ours.ids ours.labels "$tree" "$model" ours.H
+    cmp ours.ids theirs.ids
+    for who in ours theirs; do
+      fsttablecompose $who.H $who.CLG | fstdeterminizestar --use-log >$who.kept
+      fstrmsymbols $who.ids $who.kept $who.erased
+    done
+    same_paths ours.erased theirs.erased
+    both fstrmepslocal ours.erased @.local
+    same_paths ours.local theirs.local
+    (($(states_of ours.local) < $(states_of ours.erased)))
+    both add-self-loops --self-loop-scale="$scale" --reorder=true "$model" theirs.local @.HCLG
+    same_paths ours.HCLG theirs.HCLG
+  done
+  both add-self-loops --disambig-syms=ours.ids "$model" ours.kept @.HCLG
+  same_paths ours.HCLG theirs.HCLG
+
+  run -1 add-self-loops --disambig-syms=ours.ids "$model" ours.HCLG none
+  [[ $output == *"already has self-loops"* ]]
+  run -1 make-h-transducer ours.labels "$FIXTURES"/tri1/{tree,final.mdl} none
+  [[ $output == *"--context-size"* ]]
+}
+
+@test "tables of FSTs are composed as by Kaldi" {
+  need_kaldi
+  need_shared
+  kaldi transcripts-to-fsts "ark:$FIXTURES/ali/text.int" ark:sentences
+  arcs() { kaldi fstcopy "ark:$1" ark,t:- | cut -f 3- | sort; }
+  both fsttablecompose "$FIXTURES/lang/L.fst" ark:sentences ark:@.fsts
+  diff <(arcs ours.fsts) <(arcs theirs.fsts)
+  fsttablecompose ark:ours.fsts ark:sentences ark:again
+  diff <(arcs again) <(arcs theirs.fsts)
+}

@@ -33,6 +33,12 @@ kaldi() {
   PATH=$JEBENA_KALDI/bin:$PATH "$JEBENA_KALDI/bin/$1" "${@:2}"
 }
 
+# both PROGRAM ARG...: runs ours and Kaldi's, with "@" in the arguments replaced by "ours" and "theirs".
+both() {
+  "${@//@/ours}"
+  kaldi "${@//@/theirs}"
+}
+
 # near A B TOLERANCE: two numbers differ by no more than the tolerance.
 near() {
   awk -v a="$1" -v b="$2" -v tolerance="$3" 'BEGIN {
