@@ -30,7 +30,8 @@ int main(int argc, char** argv) {
                   "log-like improvement per frame ");
     log_per_frame("GMM update: Overall", report.gmm_gain, "objective function improvement per frame ");
     log_per_frame("GMM update: Overall avg like per frame =", stats.log_likelihood, "");
-    Log("Removed {} rare Gaussians and floored {} variances", report.removed, report.floored_variances);
+    Log("Removed {} rare Gaussians; {} variance elements floored in {} Gaussians, out of {}", report.removed,
+        report.floored_variances, report.floored_gaussians, model.NumGaussians());
 
     const std::vector<float> occupancies = stats.Occupancies();
     MixUp(occupancies, growth, model);

@@ -62,7 +62,9 @@ DiagGmm UpdateMixture(const DiagGmm& gmm, const MixtureStats& stats, const GmmUp
     }
     const double before = ExpectedScore(gaussian, stats, g);
     if (Updates(options, 'w')) gaussian.weight = std::max(weight, options.min_weight);
-    if (!rare) report.floored_variances += FitComponent(stats, g, options, gaussian);
+    const int floored = rare ? 0 : FitComponent(stats, g, options, gaussian);
+    report.floored_variances += floored;
+    report.floored_gaussians += floored > 0;
     report.gmm_gain += ExpectedScore(gaussian, stats, g) - before;
     kept_weight += gaussian.weight;
     kept.push_back(std::move(gaussian));

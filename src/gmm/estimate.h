@@ -30,6 +30,7 @@ struct GmmUpdateReport {
   double transition_gain = 0;
   int removed = 0;
   int floored_variances = 0;
+  int floored_gaussians = 0;  // Those with at least one such variance.
 };
 
 GmmUpdateReport UpdateModel(const GmmStats& stats, const GmmUpdateOptions& options, GmmModel& model);

@@ -178,10 +178,18 @@ ContextDependency BuildTree(const TreeStats& stats, const std::vector<TreeRoot>&
                      options.round_num_leaves ? 8 : 1);
 
   ContextDependency tree(options.context.width, options.context.central_position, std::move(root));
-  double frames = 0;
-  for (const auto& [context, sums] : stats.contexts()) frames += sums.count;
+  double frames = 0, splittable_frames = 0;
+  for (const auto& [context, sums] : stats.contexts()) {
+    frames += sums.count;
+    const std::optional<int> phone = ValueOf(context, options.context.central_position);
+    if (phone && splittable_phones.contains(*phone)) splittable_frames += sums.count;
+  }
   Log("Split into {} leaves and merged them into {}; the gain is {:.6g} per frame over {} frames",
       grower.num_leaves(), tree.num_pdfs(), grower.total_gain() / frames, frames);
+  if (splittable_frames > 0) {
+    Log("Including just phones that were split, improvement is {:.6g} per frame over {} frames.",
+        grower.total_gain() / splittable_frames, splittable_frames);
+  }
   return tree;
 }
 

@@ -15,8 +15,13 @@ std::string Spread(std::vector<float> values) {
   }
   const auto count = static_cast<double>(values.size());
   const double mean = sum / count;
-  return fmt::format("[min={:.3g}, median={:.3g}, max={:.3g}, mean={:.3g}, stddev={:.3g}]", values.front(),
-                     values[values.size() / 2], values.back(), mean,
+  std::string ranks, percentiles;
+  for (const int rank : {0, 1, 2, 5, 10, 20, 50, 80, 90, 95, 98, 99, 100}) {
+    const char* gap = rank == 0 ? "" : rank == 10 || rank == 95 ? " " : ",";
+    ranks += fmt::format("{}{}", gap, rank);
+    percentiles += fmt::format("{}{:.3g}", gap, values[(values.size() - 1) * rank / 100]);
+  }
+  return fmt::format("[percentiles({})=({}), mean={:.3g}, stddev={:.3g}]", ranks, percentiles, mean,
                      std::sqrt(std::max(squares / count - mean * mean, 0.0)));
 }
 

@@ -44,8 +44,11 @@ void LogTrainingScore(const ChainScore& score, bool with_xent) {
 }
 
 void LogDiagnosticScore(const ChainScore& score, bool with_xent) {
+  // Kaldi's accuracy.report takes only those lines that name this place in its source.
+  constexpr std::string_view kReportMark = "(for:PrintTotalStats():nnet-diagnostics.cc:0)";
   ForOutputs(score, with_xent, [&](const char* name, const std::string& text, double) {
-    Log("Overall log-probability for '{}' is {} per frame, over {:g} frames.", name, text, score.frames);
+    Log("{} Overall log-probability for '{}' is {} per frame, over {:g} frames.", kReportMark, name, text,
+        score.frames);
   });
 }
 

@@ -100,3 +100,14 @@ supervision_fst() {
   nnet-get-feature-transform --binary=false --max-singular-value=0.3 ours.mat stats
   texts_near <(sed 's/ -/ /g' ours.mat) <(sed 's/ -/ /g' kaldi.mat) 2e-3
 }
+
+@test "shuffles and subsets hold whole examples, as many as Kaldi's" {
+  # One line for each example, in the order of their keys.
+  contents() { kaldi nnet3-chain-copy-egs "ark:$1" ark,t:- | tr -d '\n' | sed 's,</Nnet3ChainEg> *,\n,g' | sort; }
+  both nnet3-chain-shuffle-egs --srand=3 --buffer-size=10 ark:egs/cegs.ark ark:@.out
+  contents theirs.out >all
+  contents ours.out | cmp - all
+  run ! cmp -s ours.out egs/cegs.ark
+  both nnet3-chain-subset-egs --n=7 ark:egs/cegs.ark ark:@.out
+  for who in ours theirs; do [[ $(contents $who.out | uniq | comm -12 - all | wc -l) == 7 ]]; done
+}

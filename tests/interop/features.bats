@@ -55,3 +55,22 @@ agree() {
   cmp ours theirs
   wav-copy ark:theirs ark:- | kaldi wav-copy ark:- ark:- | cmp - ours
 }
+
+@test "copies, subsets, sizes and durations agree" {
+  audio
+  compute-mfcc-feats --num-ceps=3 scp:wav.scp ark:feats
+  agree 1e-4 copy-feats ark:feats
+  both copy-feats --compress --write-num-frames=ark,t:@.frames ark:feats ark:@.ark
+  cmp ours.ark theirs.ark
+  cmp ours.frames theirs.frames
+  agree 1e-4 subsample-feats --n=3 --offset=1 ark:feats
+  agree 1e-4 subsample-feats --n=-2 ark:feats
+  agree 1e-4 subset-feats --n=1 ark:feats
+  echo b >list
+  agree 1e-4 subset-feats --include=list ark:feats
+  agree 0 feat-to-len ark:feats
+  agree 0 feat-to-dim ark:feats
+  diff <(feat-to-dim ark:feats -) <(kaldi feat-to-dim ark:feats -)
+  agree 1e-6 wav-to-duration scp:wav.scp
+  agree 1e-6 wav-to-duration --read-entire-file scp:wav.scp
+}

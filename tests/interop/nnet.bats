@@ -94,3 +94,51 @@ EOF
     "$FIXTURES/decode/HCLG.fst" "ark:$CHAIN/input.ark" ark:- | kaldi lattice-best-path ark:- ark,t:words
   diff words "$FIXTURES/decode/best.words.int"
 }
+
+@test "the progress between two networks, and the summaries of activations, are Kaldi's" {
+  norms() { sed -n 's/.*\(are \[.*\)/\1/p' | tr : ' '; }
+  nnet3-show-progress --use-gpu=no "$CHAIN"/{final.mdl,step1.raw} 2>&1 | norms >ours
+  kaldi nnet3-show-progress --use-gpu=no "$CHAIN"/{final.mdl,step1.raw} 2>&1 | norms >theirs
+  texts_near ours theirs 0.001
+  averages() { grep -o 'value-avg=.*' | tr '(),=]' ' '; }
+  nnet3-info "$CHAIN/step1.raw" | grep Rectified | averages >ours
+  kaldi nnet3-info "$CHAIN/step1.raw" | grep Rectified | sed 's/, oderiv.*//' | averages >theirs
+  texts_near ours theirs 0.006
+}
+
+@test "neither build claims a GPU" {
+  run -1 cuda-compiled
+  run -1 kaldi cuda-compiled
+}
+
+@test "new networks and acoustic models have Kaldi's shape" {
+  grep -v 'type=FixedAffine' "$CHAIN/final.config" >config
+  echo 'component name=lda type=NoOpComponent dim=120' >>config
+  both nnet3-init --srand=1 config @.raw
+  # The parameters are random, with the same spread.
+  shape() { kaldi nnet3-info "$1" | sed -e 's/, [a-z-]*-\(row\|col\)-norms=[^]]*]//g' -e 's/, bias-{[^ ]*//' | tr '=,' ' '; }
+  texts_near <(shape ours.raw) <(shape theirs.raw) 0.003
+  both nnet3-am-init "$CHAIN"/{tree,topo} ours.raw @.mdl
+  kaldi nnet3-am-copy ours.mdl - | cmp - theirs.mdl
+  diff <(nnet3-am-info theirs.mdl | head -n 9) <(kaldi nnet3-am-info theirs.mdl | head -n 9)
+}
+
+@test "combination picks the models that Kaldi picks" {
+  kaldi nnet3-copy --scale=0.5 "$CHAIN/final.mdl" worse.raw
+  kaldi nnet3-chain-subset-egs --n=8 "ark:$FIXTURES/egs/cegs.ark" ark:- |
+    kaldi nnet3-chain-merge-egs --minibatch-size=8 ark:- ark:egs
+  both nnet3-chain-combine --use-gpu=no --leaky-hmm-coefficient=0.1 "$CHAIN/den.fst" worse.raw "$CHAIN"/{step1.raw,final.mdl} \
+    ark:egs @.raw 2>log
+  sed -n 's/.*Combining \([0-9]* nnets\)/\1/p' log >lines
+  texts_near <(head -n 1 lines) <(tail -n +2 lines) 0.001
+  for who in ours theirs; do nnet3-compute $who.raw "ark:$CHAIN/input.ark" ark,t:$who; done
+  texts_near ours theirs 0.01
+}
+
+@test "statistics for the input LDA agree" {
+  printf '%s\n' 'input-node name=input dim=40' 'output-node name=output input=Append(Offset(input, -1), input)' |
+    kaldi nnet3-init - init.raw
+  both nnet3-chain-acc-lda-stats --rand-prune=0 init.raw "ark:$FIXTURES/egs/cegs.ark" @.acc
+  for who in ours theirs; do kaldi nnet-get-feature-transform --binary=false --dim=5 $who.mat $who.acc; done
+  texts_near <(sed 's/ -/ /g' ours.mat) <(sed 's/ -/ /g' theirs.mat) 0.005
+}
