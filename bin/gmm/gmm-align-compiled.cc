@@ -39,7 +39,7 @@ int main(int argc, char** argv) {
         if (!features || features->empty()) return std::nullopt;
         scorer.SetFeatures(*features);
         AddTransitionCosts(model.transitions, transition_scale, self_loop_scale, entry.value);
-        return Align(SearchGraph(entry.value, model.transitions), scorer, search);
+        return Align(std::move(entry.value), model.transitions, scorer, search);
       });
       if (!alignment) {
         Warn("Did not successfully decode file {}: {}", entry.key,

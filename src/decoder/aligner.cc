@@ -1,6 +1,7 @@
 #include "decoder/aligner.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "decoder/beam_search.h"
 
@@ -24,6 +25,19 @@ std::optional<Alignment> AlignWithin(float beam, const SearchGraph& graph, Frame
     alignment.log_likelihood += log_likelihood;
   }
   return alignment;
+}
+
+// Lets paths go on from the end into a copy of the graph that has no final state. A search that has used up
+// the transcript too early prefers those, and so loses the paths that would sit out the rest of the audio.
+void AddDeadEnd(Fst& graph) {
+  const int count = graph.num_states();
+  graph.states.resize(2 * static_cast<size_t>(count));
+  for (int s = 0; s < count; ++s) {
+    Fst::State& state = graph.states[s];
+    for (const Arc& arc : state.arcs)
+      graph.AddArc(count + s, {arc.input, arc.output, arc.cost, count + arc.next});
+    if (state.is_final()) state.arcs.push_back({kEpsilon, kEpsilon, state.final_cost, count + graph.start});
+  }
 }
 
 // The fewest frames from each state to a final one.
@@ -81,10 +95,12 @@ void AlignOptions::Register(Options& options) {
   options.Add("beam", &beam, "Drop paths that cost this much more than the best");
   options.Add("retry-beam", &retry_beam, "The beam of a second try, if the first finds no path; 0 for none");
   options.Add("acoustic-scale", &acoustic_scale, "The weight of acoustic log-likelihoods");
-  options.AddFixed("careful", "false");
+  options.Add("careful", &careful,
+              "Fail on audio that goes on beyond its transcript, instead of stretching the end");
 }
 
 std::optional<Alignment> Align(const SearchGraph& graph, FrameScorer& scorer, const AlignOptions& options) {
+  if (options.careful) Fail("--careful is not supported by this program");
   if (options.retry_beam != 0 && options.retry_beam <= options.beam) {
     Fail("--retry-beam={} must be 0 or wider than --beam={}", options.retry_beam, options.beam);
   }
@@ -93,6 +109,12 @@ std::optional<Alignment> Align(const SearchGraph& graph, FrameScorer& scorer, co
   alignment = AlignWithin(options.retry_beam, graph, scorer, options.acoustic_scale);
   if (alignment) alignment->retried = true;
   return alignment;
+}
+
+std::optional<Alignment> Align(Fst graph, const TransitionModel& model, FrameScorer& scorer,
+                               AlignOptions options) {
+  if (std::exchange(options.careful, false) && graph.start != kNoState) AddDeadEnd(graph);
+  return Align(SearchGraph(graph, model), scorer, options);
 }
 
 std::optional<std::vector<int>> AlignEqually(const Fst& graph, int num_frames, Random random) {

@@ -15,8 +15,9 @@ struct AlignOptions {
   float beam = 200;
   float retry_beam = 0;
   float acoustic_scale = 1;
+  // Fail where the audio goes on well beyond its transcript. Only Align of an Fst can do this.
+  bool careful = false;
 
-  // Also takes --careful, at false only.
   void Register(Options& options);
 };
 
@@ -32,6 +33,8 @@ struct Alignment {
 // The best path within the beam, or else within the retry beam; nothing if neither reaches a final state.
 // Transition probabilities must be in the graph already.
 std::optional<Alignment> Align(const SearchGraph& graph, FrameScorer& scorer, const AlignOptions& options);
+std::optional<Alignment> Align(Fst graph, const TransitionModel& model, FrameScorer& scorer,
+                               AlignOptions options);
 
 // For a flat start: a random path, with the spare frames shared evenly among its self-loops. Nothing if no
 // path fits that number of frames.
