@@ -173,6 +173,7 @@ ContextDependency BuildTree(const TreeStats& stats, const std::vector<TreeRoot>&
   TreeNode root = UnsplitTree(roots, topology, options.context.central_position);
   TreeGrower grower(root, stats);
   const double smallest_gain = grower.Split(questions, splittable_phones, options);
+  const double split_gain = grower.total_gain();
   const double max_loss = options.max_merge_loss < 0 ? smallest_gain : options.max_merge_loss;
   grower.MergeLeaves(max_loss > 0 ? max_loss : -std::numeric_limits<double>::infinity(),
                      options.round_num_leaves ? 8 : 1);
@@ -188,7 +189,7 @@ ContextDependency BuildTree(const TreeStats& stats, const std::vector<TreeRoot>&
       grower.num_leaves(), tree.num_pdfs(), grower.total_gain() / frames, frames);
   if (splittable_frames > 0) {
     Log("Including just phones that were split, improvement is {:.6g} per frame over {} frames.",
-        grower.total_gain() / splittable_frames, splittable_frames);
+        split_gain / splittable_frames, splittable_frames);
   }
   return tree;
 }

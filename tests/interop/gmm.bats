@@ -153,7 +153,8 @@ same_likelihoods() {
   done
   texts_near ours.gain theirs.gain 0.1
   build-tree --verbose=1 --thresh=1 --max-leaves=60 stats "$LANG_DIR/phones/roots.int" theirs.qst "$LANG_DIR/topo" tree 2>&1 |
-    sed -n 's/.*just phones that were split, improvement is \([^ ]*\).*/\1/p' | texts_near - theirs.gain 0.01
+    sed -n 's/.*just phones that were split, improvement is \([^ ]*\).*/\1/p' >logged
+  texts_near logged theirs.gain 0.01
 }
 
 @test "decoding gives Kaldi's words and alignments, from a file or a pipe" {
