@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/untrimmed_lines.h"
 
 namespace jebena {
 namespace {
@@ -38,10 +39,8 @@ std::string Utf16ToUtf8(const std::string& bytes, bool big_endian) {
   }
 }
 
-}  // namespace
-
-struct LineReader::State {
-  explicit State(const std::string& name) : input(name), source(&input.buffer()) {
+struct LineSource {
+  explicit LineSource(const std::string& name) : input(name), source(&input.buffer()) {
     const std::string start(input.buffer().Peek(2));
     if (start == "\x1f\x8b") {
       auto gunzip = std::make_unique<boost::iostreams::filtering_istreambuf>();
@@ -70,17 +69,11 @@ struct LineReader::State {
     return true;
   }
 
-  Input input;
-  std::unique_ptr<std::streambuf> decoded;
-  std::streambuf* source;
-  int64_t line_number = 0;
-};
-
-LineReader::LineReader(const std::string& name) : state_(std::make_unique<State>(name)) {}
-LineReader::~LineReader() = default;
-
-bool LineReader::Next(std::string& line) {
-  while (state_->ReadRawLine(line)) {
+  bool Next(std::string& line) {
+    if (!ReadRawLine(line)) {
+      input.Close();
+      return false;
+    }
     // A mark can begin any line of files that were joined with cat.
     if (line.starts_with(kUtf8Mark)) line.erase(0, kUtf8Mark.size());
     if (!IsUtf8Text(line)) {
@@ -88,22 +81,39 @@ bool LineReader::Next(std::string& line) {
            line.find('\0') != std::string::npos ? "binary data or UTF-16" : "Latin-1 or Windows-1252");
     }
     // A line that a failing command left unfinished must not be used.
-    if (state_->input.buffer().reached_end() && !state_->decoded && state_->source->sgetc() == EOF) {
-      state_->input.Close();
-    }
+    if (input.buffer().reached_end() && !decoded && source->sgetc() == EOF) input.Close();
+    return true;
+  }
+
+  std::string Place() const { return fmt::format("{}, line {}", input.name(), line_number); }
+
+  Input input;
+  std::unique_ptr<std::streambuf> decoded;
+  std::streambuf* source;
+  int64_t line_number = 0;
+};
+
+}  // namespace
+
+struct LineReader::State : LineSource {
+  using LineSource::LineSource;
+};
+
+LineReader::LineReader(const std::string& name) : state_(std::make_unique<State>(name)) {}
+LineReader::~LineReader() = default;
+
+bool LineReader::Next(std::string& line) {
+  while (state_->Next(line)) {
     const std::string_view trimmed = Trim(line);
     if (trimmed.size() != line.size()) line = std::string(trimmed);
     if (!line.empty()) return true;
   }
-  state_->input.Close();
   return false;
 }
 
 int64_t LineReader::line_number() const { return state_->line_number; }
 
-std::string LineReader::Place() const {
-  return fmt::format("{}, line {}", state_->input.name(), state_->line_number);
-}
+std::string LineReader::Place() const { return state_->Place(); }
 
 void ForEachLine(const std::string& name, FunctionRef<void(const std::string&)> use) {
   LineReader reader(name);
@@ -112,6 +122,17 @@ void ForEachLine(const std::string& name, FunctionRef<void(const std::string&)> 
       use(line);
     } catch (const Error& error) {
       Fail("{}: {}", reader.Place(), error.what());
+    }
+  }
+}
+
+void ForEachUntrimmedLine(const std::string& name, FunctionRef<void(const std::string&, int64_t)> use) {
+  LineSource source(name);
+  for (std::string line; source.Next(line);) {
+    try {
+      use(line, source.line_number);
+    } catch (const Error& error) {
+      Fail("{}: {}", source.Place(), error.what());
     }
   }
 }

@@ -13,9 +13,7 @@
 #include "table/table.h"
 
 namespace jebena {
-namespace {
 
-// The fields are a line of the segments file.
 Audio CutSegment(const Audio& recording, const std::vector<std::string>& fields, double max_overshoot) {
   const double start = Parse<double>(fields[2]), duration = recording.Seconds();
   double end = Parse<double>(fields[3]);
@@ -32,8 +30,6 @@ Audio CutSegment(const Audio& recording, const std::vector<std::string>& fields,
   Audio part{recording.rate, Matrix(recording.samples.Cols(sample(start), sample(end) - sample(start)))};
   return fields.size() == 5 ? SelectChannel(std::move(part), Parse<int>(fields[4])) : part;
 }
-
-}  // namespace
 
 AudioSource::AudioSource(std::string specifier, AudioSourceOptions options)
     : specifier_(std::move(specifier)), options_(std::move(options)) {}

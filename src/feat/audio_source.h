@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "base/function_ref.h"
 #include "feat/audio.h"
@@ -18,6 +19,9 @@ struct AudioSourceOptions {
   // Where to list bad utterances, as "key<TAB>cause", instead of failing.
   std::string skipped_list;
 };
+
+// The fields are a line of the segments file.
+Audio CutSegment(const Audio& recording, const std::vector<std::string>& fields, double max_overshoot);
 
 class AudioSource {
  public:

@@ -15,6 +15,20 @@ constexpr int kBlockFrames = 64;
 
 double Mel(double frequency) { return 1127 * std::log1p(frequency / 700); }
 
+// The sum of four uniform numbers, here the quarters of one random word, is Gaussian enough for dither and
+// ten times as cheap.
+void AddDither(std::span<float> signal, float deviation, const Random& random) {
+  constexpr int kMean = 2 * 0xffff;
+  const float scale = deviation * std::numbers::sqrt3_v<float> / 0x10000;
+  for (size_t t = 0; t < signal.size(); ++t) {
+    const uint64_t bits = random.BitsAt(t);
+    const uint64_t sum = (bits & 0xffff) + (bits >> 16 & 0xffff) + (bits >> 32 & 0xffff) + (bits >> 48);
+    signal[t] += scale * static_cast<float>(static_cast<int>(sum) - kMean);
+  }
+}
+
+}  // namespace
+
 Matrix MelFilters(const MelOptions& options, int fft_size) {
   const double nyquist = options.frames.sample_frequency / 2, low = options.low_frequency;
   const double high = options.high_frequency + (options.high_frequency > 0 ? 0 : nyquist);
@@ -54,20 +68,6 @@ Matrix LifteredCosines(const MelOptions& options) {
   }
   return cosines;
 }
-
-// The sum of four uniform numbers, here the quarters of one random word, is Gaussian enough for dither and
-// ten times as cheap.
-void AddDither(std::span<float> signal, float deviation, const Random& random) {
-  constexpr int kMean = 2 * 0xffff;
-  const float scale = deviation * std::numbers::sqrt3_v<float> / 0x10000;
-  for (size_t t = 0; t < signal.size(); ++t) {
-    const uint64_t bits = random.BitsAt(t);
-    const uint64_t sum = (bits & 0xffff) + (bits >> 16 & 0xffff) + (bits >> 32 & 0xffff) + (bits >> 48);
-    signal[t] += scale * static_cast<float>(static_cast<int>(sum) - kMean);
-  }
-}
-
-}  // namespace
 
 void MelOptions::Register(Options& options) {
   frames.Register(options);

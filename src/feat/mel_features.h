@@ -33,6 +33,10 @@ struct MelOptions {
   float lifter = 22;
 };
 
+// M, over the bins below the Nyquist frequency, and D.
+Matrix MelFilters(const MelOptions& options, int fft_size);
+Matrix LifteredCosines(const MelOptions& options);
+
 class MelExtractor {
  public:
   explicit MelExtractor(const MelOptions& options);

@@ -24,7 +24,7 @@ double WindowAt(const FrameOptions& options, double angle) {
   const std::string& type = options.window_type;
   const double hann = 0.5 - 0.5 * std::cos(angle), blackman = options.blackman_coefficient;
   if (type == "povey") return std::pow(hann, 0.85);
-  if (type == "hanning") return hann;
+  if (type == "hanning" || type == "periodic-hann") return hann;
   if (type == "hamming") return 0.54 - 0.46 * std::cos(angle);
   if (type == "sine") return std::sin(angle / 2);
   if (type == "blackman") return blackman - 0.5 * std::cos(angle) + (0.5 - blackman) * std::cos(2 * angle);
@@ -73,8 +73,9 @@ SpectrumAnalyser::SpectrumAnalyser(const FrameOptions& options)
   if (options.preemphasis < 0 || options.preemphasis > 1)
     Fail("--preemphasis-coefficient must be from 0 to 1");
   if (fft_size() % 2 != 0) Fail("frames of {} samples, an odd number, need --round-to-power-of-two", length_);
+  const int period = options.window_type == "periodic-hann" ? length_ : length_ - 1;
   for (int t = 0; t < length_; ++t) {
-    window_.push_back(static_cast<float>(WindowAt(options, 2 * std::numbers::pi * t / (length_ - 1))));
+    window_.push_back(static_cast<float>(WindowAt(options, 2 * std::numbers::pi * t / period)));
   }
   fft_.reset(kiss_fftr_alloc(fft_size(), 0, nullptr, nullptr));
   if (!fft_) throw std::bad_alloc();
