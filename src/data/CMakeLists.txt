@@ -1,1 +1,3 @@
-jebena_library(data USES base)
+pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
+
+jebena_library(data USES base LINKS PkgConfig::ICU)
