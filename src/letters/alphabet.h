@@ -17,6 +17,7 @@ namespace jebena {
 
 struct AlphabetOptions {
   void Register(Options& options);
+  bool operator==(const AlphabetOptions&) const = default;
 
   std::string criterion = "ctc";  // Or "asg".
   // The token between words. Empty means a space or else "|", if there is such a token.
@@ -79,5 +80,16 @@ class Alphabet {
   int repetitions_ = 0, separator_ = -1, surround_ = -1;
   size_t longest_token_ = 0;
 };
+
+using TokenList = std::vector<std::vector<std::string>>;
+// DeepSpeech's alphabet.txt: a token on each line, untrimmed; "#" begins a comment line, and "\#" is that
+// token.
+TokenList ReadAlphabetFile(const std::string& file);
+std::string FormatAlphabetFile(const std::vector<std::string>& tokens);
+// wav2letter's tokens: the words of a line all mean one label.
+TokenList ReadTokensFile(const std::string& file);
+
+// The code points of UTF-8 text.
+std::vector<std::string> Characters(std::string_view text);
 
 }  // namespace jebena

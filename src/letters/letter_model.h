@@ -2,12 +2,19 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "letters/alphabet.h"
 #include "letters/letter_features.h"
 #include "nnet/network.h"
 
 namespace jebena {
+
+// Lines in which NFEAT and NLABEL stand for the numbers of inputs and of labels.
+struct NetworkText {
+  std::string format = "xconfig";  // Or "arch".
+  std::vector<std::string> lines = {};
+};
 
 // Write one with WriteObject(name, model, binary), of table/codec.h.
 struct LetterModel {
@@ -21,8 +28,12 @@ struct LetterModel {
   Network network;  // From "input" to "output", which is a raw score for each label.
   // With ASG, (i, j) scores label i after label j. Empty with CTC.
   Matrix transitions;
+  // What the network was made from, so that its last layers can be made again for another alphabet.
+  NetworkText source = {};
 };
 
 LetterModel ReadLetterModel(const std::string& name);
+// The text that letter-info prints.
+std::string Describe(const LetterModel& model);
 
 }  // namespace jebena

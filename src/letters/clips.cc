@@ -1,0 +1,53 @@
+#include "letters/clips.h"
+
+#include <filesystem>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "feat/audio_source.h"
+#include "feat/perturbation.h"
+
+namespace jebena {
+
+std::vector<Clip> ClipsOf(const DataDir& data, const std::string& folder) {
+  if (!data.Has("wav.scp"))
+    Fail("{} has no wav.scp; letter models compute their own features from audio", folder);
+  std::vector<Clip> clips;
+  for (const auto& [id, speaker] : data.utt2spk()) {
+    clips.push_back({id, data.files.at("wav.scp").at(data.IdOf(id, KeyKind::kRecording)),
+                     data.Has("segments") ? data.files.at("segments").at(id) : ""});
+  }
+  return clips;
+}
+
+void ClipReader::Open(const std::string& place) {
+  if (place == place_) return;
+  place_.clear();
+  audio_.reset();
+  std::error_code not_a_file;
+  if (std::filesystem::is_regular_file(place, not_a_file)) {
+    bytes_ = ReadFile(place);
+    digest_ = Digest().With(bytes_);
+  } else {
+    audio_ = LoadAudio(place);
+    const std::span<const float> samples = audio_->samples.values();
+    digest_ = Digest()
+                  .With(fmt::format("{} Hz, {} channels", audio_->rate, audio_->samples.rows()))
+                  .With({reinterpret_cast<const char*>(samples.data()), samples.size_bytes()});
+  }
+  place_ = place;
+}
+
+Digest ClipReader::DigestOf(const Clip& clip) {
+  Open(clip.place);
+  return digest_.With(SplitFirstWord(clip.segment).second);
+}
+
+Audio ClipReader::AudioOf(const Clip& clip) {
+  Open(clip.place);
+  if (!audio_) audio_ = InContext(clip.place, [&] { return DecodeAudio(bytes_); });
+  if (clip.segment.empty()) return *audio_;
+  return CutSegment(*audio_, SplitWords(clip.id + " " + clip.segment), AudioSourceOptions().max_overshoot);
+}
+
+}  // namespace jebena

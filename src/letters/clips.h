@@ -1,0 +1,38 @@
+// The audio of a data directory's utterances, in any order.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/data_dir.h"
+#include "feat/audio.h"
+#include "letters/digest.h"
+
+namespace jebena {
+
+struct Clip {
+  std::string id;
+  std::string place;    // As in wav.scp.
+  std::string segment;  // "recording start end [channel]", or empty for all of it.
+};
+
+// In the order of their ids. `folder` is for messages.
+std::vector<Clip> ClipsOf(const DataDir& data, const std::string& folder);
+
+// Keeps the last recording, for its other segments. A file is decoded only if its audio is asked for.
+class ClipReader {
+ public:
+  // Of the content; where it is stored plays no part.
+  Digest DigestOf(const Clip& clip);
+  Audio AudioOf(const Clip& clip);
+
+ private:
+  void Open(const std::string& place);
+
+  std::string place_, bytes_;
+  std::optional<Audio> audio_;
+  Digest digest_;
+};
+
+}  // namespace jebena

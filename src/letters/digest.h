@@ -1,0 +1,19 @@
+// 128-bit hashes of content.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace jebena {
+
+struct Digest {
+  // The digest of what this one stands for, followed by the bytes.
+  Digest With(std::string_view bytes) const;
+  std::string Hex() const;
+  bool operator==(const Digest&) const = default;
+
+  uint64_t high = 0, low = 0;
+};
+
+}  // namespace jebena

@@ -1,0 +1,43 @@
+// Features on disk, a file for each clip, named by a digest of its audio and of the settings. The cache only
+// answers questions about a clip that the caller already has, so it cannot decide what an epoch sees. A file
+// appears whole or not at all, and all its writers write the same bytes, so jobs share a cache without locks.
+// An entry that fails its checksum counts as absent.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "letters/digest.h"
+#include "letters/letter_features.h"
+
+namespace jebena {
+
+struct AudioFacts {
+  int32_t samples = 0;             // After resampling.
+  int32_t rate = 0, channels = 0;  // Of the source.
+};
+
+// All methods may be called from any thread.
+class FeatureCache {
+ public:
+  // With no folder, nothing is kept.
+  FeatureCache(std::string folder, const FeatureSettings& settings);
+
+  bool is_open() const { return !folder_.empty(); }
+  // Reads only the start of the entry.
+  std::optional<AudioFacts> Facts(const Digest& audio) const;
+  std::optional<Matrix> Features(const Digest& audio) const;
+  // If the entry cannot be written, as on a full disk, warns once and goes on.
+  void Store(const Digest& audio, const AudioFacts& facts, const Matrix& features) const;
+
+ private:
+  std::string PathOf(const Digest& audio) const;
+
+  std::string folder_;
+  Digest settings_;
+  mutable std::atomic<bool> warned_ = false;
+};
+
+}  // namespace jebena

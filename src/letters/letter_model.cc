@@ -1,0 +1,81 @@
+#include "letters/letter_model.h"
+
+#include "base/text.h"
+#include "letters/line_list.h"
+#include "matrix/matrix_io.h"
+#include "table/codec.h"
+
+namespace jebena {
+namespace {
+
+constexpr int kVersion = 1;
+
+}  // namespace
+
+void LetterModel::Check() const {
+  const int inputs = network.DimOf(Node::kInput, "input"), outputs = network.DimOf(Node::kOutput, "output");
+  if (inputs < 0 || outputs < 0)
+    Fail("the network needs an input named 'input' and an output named 'output'");
+  if (inputs != features.dim()) {
+    Fail("the network takes {} inputs, but there are {} features; write NFEAT for that size", inputs,
+         features.dim());
+  }
+  if (outputs != alphabet.size()) {
+    Fail("the network has {} outputs, but there are {} labels; write NLABEL for that size", outputs,
+         alphabet.size());
+  }
+  const int order = alphabet.is_asg() ? alphabet.size() : 0;
+  if (transitions.rows() != order || transitions.cols() != order) {
+    Fail("the transitions are {} by {}, and should be {} by {}", transitions.rows(), transitions.cols(),
+         order, order);
+  }
+}
+
+LetterModel LetterModel::Read(Reader& in) {
+  if (!in.Accept("<LetterModel>")) {
+    Fail("this is not a letter model, such as letter-init makes: it begins with {}", Excerpt(in.PeekToken()));
+  }
+  in.Expect("<Version>");
+  if (const int version = in.Int(); version != kVersion) {
+    Fail("the model has version {}, and this program reads version {}; use a newer Jebena", version,
+         kVersion);
+  }
+  LetterModel model;
+  model.alphabet = Alphabet::Read(in);
+  model.features = FeatureSettings::Read(in);
+  in.Expect("<Source>");
+  model.source.format = in.Token();
+  model.source.lines = ReadLineList(in);
+  in.Expect("<Transitions>");
+  model.transitions = ReadMatrix(in);
+  model.network = Network::Read(in);
+  in.Expect("</LetterModel>");
+  model.Check();
+  return model;
+}
+
+void LetterModel::Write(Writer& out) const {
+  Check();
+  out.Token("<LetterModel>").Token("<Version>").Int(kVersion).Newline();
+  alphabet.Write(out);
+  features.Write(out);
+  WriteLineList(out.Token("<Source>").Token(source.format), source.lines);
+  WriteMatrix(out.Token("<Transitions>"), transitions);
+  network.Write(out);
+  out.Token("</LetterModel>").Newline();
+}
+
+LetterModel ReadLetterModel(const std::string& name) { return ReadObject<LetterModel>(name); }
+
+std::string Describe(const LetterModel& model) {
+  std::string text =
+      fmt::format("alphabet: {}\nnum-labels: {}\nfeatures: {}\nfeature-dim: {}\nnum-parameters: {}\n{}:\n",
+                  model.alphabet.ToString(), model.alphabet.size(), model.features.ToString(),
+                  model.features.dim(), model.network.NumParameters(), model.source.format);
+  for (const std::string& line : model.source.lines) {
+    if (!line.empty() && !line.starts_with('#')) text += "  " + line + "\n";
+  }
+  return text;
+}
+
+}  // namespace jebena
