@@ -5,12 +5,16 @@
 #include <filesystem>
 #include <fstream>
 
+#include "support/test_data.h"
+
 namespace jebena {
 
 std::string SharedPath(const std::string& relative) {
   const char* root = std::getenv("JEBENA_SHARED");
   return std::string(root != nullptr ? root : JEBENA_SOURCE_DIR "/../shared") + "/" + relative;
 }
+
+std::string TestData(const std::string& relative) { return JEBENA_SOURCE_DIR "/tests/data/" + relative; }
 
 bool HaveShared() { return std::filesystem::is_directory(SharedPath("kaldi-fixtures")); }
 
