@@ -14,6 +14,8 @@ MatrixView DeviceMatrix::Reshape(Device& device, int rows, int cols) {
   return view_;
 }
 
+SequenceOps& Device::sequence_ops() { Fail("{} cannot run networks over whole sequences", Description()); }
+
 void DeviceOptions::Register(Options& options) {
   options.Add("use-gpu", &use_gpu, "yes, no, optional or wait");
   options.Add("num-threads", &num_threads, "CPU threads; 0 takes the cores that are free to the job");

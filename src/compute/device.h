@@ -12,6 +12,8 @@
 
 namespace jebena {
 
+class SequenceOps;
+
 using DeviceMemory = std::unique_ptr<float, std::function<void(float*)>>;
 
 // Views are of device memory unless they are called `host`. Operations run in order but may be deferred:
@@ -73,6 +75,9 @@ class Device {
                          MatrixView y) = 0;
   virtual void DotAtArcs(const Trellis& trellis, std::span<const float> weights, ConstMatrixView x,
                          double* sum) = 0;
+
+  // Throws if this device lacks them.
+  virtual SequenceOps& sequence_ops();
 };
 
 // A matrix that owns device memory.

@@ -9,10 +9,16 @@
 
 namespace jebena {
 
+constexpr int kNoRow = -1;
+
 // A piece of a larger matrix, and where its corner lies in that matrix.
 struct Block {
+  int rows() const { return picks.empty() ? view.rows() : static_cast<int>(picks.size()); }
+
   ConstMatrixView view;
   int row = 0, col = 0;
+  // For Gemm only: the piece is these rows of the view, with zeros for kNoRow. The list is on the host.
+  std::span<const int> picks = {};
 };
 
 // A matrix that is covered exactly by blocks stored elsewhere. Spliced frames are one, so splicing copies

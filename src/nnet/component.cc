@@ -6,6 +6,7 @@
 #include "base/overloaded.h"
 #include "base/text.h"
 #include "nnet/descriptor.h"
+#include "nnet/sequence_component_rules.h"
 
 namespace jebena {
 namespace {
@@ -22,7 +23,16 @@ const std::vector<std::pair<std::string, Component>>& ComponentTypes() {
       {"BatchNormComponent", BatchNorm{}},
       {"NormalizeComponent", Normalize{}},
       {"GeneralDropoutComponent", Dropout{}},
-      {"NoOpComponent", NoOp{}}};
+      {"NoOpComponent", NoOp{}}, {"SpecAugmentTimeMaskComponent", TimeMask{}},
+{Convolution::kType, Convolution{}},
+{Pooling::kType, Pooling{}},
+{Lstm::kType, Lstm{}},
+{Pointwise::kType, Pointwise{}},
+{Glu::kType, Glu{}},
+{LayerNorm::kType, LayerNorm{}},
+{Gain::kType, Gain{}},
+{ElementDropout::kType, ElementDropout{}},
+{BandMask::kType, BandMask{}}};
   return kTypes;
 }
 
@@ -71,8 +81,23 @@ void CheckFields(const BatchNorm& c) {
 void CheckFields(const Normalize& c) { Require(c.target_rms > 0, "target-rms must be positive"); }
 void CheckFields(const Dropout& c) {
   Require(c.proportion >= 0 && c.proportion < 1, "the dropout proportion must be at least 0, and below 1");
+  Require(c.zeroed_limit >= 0 && c.zeroed_limit <= 1 && c.regions_limit > 0 && c.regions_limit <= c.dim,
+          "SpecAugment's proportion must be from 0 to 1, and its regions from 1 to the dimension");
+}
+void CheckFields(const TimeMask& c) {
+  Require(c.proportion >= 0 && c.proportion < 1 && c.longest > 0 && c.longest <= kLargestTimeOffset,
+          "the zeroed proportion must be at least 0 and below 1, and the longest mask from 1 to 10000 frames");
 }
 void CheckFields(const NoOp&) {}
+
+template <SequenceComponent Type>
+void CheckFields(const Type& c) {
+  CheckSettings(c);
+  if constexpr (HasParameters<Type>) {
+    Require(ParameterShape(c) == std::pair(c.parameters.rows(), c.parameters.cols()), "its parameters do not fit its settings");
+    Require(AllFinite(c.parameters.values()), "a parameter is not finite");
+  }
+}
 
 void MoveMean(std::vector<float>& mean, std::span<const float> other, double share) {
   if (mean.empty()) mean.resize(other.size());
@@ -114,15 +139,54 @@ Component ComponentOfType(const std::string& type) {
 }
 
 int InputDim(const Component& component) {
-  const auto* affine = std::get_if<Affine>(&component);
-  return affine ? affine->weight_cols() / static_cast<int>(affine->time_offsets.size())
-                : OutputDim(component);
+  if (const Sliding* sliding = SlidingOf(component)) return sliding->height * sliding->channels;
+  return std::visit(Overloaded{[](const Affine& c) { return c.weight_cols() / static_cast<int>(c.time_offsets.size()); },
+                               [](const Lstm& c) { return c.input_dim; }, [](const Glu& c) { return 2 * c.dim; },
+                               [&](const auto&) { return OutputDim(component); }}, component);
 }
 
 int OutputDim(const Component& component) {
-  return std::visit(
-      Overloaded{[](const Affine& c) { return c.parameters.rows(); }, [](const auto& c) { return c.dim; }},
-      component);
+  return std::visit(Overloaded{[](const Affine& c) { return c.parameters.rows(); },
+                               [](const Convolution& c) { return c.sliding.output_height() * c.filters; },
+                               [](const Pooling& c) { return c.sliding.output_height() * c.sliding.channels; },
+                               [](const auto& c) { return c.dim; }}, component);
+}
+
+const Matrix* ParametersOf(const Component& component) {
+  const auto find = []<class Type>(const Type& c) -> const Matrix* {
+    if constexpr (HasParameters<Type>) return &c.parameters;
+    return nullptr;
+  };
+  return std::visit(find, component);
+}
+
+Matrix* ParametersOf(Component& component) { return const_cast<Matrix*>(ParametersOf(std::as_const(component))); }
+
+bool IsTrainable(const Component& component) {
+  const auto* affine = std::get_if<Affine>(&component);
+  return affine ? affine->is_trainable() : ParametersOf(component) != nullptr;
+}
+
+const Sliding* SlidingOf(const Component& component) {
+  if (const auto* convolution = std::get_if<Convolution>(&component)) return &convolution->sliding;
+  const auto* pooling = std::get_if<Pooling>(&component);
+  return pooling ? &pooling->sliding : nullptr;
+}
+
+bool NeedsWholeSequences(const Component& component) {
+  return std::visit([]<class Type>(const Type&) { return SequenceComponent<Type>; }, component);
+}
+
+std::string DescribeSettings(const Component& component) {
+  std::string text;
+  const auto describe = [&]<class Type>(const Type& c) {
+    // Settings lends its fields out for reading and writing alike.
+    if constexpr (SequenceComponent<Type>) {
+      const_cast<Type&>(c).Settings([&](const char* name, const auto& value) { text += fmt::format(", {}={}", name, value); });
+    }
+  };
+  std::visit(describe, component);
+  return text;
 }
 
 std::span<const int> TimeOffsets(const Component& component) {
@@ -132,7 +196,7 @@ std::span<const int> TimeOffsets(const Component& component) {
 }
 
 void CheckComponent(const Component& component) {
-  Require(OutputDim(component) > 0, "its dimension must be positive");
+  Require(SlidingOf(component) != nullptr || OutputDim(component) > 0, "its dimension must be positive");
   std::visit([](const auto& c) { CheckFields(c); }, component);
 }
 

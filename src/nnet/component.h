@@ -9,6 +9,7 @@
 #include "base/encoding.h"
 #include "base/random.h"
 #include "matrix/matrix.h"
+#include "nnet/sequence_component.h"
 
 namespace jebena {
 
@@ -80,13 +81,25 @@ struct Dropout {
   float proportion = 0.5F;
   bool continuous = false;  // Factors are uniform in [1 - 2p, 1 + 2p], instead of 0 or 1 / (1 - p).
   bool test_mode = false;
+  // If this share is positive, the component is SpecAugment's frequency mask instead: it zeroes up to that
+  // share of the columns, in up to so many regions.
+  float zeroed_limit = 0;
+  int regions_limit = 1;
+};
+
+// Kaldi's SpecAugmentTimeMaskComponent: zeroes a share of the frames, in runs of up to `longest`.
+struct TimeMask {
+  int dim = 0;
+  float proportion = 0.25F;
+  int longest = 10;
+  bool test_mode = false;
 };
 
 struct NoOp {
   int dim = 0;
 };
 
-using Component = std::variant<Affine, Nonlinearity, BatchNorm, Normalize, Dropout, NoOp>;
+using Component = std::variant<Affine, Nonlinearity, BatchNorm, Normalize, Dropout, NoOp, TimeMask, Convolution, Pooling, Lstm, Pointwise, Glu, LayerNorm, Gain, ElementDropout, BandMask>;
 
 // Kaldi's name for the type.
 std::string TypeName(const Component& component);
@@ -95,6 +108,16 @@ Component ComponentOfType(const std::string& type);
 int InputDim(const Component& component);
 int OutputDim(const Component& component);
 std::span<const int> TimeOffsets(const Component& component);
+// Null if it has none. A fixed affine transform has parameters, but is not trainable.
+Matrix* ParametersOf(Component& component);
+const Matrix* ParametersOf(const Component& component);
+bool IsTrainable(const Component& component);
+// Null unless it slides a window.
+const Sliding* SlidingOf(const Component& component);
+// Whether it is one of sequence_component.h.
+bool NeedsWholeSequences(const Component& component);
+// The settings of such a component, as "name=value" each after a comma.
+std::string DescribeSettings(const Component& component);
 void CheckComponent(const Component& component);
 
 Component InitComponent(ConfigLine& line, Random random);

@@ -3,6 +3,7 @@
 
 #include "nnet/component.h"
 #include "nnet/config_line.h"
+#include "nnet/sequence_component_rules.h"
 #include "table/codec.h"
 
 namespace jebena {
@@ -33,11 +34,14 @@ void InitParameters(ConfigLine& line, Affine& c, Random random) {
   if (rows * (cols + 1) > INT32_MAX) Fail("{} by {} weights are too many for one component", rows, cols);
   const float weight_stddev =
       line.Take<float>("param-stddev").value_or(1 / std::sqrt(static_cast<float>(cols)));
+  const auto range = line.Take<float>("param-range");  // Uniform weights, which Kaldi lacks.
   const float bias_stddev = line.Take<float>("bias-stddev").value_or(1);
   const float bias_mean = line.Take<float>("bias-mean").value_or(0);
   c.parameters = Matrix(rows, static_cast<int>(cols) + (c.has_bias ? 1 : 0));
   for (int r = 0; r < rows; ++r) {
-    for (float& weight : c.parameters.Row(r).first(cols)) weight = weight_stddev * random.Gaussian();
+    for (float& weight : c.parameters.Row(r).first(cols)) {
+      weight = range ? static_cast<float>(*range * (2 * random.Uniform() - 1)) : weight_stddev * random.Gaussian();
+    }
     if (c.has_bias) c.parameters.Row(r).back() = bias_mean + bias_stddev * random.Gaussian();
   }
 }
@@ -105,6 +109,26 @@ void Init(ConfigLine& line, Dropout& c, Random) {
   line.Update("continuous", c.continuous);
   line.Update("test-mode", c.test_mode);
   AllowOnly(line, "time-period", 0);
+  line.Update("specaugment-max-proportion", c.zeroed_limit);
+  line.Update("specaugment-max-regions", c.regions_limit);
+}
+
+void Init(ConfigLine& line, TimeMask& c, Random) {
+  c.dim = NeedDim(line, "dim");
+  line.Update("zeroed-proportion", c.proportion);
+  line.Update("time-mask-max-frames", c.longest);
+}
+
+template <SequenceComponent Type>
+void Init(ConfigLine& line, Type& c, Random random) {
+  c.Settings([&](const char* name, auto& value) { line.Update(name, value); });
+  if constexpr (HasParameters<Type>) {
+    CheckSettings(c);
+    const auto [rows, cols] = ParameterShape(c);
+    if (int64_t{rows} * cols > INT32_MAX) Fail("{} by {} weights are too many for one component", rows, cols);
+    c.parameters = Matrix(rows, cols);
+    InitParameters(line, c, random);
+  }
 }
 
 void Init(ConfigLine& line, NoOp& c, Random) {

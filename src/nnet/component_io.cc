@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "matrix/matrix_io.h"
 #include "nnet/component.h"
+#include "nnet/sequence_component_rules.h"
 
 namespace jebena {
 namespace {
@@ -56,6 +57,7 @@ class Fields {
   void Transfer(bool& x) {
     reading() ? static_cast<void>(x = in_->Bool()) : static_cast<void>(out_->Bool(x));
   }
+  void Transfer(std::string& x) { reading() ? static_cast<void>(x = in_->Token()) : static_cast<void>(out_->Token(x)); }
   void Transfer(Matrix& x) { reading() ? static_cast<void>(x = ReadMatrix(*in_)) : WriteMatrix(*out_, x); }
   void Transfer(std::vector<float>& x) {
     reading() ? static_cast<void>(x = ReadVector(*in_)) : WriteVector(*out_, x);
@@ -172,7 +174,8 @@ void Describe(Fields& fields, Dropout& c) {
   fields.Fixed("<BlockDim>", c.dim, true);
   fields.Fixed("<TimePeriod>", 0, true);
   fields.Always("<DropoutProportion>", c.proportion);
-  fields.Fixed("<SpecAugmentMaxProportion>", 0.0F, false);
+  fields.Unless("<SpecAugmentMaxProportion>", c.zeroed_limit, 0);
+  fields.Unless("<SpecAugmentMaxRegions>", c.regions_limit, 1);
   fields.Flag("<TestMode>", c.test_mode);
   fields.Flag("<Continuous>", c.continuous);
 }
@@ -180,6 +183,23 @@ void Describe(Fields& fields, Dropout& c) {
 void Describe(Fields& fields, NoOp& c) {
   fields.Always("<Dim>", c.dim);
   fields.Fixed("<BackpropScale>", 1.0F, true);
+}
+
+void Describe(Fields& fields, TimeMask& c) {
+  fields.Always("<Dim>", c.dim);
+  fields.Always("<ZeroedProportion>", c.proportion);
+  fields.Always("<TimeMaskMaxFrames>", c.longest);
+  fields.Flag("<TestMode>", c.test_mode);
+}
+
+template <SequenceComponent Type>
+void Describe(Fields& fields, Type& c) {
+  constexpr int kVersion = 1;
+  int version = kVersion;
+  fields.Always("<Version>", version);
+  if (version != kVersion) Fail("its format has version {}, and this release reads version {}", version, kVersion);
+  c.Settings([&](const char* name, auto& value) { fields.Always(fmt::format("<{}>", name).c_str(), value); });
+  if constexpr (HasParameters<Type>) fields.Always("<Params>", c.parameters);
 }
 
 }  // namespace

@@ -70,6 +70,10 @@ std::string Details(const Normalize& c) { return fmt::format(", target-rms={:g}"
 std::string Details(const Dropout& c) {
   return fmt::format(", dropout-proportion={:g}, continuous={}", c.proportion, c.continuous);
 }
+std::string Details(const TimeMask& c) {
+  return fmt::format(", zeroed-proportion={:g}, time-mask-max-frames={}", c.proportion, c.longest);
+}
+std::string Details(const SequenceComponent auto&) { return ""; }
 std::string Details(const NoOp&) { return ""; }
 
 std::string Dims(const Component& component) {
@@ -98,7 +102,7 @@ std::string Describe(const Network& network) {
     text += '\n';
   }
   for (const auto& [name, component] : network.components) {
-    text += fmt::format("component name={} type={}, {}{}\n", name, TypeName(component), Dims(component),
+    text += fmt::format("component name={} type={}, {}{}{}\n", name, TypeName(component), Dims(component), DescribeSettings(component),
                         std::visit([](const auto& c) { return Details(c); }, component));
   }
   return text;

@@ -54,7 +54,7 @@ void CheckSameStructure(const Network& a, const Network& b) {
     const auto* affine = std::get_if<Affine>(&x);
     if (a.components[i].name != b.components[i].name || TypeName(x) != TypeName(y) ||
         InputDim(x) != InputDim(y) || OutputDim(x) != OutputDim(y) ||
-        !std::ranges::equal(TimeOffsets(x), TimeOffsets(y)) ||
+        !std::ranges::equal(TimeOffsets(x), TimeOffsets(y)) || (!std::holds_alternative<ElementDropout>(x) && DescribeSettings(x) != DescribeSettings(y)) ||
         (affine != nullptr && affine->has_bias != std::get<Affine>(y).has_bias)) {
       Fail("the networks differ in the type or shape of component '{}'", a.components[i].name);
     }
@@ -68,9 +68,10 @@ void ScaleBatchNormCounts(float scale, Network& network) {
 }
 
 void ScaleNetwork(float scale, Network& network) {
-  network.ForEach<Affine>([&](const std::string&, Affine& c) {
-    for (float& value : c.parameters.values()) value *= c.is_trainable() ? scale : 1;
-  });
+  for (NamedComponent& entry : network.components) {
+    if (!IsTrainable(entry.component)) continue;
+    for (float& value : ParametersOf(entry.component)->values()) value *= scale;
+  }
   network.ForEach<Nonlinearity>([&](const std::string&, Nonlinearity& c) {
     for (double* count : {&c.count, &c.dims_repaired, &c.dims_processed}) *count *= std::abs(scale);
   });
@@ -79,12 +80,7 @@ void ScaleNetwork(float scale, Network& network) {
 
 void AddNetwork(float scale, const Network& other, Network& sum) {
   CheckSameStructure(sum, other);
-  const auto add = Overloaded{[&](Affine& to, const Affine& from) {
-                                if (!to.is_trainable()) return;
-                                for (size_t i = 0; i < to.parameters.values().size(); ++i) {
-                                  to.parameters.data()[i] += scale * from.parameters.data()[i];
-                                }
-                              },
+  const auto add = Overloaded{
                               [&](Nonlinearity& to, const Nonlinearity& from) {
                                 to.AddStatistics(scale * from.count, from.mean_value, from.mean_slope);
                                 to.dims_repaired += scale * from.dims_repaired;
@@ -97,6 +93,9 @@ void AddNetwork(float scale, const Network& other, Network& sum) {
   for (size_t i = 0; i < sum.components.size(); ++i) {
     std::visit([&]<class Type>(Type& to) { add(to, std::get<Type>(other.components[i].component)); },
                sum.components[i].component);
+    if (!IsTrainable(sum.components[i].component)) continue;
+    const float* from = ParametersOf(other.components[i].component)->data();
+    for (float& value : ParametersOf(sum.components[i].component)->values()) value += scale * *from++;
   }
 }
 
@@ -149,7 +148,9 @@ void EditOptions::Apply(Network& network) const {
   if (prepare_for_test || batchnorm_test_mode) {
     network.ForEach<BatchNorm>([](const std::string&, BatchNorm& c) { c.test_mode = true; });
   }
-  if (prepare_for_test) network.ForEach<Dropout>([](const std::string&, Dropout& c) { c.test_mode = true; });
+  if (!prepare_for_test) return;
+  network.ForEach<Dropout>([](const std::string&, Dropout& c) { c.test_mode = true; });
+  network.ForEach<TimeMask>([](const std::string&, TimeMask& c) { c.test_mode = true; });
 }
 
 }  // namespace jebena

@@ -9,7 +9,7 @@ namespace jebena {
 Computation::Computation(Plan plan, Device& device, Network& network,
                          const std::vector<DeviceMatrix>& parameters, float* arena, ConstMatrixView ones)
     : plan_(std::move(plan)),
-      workspace_{device, network, plan_, parameters, arena, ones},
+      workspace_{device, network, plan_, parameters, arena, ones, false, &random_},
       forward_(BindOperations(workspace_)) {
   Workspace second = workspace_;
   second.backward = true;
@@ -17,6 +17,7 @@ Computation::Computation(Plan plan, Device& device, Network& network,
 }
 
 void Computation::Forward(Random random) {
+  random_ = random;
   for (const auto& operation : forward_) operation->Forward(random);
 }
 
@@ -39,18 +40,14 @@ Engine::Engine(Device& device, Network network)
 
 void Engine::UploadParameters() {
   for (size_t i = 0; i < parameters_.size(); ++i) {
-    if (const auto* affine = std::get_if<Affine>(&network_.components[i].component)) {
-      const Matrix& host = affine->parameters;
-      device_.Upload(host, parameters_[i].Reshape(device_, host.rows(), host.cols()));
-    }
+    if (const Matrix* host = ParametersOf(network_.components[i].component))
+      device_.Upload(*host, parameters_[i].Reshape(device_, host->rows(), host->cols()));
   }
 }
 
 const Network& Engine::Export() {
   for (size_t i = 0; i < parameters_.size(); ++i) {
-    if (auto* affine = std::get_if<Affine>(&network_.components[i].component)) {
-      device_.Download(parameters_[i].view(), affine->parameters);
-    }
+    if (Matrix* host = ParametersOf(network_.components[i].component)) device_.Download(parameters_[i].view(), *host);
   }
   device_.Synchronize();
   return network_;
@@ -86,7 +83,12 @@ Computation& Engine::Prepare(const Request& request) {
              request.lengths.size(), request.lengths[0], plan.steps.size(),
              static_cast<double>(plan.arena_floats * sizeof(float)) / 1e6);
   int rows = 0;
-  for (const Plan::Value& value : plan.values) rows = std::max(rows, value.layout.rows());
+  for (const Plan::Step& step : plan.steps) {
+    const Sliding* sliding = step.kind == Plan::Step::kConvolution ? SlidingOf(network_.components[step.component].component) : nullptr;
+    rows = std::max(rows, plan.values[step.output].layout.rows() * (sliding ? sliding->output_height() : 1));
+  }
+  // Batches of whole sequences seldom have the same lengths twice.
+  if (request.whole_sequences) computations_.clear();
   if (plan.arena_floats > arena_floats_) {
     computations_.clear();
     arena_.reset();

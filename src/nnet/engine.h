@@ -32,6 +32,7 @@ class Computation {
 
  private:
   Plan plan_;
+  Random random_{0, "dropout"};
   Workspace workspace_;
   // The two passes find a recomputed value in different places, so each has its own binding of the steps.
   std::vector<std::unique_ptr<Operation>> forward_, backward_;

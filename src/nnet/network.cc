@@ -72,8 +72,7 @@ int Network::Dim(const Descriptor& descriptor) const {
 int64_t Network::NumParameters() const {
   int64_t count = 0;
   for (const NamedComponent& entry : components) {
-    const auto* affine = std::get_if<Affine>(&entry.component);
-    if (affine != nullptr && affine->is_trainable()) count += std::ssize(affine->parameters.values());
+    if (IsTrainable(entry.component)) count += std::ssize(ParametersOf(entry.component)->values());
   }
   return count;
 }
@@ -133,6 +132,26 @@ FrameContext ContextOf(const Network& network) {
   }
   const FrameContext context = reach[output].value_or(FrameContext{});
   return {std::max(context.left, 0), std::max(context.right, 0)};
+}
+
+std::vector<int> FramesOfNodes(const Network& network, const std::vector<int>& order, int input_frames) {
+  std::vector<int> frames(network.nodes.size(), input_frames);
+  for (const int index : order) {
+    const Node& node = network.nodes[index];
+    if (node.kind == Node::kInput) continue;
+    const std::string& first = node.input.parts[0][0].node;
+    frames[index] = frames[network.NodeIndex(first)];
+    for (const std::vector<Term>& part : node.input.parts) {
+      for (const Term& term : part) {
+        if (frames[network.NodeIndex(term.node)] == frames[index]) continue;
+        Fail("'{}' reads '{}' and '{}', whose strides or paddings give them different lengths", node.name, first, term.node);
+      }
+    }
+    if (node.kind != Node::kComponent) continue;
+    const Sliding* sliding = SlidingOf(network.components[network.ComponentIndex(node.component)].component);
+    if (sliding != nullptr) frames[index] = sliding->time.Outputs(frames[index]);
+  }
+  return frames;
 }
 
 }  // namespace jebena

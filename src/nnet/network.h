@@ -47,6 +47,7 @@ struct Network {
 
   // Adds the nodes and components of a config file; one with a name that is taken replaces the old one.
   void AddConfig(const std::string& file, int seed);
+  void AddConfigText(std::string_view text, int seed);
   static Network Read(Reader& in);
   void Write(Writer& out) const;
 
@@ -67,5 +68,8 @@ struct FrameContext {
   int left = 0, right = 0;
 };
 FrameContext ContextOf(const Network& network);
+
+// The length of a whole sequence at each node of a dependency order, by node; 0 where it has shrunk to nothing.
+std::vector<int> FramesOfNodes(const Network& network, const std::vector<int>& order, int input_frames);
 
 }  // namespace jebena

@@ -41,6 +41,22 @@ void AddOrReplace(std::vector<Item>& items, std::vector<std::string>& defined_he
   (old == items.end() ? items.emplace_back() : *old) = std::move(item);
 }
 
+struct ConfigReader {
+  void Add(const std::string& text) {
+    ConfigLine line(text);
+    if (line.kind().empty()) return;
+    if (line.kind() != "component") return AddOrReplace(network.nodes, new_nodes, ParseNode(line));
+    const auto name = line.Need<std::string>("name");
+    Component component = InitComponent(line, Random(seed, "initial parameters").For(name));
+    line.RefuseLeftovers();
+    AddOrReplace(network.components, new_components, NamedComponent{name, std::move(component)});
+  }
+
+  Network& network;
+  int seed;
+  std::vector<std::string> new_nodes = {}, new_components = {};
+};
+
 }  // namespace
 
 std::string Node::ToString() const {
@@ -59,17 +75,15 @@ std::string Node::ToString() const {
 }
 
 void Network::AddConfig(const std::string& file, int seed) {
-  std::vector<std::string> new_nodes, new_components;
-  ForEachLine(file, [&](const std::string& text) {
-    ConfigLine line(text);
-    if (line.kind().empty()) return;
-    if (line.kind() != "component") return AddOrReplace(nodes, new_nodes, ParseNode(line));
-    const auto name = line.Need<std::string>("name");
-    Component component = InitComponent(line, Random(seed, "initial parameters").For(name));
-    line.RefuseLeftovers();
-    AddOrReplace(components, new_components, NamedComponent{name, std::move(component)});
-  });
+  ConfigReader reader{*this, seed};
+  ForEachLine(file, [&](const std::string& line) { reader.Add(line); });
   InContext(file, [&] { Check(); });
+}
+
+void Network::AddConfigText(std::string_view text, int seed) {
+  ConfigReader reader{*this, seed};
+  for (const std::string& line : Split(text, "\n")) InContext(Excerpt(line), [&] { reader.Add(line); });
+  Check();
 }
 
 Network Network::Read(Reader& in) {

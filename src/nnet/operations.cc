@@ -1,6 +1,6 @@
 #include "nnet/operations.h"
 
-#include <set>
+#include "nnet/step_operation.h"
 
 namespace jebena {
 namespace {
@@ -19,14 +19,6 @@ std::vector<Block> BlocksOf(const Workspace& w, const Plan::Step& step) {
     blocks.push_back({SourceOf(link, w.Data(link.value)), link.row, link.col});
   return blocks;
 }
-
-// Rows of a source's gradient that all receive from the same links. Going backwards, the first step to reach
-// a gradient overwrites it, and the others add.
-struct Band {
-  MatrixView gradient;
-  float beta;
-  std::vector<Plan::Link> links;  // Cut to the band's rows.
-};
 
 std::vector<Band> BandsOf(const Workspace& w, const Plan::Step& step, std::set<int>& written) {
   std::map<int, std::set<int>> cuts;
@@ -63,33 +55,6 @@ void AddToBands(Device& device, const std::vector<Band>& bands, MatrixView outpu
     }
   }
 }
-
-class StepOperation : public Operation {
- public:
-  StepOperation(const Workspace& workspace, const Plan::Step& step, std::set<int>& written)
-      : w_(workspace),
-        device_(workspace.device),
-        step_(step),
-        y_(w_.Data(step.output)),
-        dy_(w_.Gradient(step.output)),
-        bands_(BandsOf(workspace, step, written)) {
-    if (step.input == Plan::kNone) return;
-    x_ = w_.Data(step.input);
-    dx_ = w_.Gradient(step.input);
-  }
-
- protected:
-  template <class Type>
-  Type* ComponentAt(int index) const {
-    return index == Plan::kNone ? nullptr : &std::get<Type>(w_.network.components[index].component);
-  }
-
-  Workspace w_;
-  Device& device_;
-  const Plan::Step& step_;
-  MatrixView x_, dx_, y_, dy_;
-  std::vector<Band> bands_;
-};
 
 class SumOperation : public StepOperation {
  public:
@@ -243,37 +208,6 @@ class NormalizeOperation : public StepOperation {
   float target_rms_ = ComponentAt<Normalize>(step_.component)->target_rms;
 };
 
-class DropoutOperation : public StepOperation {
- public:
-  using StepOperation::StepOperation;
-
-  void Forward(Random random) override {
-    const Dropout& dropout = *ComponentAt<Dropout>(step_.component);
-    const double p = dropout.proportion;
-    for (int n = 0; n < host_mask_.rows(); ++n) {
-      Random draws = random.For(step_.component).For(n);
-      for (float& factor : host_mask_.Row(n)) {
-        const double u = draws.Uniform();
-        factor = static_cast<float>(dropout.continuous ? 1 - 2 * p + 4 * p * u : u < p ? 0 : 1 / (1 - p));
-      }
-    }
-    device_.Upload(host_mask_, mask_);
-    Apply(x_, y_);
-  }
-  void Recompute() override { Apply(x_, y_); }
-  void Backward(GradientSink) override { Apply(dy_, dx_); }
-
- private:
-  void Apply(ConstMatrixView from, MatrixView to) {
-    for (const auto& [time, row, sequences] : w_.plan.values[step_.output].layout.slots()) {
-      device_.Multiply(from.Rows(row, sequences), mask_.Rows(0, sequences), to.Rows(row, sequences));
-    }
-  }
-
-  MatrixView mask_ = w_.Data(step_.scratch);
-  Matrix host_mask_{mask_.rows(), mask_.cols()};
-};
-
 std::unique_ptr<Operation> Bind(const Workspace& w, const Plan::Step& step, std::set<int>& written) {
   switch (step.kind) {
     case Plan::Step::kAffine:
@@ -285,14 +219,28 @@ std::unique_ptr<Operation> Bind(const Workspace& w, const Plan::Step& step, std:
     case Plan::Step::kNormalize:
       return std::make_unique<NormalizeOperation>(w, step, written);
     case Plan::Step::kDropout:
-      return std::make_unique<DropoutOperation>(w, step, written);
+    case Plan::Step::kMask:
+      return BindMaskOperation(w, step, written);
     case Plan::Step::kSum:
-      break;
+      return std::make_unique<SumOperation>(w, step, written);
+    default:
+      return BindSequenceOperation(w, step, written);
   }
-  return std::make_unique<SumOperation>(w, step, written);
 }
 
 }  // namespace
+
+StepOperation::StepOperation(const Workspace& workspace, const Plan::Step& step, std::set<int>& written)
+    : w_(workspace),
+      device_(workspace.device),
+      step_(step),
+      y_(w_.Data(step.output)),
+      dy_(w_.Gradient(step.output)),
+      bands_(BandsOf(workspace, step, written)) {
+  if (step.input == Plan::kNone) return;
+  x_ = w_.Data(step.input);
+  dx_ = w_.Gradient(step.input);
+}
 
 std::vector<std::unique_ptr<Operation>> BindOperations(const Workspace& workspace) {
   const std::vector<Plan::Step>& steps = workspace.plan.steps;

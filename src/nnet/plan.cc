@@ -1,6 +1,7 @@
 #include "nnet/plan.h"
 
 #include <set>
+#include <utility>
 
 #include "base/overloaded.h"
 #include "compute/operands.h"
@@ -10,6 +11,15 @@ namespace jebena {
 namespace {
 
 void AddDemand(Demand& demand, int time, int sequences) { demand[time] = std::max(demand[time], sequences); }
+
+Demand DemandOf(const std::vector<int>& lengths, int first_time, int time_step) {
+  Demand demand;
+  for (int frame = 0, sequences = static_cast<int>(lengths.size()); frame < lengths[0]; ++frame) {
+    while (lengths[sequences - 1] <= frame) --sequences;
+    demand.emplace_hint(demand.end(), first_time + frame * time_step, sequences);
+  }
+  return demand;
+}
 
 class Lowering {
  public:
@@ -29,14 +39,10 @@ class Lowering {
     for (const std::string& name : request.outputs) {
       if (network_.DimOf(Node::kOutput, name) < 0) Fail("the network has no output node '{}'", name);
       targets.push_back(network_.NodeIndex(name));
-      for (int frame = 0, sequences = static_cast<int>(request.lengths.size()); frame < request.lengths[0];
-           ++frame) {
-        while (request.lengths[sequences - 1] <= frame) --sequences;
-        AddDemand(demands_[targets.back()], request.first_time + frame * request.time_step, sequences);
-      }
     }
     const std::vector<int> order = network_.DependencyOrder(targets);
-    for (auto index = order.rbegin(); index != order.rend(); ++index) PassDemandDown(*index);
+    request.whole_sequences ? DemandAllFrames(order) : DemandNeededFrames(order, targets);
+    for (const int index : order) CountReaders(index);
     for (const int index : order) bindings_[index] = Lower(index);
     for (const int index : targets)
       plan_.outputs.push_back({network_.nodes[index].name, bindings_[index].value});
@@ -75,10 +81,34 @@ class Lowering {
     for (const std::vector<Term>& part : network_.nodes[index].input.parts) {
       for (const Term& term : part) {
         const int source = network_.NodeIndex(term.node);
-        ++readers_[source];
         for (const auto& [time, sequences] : demand)
           AddDemand(demands_[source], term.SourceTime(time), sequences);
       }
+    }
+  }
+
+  void DemandNeededFrames(const std::vector<int>& order, const std::vector<int>& targets) {
+    const Request& request = plan_.request;
+    for (const int index : targets) demands_[index] = DemandOf(request.lengths, request.first_time, request.time_step);
+    for (auto index = order.rbegin(); index != order.rend(); ++index) PassDemandDown(*index);
+  }
+
+  void DemandAllFrames(const std::vector<int>& order) {
+    JEBENA_CHECK(plan_.request.first_time == 0 && plan_.request.time_step == 1);
+    std::vector<std::vector<int>> lengths(network_.nodes.size());
+    for (const int input_frames : plan_.request.lengths) {
+      const std::vector<int> frames = FramesOfNodes(network_, order, input_frames);
+      for (const int index : order) {
+        if (frames[index] == 0) Fail("{} frames are too few for '{}'", input_frames, network_.nodes[index].name);
+        lengths[index].push_back(frames[index]);
+      }
+    }
+    for (const int index : order) demands_[index] = DemandOf(lengths[index], 0, 1);
+  }
+
+  void CountReaders(int index) {
+    for (const std::vector<Term>& part : network_.nodes[index].input.parts) {
+      for (const Term& term : part) ++readers_[network_.NodeIndex(term.node)];
     }
   }
 
@@ -101,8 +131,10 @@ class Lowering {
     return IsPlain(term) && binding.exclusive && IsWhole(binding) &&
            plan_.values[binding.value].layout == layout;
   }
-  // Whether the term is whole rows of a value, each used once.
-  bool IsShift(const Term& term) const { return !term.fixed_time && IsWhole(BindingOf(term)); }
+  // Whether the term is whole rows of a value, each used once, and none of them beyond a sequence's end.
+  bool IsShift(const Term& term) const {
+    return !term.fixed_time && IsWhole(BindingOf(term)) && (term.offset == 0 || !plan_.request.whole_sequences);
+  }
 
   int AddValue(RowLayout layout, int cols) {
     plan_.values.push_back({.layout = std::move(layout), .cols = cols});
@@ -114,27 +146,30 @@ class Lowering {
     bool& has_gradient = plan_.values[output].has_gradient;
     has_gradient = step.input != Plan::kNone && plan_.values[step.input].has_gradient;
     for (const Link& link : step.links) has_gradient = has_gradient || plan_.values[link.value].has_gradient;
-    if (step.kind == Step::kAffine && training()) {
-      has_gradient =
-          has_gradient || std::get<Affine>(network_.components[step.component].component).is_trainable();
-    }
+    if (training() && step.component != Plan::kNone)
+      has_gradient = has_gradient || IsTrainable(network_.components[step.component].component);
     plan_.steps.push_back(std::move(step));
     return output;
   }
 
-  // Links the rows of `layout` to those of `source` at the term's times, in runs as long as possible.
+  // Links the rows of `layout` to those of `source` at the term's times, in runs as long as possible. Only whole
+  // sequences have rows with no source.
   void AddLinks(const Binding& source, const Term& term, const RowLayout& layout, int col,
                 std::vector<Link>& links) const {
     const size_t earlier = links.size();
     for (const RowLayout::Slot& slot : layout.slots()) {
-      const int source_row = plan_.values[source.value].layout.Find(term.SourceTime(slot.time))->first_row;
-      if (links.size() > earlier && links.back().source_row + links.back().rows == source_row) {
-        links.back().rows += slot.sequences;
+      const RowLayout::Slot* from = plan_.values[source.value].layout.Find(term.SourceTime(slot.time));
+      if (from == nullptr) continue;
+      const int rows = std::min(slot.sequences, from->sequences);
+      if (links.size() > earlier && links.back().source_row + links.back().rows == from->first_row &&
+          links.back().row + links.back().rows == slot.first_row) {
+        links.back().rows += rows;
       } else {
-        links.push_back({source.value, source_row, source.first_col, slot.first_row, col, slot.sequences,
-                         source.cols, term.scale});
+        links.push_back({source.value, from->first_row, source.first_col, slot.first_row, col, rows, source.cols, term.scale});
       }
     }
+    // A term that is all padding must still tie its source's gradient to this step.
+    if (links.size() == earlier) links.push_back({source.value, 0, source.first_col, 0, col, 0, source.cols, term.scale});
   }
 
   // A value in exactly this layout that nothing else reads.
@@ -175,12 +210,14 @@ class Lowering {
 
   Binding LowerAffine(int index, int component, const RowLayout& layout) {
     const auto& affine = std::get<Affine>(network_.components[component].component);
+    // Over whole sequences, shifted frames are copied, with zeros at the ends.
+    const bool pads = plan_.request.whole_sequences;
     std::vector<std::pair<Binding, int>> shifts;
     for (const std::vector<Term>& part : network_.nodes[index].input.parts) {
       if (part.size() == 1 && part[0].scale == 1 && IsShift(part[0])) {
         shifts.emplace_back(BindingOf(part[0]), part[0].offset);
       } else {
-        shifts.emplace_back(Whole(Own({{part}}, LayoutOf(InputDemand(index)))), 0);
+        shifts.emplace_back(Whole(Own({{part}}, pads ? layout : LayoutOf(InputDemand(index)))), 0);
       }
     }
     Step step{.kind = Step::kAffine, .component = component};
@@ -191,6 +228,10 @@ class Lowering {
         col += source.cols;
       }
     }
+    if (pads && affine.time_offsets != std::vector{0}) {
+      const int spliced = AddStep({.links = std::exchange(step.links, {})}, layout, col);
+      AddLinks(Whole(spliced), {}, layout, 0, step.links);
+    }
     return Whole(AddStep(std::move(step), layout, affine.parameters.rows()));
   }
 
@@ -200,23 +241,46 @@ class Lowering {
     if (training() && !used_components_.insert(component).second) {
       Fail("two nodes share the component '{}', which training does not support", node.component);
     }
+    if (NeedsWholeSequences(network_.components[component].component) && !plan_.request.whole_sequences) {
+      Fail("'{}' is a layer of the letter-based systems, and cannot be part of a chain model", node.name);
+    }
     const auto pass_through = [&] {
       return IsPlain(node.input) ? BindingOf(node.input.parts[0][0]) : Whole(Own(node.input, layout));
     };
-    const auto add_step = [&](Step step, int scratch_rows = 0) {
-      if (scratch_rows > 0) step.scratch = AddValue({{{0, scratch_rows}}, 1}, dim);
+    const auto add_step = [&](Step step, int scratch_rows = 0, int scratch_cols = 0) {
+      if (scratch_rows > 0) step.scratch = AddValue({{{0, scratch_rows}}, 1}, scratch_cols > 0 ? scratch_cols : dim);
       return Whole(AddStep(std::move(step), layout, dim));
     };
-    const auto unary = [&](Step::Kind kind) {
-      return Step{.kind = kind, .input = Own(node.input, layout), .component = component};
+    const auto unary = [&](Step::Kind kind, int64_t products_per_row = 0) {
+      const bool strides = SlidingOf(network_.components[component].component) != nullptr;
+      const int source = network_.NodeIndex(node.input.parts[0][0].node);
+      return Step{.kind = kind, .input = Own(node.input, strides ? LayoutOf(demands_[source]) : layout), .component = component,
+                  .products = products_per_row * layout.rows()};
+    };
+    const auto random_step = [&](bool acts, Step::Kind kind, int mask_rows) {
+      return training() && acts ? add_step(unary(kind), mask_rows) : pass_through();
     };
     const auto lower = Overloaded{
         [&](const Affine&) { return LowerAffine(index, component, layout); },
         [&](const NoOp&) { return pass_through(); },
         [&](const Normalize&) { return add_step(unary(Step::kNormalize)); },
-        [&](const Dropout& dropout) {
-          if (!training() || dropout.test_mode || dropout.proportion == 0) return pass_through();
-          return add_step(unary(Step::kDropout), static_cast<int>(plan_.request.lengths.size()));
+        [&](const Dropout& c) {
+          return random_step(!c.test_mode && (c.proportion > 0 || c.zeroed_limit > 0), Step::kDropout, static_cast<int>(plan_.request.lengths.size()));
+        },
+        [&](const TimeMask& c) { return random_step(!c.test_mode && c.proportion > 0, Step::kMask, layout.rows()); },
+        [&](const BandMask&) { return random_step(true, Step::kMask, layout.rows()); },
+        [&](const ElementDropout& c) { return random_step(c.proportion > 0, Step::kElementDropout, 0); },
+        [&](const Pointwise&) { return add_step(unary(Step::kPointwise)); },
+        [&](const Glu&) { return add_step(unary(Step::kGlu)); },
+        [&](const LayerNorm&) { return add_step(unary(Step::kLayerNorm), layout.rows(), 1); },
+        [&](const Gain& c) { return add_step(unary(Step::kGain), c.parameters.rows(), c.period); },
+        [&](const Pooling& c) { return add_step(unary(Step::kPooling), c.average ? 0 : layout.rows()); },
+        [&](const Convolution& c) {
+          // Weight norm keeps the weights, and their gradient.
+          return add_step(unary(Step::kConvolution, int64_t{dim} * c.weight_cols()), c.weight_norm ? 2 * c.filters : 0, c.parameters.cols());
+        },
+        [&](const Lstm& c) {
+          return add_step(unary(Step::kLstm, std::ssize(c.parameters.values())), layout.rows(), (Lstm::kGates + 1) * dim);
         },
         [&](const Nonlinearity& function) {
           if (function.kind == Nonlinearity::kLogSoftmax) return add_step(unary(Step::kLogSoftmax));

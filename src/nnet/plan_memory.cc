@@ -16,10 +16,18 @@ std::vector<int> ForwardReads(const Step& step) {
 }
 
 std::vector<int> BackwardReads(const Step& step) {
-  if (step.kind == Step::kAffine) return ForwardReads(step);
-  if (step.kind == Step::kLogSoftmax) return {step.output};
-  if (step.kind == Step::kActivation || step.kind == Step::kNormalize) return {step.input};
-  return {};
+  switch (step.kind) {
+    case Step::kAffine:
+      return ForwardReads(step);
+    case Step::kActivation: case Step::kNormalize: case Step::kConvolution: case Step::kGlu: case Step::kGain:
+      return {step.input};
+    case Step::kLogSoftmax: case Step::kPointwise: case Step::kLayerNorm:
+      return {step.output};
+    case Step::kLstm:
+      return {step.input, step.output};
+    default:
+      return {};
+  }
 }
 
 // A recomputed value is made again just before it is first needed, and then kept while it is.
@@ -119,7 +127,7 @@ double ForwardWork(const Plan& plan, const Step& step) {
   constexpr double kWorkOfAnElement = 100;
   const Plan::Value& output = plan.values[step.output];
   double work = kWorkOfAnElement * output.layout.rows() * output.cols;
-  if (step.kind != Step::kAffine) return work;
+  if (step.kind != Step::kAffine) return work + 2 * static_cast<double>(step.products);
   for (const Plan::Link& link : step.links) work += 2.0 * link.rows * link.cols * output.cols;
   return work;
 }

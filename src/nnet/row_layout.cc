@@ -17,4 +17,15 @@ const RowLayout::Slot* RowLayout::Find(int time) const {
   return slot != slots_.end() && slot->time == time ? &*slot : nullptr;
 }
 
+std::vector<std::vector<int>> RowLayout::RowsBySequence() const {
+  std::vector<Slot> by_time = slots_;
+  std::ranges::sort(by_time, {}, &Slot::time);
+  std::vector<std::vector<int>> rows;
+  for (const Slot& slot : by_time) {
+    if (std::ssize(rows) < slot.sequences) rows.resize(slot.sequences);
+    for (int n = 0; n < slot.sequences; ++n) rows[n].push_back(slot.first_row + n);
+  }
+  return rows;
+}
+
 }  // namespace jebena

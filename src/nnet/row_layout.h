@@ -27,6 +27,8 @@ class RowLayout {
   const std::vector<Slot>& slots() const { return slots_; }
   // Null if there is no row at that time.
   const Slot* Find(int time) const;
+  // The rows of each sequence, in order of time.
+  std::vector<std::vector<int>> RowsBySequence() const;
 
   bool operator==(const RowLayout&) const = default;
 

@@ -19,9 +19,11 @@ bool IsName(std::string_view word) {
 
 const LayerKind& FindKind(const std::string& name) {
   std::vector<std::string> known;
-  for (const LayerKind& kind : LayerKinds()) {
-    if (kind.name == name) return kind;
-    known.emplace_back(kind.name);
+  for (const auto kinds : {LayerKinds(), SequenceLayerKinds()}) {
+    for (const LayerKind& kind : kinds) {
+      if (kind.name == name) return kind;
+      known.emplace_back(kind.name);
+    }
   }
   Fail("the layer kind {} is not supported; these are: {}", Excerpt(name), Join(known, ", "));
 }

@@ -59,5 +59,7 @@ struct LayerKind {
 };
 
 std::span<const LayerKind> LayerKinds();
+// Those for networks over whole sequences.
+std::span<const LayerKind> SequenceLayerKinds();
 
 }  // namespace jebena::xconfig

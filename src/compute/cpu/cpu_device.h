@@ -9,7 +9,7 @@
 
 namespace jebena {
 
-class CpuDevice final : public Device {
+class CpuDevice final : public Device, public SequenceOps {
  public:
   explicit CpuDevice(int threads, const cpu::Kernels& kernels = cpu::ChooseKernels());
 
@@ -48,6 +48,25 @@ class CpuDevice final : public Device {
   void DotAtArcs(const Trellis& trellis, std::span<const float> weights, ConstMatrixView x,
                  double* sum) override;
 
+  SequenceOps& sequence_ops() override { return *this; }
+  void Apply(const ElementFunction& function, ConstMatrixView x, MatrixView y) override;
+  void ApplyBackward(const ElementFunction& function, ConstMatrixView y, ConstMatrixView dy, MatrixView dx) override;
+  void Gate(ConstMatrixView x, MatrixView y) override;
+  void GateBackward(ConstMatrixView x, ConstMatrixView dy, MatrixView dx) override;
+  void DropElements(float proportion, uint64_t key, ConstMatrixView x, MatrixView y) override;
+  void Standardize(const RowGroups& groups, float epsilon, ConstMatrixView x, MatrixView y, MatrixView factors) override;
+  void StandardizeBackward(const RowGroups& groups, ConstMatrixView y, ConstMatrixView factors, ConstMatrixView dy, MatrixView dx) override;
+  void ScaleColumns(ConstMatrixView gain, ConstMatrixView offset, ConstMatrixView x, MatrixView y) override;
+  void ScaleColumnsGradient(ConstMatrixView x, ConstMatrixView dy, MatrixView gradient) override;
+  void NormalizeWeights(ConstMatrixView v, ConstMatrixView gain, MatrixView w) override;
+  void NormalizeWeightsBackward(ConstMatrixView v, ConstMatrixView gain, MatrixView gradient, MatrixView gain_gradient) override;
+  void Pool(TapTable sources, ConstMatrixView x, MatrixView y, MatrixView winners) override;
+  void PoolBackward(TapTable readers, ConstMatrixView winners, ConstMatrixView dy, MatrixView dx) override;
+  void Lstm(const LstmPass& pass, MatrixView h) override;
+  void LstmBackward(const LstmPass& pass, MatrixView dh) override;
+  void SumPaths(std::span<PathSum> sums, ConstMatrixView scores, MatrixView gradient) override;
+  void Descend(const Descent& descent, ConstMatrixView g, MatrixView m, MatrixView v, MatrixView w) override;
+
  private:
   struct Tile {
     template <class T>
@@ -66,6 +85,8 @@ class CpuDevice final : public Device {
   // Adds up, in tile order, the `kinds` rows of column sums that `sum_tile` adds to zeros.
   ConstDoubleMatrixView SumColumns(ConstMatrixView shape, int kinds,
                                    FunctionRef<void(Tile, MatrixView)> sum_tile);
+  // For each row, the means of a and of a * b over its group.
+  ConstDoubleMatrixView GroupMeans(const RowGroups& groups, ConstMatrixView a, ConstMatrixView b);
   std::span<double> HostScratch(size_t count);
 
   void PackedGemm(const Product& product);
@@ -73,7 +94,7 @@ class CpuDevice final : public Device {
 
   cpu::Kernels kernels_;
   ThreadPool pool_;
-  DeviceMatrix strips_, scratch_, column_map_;
+  DeviceMatrix strips_, scratch_, column_map_, step_strips_;
   std::vector<double> host_scratch_;
 };
 

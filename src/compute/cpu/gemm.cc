@@ -25,32 +25,54 @@ struct Partition {
   int total, step, count;
 };
 
+// Calls use(piece, rows) for the runs of neighbouring rows, and of zeros, among some of a block's picks.
+template <class Use>
+void ForRuns(const Block& block, ConstMatrixView view, Range rows, const Use& use) {
+  static constexpr float kZeros[cpu::kMaxDepth + cpu::kStripRows] = {};
+  JEBENA_CHECK(view.cols() <= std::ssize(kZeros));
+  const auto pick = [&](int row) { return block.picks[row - block.row]; };
+  for (Range run{rows.begin, rows.begin}; run.end < rows.end; run.begin = run.end) {
+    const int first = pick(run.end++), step = first == kNoRow ? 0 : 1;
+    while (run.end < rows.end && pick(run.end) == first + step * run.size()) ++run.end;
+    use(first == kNoRow ? ConstMatrixView(kZeros, run.size(), view.cols(), 0) : view.Rows(first, run.size()), run);
+  }
+}
+
 // Calls use(piece, rows, cols) for the part of each block that lies in the given window of op(matrix). The
 // ranges are those of op(matrix); the piece is as it is stored.
 template <class Use>
 void ForPieces(const BlockMatrix& matrix, Transpose op, Range rows, Range cols, const Use& use) {
   if (op) std::swap(rows, cols);
   for (const Block& block : matrix.blocks()) {
-    const Range r = rows.Within(block.row, block.view.rows()), c = cols.Within(block.col, block.view.cols());
+    const Range r = rows.Within(block.row, block.rows()), c = cols.Within(block.col, block.view.cols());
     if (r.size() <= 0 || c.size() <= 0) continue;
-    use(block.view.Rows(r.begin - block.row, r.size()).Cols(c.begin - block.col, c.size()), op ? c : r,
-        op ? r : c);
+    const ConstMatrixView view = block.view.Cols(c.begin - block.col, c.size());
+    const auto use_run = [&](ConstMatrixView piece, Range run) { use(piece, op ? c : run, op ? run : c); };
+    block.picks.empty() ? use_run(view.Rows(r.begin - block.row, r.size()), r) : ForRuns(block, view, r, use_run);
   }
+}
+
+bool PicksRows(const BlockMatrix& matrix) {
+  return std::ranges::any_of(matrix.blocks(), [](const Block& block) { return !block.picks.empty(); });
 }
 
 MatrixView Window(MatrixView matrix, Range rows, Range cols) {
   return matrix.Rows(rows.begin, rows.size()).Cols(cols.begin, cols.size());
 }
 
-void PackTransposed(ConstMatrixView source, int col, float* panels, size_t panel_step, int width) {
-  for (int r = 0; r < source.rows(); ++r) {
-    const float* row = source.RowData(r);
-    float* column = panels + (col + r) / width * panel_step + (col + r) % width;
-    for (ptrdiff_t k = 0, depth = source.cols(); k < depth; ++k) column[k * width] = row[k];
+}  // namespace
+
+void cpu::PackTransposed(ConstMatrixView source, int col, float* panels, size_t panel_step, int width) {
+  constexpr int kDepthAtOnce = 128;  // So much of a panel stays in the L1 cache.
+  for (int first = 0; first < source.cols(); first += kDepthAtOnce) {
+    const ptrdiff_t end = std::min(first + kDepthAtOnce, source.cols());
+    for (int r = 0; r < source.rows(); ++r) {
+      const float* row = source.RowData(r);
+      float* column = panels + (col + r) / width * panel_step + (col + r) % width;
+      for (ptrdiff_t k = first; k < end; ++k) column[k * width] = row[k];
+    }
   }
 }
-
-}  // namespace
 
 struct CpuDevice::Product {
   float alpha;
@@ -68,7 +90,7 @@ void CpuDevice::Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const Bl
   const Product product{alpha, a, op_a, b, op_b, beta, c, op_a ? a.rows() : a.cols()};
   JEBENA_CHECK(c.rows() == (op_a ? a.cols() : a.rows()) && c.cols() == (op_b ? b.rows() : b.cols()));
   JEBENA_CHECK(product.depth == (op_b ? b.cols() : b.rows()) && product.depth > 0 && !c.empty());
-  kernels_.own_gemm ? PackedGemm(product) : BlasGemm(product);
+  kernels_.own_gemm || PicksRows(a) || PicksRows(b) ? PackedGemm(product) : BlasGemm(product);
 }
 
 // Goto's scheme. The depth is cut into slices. A round packs some slices of op(b) for all threads; each task
@@ -95,7 +117,7 @@ void CpuDevice::PackedGemm(const Product& p) {
       const size_t panel_step = static_cast<size_t>(k.size()) * width;
       ForPieces(p.b, p.op_b, k, c, [&](ConstMatrixView piece, Range piece_k, Range piece_c) {
         float* panels = panels_of(slice, c) + static_cast<size_t>(piece_k.begin - k.begin) * width;
-        p.op_b ? PackTransposed(piece, piece_c.begin - c.begin, panels, panel_step, width)
+        p.op_b ? cpu::PackTransposed(piece, piece_c.begin - c.begin, panels, panel_step, width)
                : kernels_.pack_panels(piece, piece_c.begin - c.begin, panels, panel_step);
       });
     });

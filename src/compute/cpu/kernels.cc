@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/random.h"
 #include "base/text.h"
 
 // The kernels keep vectors in arrays, which sizeless vector types forbid. The other sets gain nothing here.
@@ -24,6 +25,8 @@ namespace jebena::cpu::HWY_NAMESPACE {
 #include "compute/cpu/denominator.inc"
 #include "compute/cpu/elementwise.inc"
 #include "compute/cpu/gemm.inc"
+#include "compute/cpu/layers.inc"
+#include "compute/cpu/paths.inc"
 
 Kernels Table() {
   return {.instruction_set = hwy::TargetName(HWY_TARGET),
@@ -45,7 +48,9 @@ Kernels Table() {
           .normalize_rows = NormalizeRows,
           .normalize_rows_backward = NormalizeRowsBackward,
           .penalize_scores = PenalizeScores,
-          .denominator = Denominator};
+          .denominator = Denominator, .apply = ApplyFunction, .apply_backward = ApplyFunctionBackward, .gate = GateHalves,
+.gate_backward = GateHalvesBackward, .drop_elements = DropElements, .sum_row = SumRow, .mix_row = MixRow, .pool = Pool, .pool_backward = PoolBackward,
+.lstm_cells = LstmCells, .lstm_cells_backward = LstmCellsBackward, .descend = Descend, .log_sum_over_arcs = LogSumOverArcs, .count_arcs = CountArcs, .exp_of_sums = ExpOfSums};
 }
 
 }  // namespace jebena::cpu::HWY_NAMESPACE

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "compute/operands.h"
+#include "compute/sequence_ops.h"
 
 namespace jebena::cpu {
 
@@ -39,6 +39,28 @@ inline size_t DenominatorWorkspaceFloats(const DenominatorGraph& graph, size_t f
   return ((frames + 3) * graph.num_states() + (frames + 1) * (graph.num_pdfs + 1)) * lanes;
 }
 
+// Packs the transpose of `source`, whose first row is column `col` of the panels.
+void PackTransposed(ConstMatrixView source, int col, float* panels, size_t panel_step, int width);
+
+struct RowSums {
+  float plain, product;
+};
+
+// Some units of one sequence at one step. `previous_cells` is null at its first.
+struct LstmRow {
+  int units, gate_step;
+  float* gates;
+  const float* previous_cells;
+  float *cells, *output;
+};
+
+// The arcs at one side of each state: row k has the k-th of every state, or an impossible one.
+constexpr int kStateAlignment = 8;
+struct Fan {
+  BasicMatrix<int64_t> others;
+  DoubleMatrix log_weights;
+};
+
 struct Kernels {
   const char* instruction_set;
   int lanes;
@@ -68,6 +90,26 @@ struct Kernels {
   void (*normalize_rows_backward)(float target_rms, ConstMatrixView x, ConstMatrixView dy, MatrixView dx);
   void (*penalize_scores)(float l2, float excess, ConstMatrixView scores, MatrixView gradient);
   void (*denominator)(const DenominatorGroup& group);
+
+  void (*apply)(ElementFunction function, ConstMatrixView x, MatrixView y);
+  void (*apply_backward)(ElementFunction function, ConstMatrixView y, ConstMatrixView dy, MatrixView dx);
+  void (*gate)(ConstMatrixView x, MatrixView y);
+  void (*gate_backward)(ConstMatrixView x, ConstMatrixView dy, MatrixView dx);
+  void (*drop_elements)(float proportion, uint64_t key, int first_row, ConstMatrixView x, MatrixView y);
+  // The sums of a and of a * b.
+  RowSums (*sum_row)(const float* a, const float* b, int cols);
+  // out = alpha a + beta b + gamma.
+  void (*mix_row)(float alpha, const float* a, float beta, const float* b, float gamma, float* out, int cols);
+  void (*pool)(TapTable sources, ConstMatrixView x, MatrixView y, MatrixView winners);
+  void (*pool_backward)(TapTable readers, ConstMatrixView winners, ConstMatrixView dy, MatrixView dx);
+  void (*lstm_cells)(const LstmRow& row);
+  void (*lstm_cells_backward)(const LstmRow& row, float* carry);
+  void (*descend)(Descent descent, ConstMatrixView g, MatrixView m, MatrixView v, MatrixView w);
+
+  // Over the arcs of each state, with a = weight + values[other end]: log sum exp(a); counts += exp(a + own).
+  void (*log_sum_over_arcs)(const Fan& fan, const double* values, double* sums);
+  void (*count_arcs)(const Fan& fan, const double* values, const double* own, DoubleMatrixView counts);
+  void (*exp_of_sums)(const double* a, const double* b, double* result, int states);
 };
 
 // For every instruction set that this CPU has, the best first.

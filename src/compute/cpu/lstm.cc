@@ -1,0 +1,125 @@
+// The LSTM's recurrence on the CPU. Each time step multiplies a few rows by the same weights, so those are
+// packed once for the whole pass. A task owns one panel's width of units: their products, and then their cells.
+#include "compute/cpu/cpu_device.h"
+
+namespace jebena {
+namespace {
+
+int Pieces(int total, int largest) { return (total + largest - 1) / largest; }
+
+// Products of changing rows with fixed weights, a panel of columns at a time.
+class StationaryProduct {
+ public:
+  StationaryProduct(const cpu::Kernels& kernels, int depth) : kernels_(kernels), depth_(depth) {}
+
+  int panel_floats() const { return depth_ * kernels_.panel_width; }
+  int StripsFor(int rows) const { return Pieces(rows, cpu::kStripRows) * slices_; }
+
+  void LoadRows(ConstMatrixView rows, MatrixView strips) const {
+    ForStrips(rows.rows(), [&](int strip, int first_row, int count, int first_k, int depth) {
+      kernels_.copy(rows.Rows(first_row, count).Cols(first_k, depth),
+                    {strips.RowData(strip), count, depth, cpu::kStripStride});
+    });
+  }
+
+  void AddProduct(ConstMatrixView strips, const float* panel, MatrixView sum) const {
+    ForStrips(sum.rows(), [&](int strip, int first_row, int count, int first_k, int depth) {
+      kernels_.multiply_strip(1, strips.RowData(strip), false, panel + ptrdiff_t{first_k} * kernels_.panel_width,
+                              depth, 1, sum.Rows(first_row, count));
+    });
+  }
+
+ private:
+  template <class Use>
+  void ForStrips(int rows, const Use& use) const {
+    const int step = Pieces(depth_, slices_);
+    for (int row = 0, strip = 0; row < rows; row += cpu::kStripRows) {
+      for (int k = 0; k < depth_; k += step)
+        use(strip++, row, std::min(cpu::kStripRows, rows - row), k, std::min(step, depth_ - k));
+    }
+  }
+
+  const cpu::Kernels& kernels_;
+  int depth_, slices_ = Pieces(depth_, cpu::kMaxDepth);
+};
+
+// The units that one task owns.
+struct Units {
+  Units(int task, int width, int total) : first(task * width), count(std::min(width, total - first)) {}
+
+  int first, count;
+};
+
+// The sequences that go on from one step to another.
+int Shared(StepRows a, StepRows b) { return std::min(a.sequences, b.sequences); }
+
+StepRows StepOrNone(const LstmPass& pass, int step) {
+  return step >= 0 && step < std::ssize(pass.steps) ? pass.steps[step] : StepRows{0, 0};
+}
+
+cpu::LstmRow RowOf(const LstmPass& pass, int step, int sequence, Units units, MatrixView output) {
+  const StepRows before = StepOrNone(pass, step - 1);
+  const int row = pass.steps[step].first + sequence;
+  return {.units = units.count,
+          .gate_step = pass.cells.cols(),
+          .gates = &pass.gates(row, units.first),
+          .previous_cells = sequence < before.sequences ? &pass.cells(before.first + sequence, units.first) : nullptr,
+          .cells = &pass.cells(row, units.first),
+          .output = &output(row, units.first)};
+}
+
+int MostSequences(const LstmPass& pass) { return std::max(pass.steps.front().sequences, pass.steps.back().sequences); }
+
+}  // namespace
+
+void CpuDevice::Lstm(const LstmPass& pass, MatrixView h) {
+  constexpr int kGates = 4;
+  const int dim = h.cols(), width = kernels_.panel_width, tasks = Pieces(dim, width);
+  const StationaryProduct product(kernels_, dim);
+  const MatrixView panels = scratch_.Reshape(*this, tasks * kGates, product.panel_floats());
+  const MatrixView strips = step_strips_.Reshape(*this, product.StripsFor(MostSequences(pass)), cpu::kStripFloats);
+  Run(panels.rows(), [&](int panel, int) {
+    const Units units(panel / kGates, width, dim);
+    cpu::PackTransposed(pass.recurrent.Rows(panel % kGates * dim + units.first, units.count), 0,
+                        panels.RowData(panel), 0, width);
+  });
+  for (int step = 0; step < std::ssize(pass.steps); ++step) {
+    const StepRows now = pass.steps[step], before = StepOrNone(pass, step - 1);
+    const MatrixView gates = pass.gates.Rows(now.first, Shared(now, before));
+    product.LoadRows(h.Rows(before.first, gates.rows()), strips);
+    Run(tasks, [&](int task, int) {
+      const Units units(task, width, dim);
+      for (int gate = 0; gate < kGates; ++gate) {
+        product.AddProduct(strips, panels.RowData(task * kGates + gate),
+                           gates.Cols(gate * dim + units.first, units.count));
+      }
+      for (int n = 0; n < now.sequences; ++n) kernels_.lstm_cells(RowOf(pass, step, n, units, h));
+    });
+  }
+}
+
+void CpuDevice::LstmBackward(const LstmPass& pass, MatrixView dh) {
+  const int dim = dh.cols(), width = kernels_.panel_width, tasks = Pieces(dim, width);
+  const StationaryProduct product(kernels_, pass.gates.cols());
+  const MatrixView panels = scratch_.Reshape(*this, tasks, product.panel_floats());
+  const MatrixView strips = step_strips_.Reshape(*this, product.StripsFor(MostSequences(pass)), cpu::kStripFloats);
+  const MatrixView carry = column_map_.Reshape(*this, MostSequences(pass), dim);
+  Fill(0, carry);
+  Run(tasks, [&](int task, int) {
+    const Units units(task, width, dim);
+    kernels_.pack_panels(pass.recurrent.Cols(units.first, units.count), 0, panels.RowData(task), 0);
+  });
+  for (int step = static_cast<int>(pass.steps.size()) - 1; step >= 0; --step) {
+    const StepRows now = pass.steps[step], after = StepOrNone(pass, step + 1);
+    const MatrixView gradient = dh.Rows(now.first, Shared(now, after));
+    product.LoadRows(pass.gates.Rows(after.first, gradient.rows()), strips);
+    Run(tasks, [&](int task, int) {
+      const Units units(task, width, dim);
+      product.AddProduct(strips, panels.RowData(task), gradient.Cols(units.first, units.count));
+      for (int n = 0; n < now.sequences; ++n)
+        kernels_.lstm_cells_backward(RowOf(pass, step, n, units, dh), &carry(n, units.first));
+    });
+  }
+}
+
+}  // namespace jebena

@@ -1,0 +1,136 @@
+#include "nnet/gradient_descent.h"
+
+#include <numeric>
+
+#include "compute/sequence_ops.h"
+#include "matrix/matrix_io.h"
+
+namespace jebena {
+namespace {
+
+bool IsAdam(const DescentOptions& options) { return options.optimizer != "sgd"; }
+int Moments(const DescentOptions& options) { return IsAdam(options) ? 2 : options.momentum != 0 ? 1 : 0; }
+
+void Check(const DescentOptions& options) {
+  if (options.optimizer != "sgd" && options.optimizer != "adam" && options.optimizer != "adamw")
+    Fail("--optimizer={} is none of sgd, adam and adamw", options.optimizer);
+  for (const float keep : {options.momentum, options.beta1, options.beta2}) {
+    if (!(keep >= 0 && keep < 1)) Fail("--momentum, --beta1 and --beta2 must be at least 0, and below 1");
+  }
+  if (IsAdam(options) && options.momentum != 0) Fail("--momentum is for --optimizer=sgd; Adam's is --beta1");
+  if (!(options.epsilon > 0)) Fail("--epsilon must be positive");
+  if (!(options.weight_decay >= 0)) Fail("--weight-decay must not be negative");
+}
+
+Descent RuleAt(const DescentOptions& options, int step, float rate, float scale) {
+  Descent rule{.scale = scale, .decay = options.weight_decay, .rate = rate, .first_keep = options.momentum};
+  if (!IsAdam(options)) return rule;
+  if (options.optimizer == "adamw") rule.shrink = 1 - rate * std::exchange(rule.decay, 0);
+  rule.first_keep = options.beta1;
+  rule.first_take = 1 - options.beta1;
+  rule.second_keep = options.beta2;
+  rule.rate = static_cast<float>(rate / (1 - std::pow(double{options.beta1}, step)));
+  rule.second_scale = static_cast<float>(1 / std::sqrt(1 - std::pow(double{options.beta2}, step)));
+  rule.epsilon = options.epsilon;
+  return rule;
+}
+
+}  // namespace
+
+void DescentOptions::Register(Options& options) {
+  options.Add("optimizer", &optimizer, "sgd, adam or adamw");
+  options.Add("momentum", &momentum, "SGD's momentum");
+  options.Add("beta1", &beta1, "How much of its mean gradient Adam keeps at each step");
+  options.Add("beta2", &beta2, "How much of its mean squared gradient Adam keeps at each step");
+  options.Add("epsilon", &epsilon, "Added to Adam's divisor");
+  options.Add("weight-decay", &weight_decay, "Pulls the parameters towards zero");
+}
+
+GradientDescent::GradientDescent(Engine& engine, const DescentOptions& options)
+    : engine_(engine), options_(options), layers_(engine.network().components.size()), squares_(layers_.size()) {
+  Check(options);
+  for (int i = 0; i < std::ssize(layers_); ++i) {
+    if (!IsTrainable(engine.network().components[i].component)) continue;
+    const auto zeros = [&] {
+      return DeviceMatrix(engine.device(), engine.Parameters(i).rows(), engine.Parameters(i).cols());
+    };
+    layers_[i].gradient = zeros();
+    if (Moments(options) > 0) layers_[i].first_moment = zeros();
+    if (Moments(options) > 1) layers_[i].second_moment = zeros();
+  }
+}
+
+void GradientDescent::Accumulate(Computation& computation) {
+  computation.Backward([&](int component, const BlockMatrix& input, ConstMatrixView output_gradient) {
+    Layer& layer = layers_[component];
+    const float beta = std::exchange(layer.has_gradient, true) ? 1 : 0;
+    if (output_gradient.empty()) return engine_.device().Add(1, input.blocks()[0].view, beta, layer.gradient.view());
+    engine_.device().Gemm(1, output_gradient, kTransposed, input, kPlain, beta, layer.gradient.view());
+  });
+}
+
+double GradientDescent::SquaredNorm() {
+  for (size_t i = 0; i < layers_.size(); ++i) {
+    squares_[i] = 0;
+    if (layers_[i].has_gradient) engine_.device().SumSquares(layers_[i].gradient.view(), &squares_[i]);
+  }
+  engine_.device().Synchronize();
+  return std::accumulate(squares_.begin(), squares_.end(), 0.0);
+}
+
+ConstMatrixView GradientDescent::Gradient(int component) const {
+  return layers_[component].has_gradient ? layers_[component].gradient.view() : MatrixView();
+}
+
+void GradientDescent::Step(float rate, float scale) {
+  const Descent rule = RuleAt(options_, ++steps_, rate, scale);
+  for (int i = 0; i < std::ssize(layers_); ++i) {
+    const Layer& layer = layers_[i];
+    if (!layer.has_gradient) continue;
+    engine_.device().sequence_ops().Descend(rule, layer.gradient.view(), layer.first_moment.view(),
+                                            layer.second_moment.view(), engine_.Parameters(i));
+  }
+  Discard();
+}
+
+void GradientDescent::Discard() {
+  for (Layer& layer : layers_) layer.has_gradient = false;
+}
+
+void GradientDescent::Save(Writer& out) const {
+  out.Token("<Descent>").Int(Moments(options_)).Int(steps_);
+  for (const Layer& layer : layers_) {
+    for (const ConstMatrixView moment : {layer.first_moment.view(), layer.second_moment.view()}) {
+      if (moment.empty()) continue;
+      Matrix host(moment.rows(), moment.cols());
+      engine_.device().Download(moment, host);
+      engine_.device().Synchronize();
+      WriteMatrix(out, host);
+    }
+  }
+}
+
+void GradientDescent::Restore(Reader& in) {
+  in.Expect("<Descent>");
+  if (const int moments = in.Int(); moments != Moments(options_)) {
+    Fail("the saved state is that of {}, and cannot go on with this optimiser",
+         moments == 2 ? "Adam" : moments == 1 ? "SGD with momentum" : "SGD without momentum");
+  }
+  steps_ = in.Count();
+  for (const Layer& layer : layers_) {
+    for (const MatrixView moment : {layer.first_moment.view(), layer.second_moment.view()}) {
+      if (moment.empty()) continue;
+      const Matrix host = ReadMatrix(in);
+      if (host.rows() != moment.rows() || host.cols() != moment.cols())
+        Fail("the optimiser's saved state is that of another network");
+      engine_.device().Upload(host, moment);
+    }
+  }
+  Discard();
+}
+
+int64_t GradientDescent::StateBytes(const Network& network, const DescentOptions& options) {
+  return network.NumParameters() * (1 + Moments(options)) * int64_t{sizeof(float)};
+}
+
+}  // namespace jebena

@@ -1,0 +1,257 @@
+// The forward and backward passes of the components in sequence_component.h.
+#include "nnet/step_operation.h"
+
+namespace jebena {
+namespace {
+
+// The same values in rows of another length, such as one for each height of each frame.
+MatrixView InRowsOf(int cols, MatrixView matrix) {
+  if (matrix.empty()) return matrix;
+  return {matrix.data(), static_cast<int>(int64_t{matrix.rows()} * matrix.cols() / cols), cols};
+}
+
+template <class Type>
+class SequenceOperation : public StepOperation {
+ public:
+  using StepOperation::StepOperation;
+
+ protected:
+  MatrixView Scratch() const { return step_.scratch == Plan::kNone ? MatrixView() : w_.Data(step_.scratch); }
+  Block Ones(int rows, int col) const { return {w_.ones.Rows(0, rows), 0, col}; }
+
+  SequenceOps& ops_ = device_.sequence_ops();
+  const Type& c_ = *ComponentAt<Type>(step_.component);
+  ConstMatrixView parameters_ = w_.parameters[step_.component].view();
+};
+
+// A window's tables in both directions, over rows that are one height of one frame.
+struct Taps {
+  Taps(const Sliding& sliding, const RowLayout& input, const RowLayout& output)
+      : sources(sliding.taps(), output.rows() * sliding.output_height()),
+        readers(sliding.taps(), input.rows() * sliding.height) {
+    std::ranges::fill(sources.values(), kNoRow);
+    std::ranges::fill(readers.values(), kNoRow);
+    const auto inputs = input.RowsBySequence(), outputs = output.RowsBySequence();
+    const int output_height = sliding.output_height();
+    for (size_t n = 0; n < inputs.size(); ++n) {
+      Slide(sliding.time, static_cast<int>(inputs[n].size()), [&](int time_tap, int from_time, int to_time) {
+        Slide(sliding.vertical, sliding.height, [&](int height_tap, int from_height, int to_height) {
+          const int tap = time_tap * sliding.vertical.size + height_tap;
+          const int from = inputs[n][from_time] * sliding.height + from_height;
+          const int to = outputs[n][to_time] * output_height + to_height;
+          sources(tap, to) = from;
+          readers(tap, from) = to;
+        });
+      });
+    }
+  }
+
+  // Calls meet(tap, input, output) wherever the window is not over padding.
+  template <class Meet>
+  static void Slide(const Window& window, int inputs, const Meet& meet) {
+    const int padding = window.Padding(inputs), outputs = window.Outputs(inputs);
+    for (int tap = 0; tap < window.size; ++tap) {
+      for (int to = 0, from = tap * window.dilation - padding; to < outputs; ++to, from += window.stride) {
+        if (from >= 0 && from < inputs) meet(tap, from, to);
+      }
+    }
+  }
+
+  BasicMatrix<int> sources, readers;
+};
+
+// One product in each direction, whose operand picks its rows through the taps' tables.
+class ConvolutionOperation : public SequenceOperation<Convolution> {
+ public:
+  ConvolutionOperation(const Workspace& workspace, const Plan::Step& step, std::set<int>& written)
+      : SequenceOperation(workspace, step, written) {
+    const int channels = c_.sliding.channels;
+    x_ = InRowsOf(channels, x_);
+    dx_ = InRowsOf(channels, dx_);
+    y_ = InRowsOf(c_.filters, y_);
+    dy_ = InRowsOf(c_.filters, dy_);
+    const ConstMatrixView weights = c_.weight_norm ? Scratch().Rows(0, c_.filters) : parameters_;
+    for (int tap = 0; tap < c_.sliding.taps(); ++tap) {
+      patches_.push_back({x_, 0, tap * channels, taps_.sources.Row(tap)});
+      gradients_.push_back({dy_, 0, tap * c_.filters, taps_.readers.Row(tap)});
+      stacked_weights_.push_back({weights.Cols(tap * channels, channels), tap * c_.filters, 0});
+    }
+    patches_.push_back(Ones(y_.rows(), cols_));
+    weights_ = {{weights.Cols(0, cols_)}, {parameters_.Cols(cols_, 1), 0, cols_}};
+  }
+
+  void Forward(Random) override {
+    if (c_.weight_norm) ops_.NormalizeWeights(Directions(), Gains(), Scratch().Rows(0, c_.filters).Cols(0, cols_));
+    device_.Gemm(1, Patches(), kPlain, {c_.filters, cols_ + 1, weights_}, kTransposed, 0, y_);
+  }
+
+  void Backward(GradientSink sink) override {
+    if (c_.weight_norm) {
+      const MatrixView gradient = Scratch().Rows(c_.filters, c_.filters);
+      device_.Gemm(1, dy_, kTransposed, Patches(), kPlain, 0, gradient.Cols(0, cols_ + 1));
+      ops_.NormalizeWeightsBackward(Directions(), Gains(), gradient.Cols(0, cols_), gradient.Cols(cols_ + 1, 1));
+      sink(step_.component, gradient, {});
+    } else {
+      sink(step_.component, Patches(), dy_);
+    }
+    if (dx_.empty()) return;
+    const int depth = c_.sliding.taps() * c_.filters;
+    device_.Gemm(1, {dx_.rows(), depth, gradients_}, kPlain, {depth, dx_.cols(), stacked_weights_}, kPlain, 0, dx_);
+  }
+
+ private:
+  BlockMatrix Patches() const { return {y_.rows(), cols_ + 1, patches_}; }
+  ConstMatrixView Directions() const { return parameters_.Cols(0, cols_); }
+  ConstMatrixView Gains() const { return parameters_.Cols(cols_ + 1, 1); }
+
+  int cols_ = c_.weight_cols();
+  Taps taps_{c_.sliding, LayoutOf(step_.input), LayoutOf(step_.output)};
+  std::vector<Block> patches_, weights_, gradients_, stacked_weights_;
+};
+
+class PoolingOperation : public SequenceOperation<Pooling> {
+ public:
+  using SequenceOperation::SequenceOperation;
+
+  void Forward(Random) override { ops_.Pool(taps_.sources, ByHeight(x_), ByHeight(y_), ByHeight(Scratch())); }
+  void Backward(GradientSink) override {
+    ops_.PoolBackward(taps_.readers, ByHeight(Scratch()), ByHeight(dy_), ByHeight(dx_));
+  }
+
+ private:
+  MatrixView ByHeight(MatrixView matrix) const { return InRowsOf(c_.sliding.channels, matrix); }
+
+  Taps taps_{c_.sliding, LayoutOf(step_.input), LayoutOf(step_.output)};
+};
+
+// Only the recurrence goes step by step. The input's share of the gates, and all the gradients, are products
+// over the whole sequence.
+class LstmOperation : public SequenceOperation<Lstm> {
+ public:
+  LstmOperation(const Workspace& workspace, const Plan::Step& step, std::set<int>& written)
+      : SequenceOperation(workspace, step, written), previous_rows_(y_.rows(), kNoRow) {
+    for (const RowLayout::Slot& slot : LayoutOf(step.output).slots()) steps_.push_back({slot.first_row, slot.sequences});
+    if (c_.backward) std::ranges::reverse(steps_);
+    for (size_t i = 1; i < steps_.size(); ++i) {
+      for (int n = 0; n < std::min(steps_[i].sequences, steps_[i - 1].sequences); ++n)
+        previous_rows_[steps_[i].first + n] = steps_[i - 1].first + n;
+    }
+    const int gates = Lstm::kGates * c_.dim;
+    pass_ = {parameters_.Cols(from_below_, c_.dim), steps_, Scratch().Cols(0, gates), Scratch().Cols(gates, c_.dim)};
+    inputs_ = {{x_}, Ones(y_.rows(), c_.input_dim), {y_, 0, from_below_, previous_rows_}};
+  }
+
+  void Forward(Random) override {
+    device_.Gemm(1, {y_.rows(), from_below_, std::span(inputs_).first(2)}, kPlain, parameters_.Cols(0, from_below_),
+                 kTransposed, 0, pass_.gates);
+    ops_.Lstm(pass_, y_);
+  }
+
+  void Backward(GradientSink sink) override {
+    ops_.LstmBackward(pass_, dy_);
+    sink(step_.component, {y_.rows(), parameters_.cols(), inputs_}, pass_.gates);
+    if (!dx_.empty()) device_.Gemm(1, pass_.gates, kPlain, parameters_.Cols(0, c_.input_dim), kPlain, 0, dx_);
+  }
+
+ private:
+  int from_below_ = c_.input_dim + 1;
+  std::vector<StepRows> steps_;
+  std::vector<int> previous_rows_;
+  std::vector<Block> inputs_;
+  LstmPass pass_;
+};
+
+class PointwiseOperation : public SequenceOperation<Pointwise> {
+ public:
+  using SequenceOperation::SequenceOperation;
+
+  void Forward(Random) override { ops_.Apply(function_, x_, y_); }
+  void Backward(GradientSink) override { ops_.ApplyBackward(function_, y_, dy_, dx_); }
+
+ private:
+  ElementFunction function_ = c_.Function();
+};
+
+class GluOperation : public SequenceOperation<Glu> {
+ public:
+  using SequenceOperation::SequenceOperation;
+
+  void Forward(Random) override { ops_.Gate(InRowsOf(2 * half_, x_), InRowsOf(half_, y_)); }
+  void Backward(GradientSink) override {
+    ops_.GateBackward(InRowsOf(2 * half_, x_), InRowsOf(half_, dy_), InRowsOf(2 * half_, dx_));
+  }
+
+ private:
+  int half_ = c_.dim / c_.blocks;
+};
+
+class LayerNormOperation : public SequenceOperation<LayerNorm> {
+ public:
+  LayerNormOperation(const Workspace& workspace, const Plan::Step& step, std::set<int>& written)
+      : SequenceOperation(workspace, step, written) {
+    if (!c_.over_time) return;
+    for (const RowLayout::Slot& slot : LayoutOf(step.output).slots()) {
+      for (int n = 0; n < slot.sequences; ++n) sequences_.push_back(n);
+    }
+    groups_ = {sequences_, static_cast<int>(w_.plan.request.lengths.size())};
+  }
+
+  void Forward(Random) override { ops_.Standardize(groups_, c_.epsilon, x_, y_, Scratch()); }
+  void Backward(GradientSink) override { ops_.StandardizeBackward(groups_, y_, Scratch(), dy_, dx_); }
+
+ private:
+  std::vector<int> sequences_;  // By row.
+  RowGroups groups_;
+};
+
+class GainOperation : public SequenceOperation<Gain> {
+ public:
+  using SequenceOperation::SequenceOperation;
+
+  void Forward(Random) override { ops_.ScaleColumns(parameters_.Rows(0, 1), parameters_.Rows(1, 1), x_, y_); }
+  void Backward(GradientSink sink) override {
+    ops_.ScaleColumnsGradient(x_, dy_, Scratch());
+    sink(step_.component, Scratch(), {});
+    if (!dx_.empty()) ops_.ScaleColumns(parameters_.Rows(0, 1), {}, dy_, dx_);
+  }
+};
+
+// The mask is never stored: every pass draws it again.
+class ElementDropoutOperation : public SequenceOperation<ElementDropout> {
+ public:
+  using SequenceOperation::SequenceOperation;
+
+  void Forward(Random) override { Drop(x_, y_); }
+  void Backward(GradientSink) override { Drop(dy_, dx_); }
+
+ private:
+  void Drop(ConstMatrixView from, MatrixView to) {
+    ops_.DropElements(c_.proportion, w_.random->For(step_.component).BitsAt(0), from, to);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> BindSequenceOperation(const Workspace& w, const Plan::Step& step, std::set<int>& written) {
+  switch (step.kind) {
+    case Plan::Step::kConvolution:
+      return std::make_unique<ConvolutionOperation>(w, step, written);
+    case Plan::Step::kPooling:
+      return std::make_unique<PoolingOperation>(w, step, written);
+    case Plan::Step::kLstm:
+      return std::make_unique<LstmOperation>(w, step, written);
+    case Plan::Step::kPointwise:
+      return std::make_unique<PointwiseOperation>(w, step, written);
+    case Plan::Step::kGlu:
+      return std::make_unique<GluOperation>(w, step, written);
+    case Plan::Step::kLayerNorm:
+      return std::make_unique<LayerNormOperation>(w, step, written);
+    case Plan::Step::kGain:
+      return std::make_unique<GainOperation>(w, step, written);
+    default:
+      JEBENA_CHECK(step.kind == Plan::Step::kElementDropout);
+      return std::make_unique<ElementDropoutOperation>(w, step, written);
+  }
+}
+
+}  // namespace jebena
