@@ -30,3 +30,7 @@ foreach(kind programs interop recipes)
       LABELS ${kind} TIMEOUT 900 ENVIRONMENT JEBENA_BIN=${PROJECT_BINARY_DIR}/bin)
   endforeach()
 endforeach()
+
+add_executable(descent-probe interop/descent-probe.cc)
+target_link_libraries(descent-probe PRIVATE jebena_criteria)
+target_compile_options(descent-probe PRIVATE -O0)

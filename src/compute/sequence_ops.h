@@ -96,7 +96,8 @@ class SequenceOps {
   virtual void StandardizeBackward(const RowGroups& groups, ConstMatrixView y, ConstMatrixView factors,
                                    ConstMatrixView dy, MatrixView dx) = 0;
   // y = x * gain + offset. Those are rows that repeat along the rows of x; the offset may be empty.
-  virtual void ScaleColumns(ConstMatrixView gain, ConstMatrixView offset, ConstMatrixView x, MatrixView y) = 0;
+  virtual void ScaleColumns(ConstMatrixView gain, ConstMatrixView offset, ConstMatrixView x,
+                            MatrixView y) = 0;
   // The two rows of `gradient` are the derivatives by that gain and offset.
   virtual void ScaleColumnsGradient(ConstMatrixView x, ConstMatrixView dy, MatrixView gradient) = 0;
   // Row by row, w = gain v / |v|. The backward pass turns the derivative by w into that by v.
@@ -117,7 +118,8 @@ class SequenceOps {
   // is empty, each adds its scale times the derivative of its log_sum.
   virtual void SumPaths(std::span<PathSum> sums, ConstMatrixView scores, MatrixView gradient) = 0;
 
-  virtual void Descend(const Descent& descent, ConstMatrixView g, MatrixView m, MatrixView v, MatrixView w) = 0;
+  virtual void Descend(const Descent& descent, ConstMatrixView g, MatrixView m, MatrixView v,
+                       MatrixView w) = 0;
 
  protected:
   ~SequenceOps() = default;

@@ -11,7 +11,8 @@ Acceptor CtcAcceptor(const Labels& target, int blank) {
   Acceptor acceptor;
   for (int s = 0, last = 2 * static_cast<int>(target.size()); s <= last; ++s) {
     const int label = s % 2 == 0 ? blank : target[s / 2];
-    acceptor.states.push_back({label, s < 2 ? 0 : Acceptor::kImpossible, s > last - 2 ? 0 : Acceptor::kImpossible});
+    acceptor.states.push_back(
+        {label, s < 2 ? 0 : Acceptor::kImpossible, s > last - 2 ? 0 : Acceptor::kImpossible});
     acceptor.arcs.push_back({s, s});
     if (s >= 1) acceptor.arcs.push_back({s - 1, s});
     if (s >= 2 && label != acceptor.states[s - 2].label) acceptor.arcs.push_back({s - 2, s});
@@ -121,8 +122,9 @@ std::vector<double> AsgLoss(Device& device, const LabelledBatch& batch, ConstMat
   return SegmentationLoss(device, batch, transitions, gradient, transition_gradient, /*even=*/false);
 }
 
-std::vector<double> EvenSegmentationLoss(Device& device, const LabelledBatch& batch, ConstMatrixView transitions,
-                                         MatrixView gradient, MatrixView transition_gradient) {
+std::vector<double> EvenSegmentationLoss(Device& device, const LabelledBatch& batch,
+                                         ConstMatrixView transitions, MatrixView gradient,
+                                         MatrixView transition_gradient) {
   return SegmentationLoss(device, batch, transitions, gradient, transition_gradient, /*even=*/true);
 }
 

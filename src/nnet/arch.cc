@@ -16,7 +16,8 @@ class Arguments {
  public:
   Arguments(std::span<const std::string> words, int least, int most) : words_(words.subspan(1)) {
     if (size() >= least && size() <= most) return;
-    Fail("{} takes {} arguments, not {}", words[0], least == most ? fmt::format("{}", least) : fmt::format("{} to {}", least, most), size());
+    Fail("{} takes {} arguments, not {}", words[0],
+         least == most ? fmt::format("{}", least) : fmt::format("{} to {}", least, most), size());
   }
 
   int size() const { return static_cast<int>(words_.size()); }
@@ -34,7 +35,8 @@ class Arguments {
 
 class ArchReader {
  public:
-  explicit ArchReader(int features) : axes_(features), config_(fmt::format("input-node name=input dim={}\n", features)) {}
+  explicit ArchReader(int features)
+      : axes_(features), config_(fmt::format("input-node name=input dim={}\n", features)) {}
 
   // `next` is the kind of the following layer, whose loss of variance the weights make up for.
   void AddLayer(std::span<const std::string> words, const std::string& next) {
@@ -59,11 +61,13 @@ class ArchReader {
     if (kind == "BN") return AddBatchNorm({words, 2, 4});
     if (kind == "LN") return AddLayerNorm(Arguments(words, 1, 3).IntsFrom(0));
     if (kind == "SAUG") return AddSpecAugment({words, 6, 6});
-    Fail("the layer {} is not supported; these are: V RO C C1 C2 L M A LSTM DO R T HT GLU LSM BN LN WN SAUG", Excerpt(kind));
+    Fail("the layer {} is not supported; these are: V RO C C1 C2 L M A LSTM DO R T HT GLU LSM BN LN WN SAUG",
+         Excerpt(kind));
   }
 
   std::string Finish(int labels) const {
-    if (dim() != labels) Fail("the last layer has {} outputs, but there are {} labels; use NLABEL", dim(), labels);
+    if (dim() != labels)
+      Fail("the last layer has {} outputs, but there are {} labels; use NLABEL", dim(), labels);
     return config_ + fmt::format("output-node name=output input={}\n", top_);
   }
 
@@ -72,7 +76,9 @@ class ArchReader {
 
   void Add(const std::string& part, const std::string& type, const std::string& options) {
     const std::string name = fmt::format("layer{}.{}", layers_, part);
-    config_ += fmt::format("component name={0} type={1} {2}\ncomponent-node name={0} component={0} input={3}\n", name, type, options, top_);
+    config_ +=
+        fmt::format("component name={0} type={1} {2}\ncomponent-node name={0} component={0} input={3}\n",
+                    name, type, options, top_);
     top_ = name;
   }
 
@@ -81,28 +87,38 @@ class ArchReader {
     Add(part, Type::kType, ConfigOptions(component) + more);
   }
 
-  std::string RangeOption(int fan_in) const { return fmt::format(" param-range={:.7g}", std::sqrt(3.0 * weight_gain_ / fan_in)); }
+  std::string RangeOption(int fan_in) const {
+    return fmt::format(" param-range={:.7g}", std::sqrt(3.0 * weight_gain_ / fan_in));
+  }
 
   static std::span<const std::string> WithoutWeightNorm(std::span<const std::string> words) {
     const std::string kind = words.size() > 2 ? words[2] : "";
-    if (kind != "L" && kind != "C" && kind != "C1" && kind != "C2") Fail("WN takes an axis, and then an L or C layer");
+    if (kind != "L" && kind != "C" && kind != "C1" && kind != "C2")
+      Fail("WN takes an axis, and then an L or C layer");
     const int outputs = kind == "L" ? 0 : 3;
-    if (Parse<int>(words[1]) != outputs) Fail("weight norm is supported along the outputs only: WN {} {}", outputs, kind);
+    if (Parse<int>(words[1]) != outputs)
+      Fail("weight norm is supported along the outputs only: WN {} {}", outputs, kind);
     return words.subspan(2);
   }
 
   void NeedSize(int axis, int size, const char* what) const {
-    if (axes_.At(axis) < 0) Fail("axis {} is {}, not the {}; an RO layer can move it", axis, axes_.At(axis) == ArchAxes::kTime ? "time" : "the batch", what);
-    if (axes_.At(axis) != size) Fail("the layer takes {} {}, but axis {} has {}", size, what, axis, axes_.At(axis));
-    if (!axes_.IsInnermost(axis)) Fail("a layer along axis {} of a frame with two axes is not supported here", axis);
+    if (axes_.At(axis) < 0)
+      Fail("axis {} is {}, not the {}; an RO layer can move it", axis,
+           axes_.At(axis) == ArchAxes::kTime ? "time" : "the batch", what);
+    if (axes_.At(axis) != size)
+      Fail("the layer takes {} {}, but axis {} has {}", size, what, axis, axes_.At(axis));
+    if (!axes_.IsInnermost(axis))
+      Fail("a layer along axis {} of a frame with two axes is not supported here", axis);
   }
 
   void NeedWholeFrame(int axis) const {
-    if (axes_.At(axis) != dim()) Fail("the layer must act on the whole of a frame, which is not along axis {}", axis);
+    if (axes_.At(axis) != dim())
+      Fail("the layer must act on the whole of a frame, which is not along axis {}", axis);
   }
 
   Sliding SlidingFor(int channels, Window time, Window vertical) const {
-    if (axes_.At(0) != ArchAxes::kTime || axes_.At(3) != ArchAxes::kBatch) Fail("the axes must be time, feature, channel and batch; an RO layer can move them");
+    if (axes_.At(0) != ArchAxes::kTime || axes_.At(3) != ArchAxes::kBatch)
+      Fail("the axes must be time, feature, channel and batch; an RO layer can move them");
     NeedSize(2, channels, "channels");
     return {channels, axes_.At(1), time, vertical};
   }
@@ -120,9 +136,12 @@ class ArchReader {
     axes_.Resize(2, a.Int(1));
   }
 
-  void AddConvolution1d(const Arguments& a) { AddConvolution(a, {a.Int(2), a.Int(3), a.Int(5, 1), a.Int(4)}, {}); }
+  void AddConvolution1d(const Arguments& a) {
+    AddConvolution(a, {a.Int(2), a.Int(3), a.Int(5, 1), a.Int(4)}, {});
+  }
   void AddConvolution2d(const Arguments& a) {
-    AddConvolution(a, {a.Int(2), a.Int(4), a.Int(8, 1), a.Int(6)}, {a.Int(3), a.Int(5), a.Int(9, 1), a.Int(7)});
+    AddConvolution(a, {a.Int(2), a.Int(4), a.Int(8, 1), a.Int(6)},
+                   {a.Int(3), a.Int(5), a.Int(9, 1), a.Int(7)});
   }
 
   void AddLinear(const Arguments& a) {
@@ -131,13 +150,16 @@ class ArchReader {
     if (weight_norm_ || inputs != dim()) {
       AddConvolution(Sliding{inputs, dim() / inputs, {}, {}}, outputs);
     } else {
-      Add("affine", "AffineComponent", fmt::format("input-dim={} output-dim={} bias-stddev=0", inputs, outputs) + RangeOption(inputs));
+      Add("affine", "AffineComponent",
+          fmt::format("input-dim={} output-dim={} bias-stddev=0", inputs, outputs) + RangeOption(inputs));
     }
     axes_.Resize(0, outputs);
   }
 
   void AddPooling(const Arguments& a, bool average) {
-    const Pooling c{SlidingFor(axes_.At(2), {a.Int(0), a.Int(2), 1, a.Int(4)}, {a.Int(1), a.Int(3), 1, a.Int(5)}), average};
+    const Pooling c{
+        SlidingFor(axes_.At(2), {a.Int(0), a.Int(2), 1, a.Int(4)}, {a.Int(1), a.Int(3), 1, a.Int(5)}),
+        average};
     Add("pool", c);
     axes_.Resize(1, c.sliding.output_height());
     axes_.Resize(2, c.sliding.channels);
@@ -182,14 +204,17 @@ class ArchReader {
     const std::vector<int> listed = a.IntsFrom(1);
     int64_t size = 1;
     for (const int axis : std::set(listed.begin(), listed.end())) size *= std::max(axes_.At(axis), 0);
-    if (size != a.Int(0) || size != dim()) Fail("BN must have statistics for each of the {} values of a frame", dim());
+    if (size != a.Int(0) || size != dim())
+      Fail("BN must have statistics for each of the {} values of a frame", dim());
     Add("batchnorm", "BatchNormComponent", fmt::format("dim={} epsilon=1e-5", dim()));
     Add("gain", Gain{dim(), dim(), {}});
   }
 
-  // Early files list the axes that are kept apart, the batch among them; later ones those that are normalised.
+  // Early files list the axes that are kept apart, the batch among them; later ones those that are
+  // normalised.
   void AddLayerNorm(const std::vector<int>& listed) {
-    const bool kept_apart = std::ranges::any_of(listed, [&](int axis) { return axes_.At(axis) == ArchAxes::kBatch; });
+    const bool kept_apart =
+        std::ranges::any_of(listed, [&](int axis) { return axes_.At(axis) == ArchAxes::kBatch; });
     LayerNorm norm{dim()};
     for (int axis = 0; axis < 4; ++axis) {
       const bool normalised = (std::ranges::count(listed, axis) > 0) != kept_apart;
@@ -231,7 +256,8 @@ std::string ExpandArch(const std::string& file, int features, int labels) {
   if (lines.empty()) Fail("{} has no layers", file);
   ArchReader arch(features);
   for (size_t i = 0; i < lines.size(); ++i) {
-    InContext(lines[i].place, [&] { arch.AddLayer(lines[i].words, i + 1 < lines.size() ? lines[i + 1].words[0] : ""); });
+    InContext(lines[i].place,
+              [&] { arch.AddLayer(lines[i].words, i + 1 < lines.size() ? lines[i + 1].words[0] : ""); });
   }
   return InContext(file, [&] { return arch.Finish(labels); });
 }

@@ -23,16 +23,17 @@ const std::vector<std::pair<std::string, Component>>& ComponentTypes() {
       {"BatchNormComponent", BatchNorm{}},
       {"NormalizeComponent", Normalize{}},
       {"GeneralDropoutComponent", Dropout{}},
-      {"NoOpComponent", NoOp{}}, {"SpecAugmentTimeMaskComponent", TimeMask{}},
-{Convolution::kType, Convolution{}},
-{Pooling::kType, Pooling{}},
-{Lstm::kType, Lstm{}},
-{Pointwise::kType, Pointwise{}},
-{Glu::kType, Glu{}},
-{LayerNorm::kType, LayerNorm{}},
-{Gain::kType, Gain{}},
-{ElementDropout::kType, ElementDropout{}},
-{BandMask::kType, BandMask{}}};
+      {"NoOpComponent", NoOp{}},
+      {"SpecAugmentTimeMaskComponent", TimeMask{}},
+      {Convolution::kType, Convolution{}},
+      {Pooling::kType, Pooling{}},
+      {Lstm::kType, Lstm{}},
+      {Pointwise::kType, Pointwise{}},
+      {Glu::kType, Glu{}},
+      {LayerNorm::kType, LayerNorm{}},
+      {Gain::kType, Gain{}},
+      {ElementDropout::kType, ElementDropout{}},
+      {BandMask::kType, BandMask{}}};
   return kTypes;
 }
 
@@ -85,8 +86,9 @@ void CheckFields(const Dropout& c) {
           "SpecAugment's proportion must be from 0 to 1, and its regions from 1 to the dimension");
 }
 void CheckFields(const TimeMask& c) {
-  Require(c.proportion >= 0 && c.proportion < 1 && c.longest > 0 && c.longest <= kLargestTimeOffset,
-          "the zeroed proportion must be at least 0 and below 1, and the longest mask from 1 to 10000 frames");
+  Require(
+      c.proportion >= 0 && c.proportion < 1 && c.longest > 0 && c.longest <= kLargestTimeOffset,
+      "the zeroed proportion must be at least 0 and below 1, and the longest mask from 1 to 10000 frames");
 }
 void CheckFields(const NoOp&) {}
 
@@ -94,7 +96,8 @@ template <SequenceComponent Type>
 void CheckFields(const Type& c) {
   CheckSettings(c);
   if constexpr (HasParameters<Type>) {
-    Require(ParameterShape(c) == std::pair(c.parameters.rows(), c.parameters.cols()), "its parameters do not fit its settings");
+    Require(ParameterShape(c) == std::pair(c.parameters.rows(), c.parameters.cols()),
+            "its parameters do not fit its settings");
     Require(AllFinite(c.parameters.values()), "a parameter is not finite");
   }
 }
@@ -140,16 +143,20 @@ Component ComponentOfType(const std::string& type) {
 
 int InputDim(const Component& component) {
   if (const Sliding* sliding = SlidingOf(component)) return sliding->height * sliding->channels;
-  return std::visit(Overloaded{[](const Affine& c) { return c.weight_cols() / static_cast<int>(c.time_offsets.size()); },
-                               [](const Lstm& c) { return c.input_dim; }, [](const Glu& c) { return 2 * c.dim; },
-                               [&](const auto&) { return OutputDim(component); }}, component);
+  return std::visit(
+      Overloaded{[](const Affine& c) { return c.weight_cols() / static_cast<int>(c.time_offsets.size()); },
+                 [](const Lstm& c) { return c.input_dim; }, [](const Glu& c) { return 2 * c.dim; },
+                 [&](const auto&) { return OutputDim(component); }},
+      component);
 }
 
 int OutputDim(const Component& component) {
-  return std::visit(Overloaded{[](const Affine& c) { return c.parameters.rows(); },
-                               [](const Convolution& c) { return c.sliding.output_height() * c.filters; },
-                               [](const Pooling& c) { return c.sliding.output_height() * c.sliding.channels; },
-                               [](const auto& c) { return c.dim; }}, component);
+  return std::visit(
+      Overloaded{[](const Affine& c) { return c.parameters.rows(); },
+                 [](const Convolution& c) { return c.sliding.output_height() * c.filters; },
+                 [](const Pooling& c) { return c.sliding.output_height() * c.sliding.channels; },
+                 [](const auto& c) { return c.dim; }},
+      component);
 }
 
 const Matrix* ParametersOf(const Component& component) {
@@ -160,7 +167,9 @@ const Matrix* ParametersOf(const Component& component) {
   return std::visit(find, component);
 }
 
-Matrix* ParametersOf(Component& component) { return const_cast<Matrix*>(ParametersOf(std::as_const(component))); }
+Matrix* ParametersOf(Component& component) {
+  return const_cast<Matrix*>(ParametersOf(std::as_const(component)));
+}
 
 bool IsTrainable(const Component& component) {
   const auto* affine = std::get_if<Affine>(&component);
@@ -182,7 +191,8 @@ std::string DescribeSettings(const Component& component) {
   const auto describe = [&]<class Type>(const Type& c) {
     // Settings lends its fields out for reading and writing alike.
     if constexpr (SequenceComponent<Type>) {
-      const_cast<Type&>(c).Settings([&](const char* name, const auto& value) { text += fmt::format(", {}={}", name, value); });
+      const_cast<Type&>(c).Settings(
+          [&](const char* name, const auto& value) { text += fmt::format(", {}={}", name, value); });
     }
   };
   std::visit(describe, component);

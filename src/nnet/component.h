@@ -99,7 +99,9 @@ struct NoOp {
   int dim = 0;
 };
 
-using Component = std::variant<Affine, Nonlinearity, BatchNorm, Normalize, Dropout, NoOp, TimeMask, Convolution, Pooling, Lstm, Pointwise, Glu, LayerNorm, Gain, ElementDropout, BandMask>;
+using Component =
+    std::variant<Affine, Nonlinearity, BatchNorm, Normalize, Dropout, NoOp, TimeMask, Convolution, Pooling,
+                 Lstm, Pointwise, Glu, LayerNorm, Gain, ElementDropout, BandMask>;
 
 // Kaldi's name for the type.
 std::string TypeName(const Component& component);

@@ -40,7 +40,8 @@ void InitParameters(ConfigLine& line, Affine& c, Random random) {
   c.parameters = Matrix(rows, static_cast<int>(cols) + (c.has_bias ? 1 : 0));
   for (int r = 0; r < rows; ++r) {
     for (float& weight : c.parameters.Row(r).first(cols)) {
-      weight = range ? static_cast<float>(*range * (2 * random.Uniform() - 1)) : weight_stddev * random.Gaussian();
+      weight =
+          range ? static_cast<float>(*range * (2 * random.Uniform() - 1)) : weight_stddev * random.Gaussian();
     }
     if (c.has_bias) c.parameters.Row(r).back() = bias_mean + bias_stddev * random.Gaussian();
   }

@@ -57,7 +57,9 @@ class Fields {
   void Transfer(bool& x) {
     reading() ? static_cast<void>(x = in_->Bool()) : static_cast<void>(out_->Bool(x));
   }
-  void Transfer(std::string& x) { reading() ? static_cast<void>(x = in_->Token()) : static_cast<void>(out_->Token(x)); }
+  void Transfer(std::string& x) {
+    reading() ? static_cast<void>(x = in_->Token()) : static_cast<void>(out_->Token(x));
+  }
   void Transfer(Matrix& x) { reading() ? static_cast<void>(x = ReadMatrix(*in_)) : WriteMatrix(*out_, x); }
   void Transfer(std::vector<float>& x) {
     reading() ? static_cast<void>(x = ReadVector(*in_)) : WriteVector(*out_, x);
@@ -197,7 +199,8 @@ void Describe(Fields& fields, Type& c) {
   constexpr int kVersion = 1;
   int version = kVersion;
   fields.Always("<Version>", version);
-  if (version != kVersion) Fail("its format has version {}, and this release reads version {}", version, kVersion);
+  if (version != kVersion)
+    Fail("its format has version {}, and this release reads version {}", version, kVersion);
   c.Settings([&](const char* name, auto& value) { fields.Always(fmt::format("<{}>", name).c_str(), value); });
   if constexpr (HasParameters<Type>) fields.Always("<Params>", c.parameters);
 }

@@ -102,7 +102,8 @@ std::string Describe(const Network& network) {
     text += '\n';
   }
   for (const auto& [name, component] : network.components) {
-    text += fmt::format("component name={} type={}, {}{}{}\n", name, TypeName(component), Dims(component), DescribeSettings(component),
+    text += fmt::format("component name={} type={}, {}{}{}\n", name, TypeName(component), Dims(component),
+                        DescribeSettings(component),
                         std::visit([](const auto& c) { return Details(c); }, component));
   }
   return text;

@@ -54,7 +54,8 @@ void CheckSameStructure(const Network& a, const Network& b) {
     const auto* affine = std::get_if<Affine>(&x);
     if (a.components[i].name != b.components[i].name || TypeName(x) != TypeName(y) ||
         InputDim(x) != InputDim(y) || OutputDim(x) != OutputDim(y) ||
-        !std::ranges::equal(TimeOffsets(x), TimeOffsets(y)) || (!std::holds_alternative<ElementDropout>(x) && DescribeSettings(x) != DescribeSettings(y)) ||
+        !std::ranges::equal(TimeOffsets(x), TimeOffsets(y)) ||
+        (!std::holds_alternative<ElementDropout>(x) && DescribeSettings(x) != DescribeSettings(y)) ||
         (affine != nullptr && affine->has_bias != std::get<Affine>(y).has_bias)) {
       Fail("the networks differ in the type or shape of component '{}'", a.components[i].name);
     }
@@ -80,8 +81,7 @@ void ScaleNetwork(float scale, Network& network) {
 
 void AddNetwork(float scale, const Network& other, Network& sum) {
   CheckSameStructure(sum, other);
-  const auto add = Overloaded{
-                              [&](Nonlinearity& to, const Nonlinearity& from) {
+  const auto add = Overloaded{[&](Nonlinearity& to, const Nonlinearity& from) {
                                 to.AddStatistics(scale * from.count, from.mean_value, from.mean_slope);
                                 to.dims_repaired += scale * from.dims_repaired;
                                 to.dims_processed += scale * from.dims_processed;

@@ -47,7 +47,8 @@ void Engine::UploadParameters() {
 
 const Network& Engine::Export() {
   for (size_t i = 0; i < parameters_.size(); ++i) {
-    if (Matrix* host = ParametersOf(network_.components[i].component)) device_.Download(parameters_[i].view(), *host);
+    if (Matrix* host = ParametersOf(network_.components[i].component))
+      device_.Download(parameters_[i].view(), *host);
   }
   device_.Synchronize();
   return network_;
@@ -84,7 +85,9 @@ Computation& Engine::Prepare(const Request& request) {
              static_cast<double>(plan.arena_floats * sizeof(float)) / 1e6);
   int rows = 0;
   for (const Plan::Step& step : plan.steps) {
-    const Sliding* sliding = step.kind == Plan::Step::kConvolution ? SlidingOf(network_.components[step.component].component) : nullptr;
+    const Sliding* sliding = step.kind == Plan::Step::kConvolution
+                                 ? SlidingOf(network_.components[step.component].component)
+                                 : nullptr;
     rows = std::max(rows, plan.values[step.output].layout.rows() * (sliding ? sliding->output_height() : 1));
   }
   // Batches of whole sequences seldom have the same lengths twice.

@@ -47,7 +47,10 @@ void DescentOptions::Register(Options& options) {
 }
 
 GradientDescent::GradientDescent(Engine& engine, const DescentOptions& options)
-    : engine_(engine), options_(options), layers_(engine.network().components.size()), squares_(layers_.size()) {
+    : engine_(engine),
+      options_(options),
+      layers_(engine.network().components.size()),
+      squares_(layers_.size()) {
   Check(options);
   for (int i = 0; i < std::ssize(layers_); ++i) {
     if (!IsTrainable(engine.network().components[i].component)) continue;
@@ -64,7 +67,8 @@ void GradientDescent::Accumulate(Computation& computation) {
   computation.Backward([&](int component, const BlockMatrix& input, ConstMatrixView output_gradient) {
     Layer& layer = layers_[component];
     const float beta = std::exchange(layer.has_gradient, true) ? 1 : 0;
-    if (output_gradient.empty()) return engine_.device().Add(1, input.blocks()[0].view, beta, layer.gradient.view());
+    if (output_gradient.empty())
+      return engine_.device().Add(1, input.blocks()[0].view, beta, layer.gradient.view());
     engine_.device().Gemm(1, output_gradient, kTransposed, input, kPlain, beta, layer.gradient.view());
   });
 }
@@ -113,8 +117,10 @@ void GradientDescent::Save(Writer& out) const {
 void GradientDescent::Restore(Reader& in) {
   in.Expect("<Descent>");
   if (const int moments = in.Int(); moments != Moments(options_)) {
-    Fail("the saved state is that of {}, and cannot go on with this optimiser",
-         moments == 2 ? "Adam" : moments == 1 ? "SGD with momentum" : "SGD without momentum");
+    Fail("the saved state is that of {}, and cannot go on with this optimiser", moments == 2 ? "Adam"
+                                                                                : moments == 1
+                                                                                    ? "SGD with momentum"
+                                                                                    : "SGD without momentum");
   }
   steps_ = in.Count();
   for (const Layer& layer : layers_) {

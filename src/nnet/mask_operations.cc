@@ -7,7 +7,8 @@ namespace {
 // Regions may wrap around, so that every column is as likely to be in one.
 void ZeroColumnRegions(const Dropout& dropout, Random draws, std::span<float> mask) {
   std::ranges::fill(mask, 1);
-  int left = draws.Between(0, static_cast<int>(std::lround(dropout.zeroed_limit * static_cast<float>(dropout.dim))));
+  int left =
+      draws.Between(0, static_cast<int>(std::lround(dropout.zeroed_limit * static_cast<float>(dropout.dim))));
   for (int regions = draws.Between(1, dropout.regions_limit); regions > 0 && left > 0; --regions) {
     const int width = regions == 1 ? left : draws.Between(0, left), first = draws.Below(mask.size());
     for (int i = first; i < first + width; ++i) mask[i % mask.size()] = 0;
@@ -31,8 +32,8 @@ class DropoutOperation : public StepOperation {
   void Forward(Random random) override {
     const Dropout& dropout = *ComponentAt<Dropout>(step_.component);
     for (int n = 0; n < host_mask_.rows(); ++n) {
-      (dropout.zeroed_limit > 0 ? ZeroColumnRegions : DrawFactors)(dropout, random.For(step_.component).For(n),
-                                                                   host_mask_.Row(n));
+      (dropout.zeroed_limit > 0 ? ZeroColumnRegions : DrawFactors)(
+          dropout, random.For(step_.component).For(n), host_mask_.Row(n));
     }
     device_.Upload(host_mask_, mask_);
     Apply(x_, y_);
@@ -106,7 +107,8 @@ class MaskOperation : public StepOperation {
 
 }  // namespace
 
-std::unique_ptr<Operation> BindMaskOperation(const Workspace& w, const Plan::Step& step, std::set<int>& written) {
+std::unique_ptr<Operation> BindMaskOperation(const Workspace& w, const Plan::Step& step,
+                                             std::set<int>& written) {
   if (step.kind == Plan::Step::kDropout) return std::make_unique<DropoutOperation>(w, step, written);
   return std::make_unique<MaskOperation>(w, step, written);
 }

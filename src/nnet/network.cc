@@ -144,7 +144,8 @@ std::vector<int> FramesOfNodes(const Network& network, const std::vector<int>& o
     for (const std::vector<Term>& part : node.input.parts) {
       for (const Term& term : part) {
         if (frames[network.NodeIndex(term.node)] == frames[index]) continue;
-        Fail("'{}' reads '{}' and '{}', whose strides or paddings give them different lengths", node.name, first, term.node);
+        Fail("'{}' reads '{}' and '{}', whose strides or paddings give them different lengths", node.name,
+             first, term.node);
       }
     }
     if (node.kind != Node::kComponent) continue;

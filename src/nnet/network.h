@@ -69,7 +69,8 @@ struct FrameContext {
 };
 FrameContext ContextOf(const Network& network);
 
-// The length of a whole sequence at each node of a dependency order, by node; 0 where it has shrunk to nothing.
+// The length of a whole sequence at each node of a dependency order, by node; 0 where it has shrunk to
+// nothing.
 std::vector<int> FramesOfNodes(const Network& network, const std::vector<int>& order, int input_frames);
 
 }  // namespace jebena

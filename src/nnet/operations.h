@@ -10,8 +10,8 @@
 namespace jebena {
 
 // Receives, for each trainable component, its input X and the gradient dY at its output. The gradient of its
-// parameters is dY' X. Both are valid during the call only. Where it is no such product, as only a network over
-// whole sequences can have it, dY is empty and X is the gradient itself, in one block.
+// parameters is dY' X. Both are valid during the call only. Where it is no such product, as only a network
+// over whole sequences can have it, dY is empty and X is the gradient itself, in one block.
 using GradientSink =
     FunctionRef<void(int component, const BlockMatrix& input, ConstMatrixView output_gradient)>;
 
@@ -35,8 +35,8 @@ struct Workspace {
   const Plan& plan;
   const std::vector<DeviceMatrix>& parameters;  // By component.
   float* arena;
-  ConstMatrixView ones;   // A column as long as any value.
-  bool backward = false;  // Whether recomputed values are at their second place.
+  ConstMatrixView ones;            // A column as long as any value.
+  bool backward = false;           // Whether recomputed values are at their second place.
   const Random* random = nullptr;  // That of the last forward pass.
 };
 

@@ -89,7 +89,8 @@ class Lowering {
 
   void DemandNeededFrames(const std::vector<int>& order, const std::vector<int>& targets) {
     const Request& request = plan_.request;
-    for (const int index : targets) demands_[index] = DemandOf(request.lengths, request.first_time, request.time_step);
+    for (const int index : targets)
+      demands_[index] = DemandOf(request.lengths, request.first_time, request.time_step);
     for (auto index = order.rbegin(); index != order.rend(); ++index) PassDemandDown(*index);
   }
 
@@ -99,7 +100,8 @@ class Lowering {
     for (const int input_frames : plan_.request.lengths) {
       const std::vector<int> frames = FramesOfNodes(network_, order, input_frames);
       for (const int index : order) {
-        if (frames[index] == 0) Fail("{} frames are too few for '{}'", input_frames, network_.nodes[index].name);
+        if (frames[index] == 0)
+          Fail("{} frames are too few for '{}'", input_frames, network_.nodes[index].name);
         lengths[index].push_back(frames[index]);
       }
     }
@@ -133,7 +135,8 @@ class Lowering {
   }
   // Whether the term is whole rows of a value, each used once, and none of them beyond a sequence's end.
   bool IsShift(const Term& term) const {
-    return !term.fixed_time && IsWhole(BindingOf(term)) && (term.offset == 0 || !plan_.request.whole_sequences);
+    return !term.fixed_time && IsWhole(BindingOf(term)) &&
+           (term.offset == 0 || !plan_.request.whole_sequences);
   }
 
   int AddValue(RowLayout layout, int cols) {
@@ -152,8 +155,8 @@ class Lowering {
     return output;
   }
 
-  // Links the rows of `layout` to those of `source` at the term's times, in runs as long as possible. Only whole
-  // sequences have rows with no source.
+  // Links the rows of `layout` to those of `source` at the term's times, in runs as long as possible. Only
+  // whole sequences have rows with no source.
   void AddLinks(const Binding& source, const Term& term, const RowLayout& layout, int col,
                 std::vector<Link>& links) const {
     const size_t earlier = links.size();
@@ -165,11 +168,13 @@ class Lowering {
           links.back().row + links.back().rows == slot.first_row) {
         links.back().rows += rows;
       } else {
-        links.push_back({source.value, from->first_row, source.first_col, slot.first_row, col, rows, source.cols, term.scale});
+        links.push_back({source.value, from->first_row, source.first_col, slot.first_row, col, rows,
+                         source.cols, term.scale});
       }
     }
     // A term that is all padding must still tie its source's gradient to this step.
-    if (links.size() == earlier) links.push_back({source.value, 0, source.first_col, 0, col, 0, source.cols, term.scale});
+    if (links.size() == earlier)
+      links.push_back({source.value, 0, source.first_col, 0, col, 0, source.cols, term.scale});
   }
 
   // A value in exactly this layout that nothing else reads.
@@ -248,13 +253,16 @@ class Lowering {
       return IsPlain(node.input) ? BindingOf(node.input.parts[0][0]) : Whole(Own(node.input, layout));
     };
     const auto add_step = [&](Step step, int scratch_rows = 0, int scratch_cols = 0) {
-      if (scratch_rows > 0) step.scratch = AddValue({{{0, scratch_rows}}, 1}, scratch_cols > 0 ? scratch_cols : dim);
+      if (scratch_rows > 0)
+        step.scratch = AddValue({{{0, scratch_rows}}, 1}, scratch_cols > 0 ? scratch_cols : dim);
       return Whole(AddStep(std::move(step), layout, dim));
     };
     const auto unary = [&](Step::Kind kind, int64_t products_per_row = 0) {
       const bool strides = SlidingOf(network_.components[component].component) != nullptr;
       const int source = network_.NodeIndex(node.input.parts[0][0].node);
-      return Step{.kind = kind, .input = Own(node.input, strides ? LayoutOf(demands_[source]) : layout), .component = component,
+      return Step{.kind = kind,
+                  .input = Own(node.input, strides ? LayoutOf(demands_[source]) : layout),
+                  .component = component,
                   .products = products_per_row * layout.rows()};
     };
     const auto random_step = [&](bool acts, Step::Kind kind, int mask_rows) {
@@ -265,9 +273,12 @@ class Lowering {
         [&](const NoOp&) { return pass_through(); },
         [&](const Normalize&) { return add_step(unary(Step::kNormalize)); },
         [&](const Dropout& c) {
-          return random_step(!c.test_mode && (c.proportion > 0 || c.zeroed_limit > 0), Step::kDropout, static_cast<int>(plan_.request.lengths.size()));
+          return random_step(!c.test_mode && (c.proportion > 0 || c.zeroed_limit > 0), Step::kDropout,
+                             static_cast<int>(plan_.request.lengths.size()));
         },
-        [&](const TimeMask& c) { return random_step(!c.test_mode && c.proportion > 0, Step::kMask, layout.rows()); },
+        [&](const TimeMask& c) {
+          return random_step(!c.test_mode && c.proportion > 0, Step::kMask, layout.rows());
+        },
         [&](const BandMask&) { return random_step(true, Step::kMask, layout.rows()); },
         [&](const ElementDropout& c) { return random_step(c.proportion > 0, Step::kElementDropout, 0); },
         [&](const Pointwise&) { return add_step(unary(Step::kPointwise)); },
@@ -277,10 +288,12 @@ class Lowering {
         [&](const Pooling& c) { return add_step(unary(Step::kPooling), c.average ? 0 : layout.rows()); },
         [&](const Convolution& c) {
           // Weight norm keeps the weights, and their gradient.
-          return add_step(unary(Step::kConvolution, int64_t{dim} * c.weight_cols()), c.weight_norm ? 2 * c.filters : 0, c.parameters.cols());
+          return add_step(unary(Step::kConvolution, int64_t{dim} * c.weight_cols()),
+                          c.weight_norm ? 2 * c.filters : 0, c.parameters.cols());
         },
         [&](const Lstm& c) {
-          return add_step(unary(Step::kLstm, std::ssize(c.parameters.values())), layout.rows(), (Lstm::kGates + 1) * dim);
+          return add_step(unary(Step::kLstm, std::ssize(c.parameters.values())), layout.rows(),
+                          (Lstm::kGates + 1) * dim);
         },
         [&](const Nonlinearity& function) {
           if (function.kind == Nonlinearity::kLogSoftmax) return add_step(unary(Step::kLogSoftmax));

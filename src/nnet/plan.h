@@ -25,8 +25,8 @@ struct Request {
   int first_time = 0, time_step = 1;
   // The output frames of each sequence, longest first.
   std::vector<int> lengths;
-  // If so, the lengths are those of the input, every frame of every node is computed, and what lies beyond the
-  // ends reads as zero. See sequences.h.
+  // If so, the lengths are those of the input, every frame of every node is computed, and what lies beyond
+  // the ends reads as zero. See sequences.h.
   bool whole_sequences = false;
 };
 
@@ -52,7 +52,23 @@ struct Plan {
   };
 
   struct Step {
-    enum Kind { kSum, kAffine, kActivation, kLogSoftmax, kNormalize, kDropout, kMask, kConvolution, kPooling, kLstm, kPointwise, kGlu, kLayerNorm, kGain, kElementDropout };
+    enum Kind {
+      kSum,
+      kAffine,
+      kActivation,
+      kLogSoftmax,
+      kNormalize,
+      kDropout,
+      kMask,
+      kConvolution,
+      kPooling,
+      kLstm,
+      kPointwise,
+      kGlu,
+      kLayerNorm,
+      kGain,
+      kElementDropout
+    };
 
     Kind kind = kSum;
     int output = kNone;
@@ -62,7 +78,7 @@ struct Plan {
     std::vector<Link> links = {};
     int component = kNone;  // Of a kActivation: its ReLU, if it has one.
     int batch_norm = kNone;
-    int scratch = kNone;  // A value that lasts from the forward pass to the backward pass.
+    int scratch = kNone;   // A value that lasts from the forward pass to the backward pass.
     int64_t products = 0;  // The multiplications by weights in the forward pass of a convolution or an LSTM.
   };
 

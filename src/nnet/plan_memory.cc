@@ -19,9 +19,15 @@ std::vector<int> BackwardReads(const Step& step) {
   switch (step.kind) {
     case Step::kAffine:
       return ForwardReads(step);
-    case Step::kActivation: case Step::kNormalize: case Step::kConvolution: case Step::kGlu: case Step::kGain:
+    case Step::kActivation:
+    case Step::kNormalize:
+    case Step::kConvolution:
+    case Step::kGlu:
+    case Step::kGain:
       return {step.input};
-    case Step::kLogSoftmax: case Step::kPointwise: case Step::kLayerNorm:
+    case Step::kLogSoftmax:
+    case Step::kPointwise:
+    case Step::kLayerNorm:
       return {step.output};
     case Step::kLstm:
       return {step.input, step.output};

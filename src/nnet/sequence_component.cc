@@ -11,11 +11,13 @@ namespace {
 constexpr int kLargestDim = 1 << 20, kLargestWindow = 1 << 12;
 
 void CheckRange(const char* what, int64_t value, int64_t least, int64_t most) {
-  if (value < least || value > most) Fail("its {} is {}, which is not from {} to {}", what, value, least, most);
+  if (value < least || value > most)
+    Fail("its {} is {}, which is not from {} to {}", what, value, least, most);
 }
 
 void CheckShare(const char* what, float share, bool may_be_whole) {
-  if (!(share >= 0 && (may_be_whole ? share <= 1 : share < 1))) Fail("its {} of {} is out of range", what, share);
+  if (!(share >= 0 && (may_be_whole ? share <= 1 : share < 1)))
+    Fail("its {} of {} is out of range", what, share);
 }
 
 void CheckWindow(const Window& window) {
@@ -101,7 +103,8 @@ void CheckSettings(const ElementDropout& c) { CheckShare("dropout proportion", c
 void CheckSettings(const BandMask& c) {
   CheckRange("frequency width", c.frequency_width, 0, c.dim);
   CheckRange("time width", c.time_width, 0, kLargestDim);
-  for (const int masks : {c.frequency_masks, c.time_masks}) CheckRange("number of masks", masks, 0, kLargestWindow);
+  for (const int masks : {c.frequency_masks, c.time_masks})
+    CheckRange("number of masks", masks, 0, kLargestWindow);
   CheckShare("time share", c.time_share, true);
 }
 
@@ -122,7 +125,8 @@ void InitParameters(ConfigLine& line, Lstm& c, Random random) {
   const float range = std::sqrt(6 / static_cast<float>(c.input_dim + 2 * c.dim));
   FillUniform(c.parameters, line.Take<float>("param-range").value_or(range), random);
   const float forget_bias = line.Take<float>("forget-bias").value_or(1);
-  for (int r = 0; r < c.parameters.rows(); ++r) c.parameters(r, c.input_dim) = r / c.dim == 1 ? forget_bias : 0;
+  for (int r = 0; r < c.parameters.rows(); ++r)
+    c.parameters(r, c.input_dim) = r / c.dim == 1 ? forget_bias : 0;
 }
 
 void InitParameters(ConfigLine&, Gain& c, Random) { std::ranges::fill(c.parameters.Row(0), 1); }

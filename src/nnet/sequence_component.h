@@ -1,5 +1,5 @@
-// The components that Kaldi does not have, for networks over whole sequences. Each lists its settings once, in
-// Settings, for configs, files and descriptions alike. What they compute is in sequence_operations.cc.
+// The components that Kaldi does not have, for networks over whole sequences. Each lists its settings once,
+// in Settings, for configs, files and descriptions alike. What they compute is in sequence_operations.cc.
 #pragma once
 
 #include <string>
@@ -57,8 +57,8 @@ struct Convolution {
   Sliding sliding;
   int filters = 0;
   bool weight_norm = false;
-  // [W b], where W's columns go by time, then height, then channel. With weight norm [V b g]: each row of W is
-  // that of V, scaled to the length g.
+  // [W b], where W's columns go by time, then height, then channel. With weight norm [V b g]: each row of W
+  // is that of V, scaled to the length g.
   Matrix parameters;
 };
 
@@ -169,6 +169,8 @@ struct BandMask {
 };
 
 template <class Type>
-concept SequenceComponent = requires { Type::kType; };
+concept SequenceComponent = requires {
+  Type::kType;
+};
 
 }  // namespace jebena

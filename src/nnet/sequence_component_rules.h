@@ -21,7 +21,9 @@ void CheckSettings(const BandMask& c);
 inline std::pair<int, int> ParameterShape(const Convolution& c) {
   return {c.filters, c.weight_cols() + (c.weight_norm ? 2 : 1)};
 }
-inline std::pair<int, int> ParameterShape(const Lstm& c) { return {Lstm::kGates * c.dim, c.input_dim + 1 + c.dim}; }
+inline std::pair<int, int> ParameterShape(const Lstm& c) {
+  return {Lstm::kGates * c.dim, c.input_dim + 1 + c.dim};
+}
 inline std::pair<int, int> ParameterShape(const Gain& c) { return {2, c.period}; }
 
 // The parameters have their shape, and are zero.
@@ -30,14 +32,17 @@ void InitParameters(ConfigLine& line, Lstm& c, Random random);
 void InitParameters(ConfigLine& line, Gain& c, Random random);
 
 template <class Type>
-concept HasParameters = requires(Type c) { c.parameters; };
+concept HasParameters = requires(Type c) {
+  c.parameters;
+};
 
 // The settings as a config's line has them. Refuses bad ones.
 template <SequenceComponent Type>
 std::string ConfigOptions(Type component) {
   CheckSettings(component);
   std::string text;
-  component.Settings([&](const char* name, const auto& value) { text += fmt::format(" {}={}", name, value); });
+  component.Settings(
+      [&](const char* name, const auto& value) { text += fmt::format(" {}={}", name, value); });
   return text.substr(1);
 }
 

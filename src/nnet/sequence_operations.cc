@@ -81,7 +81,8 @@ class ConvolutionOperation : public SequenceOperation<Convolution> {
   }
 
   void Forward(Random) override {
-    if (c_.weight_norm) ops_.NormalizeWeights(Directions(), Gains(), Scratch().Rows(0, c_.filters).Cols(0, cols_));
+    if (c_.weight_norm)
+      ops_.NormalizeWeights(Directions(), Gains(), Scratch().Rows(0, c_.filters).Cols(0, cols_));
     device_.Gemm(1, Patches(), kPlain, {c_.filters, cols_ + 1, weights_}, kTransposed, 0, y_);
   }
 
@@ -89,14 +90,16 @@ class ConvolutionOperation : public SequenceOperation<Convolution> {
     if (c_.weight_norm) {
       const MatrixView gradient = Scratch().Rows(c_.filters, c_.filters);
       device_.Gemm(1, dy_, kTransposed, Patches(), kPlain, 0, gradient.Cols(0, cols_ + 1));
-      ops_.NormalizeWeightsBackward(Directions(), Gains(), gradient.Cols(0, cols_), gradient.Cols(cols_ + 1, 1));
+      ops_.NormalizeWeightsBackward(Directions(), Gains(), gradient.Cols(0, cols_),
+                                    gradient.Cols(cols_ + 1, 1));
       sink(step_.component, gradient, {});
     } else {
       sink(step_.component, Patches(), dy_);
     }
     if (dx_.empty()) return;
     const int depth = c_.sliding.taps() * c_.filters;
-    device_.Gemm(1, {dx_.rows(), depth, gradients_}, kPlain, {depth, dx_.cols(), stacked_weights_}, kPlain, 0, dx_);
+    device_.Gemm(1, {dx_.rows(), depth, gradients_}, kPlain, {depth, dx_.cols(), stacked_weights_}, kPlain, 0,
+                 dx_);
   }
 
  private:
@@ -130,20 +133,22 @@ class LstmOperation : public SequenceOperation<Lstm> {
  public:
   LstmOperation(const Workspace& workspace, const Plan::Step& step, std::set<int>& written)
       : SequenceOperation(workspace, step, written), previous_rows_(y_.rows(), kNoRow) {
-    for (const RowLayout::Slot& slot : LayoutOf(step.output).slots()) steps_.push_back({slot.first_row, slot.sequences});
+    for (const RowLayout::Slot& slot : LayoutOf(step.output).slots())
+      steps_.push_back({slot.first_row, slot.sequences});
     if (c_.backward) std::ranges::reverse(steps_);
     for (size_t i = 1; i < steps_.size(); ++i) {
       for (int n = 0; n < std::min(steps_[i].sequences, steps_[i - 1].sequences); ++n)
         previous_rows_[steps_[i].first + n] = steps_[i - 1].first + n;
     }
     const int gates = Lstm::kGates * c_.dim;
-    pass_ = {parameters_.Cols(from_below_, c_.dim), steps_, Scratch().Cols(0, gates), Scratch().Cols(gates, c_.dim)};
+    pass_ = {parameters_.Cols(from_below_, c_.dim), steps_, Scratch().Cols(0, gates),
+             Scratch().Cols(gates, c_.dim)};
     inputs_ = {{x_}, Ones(y_.rows(), c_.input_dim), {y_, 0, from_below_, previous_rows_}};
   }
 
   void Forward(Random) override {
-    device_.Gemm(1, {y_.rows(), from_below_, std::span(inputs_).first(2)}, kPlain, parameters_.Cols(0, from_below_),
-                 kTransposed, 0, pass_.gates);
+    device_.Gemm(1, {y_.rows(), from_below_, std::span(inputs_).first(2)}, kPlain,
+                 parameters_.Cols(0, from_below_), kTransposed, 0, pass_.gates);
     ops_.Lstm(pass_, y_);
   }
 
@@ -232,7 +237,8 @@ class ElementDropoutOperation : public SequenceOperation<ElementDropout> {
 
 }  // namespace
 
-std::unique_ptr<Operation> BindSequenceOperation(const Workspace& w, const Plan::Step& step, std::set<int>& written) {
+std::unique_ptr<Operation> BindSequenceOperation(const Workspace& w, const Plan::Step& step,
+                                                 std::set<int>& written) {
   switch (step.kind) {
     case Plan::Step::kConvolution:
       return std::make_unique<ConvolutionOperation>(w, step, written);

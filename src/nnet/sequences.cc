@@ -28,7 +28,8 @@ void SetInput(Device& device, Computation& computation, std::span<const ConstMat
     JEBENA_CHECK(sequences[n].rows() == rows[n].size());
     if (sequences[n].cols() != input.cols())
       Fail("the features have dimension {}, but the network takes {}", sequences[n].cols(), input.cols());
-    for (int t = 0; t < sequences[n].rows(); ++t) std::ranges::copy(sequences[n].Row(t), host.RowData(rows[n][t]));
+    for (int t = 0; t < sequences[n].rows(); ++t)
+      std::ranges::copy(sequences[n].Row(t), host.RowData(rows[n][t]));
   }
   device.Upload(host, input);
 }

@@ -34,7 +34,9 @@ class StepOperation : public Operation {
   std::vector<Band> bands_;
 };
 
-std::unique_ptr<Operation> BindMaskOperation(const Workspace& w, const Plan::Step& step, std::set<int>& written);
-std::unique_ptr<Operation> BindSequenceOperation(const Workspace& w, const Plan::Step& step, std::set<int>& written);
+std::unique_ptr<Operation> BindMaskOperation(const Workspace& w, const Plan::Step& step,
+                                             std::set<int>& written);
+std::unique_ptr<Operation> BindSequenceOperation(const Workspace& w, const Plan::Step& step,
+                                                 std::set<int>& written);
 
 }  // namespace jebena

@@ -171,11 +171,13 @@ void ExpandBatchNorm(Layer& layer) {
 
 void ExpandSpecAugment(Layer& layer) {
   if (layer.Number("freq-max-proportion") > 0) {
-    layer.Elementwise(".freq-mask", "GeneralDropoutComponent", "specaugment-max-proportion=" + layer.Text("freq-max-proportion"));
+    layer.Elementwise(".freq-mask", "GeneralDropoutComponent",
+                      "specaugment-max-proportion=" + layer.Text("freq-max-proportion"));
   }
   if (layer.Number("time-zeroed-proportion") > 0) {
     layer.Elementwise(".time-mask", "SpecAugmentTimeMaskComponent",
-                      fmt::format("zeroed-proportion={} time-mask-max-frames={}", layer.Text("time-zeroed-proportion"), layer.Int("time-mask-max-frames")));
+                      fmt::format("zeroed-proportion={} time-mask-max-frames={}",
+                                  layer.Text("time-zeroed-proportion"), layer.Int("time-mask-max-frames")));
   }
 }
 
@@ -186,9 +188,12 @@ void ExpandDelta(Layer& layer) {
   if (layer.cursor.text.find('(') != std::string::npos) layer.Elementwise(".input", "NoOpComponent");
   const auto [input, dim] = layer.cursor;
   for (const int copy : {1, 2})
-    layer.Line(fmt::format("dim-range-node name={}.copy{} input-node={} dim={} dim-offset=0", name, copy, input, dim));
+    layer.Line(fmt::format("dim-range-node name={}.copy{} input-node={} dim={} dim-offset=0", name, copy,
+                           input, dim));
   layer.cursor = {fmt::format("Append({0}, Sum(Offset(Scale(-1, {1}.copy1), -1), Offset({0}, 1)), "
-                              "Sum(Offset({0}, -2), Sum(Offset({0}, 2), Scale(-2, {1}.copy2))))", input, name), 3 * dim};
+                              "Sum(Offset({0}, -2), Sum(Offset({0}, 2), Scale(-2, {1}.copy2))))",
+                              input, name),
+                  3 * dim};
   layer.Elementwise(".differences", "NoOpComponent");
   layer.Elementwise("", "BatchNormComponent");
 }
@@ -231,7 +236,9 @@ constexpr LayerKind kLayerKinds[] = {
     {"idct-layer", "affine-transform-file dim= cepstral-lifter=22 include-in-init=", ExpandIdct},
     {"batchnorm-component", "target-rms=1.0 include-in-init=", ExpandBatchNorm},
     {"no-op-component", "", ExpandNoOp},
-    {"spec-augment-layer", "freq-max-proportion=0.5 time-zeroed-proportion=0.2 time-mask-max-frames=20 include-in-init=", ExpandSpecAugment},
+    {"spec-augment-layer",
+     "freq-max-proportion=0.5 time-zeroed-proportion=0.2 time-mask-max-frames=20 include-in-init=",
+     ExpandSpecAugment},
     {"delta-layer", "", ExpandDelta},
 };
 

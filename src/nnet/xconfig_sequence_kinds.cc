@@ -9,7 +9,8 @@
 namespace jebena::xconfig {
 namespace {
 
-void AddComponent(Layer& layer, const std::string& suffix, const char* type, int dim, const std::string& options) {
+void AddComponent(Layer& layer, const std::string& suffix, const char* type, int dim,
+                  const std::string& options) {
   layer.Component(suffix, type, dim, options, options);
 }
 
@@ -23,8 +24,10 @@ Window WindowOf(const Layer& layer, const std::string& axis, bool pooling) {
 
 Sliding SlidingFor(const Layer& layer, bool pooling) {
   const int height = layer.Dim("height");
-  if (layer.cursor.dim % height != 0) Fail("the input's dimension, {}, is no multiple of height={}", layer.cursor.dim, height);
-  return {layer.cursor.dim / height, height, WindowOf(layer, "", pooling), WindowOf(layer, "height-", pooling)};
+  if (layer.cursor.dim % height != 0)
+    Fail("the input's dimension, {}, is no multiple of height={}", layer.cursor.dim, height);
+  return {layer.cursor.dim / height, height, WindowOf(layer, "", pooling),
+          WindowOf(layer, "height-", pooling)};
 }
 
 // Uniform weights: He's keep the variance through a ReLU, and Glorot's balance it between both passes.
@@ -38,7 +41,9 @@ std::string RangeOption(const Layer& layer, double fan_in, double fan_out) {
 int Units(const Layer& layer) { return layer.Dim("dim") * (layer.Text("activation") == "glu" ? 2 : 1); }
 
 void AddNormAndDropout(Layer& layer) {
-  const auto add_gain = [&] { layer.Elementwise(".gain", Gain::kType, fmt::format("period={}", layer.cursor.dim)); };
+  const auto add_gain = [&] {
+    layer.Elementwise(".gain", Gain::kType, fmt::format("period={}", layer.cursor.dim));
+  };
   if (layer.Flag("layer-norm") && layer.Flag("batch-norm")) Fail("choose one of layer-norm and batch-norm");
   if (layer.Flag("batch-norm")) layer.Elementwise(".batchnorm", "BatchNormComponent");
   if (layer.Flag("layer-norm")) layer.Elementwise(".layer-norm", LayerNorm::kType);
@@ -71,7 +76,8 @@ void ExpandConvolution(Layer& layer) { AddConvolution(layer, SlidingFor(layer, f
 
 void ExpandDense(Layer& layer) {
   if (layer.Flag("weight-norm")) return AddConvolution(layer, {layer.cursor.dim, 1, {}, {}});
-  layer.Map(".affine", "AffineComponent", Units(layer), RangeOption(layer, layer.cursor.dim, Units(layer)) + " bias-stddev=0");
+  layer.Map(".affine", "AffineComponent", Units(layer),
+            RangeOption(layer, layer.cursor.dim, Units(layer)) + " bias-stddev=0");
   AddActivation(layer, 1);
 }
 
@@ -86,7 +92,8 @@ void ExpandLstm(Layer& layer) {
   const int dim = layer.Dim("dim");
   const auto add = [&](const char* suffix, bool backward) {
     layer.cursor = input;
-    AddComponent(layer, suffix, Lstm::kType, dim, ConfigOptions(Lstm{input.dim, dim, backward, {}}) + " " + layer.Pass({"forget-bias"}));
+    AddComponent(layer, suffix, Lstm::kType, dim,
+                 ConfigOptions(Lstm{input.dim, dim, backward, {}}) + " " + layer.Pass({"forget-bias"}));
   };
   add(".forward", false);
   if (layer.Flag("bidirectional")) {
@@ -98,8 +105,9 @@ void ExpandLstm(Layer& layer) {
 }
 
 void ExpandBandMask(Layer& layer) {
-  layer.Elementwise("", BandMask::kType,
-                    layer.Pass({"frequency-width", "frequency-masks", "time-width", "time-share", "time-masks"}));
+  layer.Elementwise(
+      "", BandMask::kType,
+      layer.Pass({"frequency-width", "frequency-masks", "time-width", "time-share", "time-masks"}));
 }
 
 #define JEBENA_NORM_OPTIONS " layer-norm=false batch-norm=false dropout-proportion=0"
@@ -111,9 +119,12 @@ constexpr LayerKind kSequenceLayerKinds[] = {
      "height-padding=same" JEBENA_WEIGHT_OPTIONS,
      ExpandConvolution},
     {"dense-layer", "dim" JEBENA_WEIGHT_OPTIONS, ExpandDense},
-    {"pool-layer", "kernel stride= padding=0 height=1 height-kernel=1 height-stride= height-padding=0 average=false", ExpandPooling},
+    {"pool-layer",
+     "kernel stride= padding=0 height=1 height-kernel=1 height-stride= height-padding=0 average=false",
+     ExpandPooling},
     {"lstm-layer", "dim bidirectional=false forget-bias=1" JEBENA_NORM_OPTIONS, ExpandLstm},
-    {"band-mask-layer", "frequency-width=0 frequency-masks=0 time-width=0 time-share=1 time-masks=0", ExpandBandMask},
+    {"band-mask-layer", "frequency-width=0 frequency-masks=0 time-width=0 time-share=1 time-masks=0",
+     ExpandBandMask},
 };
 
 }  // namespace

@@ -50,16 +50,20 @@ class CpuDevice final : public Device, public SequenceOps {
 
   SequenceOps& sequence_ops() override { return *this; }
   void Apply(const ElementFunction& function, ConstMatrixView x, MatrixView y) override;
-  void ApplyBackward(const ElementFunction& function, ConstMatrixView y, ConstMatrixView dy, MatrixView dx) override;
+  void ApplyBackward(const ElementFunction& function, ConstMatrixView y, ConstMatrixView dy,
+                     MatrixView dx) override;
   void Gate(ConstMatrixView x, MatrixView y) override;
   void GateBackward(ConstMatrixView x, ConstMatrixView dy, MatrixView dx) override;
   void DropElements(float proportion, uint64_t key, ConstMatrixView x, MatrixView y) override;
-  void Standardize(const RowGroups& groups, float epsilon, ConstMatrixView x, MatrixView y, MatrixView factors) override;
-  void StandardizeBackward(const RowGroups& groups, ConstMatrixView y, ConstMatrixView factors, ConstMatrixView dy, MatrixView dx) override;
+  void Standardize(const RowGroups& groups, float epsilon, ConstMatrixView x, MatrixView y,
+                   MatrixView factors) override;
+  void StandardizeBackward(const RowGroups& groups, ConstMatrixView y, ConstMatrixView factors,
+                           ConstMatrixView dy, MatrixView dx) override;
   void ScaleColumns(ConstMatrixView gain, ConstMatrixView offset, ConstMatrixView x, MatrixView y) override;
   void ScaleColumnsGradient(ConstMatrixView x, ConstMatrixView dy, MatrixView gradient) override;
   void NormalizeWeights(ConstMatrixView v, ConstMatrixView gain, MatrixView w) override;
-  void NormalizeWeightsBackward(ConstMatrixView v, ConstMatrixView gain, MatrixView gradient, MatrixView gain_gradient) override;
+  void NormalizeWeightsBackward(ConstMatrixView v, ConstMatrixView gain, MatrixView gradient,
+                                MatrixView gain_gradient) override;
   void Pool(TapTable sources, ConstMatrixView x, MatrixView y, MatrixView winners) override;
   void PoolBackward(TapTable readers, ConstMatrixView winners, ConstMatrixView dy, MatrixView dx) override;
   void Lstm(const LstmPass& pass, MatrixView h) override;

@@ -34,7 +34,8 @@ void ForRuns(const Block& block, ConstMatrixView view, Range rows, const Use& us
   for (Range run{rows.begin, rows.begin}; run.end < rows.end; run.begin = run.end) {
     const int first = pick(run.end++), step = first == kNoRow ? 0 : 1;
     while (run.end < rows.end && pick(run.end) == first + step * run.size()) ++run.end;
-    use(first == kNoRow ? ConstMatrixView(kZeros, run.size(), view.cols(), 0) : view.Rows(first, run.size()), run);
+    use(first == kNoRow ? ConstMatrixView(kZeros, run.size(), view.cols(), 0) : view.Rows(first, run.size()),
+        run);
   }
 }
 
@@ -48,7 +49,8 @@ void ForPieces(const BlockMatrix& matrix, Transpose op, Range rows, Range cols, 
     if (r.size() <= 0 || c.size() <= 0) continue;
     const ConstMatrixView view = block.view.Cols(c.begin - block.col, c.size());
     const auto use_run = [&](ConstMatrixView piece, Range run) { use(piece, op ? c : run, op ? run : c); };
-    block.picks.empty() ? use_run(view.Rows(r.begin - block.row, r.size()), r) : ForRuns(block, view, r, use_run);
+    block.picks.empty() ? use_run(view.Rows(r.begin - block.row, r.size()), r)
+                        : ForRuns(block, view, r, use_run);
   }
 }
 

@@ -48,9 +48,22 @@ Kernels Table() {
           .normalize_rows = NormalizeRows,
           .normalize_rows_backward = NormalizeRowsBackward,
           .penalize_scores = PenalizeScores,
-          .denominator = Denominator, .apply = ApplyFunction, .apply_backward = ApplyFunctionBackward, .gate = GateHalves,
-.gate_backward = GateHalvesBackward, .drop_elements = DropElements, .sum_row = SumRow, .mix_row = MixRow, .pool = Pool, .pool_backward = PoolBackward,
-.lstm_cells = LstmCells, .lstm_cells_backward = LstmCellsBackward, .descend = Descend, .log_sum_over_arcs = LogSumOverArcs, .count_arcs = CountArcs, .exp_of_sums = ExpOfSums};
+          .denominator = Denominator,
+          .apply = ApplyFunction,
+          .apply_backward = ApplyFunctionBackward,
+          .gate = GateHalves,
+          .gate_backward = GateHalvesBackward,
+          .drop_elements = DropElements,
+          .sum_row = SumRow,
+          .mix_row = MixRow,
+          .pool = Pool,
+          .pool_backward = PoolBackward,
+          .lstm_cells = LstmCells,
+          .lstm_cells_backward = LstmCellsBackward,
+          .descend = Descend,
+          .log_sum_over_arcs = LogSumOverArcs,
+          .count_arcs = CountArcs,
+          .exp_of_sums = ExpOfSums};
 }
 
 }  // namespace jebena::cpu::HWY_NAMESPACE

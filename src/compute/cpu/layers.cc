@@ -52,7 +52,8 @@ ConstDoubleMatrixView CpuDevice::GroupMeans(const RowGroups& groups, ConstMatrix
     for (int c = 0; c < kColumns; ++c) sums(groups.of_row[r], c) += means(r, c);
   }
   for (int r = 0; r < a.rows(); ++r) {
-    for (const int c : {kPlain, kProduct}) means(r, c) = sums(groups.of_row[r], c) / sums(groups.of_row[r], kElements);
+    for (const int c : {kPlain, kProduct})
+      means(r, c) = sums(groups.of_row[r], c) / sums(groups.of_row[r], kElements);
   }
   return means;
 }
@@ -64,8 +65,8 @@ void CpuDevice::Standardize(const RowGroups& groups, float epsilon, ConstMatrixV
     for (int r = tile.first; r < tile.first + tile.rows; ++r) {
       const double mean = means(r, 0), variance = std::max(means(r, 1) - mean * mean, 0.0);
       const float factor = factors(r, 0) = static_cast<float>(1 / std::sqrt(variance + epsilon));
-      kernels_.mix_row(factor, x.RowData(r), 0, x.RowData(r), static_cast<float>(-mean * factor), y.RowData(r),
-                       x.cols());
+      kernels_.mix_row(factor, x.RowData(r), 0, x.RowData(r), static_cast<float>(-mean * factor),
+                       y.RowData(r), x.cols());
     }
   });
 }
@@ -94,8 +95,8 @@ void CpuDevice::ScaleColumns(ConstMatrixView gain, ConstMatrixView offset, Const
 }
 
 void CpuDevice::ScaleColumnsGradient(ConstMatrixView x, ConstMatrixView dy, MatrixView gradient) {
-  const auto sums =
-      SumColumns(x, 2, [&](Tile tile, MatrixView out) { kernels_.sum_gradients(false, tile(x), tile(dy), out); });
+  const auto sums = SumColumns(
+      x, 2, [&](Tile tile, MatrixView out) { kernels_.sum_gradients(false, tile(x), tile(dy), out); });
   for (int first = 0; first < gradient.cols(); ++first) {
     double by_gain = 0, by_offset = 0;
     for (int c = first; c < x.cols(); c += gradient.cols()) {
@@ -137,7 +138,9 @@ void CpuDevice::Pool(TapTable sources, ConstMatrixView x, MatrixView y, MatrixVi
 }
 
 void CpuDevice::PoolBackward(TapTable readers, ConstMatrixView winners, ConstMatrixView dy, MatrixView dx) {
-  ForTiles(dx, [&](Tile tile) { kernels_.pool_backward(readers.Cols(tile.first, tile.rows), winners, dy, tile(dx)); });
+  ForTiles(dx, [&](Tile tile) {
+    kernels_.pool_backward(readers.Cols(tile.first, tile.rows), winners, dy, tile(dx));
+  });
 }
 
 void CpuDevice::Descend(const Descent& descent, ConstMatrixView g, MatrixView m, MatrixView v, MatrixView w) {

@@ -21,7 +21,8 @@ HWY_INLINE void MapElements(ConstMatrixView a, ConstMatrixView b, MatrixView out
 }
 
 void ApplyFunction(ElementFunction f, ConstMatrixView x, MatrixView y) {
-  if (f.kind == ElementFunction::kTanh) return MapElements(x, x, y, [](Vec v, Vec) JEBENA_BODY { return Tanh(v); });
+  if (f.kind == ElementFunction::kTanh)
+    return MapElements(x, x, y, [](Vec v, Vec) JEBENA_BODY { return Tanh(v); });
   if (f.kind == ElementFunction::kSigmoid)
     return MapElements(x, x, y, [](Vec v, Vec) JEBENA_BODY { return Sigmoid(v); });
   // Unlike Clamp, this keeps a NaN.
@@ -127,7 +128,8 @@ void PoolBackward(TapTable readers, ConstMatrixView winners, ConstMatrixView dy,
 }
 
 void LstmCells(const LstmRow& row) {
-  float *in = row.gates, *forget = in + row.gate_step, *fresh = forget + row.gate_step, *out = fresh + row.gate_step;
+  float *in = row.gates, *forget = in + row.gate_step, *fresh = forget + row.gate_step,
+        *out = fresh + row.gate_step;
   ForVectors(row.units, [&](auto at) JEBENA_BODY {
     const Vec i = Sigmoid(at.Load(in)), f = Sigmoid(at.Load(forget)), g = Tanh(at.Load(fresh));
     const Vec o = Sigmoid(at.Load(out));
@@ -143,7 +145,8 @@ void LstmCells(const LstmRow& row) {
 
 // row.output is dh. `carry` brings the derivative by c from the later step, and takes that by c' on.
 void LstmCellsBackward(const LstmRow& row, float* carry) {
-  float *in = row.gates, *forget = in + row.gate_step, *fresh = forget + row.gate_step, *out = fresh + row.gate_step;
+  float *in = row.gates, *forget = in + row.gate_step, *fresh = forget + row.gate_step,
+        *out = fresh + row.gate_step;
   ForVectors(row.units, [&](auto at) JEBENA_BODY {
     const Vec i = at.Load(in), f = at.Load(forget), g = at.Load(fresh), o = at.Load(out);
     const Vec previous = row.previous_cells ? at.Load(row.previous_cells) : Splat(0);

@@ -1,5 +1,6 @@
 // The LSTM's recurrence on the CPU. Each time step multiplies a few rows by the same weights, so those are
-// packed once for the whole pass. A task owns one panel's width of units: their products, and then their cells.
+// packed once for the whole pass. A task owns one panel's width of units: their products, and then their
+// cells.
 #include "compute/cpu/cpu_device.h"
 
 namespace jebena {
@@ -24,8 +25,9 @@ class StationaryProduct {
 
   void AddProduct(ConstMatrixView strips, const float* panel, MatrixView sum) const {
     ForStrips(sum.rows(), [&](int strip, int first_row, int count, int first_k, int depth) {
-      kernels_.multiply_strip(1, strips.RowData(strip), false, panel + ptrdiff_t{first_k} * kernels_.panel_width,
-                              depth, 1, sum.Rows(first_row, count));
+      kernels_.multiply_strip(1, strips.RowData(strip), false,
+                              panel + ptrdiff_t{first_k} * kernels_.panel_width, depth, 1,
+                              sum.Rows(first_row, count));
     });
   }
 
@@ -63,12 +65,15 @@ cpu::LstmRow RowOf(const LstmPass& pass, int step, int sequence, Units units, Ma
   return {.units = units.count,
           .gate_step = pass.cells.cols(),
           .gates = &pass.gates(row, units.first),
-          .previous_cells = sequence < before.sequences ? &pass.cells(before.first + sequence, units.first) : nullptr,
+          .previous_cells =
+              sequence < before.sequences ? &pass.cells(before.first + sequence, units.first) : nullptr,
           .cells = &pass.cells(row, units.first),
           .output = &output(row, units.first)};
 }
 
-int MostSequences(const LstmPass& pass) { return std::max(pass.steps.front().sequences, pass.steps.back().sequences); }
+int MostSequences(const LstmPass& pass) {
+  return std::max(pass.steps.front().sequences, pass.steps.back().sequences);
+}
 
 }  // namespace
 
@@ -77,7 +82,8 @@ void CpuDevice::Lstm(const LstmPass& pass, MatrixView h) {
   const int dim = h.cols(), width = kernels_.panel_width, tasks = Pieces(dim, width);
   const StationaryProduct product(kernels_, dim);
   const MatrixView panels = scratch_.Reshape(*this, tasks * kGates, product.panel_floats());
-  const MatrixView strips = step_strips_.Reshape(*this, product.StripsFor(MostSequences(pass)), cpu::kStripFloats);
+  const MatrixView strips =
+      step_strips_.Reshape(*this, product.StripsFor(MostSequences(pass)), cpu::kStripFloats);
   Run(panels.rows(), [&](int panel, int) {
     const Units units(panel / kGates, width, dim);
     cpu::PackTransposed(pass.recurrent.Rows(panel % kGates * dim + units.first, units.count), 0,
@@ -102,7 +108,8 @@ void CpuDevice::LstmBackward(const LstmPass& pass, MatrixView dh) {
   const int dim = dh.cols(), width = kernels_.panel_width, tasks = Pieces(dim, width);
   const StationaryProduct product(kernels_, pass.gates.cols());
   const MatrixView panels = scratch_.Reshape(*this, tasks, product.panel_floats());
-  const MatrixView strips = step_strips_.Reshape(*this, product.StripsFor(MostSequences(pass)), cpu::kStripFloats);
+  const MatrixView strips =
+      step_strips_.Reshape(*this, product.StripsFor(MostSequences(pass)), cpu::kStripFloats);
   const MatrixView carry = column_map_.Reshape(*this, MostSequences(pass), dim);
   Fill(0, carry);
   Run(tasks, [&](int task, int) {

@@ -63,7 +63,7 @@ TEST(Xconfig, MakesAnOrthonormalIdctWithoutALifter) {
 
 TEST(Xconfig, RefusesMistakesByNameAndLine) {
   for (const auto& mistake : std::vector<std::pair<std::string, std::string>>{
-           {"lstm-layer name=a", "line 2: the layer kind"},
+           {"attention-layer name=a", "line 2: the layer kind"},
            {"relu-layer name=a dimm=3", "dimm= is not supported"},
            {"relu-layer name=a", "needs dim"},
            {"relu-layer name=a dim=3 dim=4", "twice"},
