@@ -27,20 +27,20 @@ void ClipReader::Open(const std::string& place) {
   std::error_code not_a_file;
   if (std::filesystem::is_regular_file(place, not_a_file)) {
     bytes_ = ReadFile(place);
-    digest_ = Digest().With(bytes_);
+    hash_ = ContentHash().With(bytes_);
   } else {
     audio_ = LoadAudio(place);
     const std::span<const float> samples = audio_->samples.values();
-    digest_ = Digest()
-                  .With(fmt::format("{} Hz, {} channels", audio_->rate, audio_->samples.rows()))
-                  .With({reinterpret_cast<const char*>(samples.data()), samples.size_bytes()});
+    hash_ = ContentHash()
+                .With(fmt::format("{} Hz, {} channels", audio_->rate, audio_->samples.rows()))
+                .With({reinterpret_cast<const char*>(samples.data()), samples.size_bytes()});
   }
   place_ = place;
 }
 
-Digest ClipReader::DigestOf(const Clip& clip) {
+ContentHash ClipReader::HashOf(const Clip& clip) {
   Open(clip.place);
-  return digest_.With(SplitFirstWord(clip.segment).second);
+  return hash_.With(SplitFirstWord(clip.segment).second);
 }
 
 Audio ClipReader::AudioOf(const Clip& clip) {

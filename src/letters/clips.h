@@ -7,7 +7,7 @@
 
 #include "data/data_dir.h"
 #include "feat/audio.h"
-#include "letters/digest.h"
+#include "letters/content_hash.h"
 
 namespace jebena {
 
@@ -24,7 +24,7 @@ std::vector<Clip> ClipsOf(const DataDir& data, const std::string& folder);
 class ClipReader {
  public:
   // Of the content; where it is stored plays no part.
-  Digest DigestOf(const Clip& clip);
+  ContentHash HashOf(const Clip& clip);
   Audio AudioOf(const Clip& clip);
 
  private:
@@ -32,7 +32,7 @@ class ClipReader {
 
   std::string place_, bytes_;
   std::optional<Audio> audio_;
-  Digest digest_;
+  ContentHash hash_;
 };
 
 }  // namespace jebena

@@ -15,13 +15,13 @@ constexpr std::string_view kVersion = "Jebena's feature cache, version 1";
 
 // The values follow it.
 struct Header {
-  Digest Checksum(const Digest& audio) const {
+  ContentHash Checksum(const ContentHash& audio) const {
     return audio.With({reinterpret_cast<const char*>(this), offsetof(Header, checksum)});
   }
 
   AudioFacts facts;
   int32_t rows = 0, cols = 0, unused = 0;
-  Digest values, checksum;
+  ContentHash values, checksum;
 };
 static_assert(std::has_unique_object_representations_v<Header>);
 
@@ -29,7 +29,7 @@ std::string_view BytesOf(const Matrix& matrix) {
   return {reinterpret_cast<const char*>(matrix.data()), matrix.values().size_bytes()};
 }
 
-std::optional<Header> ReadHeader(std::ifstream& file, const Digest& audio) {
+std::optional<Header> ReadHeader(std::ifstream& file, const ContentHash& audio) {
   Header header;
   if (!file.read(reinterpret_cast<char*>(&header), sizeof header)) return std::nullopt;
   return header.checksum == header.Checksum(audio) ? std::optional(header) : std::nullopt;
@@ -40,7 +40,7 @@ std::optional<Header> ReadHeader(std::ifstream& file, const Digest& audio) {
 // Machines with different BLAS kernels differ in the last bits, so each kind has its own entries.
 FeatureCache::FeatureCache(std::string folder, const FeatureSettings& settings)
     : folder_(std::move(folder)),
-      settings_(Digest().With(kVersion).With(settings.ToString()).With(BlasKernelName())) {
+      settings_(ContentHash().With(kVersion).With(settings.ToString()).With(BlasKernelName())) {
   if (!is_open()) return;
   if (FileExists(folder_) && !std::filesystem::is_directory(folder_)) {
     Fail("the feature cache must be a folder, but {} is a file; give another name", folder_);
@@ -48,32 +48,32 @@ FeatureCache::FeatureCache(std::string folder, const FeatureSettings& settings)
   MakeFolder(folder_);
 }
 
-std::string FeatureCache::PathOf(const Digest& audio) const {
+std::string FeatureCache::PathOf(const ContentHash& audio) const {
   const std::string name = settings_.With(audio.Hex()).Hex();
   return fmt::format("{}/{}/{}", folder_, name.substr(0, 2), name.substr(2));
 }
 
-std::optional<AudioFacts> FeatureCache::Facts(const Digest& audio) const {
+std::optional<AudioFacts> FeatureCache::Facts(const ContentHash& audio) const {
   if (!is_open()) return std::nullopt;
   std::ifstream file(PathOf(audio), std::ios::binary);
   const std::optional<Header> header = ReadHeader(file, audio);
   return header ? std::optional(header->facts) : std::nullopt;
 }
 
-std::optional<Matrix> FeatureCache::Features(const Digest& audio) const {
+std::optional<Matrix> FeatureCache::Features(const ContentHash& audio) const {
   if (!is_open()) return std::nullopt;
   std::ifstream file(PathOf(audio), std::ios::binary);
   const std::optional<Header> header = ReadHeader(file, audio);
   if (!header) return std::nullopt;
   Matrix features(header->rows, header->cols);
   file.read(reinterpret_cast<char*>(features.data()), std::ssize(BytesOf(features)));
-  if (!file || Digest().With(BytesOf(features)) != header->values) return std::nullopt;
+  if (!file || ContentHash().With(BytesOf(features)) != header->values) return std::nullopt;
   return features;
 }
 
-void FeatureCache::Store(const Digest& audio, const AudioFacts& facts, const Matrix& features) const {
+void FeatureCache::Store(const ContentHash& audio, const AudioFacts& facts, const Matrix& features) const {
   if (!is_open()) return;
-  Header header{facts, features.rows(), features.cols(), 0, Digest().With(BytesOf(features)), {}};
+  Header header{facts, features.rows(), features.cols(), 0, ContentHash().With(BytesOf(features)), {}};
   header.checksum = header.Checksum(audio);
   const std::string path = PathOf(audio);
   try {

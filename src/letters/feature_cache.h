@@ -1,4 +1,4 @@
-// Features on disk, a file for each clip, named by a digest of its audio and of the settings. The cache only
+// Features on disk, a file for each clip, named by a hash of its audio and of the settings. The cache only
 // answers questions about a clip that the caller already has, so it cannot decide what an epoch sees. A file
 // appears whole or not at all, and all its writers write the same bytes, so jobs share a cache without locks.
 // An entry that fails its checksum counts as absent.
@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-#include "letters/digest.h"
+#include "letters/content_hash.h"
 #include "letters/letter_features.h"
 
 namespace jebena {
@@ -27,16 +27,16 @@ class FeatureCache {
 
   bool is_open() const { return !folder_.empty(); }
   // Reads only the start of the entry.
-  std::optional<AudioFacts> Facts(const Digest& audio) const;
-  std::optional<Matrix> Features(const Digest& audio) const;
+  std::optional<AudioFacts> Facts(const ContentHash& audio) const;
+  std::optional<Matrix> Features(const ContentHash& audio) const;
   // If the entry cannot be written, as on a full disk, warns once and goes on.
-  void Store(const Digest& audio, const AudioFacts& facts, const Matrix& features) const;
+  void Store(const ContentHash& audio, const AudioFacts& facts, const Matrix& features) const;
 
  private:
-  std::string PathOf(const Digest& audio) const;
+  std::string PathOf(const ContentHash& audio) const;
 
   std::string folder_;
-  Digest settings_;
+  ContentHash settings_;
   mutable std::atomic<bool> warned_ = false;
 };
 

@@ -42,6 +42,8 @@ class Utterances {
   const Utterance& operator[](int index) const;
   double seconds() const;
   int left_out() const;
+  // A line for each of those: its id, a tab and the cause.
+  const std::string& causes() const;
   // Of the ids, the targets and the audio's content, in order; not of paths or options.
   uint64_t digest() const;
 

@@ -7,11 +7,11 @@
 
 namespace jebena {
 
-struct Digest {
-  // The digest of what this one stands for, followed by the bytes.
-  Digest With(std::string_view bytes) const;
+struct ContentHash {
+  // The hash of what this one stands for, followed by the bytes.
+  ContentHash With(std::string_view bytes) const;
   std::string Hex() const;
-  bool operator==(const Digest&) const = default;
+  bool operator==(const ContentHash&) const = default;
 
   uint64_t high = 0, low = 0;
 };

@@ -1,17 +1,17 @@
-#include "letters/digest.h"
+#include "letters/content_hash.h"
 
 #include <fmt/core.h>
 #include <xxhash.h>
 
 namespace jebena {
 
-Digest Digest::With(std::string_view bytes) const {
+ContentHash ContentHash::With(std::string_view bytes) const {
   const XXH128_hash_t part = XXH3_128bits(bytes.data(), bytes.size());
   const uint64_t both[] = {high, low, part.high64, part.low64};
   const XXH128_hash_t whole = XXH3_128bits(both, sizeof both);
   return {whole.high64, whole.low64};
 }
 
-std::string Digest::Hex() const { return fmt::format("{:016x}{:016x}", high, low); }
+std::string ContentHash::Hex() const { return fmt::format("{:016x}{:016x}", high, low); }
 
 }  // namespace jebena
