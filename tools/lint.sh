@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the C++ with clang-format and clang-tidy, and the shell with shellcheck.
+# Checks the C++ with clang-format and clang-tidy, the shell with shellcheck, and Python with ruff.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -19,6 +19,13 @@ mapfile -t scripts < <(files "$@" \( -name '*.sh' -o -name '*.pl' -o -name '*.ba
 printf '%s\n' "${scripts[@]}" | grep . | xargs -r -d '\n' -n 16 -P "$jobs" shellcheck || ((${#scripts[@]} == 0)) ||
   failed+=(shellcheck)
 
+mapfile -t python < <(files "$@" -name '*.py')
+if ((${#python[@]} > 0)); then
+  ruff=${JEBENA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/jebena}/ruff
+  command -v ruff >/dev/null || { tools/install_conda.sh "$ruff" ruff ruff && PATH=$PATH:$ruff/bin; }
+  ruff check --quiet "${python[@]}" && ruff format --check --quiet "${python[@]}" || failed+=(ruff)
+fi
+
 # clang-tidy spends its time in the headers, so the sources of a folder that compile alike are checked as one unit.
 if ((${#code[@]} > 0)); then
   units=$(realpath "$build")/lint
@@ -32,4 +39,4 @@ if ((${#failed[@]} > 0)); then
   echo "lint: ${failed[*]} found faults" >&2
   exit 1
 fi
-echo "lint: ${#code[@]} C++ files and ${#scripts[@]} scripts are clean"
+echo "lint: ${#code[@]} C++ files and $((${#scripts[@]} + ${#python[@]})) scripts are clean"

@@ -18,7 +18,9 @@ class ArchAxes {
   int At(int axis) const;
   int FrameDim() const;
   // Whether the values along this axis lie side by side in a frame.
-  bool IsInnermost(int axis) const { return At(axis) > 0 && (At(axis) == FrameDim() || axis == inner_); }
+  bool IsInnermost(int axis) const {
+    return At(axis) > 0 && (At(axis) == 1 || At(axis) == FrameDim() || axis == inner_);
+  }
 
   // -1 is inferred, and 0 keeps what the axis was. Refuses a view that would mix frames.
   void View(std::span<const int> sizes);

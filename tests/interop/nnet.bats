@@ -142,3 +142,19 @@ EOF
   for who in ours theirs; do kaldi nnet-get-feature-transform --binary=false --dim=5 $who.mat $who.acc; done
   texts_near <(sed 's/ -/ /g' ours.mat) <(sed 's/ -/ /g' theirs.mat) 0.005
 }
+
+@test "SpecAugment and delta layers load in Kaldi, and give its outputs" {
+  cat >network.xconfig <<'EOF'
+input name=input dim=40
+spec-augment-layer name=masks
+delta-layer name=delta
+output-layer name=output dim=5 param-stddev=0.01
+EOF
+  nnet3-xconfig-to-configs --xconfig-file=network.xconfig --config-dir=.
+  nnet3-init final.config - | nnet3-copy --prepare-for-test=true --binary=false - - |
+    sed '/BatchNormComponent/{s/<Count> 0/<Count> 1/;n;s/ 0/ 1/g}' >ours.raw
+  same_outputs ours.raw
+  kaldi nnet3-copy ours.raw theirs.raw
+  same_outputs theirs.raw
+  [[ $(nnet3-info theirs.raw | grep -c 'context: 2') == 2 ]]
+}

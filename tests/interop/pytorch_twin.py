@@ -172,7 +172,9 @@ def main(probe, case):
             print(n, "[", *("\n" + " ".join(map(repr, row)) for row in x.tolist()), "]", file=feature_file)
             print(n, *target.tolist(), file=target_file)
     options = [f"--{name}={value}" for name, value in settings.items()]
-    subprocess.run([probe, f"--steps={STEPS + 1}", *options, file, "ark:features", "ark:targets", "ark:out"], check=True)
+    subprocess.run(
+        [probe, f"--steps={STEPS + 1}", *options, file, "ark:features", "ark:targets", "ark:out"], check=True
+    )
 
     ours = read_matrices("out")
     p = {key.split("/")[1]: value.requires_grad_() for key, value in ours.items() if key.startswith("parameters/")}

@@ -3,6 +3,7 @@
 Files in the folder make it misbehave: 'cut' holds the number of bytes after which each reply breaks off, 'down'
 the offset from which it answers 503, and with 'no-ranges' it always starts at the beginning.
 """
+
 import http.server
 import pathlib
 
@@ -14,7 +15,7 @@ def setting(name):
 
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
-        start = int(self.headers.get("Range", "bytes=0-")[len("bytes="):-1])
+        start = int(self.headers.get("Range", "bytes=0-")[len("bytes=") : -1])
         with open("requests.log", "a") as log:
             print(self.path, start, file=log)
         path = pathlib.Path(self.path.lstrip("/"))
@@ -32,7 +33,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.send_header("Content-Range", f"bytes {start}-{len(body) - 1}/{len(body)}")
         self.send_header("Content-Length", len(body) - start)
         self.end_headers()
-        self.wfile.write(body[start:][:setting("cut")])
+        self.wfile.write(body[start:][: setting("cut")])
 
 
 server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
