@@ -1,0 +1,29 @@
+#include "base/program.h"
+#include "base/text.h"
+#include "criteria/criteria.h"
+#include "letters/scorer.h"
+
+int main(int argc, char** argv) {
+  using namespace jebena;
+  const char* usage =
+      "Prints what is said in each audio file, of any format and rate. With several files, each line begins "
+      "with\n"
+      "the file's name and a tab.\n"
+      "Usage: letter-transcribe [options] <model> <audio>...";
+  return RunProgram(argc, argv, usage, [](Options& options) {
+    DeviceOptions device_options;
+    device_options.Register(options);
+    const auto args = options.Parse(2, Options::kUnlimited);
+
+    const auto device = OpenDevice(device_options);
+    LetterModel model = ReadLetterModel(args[0]);
+    LetterScorer scorer(*device, model);
+    for (const std::string& file : std::span(args).subspan(1)) {
+      const Matrix scores = scorer.Scores(ReadObject<Audio>(file));
+      if (scores.empty()) Fail("{} is too short for one frame of output", file);
+      const Labels path =
+          model.alphabet.is_asg() ? AsgBestPath(scores, model.transitions) : CtcBestPath(scores);
+      fmt::print("{}{}\n", args.size() > 2 ? file + "\t" : "", Join(model.alphabet.Words(path), " "));
+    }
+  });
+}

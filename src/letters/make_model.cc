@@ -1,0 +1,246 @@
+#include "letters/make_model.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/untrimmed_lines.h"
+#include "nnet/arch.h"
+#include "nnet/xconfig.h"
+
+namespace jebena {
+namespace {
+
+std::string Replaced(std::string text, std::string_view from, const std::string& to) {
+  for (size_t at = 0; (at = text.find(from, at)) != text.npos; at += to.size())
+    text.replace(at, from.size(), to);
+  return text;
+}
+
+NetworkText ReadNetworkText(const std::string& format, const std::string& file) {
+  NetworkText text{format};
+  ForEachUntrimmedLine(file, [&](const std::string& line, int64_t) { text.lines.emplace_back(Trim(line)); });
+  return text;
+}
+
+// The readers of both formats take files. Errors call this one `name`.
+Network BuildNetwork(const LetterModel& model, const std::string& name, int seed) {
+  const FileDescriptor file(memfd_create("network", MFD_CLOEXEC));
+  if (!file.is_open()) FailWithErrno("cannot make a file in memory");
+  const std::string path = fmt::format("/proc/self/fd/{}", file.number());
+  const int features = model.features.dim(), labels = model.alphabet.size();
+  const std::string text = Join(model.source.lines, "\n");
+  WriteFile(path,
+            Replaced(Replaced(text, "NFEAT", std::to_string(features)), "NLABEL", std::to_string(labels)));
+  std::string config;
+  try {
+    config =
+        model.source.format == "arch" ? ExpandArch(path, features, labels) : ExpandXconfig(path).final_config;
+  } catch (const Error& error) {
+    throw Error(Replaced(error.what(), path, name));
+  }
+  Network network;
+  InContext(name, [&] { network.AddConfigText(config, seed); });
+  return network;
+}
+
+// "conv1" of "conv1.affine".
+std::string LayerOf(const std::string& component) { return component.substr(0, component.rfind('.')); }
+
+// The components, from the input on, that lie before the last `dropped` layers that have parameters.
+std::vector<std::string> KeptComponents(const Network& network, int dropped) {
+  std::vector<std::string> components, layers;
+  for (const int index : network.DependencyOrder({network.NodeIndex("output")})) {
+    const Node& node = network.nodes[index];
+    if (node.kind != Node::kComponent) continue;
+    components.push_back(node.component);
+    const bool is_new = layers.empty() || layers.back() != LayerOf(node.component);
+    if (is_new && IsTrainable(network.components[network.ComponentIndex(node.component)].component)) {
+      layers.push_back(LayerOf(node.component));
+    }
+  }
+  if (dropped < 0 || dropped >= std::ssize(layers)) {
+    Fail("--drop-source-layers must be from 0 to {}, since the network has {} layers", layers.size() - 1,
+         layers.size());
+  }
+  if (dropped == 0) return components;
+  const std::vector<std::string> fresh(layers.end() - dropped, layers.end());
+  Log("Keeping {} layers; these start afresh: {}", layers.size() - dropped, Join(fresh, ", "));
+  components.erase(std::ranges::find(components, fresh[0], LayerOf), components.end());
+  return components;
+}
+
+// Takes what was learned, and leaves settings such as dropout as the new network has them.
+void TakeLayers(const Network& source, int dropped, Network& network) {
+  for (const std::string& name : KeptComponents(network, dropped)) {
+    Component& component = network.components[network.ComponentIndex(name)].component;
+    Matrix* parameters = ParametersOf(component);
+    if (parameters == nullptr && !std::holds_alternative<BatchNorm>(component)) continue;
+    const Component& old = source.components[source.ComponentIndex(name)].component;
+    const Matrix* learned = ParametersOf(old);
+    if (TypeName(old) != TypeName(component) || InputDim(old) != InputDim(component) ||
+        OutputDim(old) != OutputDim(component) ||
+        (parameters != nullptr &&
+         (learned->rows() != parameters->rows() || learned->cols() != parameters->cols()))) {
+      Fail(
+          "its {} ({} to {}) differs in kind or shape from the new network's ({} to {}); give the source's "
+          "sizes, or none",
+          name, InputDim(old), OutputDim(old), InputDim(component), OutputDim(component));
+    }
+    if (parameters != nullptr) {
+      *parameters = *learned;
+    } else {
+      component = old;
+    }
+  }
+}
+
+bool SameLabels(const Alphabet& a, const Alphabet& b) {
+  if (a.size() != b.size()) return false;
+  for (int label = 0; label < a.size(); ++label) {
+    if (a.Name(label) != b.Name(label)) return false;
+  }
+  return true;
+}
+
+Alphabet ChooseAlphabet(const ModelOptions& options, const LetterModel* source) {
+  if (!options.alphabet_file.empty() && !options.tokens_file.empty())
+    Fail("give --alphabet or --tokens, not both");
+  Alphabet alphabet;
+  if (!options.alphabet_file.empty()) {
+    alphabet = Alphabet(ReadAlphabetFile(options.alphabet_file), options.alphabet);
+  } else if (!options.tokens_file.empty()) {
+    alphabet = Alphabet(ReadTokensFile(options.tokens_file), options.alphabet);
+  } else if (source == nullptr) {
+    Fail("give --alphabet or --tokens; letter-alphabet derives an alphabet from transcripts");
+  } else if (options.alphabet != AlphabetOptions()) {
+    Fail("--criterion, --replabel, --surround and --wordseparator need --alphabet or --tokens");
+  } else {
+    alphabet = source->alphabet;
+  }
+  if (!options.lexicon.empty()) alphabet.AddLexicon(options.lexicon);
+  if (source != nullptr && options.drop_layers == 0 && !SameLabels(alphabet, source->alphabet)) {
+    Fail(
+        "the labels differ from those of {}; --drop-source-layers=1 or more makes the last layers afresh\n  "
+        "were {}\n  are  {}",
+        options.source_model, source->alphabet.ToString(), alphabet.ToString());
+  }
+  return alphabet;
+}
+
+FeatureSettings ChooseFeatures(const ModelOptions& options, const LetterModel* source) {
+  const std::string& kind = options.feature_kind;
+  FeatureSettings settings = source != nullptr && (kind.empty() || kind == source->features.kind)
+                                 ? source->features
+                                 : FeatureSettings::Of(!kind.empty()          ? kind
+                                                       : options.arch.empty() ? "deepspeech"
+                                                                              : "wav2letter");
+  if (options.sample_rate >= 0) settings.sample_rate = options.sample_rate;
+  if (options.window_ms >= 0) settings.window_ms = options.window_ms;
+  if (options.step_ms >= 0) settings.step_ms = options.step_ms;
+  if (options.filters >= 0) settings.filters = options.filters;
+  if (options.cepstra >= 0) settings.cepstra = options.cepstra;
+  if (!options.normalize.empty()) settings.normalize = options.normalize;
+  settings.Check();
+  if (source != nullptr && settings != source->features) {
+    Fail("{} was trained on other features; leave their options out\n  were {}\n  are  {}",
+         options.source_model, source->features.ToString(), settings.ToString());
+  }
+  return settings;
+}
+
+NetworkText ChooseNetwork(const ModelOptions& options, const LetterModel* source) {
+  std::vector<NetworkText> given;
+  if (!options.xconfig.empty()) given.push_back(ReadNetworkText("xconfig", options.xconfig));
+  if (!options.arch.empty()) given.push_back(ReadNetworkText("arch", options.arch));
+  if (options.deepspeech.hidden != 0) given.push_back(DeepSpeechNetwork(options.deepspeech));
+  if (options.deepspeech.hidden == 0 && options.deepspeech != DeepSpeechOptions()) {
+    Fail("--dropout-rate, --relu-clip and --layer-norm describe DeepSpeech's network, and need --n-hidden");
+  }
+  if (given.empty() && source != nullptr) return source->source;
+  if (given.size() != 1) Fail("give one of --xconfig, --arch and --n-hidden");
+  return given[0];
+}
+
+}  // namespace
+
+void DeepSpeechOptions::Register(Options& options) {
+  options.Add("n-hidden", &hidden, "Make DeepSpeech's network, with layers of this width");
+  options.Add("dropout-rate", &dropout, "After each of its dense layers");
+  options.Add("dropout-rate2", &dropout2, "After the second, if that differs");
+  options.Add("dropout-rate3", &dropout3, "After the third");
+  options.Add("dropout-rate6", &dropout6, "After the one that follows the LSTM");
+  options.Add("relu-clip", &clip, "Its greatest activation");
+  options.Add("layer-norm", &layer_norm, "Normalise after each of its activations");
+}
+
+NetworkText DeepSpeechNetwork(const DeepSpeechOptions& options) {
+  if (options.hidden < 1) Fail("--n-hidden must be at least 1");
+  const auto dense = [&](const char* start, float dropout) {
+    return fmt::format(
+        "{} dim={} activation=clipped-relu clip={} layer-norm={} dropout-proportion={} init=glorot", start,
+        options.hidden, options.clip, options.layer_norm, dropout < 0 ? options.dropout : dropout);
+  };
+  return {
+      "xconfig",
+      {"input name=input dim=NFEAT", dense("conv-layer name=layer1 kernel=19", options.dropout),
+       dense("dense-layer name=layer2", options.dropout2), dense("dense-layer name=layer3", options.dropout3),
+       fmt::format("lstm-layer name=lstm dim={}", options.hidden),
+       dense("dense-layer name=layer5", options.dropout6),
+       "dense-layer name=layer6 dim=NLABEL activation=none init=glorot", "output name=output"}};
+}
+
+void ModelOptions::Register(Options& options) {
+  options.Add("alphabet", &alphabet_file, "The tokens, as in DeepSpeech's alphabet.txt");
+  options.Add("tokens", &tokens_file, "The tokens, as wav2letter lists them");
+  options.Add("lexicon", &lexicon,
+              "Lines of a word and its tokens; other words are spelled by their letters");
+  alphabet.Register(options);
+  options.Add("transdiag", &transition_diagonal, "ASG's first score for staying on a label");
+  options.Add("features", &feature_kind, "deepspeech or wav2letter; by default the second with --arch");
+  options.Add("sample-rate", &sample_rate,
+              "In Hz; other audio is resampled. This and the next five default to the features' own");
+  options.Add("window-ms", &window_ms, "The length of a frame");
+  options.Add("step-ms", &step_ms, "The time between frames");
+  options.Add("filters", &filters, "How many mel filters");
+  options.Add("cepstra", &cepstra, "How many cepstra; 0 for the logs of the filters");
+  options.Add("normalize", &normalize,
+              "none, utterance (one mean and deviation) or dimension (one for each)");
+  options.Add("xconfig", &xconfig, "The network, with NFEAT and NLABEL for its first and last sizes");
+  options.Add("arch", &arch, "The network, as wav2letter describes it");
+  deepspeech.Register(options);
+  options.Add("seed", &seed, "Of the first weights");
+  options.Add("source-model", &source_model, "Start from this model, which also gives whatever is not named");
+  options.Add("drop-source-layers", &drop_layers,
+              "How many of its last layers start afresh; the alphabet may then differ");
+}
+
+LetterModel MakeLetterModel(const ModelOptions& options) {
+  std::unique_ptr<LetterModel> source;
+  if (!options.source_model.empty())
+    source = std::make_unique<LetterModel>(ReadLetterModel(options.source_model));
+  if (!source && options.drop_layers != 0) Fail("--drop-source-layers needs --source-model");
+
+  LetterModel model;
+  model.alphabet = ChooseAlphabet(options, source.get());
+  model.features = ChooseFeatures(options, source.get());
+  model.source = ChooseNetwork(options, source.get());
+  const std::string file = options.xconfig + options.arch;
+  model.network = BuildNetwork(model, file.empty() ? "the network" : file, options.seed);
+  if (model.alphabet.is_asg()) {
+    model.transitions = Matrix(model.alphabet.size(), model.alphabet.size());
+    for (int label = 0; label < model.alphabet.size(); ++label)
+      model.transitions(label, label) = options.transition_diagonal;
+  }
+  model.Check();
+  if (source) {
+    InContext(options.source_model, [&] { TakeLayers(source->network, options.drop_layers, model.network); });
+    if (options.drop_layers == 0) model.transitions = source->transitions;
+  }
+  return model;
+}
+
+}  // namespace jebena

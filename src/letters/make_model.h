@@ -1,0 +1,45 @@
+// New letter models: from nothing, or from the first layers of a trained one.
+#pragma once
+
+#include <string>
+
+#include "letters/letter_model.h"
+
+namespace jebena {
+
+struct DeepSpeechOptions {
+  void Register(Options& options);
+  bool operator==(const DeepSpeechOptions&) const = default;
+
+  int hidden = 0;
+  float dropout = 0.05F;
+  float dropout2 = -1, dropout3 = -1, dropout6 = -1;  // Below 0, the same as `dropout`.
+  float clip = 20;
+  bool layer_norm = false;
+};
+
+NetworkText DeepSpeechNetwork(const DeepSpeechOptions& options);
+
+// What is left empty or negative comes from the source model, or else is the default of the kind of features.
+struct ModelOptions {
+  void Register(Options& options);
+
+  std::string alphabet_file, tokens_file, lexicon;
+  AlphabetOptions alphabet;
+  float transition_diagonal = 0;
+
+  std::string feature_kind, normalize;
+  int sample_rate = -1, filters = -1, cepstra = -1;
+  float window_ms = -1, step_ms = -1;
+
+  std::string xconfig, arch;
+  DeepSpeechOptions deepspeech;
+  int seed = 0;
+
+  std::string source_model;
+  int drop_layers = 0;
+};
+
+LetterModel MakeLetterModel(const ModelOptions& options);
+
+}  // namespace jebena

@@ -1,0 +1,28 @@
+// From audio to a letter model's scores.
+#pragma once
+
+#include "letters/letter_model.h"
+#include "nnet/engine.h"
+
+namespace jebena {
+
+class LetterScorer {
+ public:
+  // Takes the model's network, and leaves the rest of it.
+  LetterScorer(Device& device, LetterModel& model);
+
+  // Raw scores, with a column per label. Audio too short for one frame gives no rows.
+  Matrix Scores(Audio audio);
+
+ private:
+  FeatureSettings features_;
+  int labels_;
+  Engine engine_;
+};
+
+// Writes the scores of a data directory's utterances. Unreadable audio is listed, and is an Error at the end
+// unless `skip_bad`, when it gets a matrix with no rows so that its words count as errors.
+void ScoreDataDir(LetterScorer& scorer, const std::string& folder, const std::string& specifier,
+                  bool skip_bad);
+
+}  // namespace jebena
