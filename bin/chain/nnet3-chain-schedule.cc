@@ -12,10 +12,17 @@ int main(int argc, char** argv) {
   return RunProgram(argc, argv, usage, [](Options& options) {
     ScheduleOptions schedule;
     schedule.Register(options);
+    std::string extras_name;
+    options.Add("write-extras", &extras_name,
+                "Write each iteration's backstitch scale and edits to this file");
     const auto args = options.Parse(1);
 
-    std::string text;
-    for (const Iteration& iteration : MakeSchedule(schedule)) text += iteration.ToString() + "\n";
+    std::string text, extras;
+    for (const Iteration& iteration : MakeSchedule(schedule)) {
+      text += iteration.ToString() + "\n";
+      extras += fmt::format("{:.6g} {}\n", iteration.backstitch_scale, iteration.edits);
+    }
+    if (!extras_name.empty()) WriteFile(extras_name, extras);
     WriteFile(args[0], text);
   });
 }

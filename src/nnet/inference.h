@@ -12,8 +12,8 @@ struct InferenceOptions {
 
   int frame_subsampling_factor = 1;
   int frames_per_chunk = 50;
-  std::string ivectors, utt2spk;  // One for each utterance or speaker,
-  std::string online_ivectors;    // or one every online_ivector_period frames.
+  std::string ivectors = {}, utt2spk = {};  // One for each utterance or speaker,
+  std::string online_ivectors = {};         // or one every online_ivector_period frames.
   int online_ivector_period = 0;
 };
 

@@ -63,7 +63,7 @@ void Preconditioner::Measure(const BlockMatrix& x, DeviceMatrix& scratch) {
   device_.Download(j_.view(), host_j_);
 }
 
-void Preconditioner::Observe(const BlockMatrix& x, DeviceMatrix& scratch) {
+void Preconditioner::Observe(const BlockMatrix& x, DeviceMatrix& scratch, bool frozen) {
   reestimating_ =
       steps_ <= kStepsAlwaysReestimated || (steps_ - kStepsAlwaysReestimated) % settings_.update_period == 0;
   // The first estimate comes from the first minibatch itself.
@@ -73,6 +73,8 @@ void Preconditioner::Observe(const BlockMatrix& x, DeviceMatrix& scratch) {
     Reestimate();
     device_.Upload(host_w_, w_.view());
   }
+  frozen_ = frozen;
+  reestimating_ = reestimating_ && !frozen;
   Measure(x, scratch);
 }
 
@@ -138,7 +140,8 @@ void Preconditioner::Apply(bool from_left, MatrixView gradient, DeviceMatrix& sc
     device_.Gemm(-1, along, kPlain, w, kPlain, 1, gradient);
   }
   if (reestimating_) device_.Upload(host_w_, w);
-  ++steps_;
+  // The first estimate is made even when frozen, and must not be made again.
+  if (!frozen_ || steps_ == 0) ++steps_;
 }
 
 void Preconditioner::Save(Writer& out) const {

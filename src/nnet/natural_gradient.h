@@ -37,8 +37,9 @@ class Preconditioner {
   // The dimension must be at least 2.
   Preconditioner(Device& device, int dim, const Settings& settings);
 
-  // A step is these three in turn. `scratch` may be shared with other preconditioners.
-  void Observe(const BlockMatrix& x, DeviceMatrix& scratch);
+  // A step is these three in turn. `scratch` may be shared with other preconditioners. A step that is
+  // `frozen` uses the estimate without learning from x, and does not count.
+  void Observe(const BlockMatrix& x, DeviceMatrix& scratch, bool frozen = false);
   // After the device has synchronised; it uses the host alone. Returns |X| / |X P|.
   double Digest();
   // Multiplies the gradient by P: from the right for the inputs' side, from the left for the outputs'.
@@ -59,7 +60,7 @@ class Preconditioner {
   Settings settings_;
   int dim_, rank_;
   int steps_ = 0;
-  bool reestimating_ = false;
+  bool reestimating_ = false, frozen_ = false;
 
   double rho_;
   std::vector<double> d_, e_;

@@ -43,47 +43,51 @@ Optimizer::Optimizer(Engine& engine, const OptimizerOptions& options)
   }
 }
 
-void Optimizer::Observe(Layer& layer, const BlockMatrix& input, ConstMatrixView output_gradient) {
+void Optimizer::Observe(Layer& layer, const BlockMatrix& input, ConstMatrixView output_gradient,
+                        bool frozen) {
   layer.has_gradient = true;
   device_.Gemm(1, output_gradient, kTransposed, input, kPlain, 0, layer.change.view());
-  if (layer.in) layer.in->Observe(input, scratch_);
-  if (layer.out) layer.out->Observe(output_gradient, scratch_);
+  if (layer.in) layer.in->Observe(input, scratch_, frozen);
+  if (layer.out) layer.out->Observe(output_gradient, scratch_, frozen);
 }
 
-void Optimizer::ComputeChange(Layer& layer, int sequences) {
+void Optimizer::ComputeChange(Layer& layer, double decay_weight) {
   const MatrixView change = layer.change.view();
   if (layer.in) layer.in->Apply(false, change, scratch_);
   if (layer.out) layer.out->Apply(true, change, scratch_);
   const double rate = layer.affine.learning_rate;
-  const double decay = -2 * rate * layer.affine.l2_regularize * sequences * options_.l2_regularize_factor;
+  const double decay = -2 * rate * layer.affine.l2_regularize * decay_weight * options_.l2_regularize_factor;
   device_.Add(static_cast<float>(decay), engine_.Parameters(layer.component),
               static_cast<float>(rate * layer.in_scale * layer.out_scale), change);
   if (options_.momentum > 0) device_.Add(options_.momentum, layer.velocity.view(), 1, change);
   device_.SumSquares(change, &layer.squares);
 }
 
-double Optimizer::LimitChanges() {
+double Optimizer::LimitChanges(bool count) {
   double wanted = 0, total = 0;
   for (Layer& layer : layers_) {
     if (!layer.has_gradient) continue;
     const double length = std::sqrt(layer.squares) * (1 - options_.momentum), limit = layer.affine.max_change;
     layer.limit_scale = limit > 0 && length > limit ? limit / length : 1;
-    layer.times_cut += layer.limit_scale < 1 ? 1 : 0;
+    layer.times_cut += count && layer.limit_scale < 1 ? 1 : 0;
     wanted += length * length;
     total += std::pow(length * layer.limit_scale, 2);
   }
   const double length = std::sqrt(total), limit = options_.max_param_change;
   if (!std::isfinite(length)) return NAN;
   const double scale = limit > 0 && length > limit ? limit / length : 1;
+  if (!count) return scale;
   times_cut_ += scale < 1 ? 1 : 0;
   shares_kept_ += wanted > 0 ? scale * std::sqrt(total / wanted) : 1;
   return scale;
 }
 
-bool Optimizer::Step(Computation& computation, Random random) {
+bool Optimizer::Move(Computation& computation, double scale) {
+  const bool back = scale < 0;
   for (Layer& layer : layers_) layer.has_gradient = false;
   computation.Backward([&](int component, const BlockMatrix& input, ConstMatrixView output_gradient) {
-    Observe(*std::ranges::lower_bound(layers_, component, {}, &Layer::component), input, output_gradient);
+    Observe(*std::ranges::lower_bound(layers_, component, {}, &Layer::component), input, output_gradient,
+            back);
   });
   device_.Synchronize();
   device_.RunOnHost(static_cast<int>(layers_.size()), [&](int i) {
@@ -91,24 +95,38 @@ bool Optimizer::Step(Computation& computation, Random random) {
     if (layer.has_gradient && layer.in) layer.in_scale = layer.in->Digest();
     if (layer.has_gradient && layer.out) layer.out_scale = layer.out->Digest();
   });
+  const auto sequences = static_cast<double>(computation.plan().request.lengths.size());
   for (Layer& layer : layers_) {
-    if (layer.has_gradient) ComputeChange(layer, static_cast<int>(computation.plan().request.lengths.size()));
+    if (layer.has_gradient) ComputeChange(layer, back ? 0 : sequences / scale);
   }
   device_.Synchronize();
-  ++steps_;
-  const double scale = LimitChanges() * (1 - options_.momentum);
+  if (!back) ++steps_;
+  scale *= LimitChanges(!back) * (1 - options_.momentum);
   if (std::isnan(scale)) return false;
 
-  constexpr int kConstraintPeriod = 4;
   for (Layer& layer : layers_) {
     if (!layer.has_gradient) continue;
     device_.Add(static_cast<float>(scale * layer.limit_scale), layer.change.view(), 1,
                 engine_.Parameters(layer.component));
     if (options_.momentum > 0) std::swap(layer.change, layer.velocity);
-    if (layer.constraint && random.For(layer.component).Below(kConstraintPeriod) == 0)
+  }
+  return true;
+}
+
+bool Optimizer::Step(Computation& computation, Random random, double scale) {
+  constexpr int kConstraintPeriod = 4;
+  JEBENA_CHECK(scale > 0);
+  if (!Move(computation, scale)) return false;
+  for (Layer& layer : layers_) {
+    if (layer.has_gradient && layer.constraint && random.For(layer.component).Below(kConstraintPeriod) == 0)
       layer.constraint->Step();
   }
   return true;
+}
+
+bool Optimizer::StepBack(Computation& computation, double scale) {
+  JEBENA_CHECK(scale > 0 && options_.momentum == 0);
+  return Move(computation, -scale);
 }
 
 void Optimizer::Save(Writer& out) const {

@@ -24,7 +24,11 @@ class Optimizer {
 
   // Runs the backward pass and updates the parameters. If the update is not finite, changes nothing and
   // returns false. `random` picks the components that are constrained.
-  bool Step(Computation& computation, Random random);
+  bool Step(Computation& computation, Random random, double scale = 1);
+  // Backstitch (Wang et al., Interspeech 2017) is StepBack(a), and then Step with the scale 1 + a on a fresh
+  // gradient of the same minibatch. Only that second half decays the parameters, by as much as a plain step,
+  // constrains them and teaches the preconditioners. Max-change acts before the scale.
+  bool StepBack(Computation& computation, double scale);
   // How often max-change cut the updates.
   void LogMaxChange() const;
   // The share of an update's length that max-change has left, on average.
@@ -50,10 +54,12 @@ class Optimizer {
     double in_scale = 1, out_scale = 1, squares = 0, limit_scale = 1;
   };
 
-  void Observe(Layer& layer, const BlockMatrix& input, ConstMatrixView output_gradient);
-  void ComputeChange(Layer& layer, int sequences);
+  // A negative scale is a step back.
+  bool Move(Computation& computation, double scale);
+  void Observe(Layer& layer, const BlockMatrix& input, ConstMatrixView output_gradient, bool frozen);
+  void ComputeChange(Layer& layer, double decay_weight);
   // The scale that keeps the whole update within max_param_change, after each layer has been limited.
-  double LimitChanges();
+  double LimitChanges(bool count);
 
   Engine& engine_;
   Device& device_;

@@ -36,8 +36,9 @@ void ChainTrainerOptions::Register(Options& options) {
   options.Add("max-memory", &max_memory,
               "Such as 700M; activations are recomputed to fit. By default, what is free");
   options.AddFixed("store-component-stats", "true");
-  options.AddFixed("backstitch-training-scale", "0");
-  options.AddIgnored("backstitch-training-interval");
+  options.Add("backstitch-training-scale", &backstitch_scale,
+              "If positive, step back by this share of an update, and then forward by 1 + this");
+  options.Add("backstitch-training-interval", &backstitch_interval, "Do so on one minibatch in this many");
   IgnoreCompilerOptions(options);
 }
 
@@ -48,6 +49,7 @@ void ChainTrainerOptions::WriteWhatMatters(Writer& out) const {
     out.Float(value);
   }
   out.Bool(apply_deriv_weights).Bool(zero_component_stats).Int(srand);
+  if (backstitch_scale > 0) out.Float(backstitch_scale).Int(backstitch_interval);
 }
 
 ChainTrainer::ChainTrainer(Device& device, Network network, const Fst& den,
@@ -60,6 +62,12 @@ ChainTrainer::ChainTrainer(Device& device, Network network, const Fst& den,
   if (options.print_interval < 1) Fail("--print-interval must be at least 1");
   if (options.batchnorm_stats_scale <= 0 || options.batchnorm_stats_scale > 1) {
     Fail("--batchnorm-stats-scale must be above 0, and at most 1");
+  }
+  if (options.backstitch_scale < 0 || options.backstitch_interval < 1) {
+    Fail("--backstitch-training-scale must not be negative, and its interval must be at least 1");
+  }
+  if (options.backstitch_scale > 0 && options.optimizer.momentum > 0) {
+    Fail("--backstitch-training-scale and --momentum do not go together; set one of them to 0");
   }
   if (engine_.network().NumParameters() == 0) Fail("the network has no parameters to train");
   if (options.zero_component_stats) ResetStatistics(engine_.network());
@@ -124,9 +132,37 @@ bool ChainTrainer::Step(Computation& computation) {
   const Random constraints = Random(options_.srand, "constraints").For(minibatches_++);
   if (!score.is_finite() || !optimizer_.Step(computation, constraints)) return false;
   computation.RecordStatistics();
+  Record(score);
+  return true;
+}
+
+void ChainTrainer::Record(const ChainScore& score) {
   ScaleBatchNormCounts(options_.batchnorm_stats_scale, engine_.network());
   total_ += score;
   interval_ += score;
+}
+
+bool ChainTrainer::BackstitchIsDue() const {
+  const int interval = options_.backstitch_interval;
+  return options_.backstitch_scale > 0 &&
+         minibatches_ % interval == Random(options_.srand, "backstitch").Below(interval);
+}
+
+// Both passes have the same dropout masks. The score and the statistics are those of the first, whose
+// parameters are the model's own.
+bool ChainTrainer::Backstitch(const ChainExample& minibatch, Computation& computation) {
+  const Random masks = Random(options_.srand, "dropout").For(minibatches_);
+  const Random constraints = Random(options_.srand, "constraints").For(minibatches_++);
+  const ChainScore score = runner_.Evaluate(computation, masks);
+  if (!score.is_finite() || !optimizer_.StepBack(computation, options_.backstitch_scale)) return false;
+  computation.RecordStatistics();
+  // The backward pass has used the inputs' place in the arena.
+  Computation& again = Load(minibatch);
+  if (!runner_.Evaluate(again, masks).is_finite() ||
+      !optimizer_.Step(again, constraints, 1 + options_.backstitch_scale)) {
+    return false;
+  }
+  Record(score);
   return true;
 }
 
@@ -134,7 +170,7 @@ void ChainTrainer::Train(const std::string& key, const ChainExample& minibatch) 
   constexpr int kMostSkippedInARow = 5;
   Computation* computation = InContext("minibatch '" + key + "'", [&] { return &Load(minibatch); });
   const int examples = minibatch.outputs[0].supervision.num_sequences;
-  if (Step(*computation)) {
+  if (BackstitchIsDue() ? Backstitch(minibatch, *computation) : Step(*computation)) {
     examples_trained_ += examples;
     skipped_in_a_row_ = 0;
   } else {

@@ -19,6 +19,8 @@ struct ChainTrainerOptions {
   int print_interval = 100;
   int srand = 0;
   std::string max_memory;
+  float backstitch_scale = 0;
+  int backstitch_interval = 1;
 };
 
 class ChainTrainer {
@@ -48,6 +50,11 @@ class ChainTrainer {
   bool Step(Computation& computation);
 
  private:
+  bool BackstitchIsDue() const;
+  // In place of Step, with the minibatch loaded.
+  bool Backstitch(const ChainExample& minibatch, Computation& computation);
+  void Record(const ChainScore& score);
+
   ChainTrainerOptions options_;
   MemoryLimit memory_limit_;
   Engine engine_;

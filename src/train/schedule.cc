@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "chain/minibatch_rules.h"
+#include "train/dropout_schedule.h"
 
 namespace jebena {
 namespace {
@@ -65,6 +66,7 @@ void CheckSchedule(const ScheduleOptions& o) {
     Fail("the number of epochs is out of range");
   if (!(o.initial_effective_lrate > 0 && o.final_effective_lrate > 0))
     Fail("the learning rates must be positive");
+  if (o.backstitch_scale < 0) Fail("the scale of backstitch must not be negative");
   const MinibatchRules valid(o.minibatch_size);
 }
 
@@ -89,6 +91,8 @@ void ScheduleOptions::Register(Options& options) {
   options.Add("single-job", &single_job,
               "One job throughout, with fewer epochs and a higher rate: another model");
   options.Add("max-models-combine", &max_models_combine, "About this many models are combined at the end");
+  options.Add("dropout-schedule", &dropout_schedule, "Such as 0,0.5@0.5,0; docs/training.md has the syntax");
+  options.Add("backstitch-training-scale", &backstitch_scale, "It rises to this over the first iterations");
 }
 
 std::string Iteration::ToString() const {
@@ -106,6 +110,8 @@ std::vector<Iteration> MakeSchedule(const ScheduleOptions& options) {
   const int iterations = 2 * passes / (o.num_jobs_initial + o.num_jobs_final);
   if (iterations == 0)
     Fail("{} epochs of {} archives do not fill one iteration", o.num_epochs, o.num_archives);
+  constexpr double kBackstitchRamp = 15;
+  const DropoutSchedule dropout(o.dropout_schedule);
   std::vector<Iteration> schedule(iterations);
   for (int index = 0, done = 0; index < iterations; ++index) {
     Iteration& iteration = schedule[index];
@@ -121,6 +127,8 @@ std::vector<Iteration> MakeSchedule(const ScheduleOptions& options) {
     // A new network is fragile, so its first steps are small.
     iteration.max_param_change = index == 0 ? o.max_param_change / std::sqrt(2) : o.max_param_change;
     iteration.minibatch_size = index == 0 ? HalveSizes(o.minibatch_size) : o.minibatch_size;
+    iteration.backstitch_scale = o.backstitch_scale * std::min(index / kBackstitchRamp, 1.0);
+    iteration.edits = dropout.EditsAt(1.0 * done / passes);
     for (int job = 0; job < jobs; ++job, ++done) {
       const int archive = done % o.num_archives + 1;
       iteration.jobs.push_back({archive, (archive + done / o.num_archives) % o.frame_subsampling_factor});

@@ -21,6 +21,8 @@ struct ScheduleOptions {
   std::string minibatch_size = "128";
   int max_models_combine = 20;
   bool single_job = false;
+  std::string dropout_schedule = {};
+  double backstitch_scale = 0;
 };
 
 struct Iteration {
@@ -39,6 +41,8 @@ struct Iteration {
   std::string minibatch_size;
   bool combined = false;  // Whether the model that it writes takes part in the final combination.
   std::vector<Job> jobs;
+  double backstitch_scale = 0;
+  std::string edits = {};  // Of the model, before the iteration.
 };
 
 std::vector<Iteration> MakeSchedule(const ScheduleOptions& options);

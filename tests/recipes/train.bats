@@ -148,3 +148,20 @@ setup() {
   run -1 "${train[@]}" --feat-dir bad --egs.opts '--compress false'
   [[ $output == *c0-r11*'not finite'* && ! -e exp/0.mdl ]]
 }
+
+@test "dropout and backstitch follow their schedules, and a run that stopped goes on to the same bytes" {
+  sed -i 's/name=tdnnf2/& dropout-proportion=0.0/' exp/configs/network.xconfig
+  nnet3-xconfig-to-configs --xconfig-file=exp/configs/network.xconfig --config-dir=exp/configs
+  train+=(--trainer.num-epochs 1.2 --trainer.dropout-schedule '0,0 tdnnf*=0,0.4@0.6,0' --cleanup false
+    --trainer.optimization.backstitch-training-scale 0.9 --trainer.optimization.backstitch-training-interval 4
+    --trainer.add-option=--print-interval=1 --trainer.add-option --optimization.memory-compression-level=2)
+  run -1 "${train[@]}" --trainer.optimization.momentum 0.5
+  [[ $output == *'do not go together'* ]]
+  "${train[@]}"
+  mv exp/final.mdl unbroken.mdl
+  [[ $(head -n 1 exp/log/train.1.1.log) == *training-scale=0.06\ *--print-interval=1\ --optimization.memory* ]]
+  [[ $(nnet3-am-copy --binary=false exp/2.mdl - | grep -o '<DropoutProportion> [0-9.]*') == *' 0.2' ]]
+  "${train[@]}" --stage 0 --exit-stage 2
+  "${train[@]}"
+  cmp exp/final.mdl unbroken.mdl
+}

@@ -6,13 +6,16 @@ read_iteration() {
   local rest
   read -r iter rate shrink max_change l2_factor minibatch combined rest <<<"$1"
   read -r -a jobs <<<"$rest"
+  read -r backstitch_scale edits <<<"${extras[iter]}"
 }
 
 make_schedule() {
   local line
   need_files "$egs_dir"/{info/num_archives,cmvn_opts}
   num_archives=$(<"$egs_dir/info/num_archives")
-  nnet3-chain-schedule --print-args=false "${schedule_options[@]}" --num-archives="$num_archives" "$dir/schedule"
+  nnet3-chain-schedule --print-args=false "${schedule_options[@]}" --num-archives="$num_archives" \
+    --write-extras="$dir/schedule_extras" "$dir/schedule"
+  mapfile -t extras <"$dir/schedule_extras"
   mapfile -t schedule <"$dir/schedule"
   num_iters=${#schedule[@]}
   ((stage <= num_iters + 1)) || die "--stage $stage is past the last stage, $num_iters, which combines the models"
@@ -56,7 +59,7 @@ for_job() { if (($# == 1)); then echo "$1"; else echo "\$(cut -d, -fJOB <<<$(IFS
 
 # The jobs of an iteration are independent, so running them in turn gives the same model as running them at once.
 run_training_jobs() {
-  local seed=$((iter + trainer_srand)) first=1 sizes=() archive pipe
+  local seed=$((iter + trainer_srand)) first=1 sizes=() archive pipe model
   while [[ -f $dir/$((iter + 1)).$first.raw ]]; do first=$((first + 1)); done
   ((first <= ${#jobs[@]})) || return 0
   for archive in "${jobs[@]%:*}"; do sizes+=("${archive_sizes[archive]:-0}"); done
@@ -64,13 +67,15 @@ run_training_jobs() {
   pipe+=" $(q "ark:$egs_dir/cegs.")$(for_job "${jobs[@]%:*}").ark ark:- |"
   pipe+=" nnet3-chain-shuffle-egs --buffer-size=$trainer_shuffle_buffer_size --srand=$seed ark:- ark:- |"
   pipe+=" nnet3-chain-merge-egs --minibatch-size=$minibatch --keep-remainder=true ark:- ark:- |"
+  model="nnet3-am-copy --raw=true --learning-rate=$rate --scale=$shrink${edits:+ $(q "--edits=$edits")} $(q "$dir/$iter.mdl") - |"
   $cmd "${job_request[@]}" JOB=$first:${#jobs[@]} "$dir/log/train.$iter.JOB.log" nnet3-chain-train \
     --use-gpu="$use_gpu" "${memory_options[@]}" "${objective_options[@]}" --xent-regularize="$chain_xent_regularize" \
-    --apply-deriv-weights="$chain_apply_deriv_weights" --print-interval=10 "${added_options[@]}" \
+    --apply-deriv-weights="$chain_apply_deriv_weights" --print-interval=10 \
+    --backstitch-training-scale="$backstitch_scale" \
+    --backstitch-training-interval="$trainer_optimization_backstitch_training_interval" "${added_options[@]}" \
     --momentum="$trainer_optimization_momentum" --max-param-change="$max_change" \
     --l2-regularize-factor="$l2_factor" --srand="$seed" --expected-examples="$(for_job "${sizes[@]}")" \
-    "nnet3-am-copy --raw=true --learning-rate=$rate --scale=$shrink $(q "$dir/$iter.mdl") - |" "$dir/den.fst" \
-    "ark,bg:$pipe" "$dir/$((iter + 1)).JOB.raw" ||
+    "$model" "$dir/den.fst" "ark,bg:$pipe" "$dir/$((iter + 1)).JOB.raw" ||
     die "iteration $iter did not finish; the same command goes on from there"
 }
 

@@ -63,6 +63,8 @@ trainer_optimization_num_jobs_final=8
 trainer_optimization_initial_effective_lrate=0.0002
 trainer_optimization_final_effective_lrate=0.00002
 trainer_optimization_momentum=0.0
+trainer_optimization_backstitch_training_scale=0.0
+trainer_optimization_backstitch_training_interval=1
 trainer_optimization_proportional_shrink=0.0
 trainer_optimization_max_models_combine=20
 trainer_optimization_max_objective_evaluations=30
@@ -73,9 +75,16 @@ cleanup_remove_egs=true
 cleanup_preserve_model_interval=100
 reporting_email=
 
+# Unlike any other option, --trainer.add-option adds up when it is repeated.
+repeated=() previous=
+for word; do
+  if [[ $previous == --trainer.add-option ]]; then repeated+=("$word"); fi
+  if [[ $word == --trainer.add-option=* ]]; then repeated+=("${word#*=}"); fi
+  previous=$word
+done
 . parse_options.sh
+if ((${#repeated[@]} > 1)); then trainer_add_option=${repeated[*]}; fi
 [[ $# == 0 && -n $feat_dir && -n $tree_dir && -n $lat_dir && -n $dir ]] || die "$usage"
-[[ -z $trainer_dropout_schedule ]] || die "--trainer.dropout-schedule is not supported"
 [[ -z $reporting_email ]] || die "--reporting.email is not supported"
 ((egs_chunk_left_context == 0 && egs_chunk_right_context == 0 && egs_chunk_left_context_initial <= 0 &&
   egs_chunk_right_context_final <= 0)) ||
@@ -85,6 +94,12 @@ reporting_email=
 ((cleanup_preserve_model_interval > 0 && trainer_lda_max_lda_jobs > 0)) ||
   die "--cleanup.preserve-model-interval and --trainer.lda.max-lda-jobs must be positive"
 ((trainer_diagnostics_period >= 0)) || die "--trainer.diagnostics-period must not be negative"
+backstitch=true
+if awk -v scale="$trainer_optimization_backstitch_training_scale" 'BEGIN { exit scale != 0 }'; then backstitch=false; fi
+! $backstitch || awk -v momentum="$trainer_optimization_momentum" 'BEGIN { exit momentum != 0 }' ||
+  die "--trainer.optimization.backstitch-training-scale and .momentum do not go together; set one of them to 0"
+((trainer_optimization_backstitch_training_interval > 0)) ||
+  die "--trainer.optimization.backstitch-training-interval must be positive"
 : "${egs_chunk_width:=20}" "${trainer_num_chunk_per_minibatch:=128}"
 read -r -a lm_options <<<"$chain_lm_opts"
 read -r -a added_options <<<"$trainer_add_option"
@@ -100,7 +115,8 @@ schedule_options=(
   --final-effective-lrate="$trainer_optimization_final_effective_lrate"
   --proportional-shrink="$trainer_optimization_proportional_shrink" --max-param-change="$trainer_max_param_change"
   --minibatch-size="$trainer_num_chunk_per_minibatch" --single-job="$trainer_single_job"
-  --max-models-combine="$trainer_optimization_max_models_combine"
+  --max-models-combine="$trainer_optimization_max_models_combine" --dropout-schedule="$trainer_dropout_schedule"
+  --backstitch-training-scale="$trainer_optimization_backstitch_training_scale"
 )
 
 gpu_request=(--gpu 1)

@@ -9,6 +9,7 @@ current_settings() {
   local name file
   echo "format 1"
   for name in $(compgen -v | grep -E '^(feat_cmvn|egs_(opts|chunk_width)$|chain_|trainer_)' | sort); do
+    if [[ $name == *_backstitch_* ]] && ! $backstitch; then continue; fi
     [[ $name == trainer_@(diagnostics_period|least_update_share) ]] || echo "$name ${!name}"
   done
   if $own_egs; then

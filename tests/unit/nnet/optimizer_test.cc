@@ -73,16 +73,25 @@ class ScalarOptimizer {
     engine_.Parameters(0)(0, 0) = 5;
   }
 
-  float Step(float gradient) {
-    Computation& computation = engine_.Prepare({Mode::kTraining, {"output"}, 0, 1, {1, 1}});
-    device_.Fill(1, computation.Input(0));
-    computation.Forward();
-    device_.Fill(gradient, computation.OutputGradient(0));
-    EXPECT_EQ(optimizer_.Step(computation, Random(0, "")), std::isfinite(gradient));
+  float Step(float gradient, double scale = 1) {
+    EXPECT_EQ(optimizer_.Step(Prepare(gradient), Random(0, ""), scale), std::isfinite(gradient));
+    return engine_.Parameters(0)(0, 0);
+  }
+
+  float StepBack(float gradient, double scale) {
+    EXPECT_TRUE(optimizer_.StepBack(Prepare(gradient), scale));
     return engine_.Parameters(0)(0, 0);
   }
 
  private:
+  Computation& Prepare(float gradient) {
+    Computation& computation = engine_.Prepare({Mode::kTraining, {"output"}, 0, 1, {1, 1}});
+    device_.Fill(1, computation.Input(0));
+    computation.Forward();
+    device_.Fill(gradient, computation.OutputGradient(0));
+    return computation;
+  }
+
   CpuDevice device_{1};
   Engine engine_;
   Optimizer optimizer_;
@@ -99,6 +108,15 @@ TEST(Optimizer, FollowsKaldisRules) {
   ScalarOptimizer heavy("", {.momentum = 0.75F});
   EXPECT_FLOAT_EQ(heavy.Step(4), 5.2F);
   EXPECT_FLOAT_EQ(heavy.Step(0), 5.35F);
+}
+
+TEST(Optimizer, BackstitchDecaysOnceAndLimitsBeforeItScales) {
+  ScalarOptimizer decaying("l2-regularize=0.5", {.l2_regularize_factor = 0.25F});
+  EXPECT_FLOAT_EQ(decaying.StepBack(10, 0.5), 4);
+  EXPECT_FLOAT_EQ(decaying.Step(5, 1.5), 4 + 1.5F - 0.2F);
+  ScalarOptimizer limited("max-change=0.5", {});
+  EXPECT_FLOAT_EQ(limited.StepBack(10, 0.5), 4.75F);
+  EXPECT_FLOAT_EQ(limited.Step(10, 1.5), 5.5F);
 }
 
 }  // namespace

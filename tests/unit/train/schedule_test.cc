@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "base/random.h"
 #include "support/support.h"
+#include "train/dropout_schedule.h"
 #include "train/score_log.h"
 
 namespace jebena {
@@ -25,6 +27,45 @@ TEST(Schedule, ReproducesKaldisLibriSpeechRun) {
   EXPECT_DOUBLE_EQ(schedule.back().learning_rate, 0.0016);
   EXPECT_THAT(std::ranges::count(schedule, true, &Iteration::combined),
               testing::AllOf(testing::Ge(20), testing::Le(40)));
+}
+
+TEST(Schedule, DropoutIsLinearBetweenItsPointsAndBackstitchRises) {
+  const DropoutSchedule dropout("0,0@0.2,0.5@0.5,0.1 lstm*=0.2,0.4,0");
+  const auto edits = [](const char* all, const char* lstm) {
+    return fmt::format(
+        "set-dropout-proportion name=* proportion={}; set-dropout-proportion name=lstm* proportion={}", all,
+        lstm);
+  };
+  EXPECT_EQ(dropout.EditsAt(0), edits("0", "0.2"));
+  EXPECT_EQ(dropout.EditsAt(0.35), edits("0.25", "0.34"));
+  EXPECT_EQ(dropout.EditsAt(0.75), edits("0.3", "0.2"));
+  EXPECT_EQ(dropout.EditsAt(1), edits("0.1", "0"));
+  for (const char* bad : {"0.1", "0,2", "0,1@0.6,1@0.5,0", "0@0.1,0", "a=b=0,0", "0,,0", "=0,0", "a="}) {
+    EXPECT_REFUSED(DropoutSchedule{bad}, "dropout schedule");
+  }
+
+  ScheduleOptions options = kLibriSpeech;
+  options.dropout_schedule = "0,1";
+  options.backstitch_scale = 0.3;
+  const std::vector<Iteration> schedule = MakeSchedule(options);
+  EXPECT_THAT(schedule[2].edits, testing::EndsWith("=0.000859107"));  // 6 of 6984 archives.
+  EXPECT_DOUBLE_EQ(schedule[5].backstitch_scale, 0.1);
+  EXPECT_DOUBLE_EQ(schedule[20].backstitch_scale, 0.3);
+}
+
+TEST(Schedule, ADamagedDropoutScheduleIsRefusedOrGivesProportions) {
+  Random random(1, "damage");
+  for (int trial = 0; trial < 500; ++trial) {
+    std::string text = "a*=0,0@0.2,0.5@0.5,0 0.1,0.3,0";
+    for (int i = 0; i < 2; ++i) text[random.Below(text.size())] = "01.,@= -e"[random.Below(9)];
+    try {
+      const std::string edits = DropoutSchedule(text).EditsAt(random.Below(11) / 10.0);
+      const double proportion = std::stod(edits.substr(edits.rfind('=') + 1));
+      EXPECT_TRUE(proportion >= 0 && proportion <= 1) << text;
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(), testing::HasSubstr("dropout schedule"));
+    }
+  }
 }
 
 TEST(Schedule, AnEpochReadsEveryArchiveAtEveryShift) {

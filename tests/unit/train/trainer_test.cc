@@ -57,11 +57,9 @@ TEST(ChainTrainer, LearnsAndGivesTheSameBytesOnAnyNumberOfThreads) {
     EXPECT_TRUE(Encoded(TrainToy(threads, 30), true) == Encoded(trained, true));
 }
 
-TEST(ChainTrainer, GoesOnFromACheckpointToTheSameBytes) {
+void ExpectResumesToTheSameBytes(const ChainTrainerOptions& options) {
   const ScratchFolder folder;
   CpuDevice device(1);
-  ChainTrainerOptions options = ToyOptions();
-  options.optimizer.momentum = 0.5;
   const Network first = NetworkFrom(SmallTdnnfConfig(kToyPdfs));
   const Checkpoint checkpoint{folder / "checkpoint", 7};
   ChainTrainer unbroken(device, first, ToyDenominator(), options);
@@ -80,6 +78,17 @@ TEST(ChainTrainer, GoesOnFromACheckpointToTheSameBytes) {
   EXPECT_FALSE((Checkpoint{folder.Put("cut", bytes.substr(0, bytes.size() - 9)), 7}.Restore(unbroken)));
   bytes[bytes.size() / 2] ^= 4;
   EXPECT_FALSE((Checkpoint{folder.Put("flipped", bytes), 7}.Restore(unbroken)));
+}
+
+TEST(ChainTrainer, GoesOnFromACheckpointToTheSameBytes) {
+  ChainTrainerOptions options = ToyOptions();
+  options.optimizer.momentum = 0.5;
+  ExpectResumesToTheSameBytes(options);
+  options.backstitch_scale = 0.5;
+  options.backstitch_interval = 2;
+  EXPECT_REFUSED(ExpectResumesToTheSameBytes(options), "do not go together");
+  options.optimizer.momentum = 0;
+  ExpectResumesToTheSameBytes(options);
 }
 
 TEST(ChainTrainer, AStepAllocatesNothing) {
