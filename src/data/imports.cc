@@ -122,13 +122,16 @@ void ReadNumberedFolder(const std::string& folder, std::vector<Row>& rows) {
   }
 }
 
+std::string FormatOf(const std::string& source) {
+  std::string ending = fs::path(source).extension();
+  for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return ending == ".csv" ? "deepspeech" : ending == ".tsv" ? "common-voice" : "wav2letter";
+}
+
 void ReadSource(const std::string& source, std::string format, std::vector<Row>& rows) {
   if (!FileExists(source)) Fail("{} does not exist", source);
   const size_t before = rows.size();
-  if (format.empty())
-    format = source.ends_with(".csv")   ? "deepspeech"
-             : source.ends_with(".tsv") ? "common-voice"
-                                        : "wav2letter";
+  if (format.empty()) format = FormatOf(source);
   if (format == "deepspeech") {
     ReadCsv(source, true, rows);
   } else if (format == "common-voice") {

@@ -97,6 +97,8 @@ void ForEachRow(const std::string& file, Quoting quoting, const Cells& required,
       if (!header || ColumnName(line).find(required[0]) != std::string::npos) {
         const std::optional<Header> found = RecogniseHeader(line, wanted, required.size());
         if (found) header = found;
+        // A spreadsheet that quoted the header has quoted the rest.
+        if (found && line.starts_with('"')) quoting = Quoting::kCsv;
         if (found || !header) return;
       }
     }

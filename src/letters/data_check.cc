@@ -12,11 +12,13 @@ std::string LittleDataWarning(int64_t parameters, double seconds) {
   constexpr double kMostParametersPerSecond = 1000;
   if (static_cast<double>(parameters) <= kMostParametersPerSecond * seconds) return "";
   return fmt::format(
-      "{} of speech is too little for a network of {:.3g} million parameters. It will learn the training set "
-      "by heart: "
-      "the training loss will fall while the dev loss rises, and no learning rate mends that. Get more "
-      "speech, "
-      "fine-tune a trained model, or use a network of at most {:.2g} million parameters with augmentation.",
+      "{} of speech is too little for a network of {:.3g} million parameters. Unless that was first trained "
+      "on "
+      "other speech, it will learn this by heart: the training loss will fall while the dev loss rises, and "
+      "no "
+      "learning rate mends that. Get more speech, fine-tune a trained model, or use augmentation and a "
+      "network "
+      "of at most {:.2g} million parameters.",
       FormatDuration(seconds), 1e-6 * static_cast<double>(parameters),
       1e-6 * kMostParametersPerSecond * seconds);
 }

@@ -25,6 +25,18 @@ bool HasOtherCase(const Alphabet& alphabet, const std::string& character) {
   return false;
 }
 
+// "a.csv, line 2, 7; b.csv, line 3": what a place shares with the one before, up to its last word, is not
+// repeated.
+std::string ListPlaces(const std::vector<std::string>& places) {
+  std::string list, last_stem;
+  for (const std::string& place : places) {
+    const std::string stem = place.substr(0, place.rfind(' ') + 1);
+    list += list.empty() ? place : stem == last_stem ? ", " + place.substr(stem.size()) : "; " + place;
+    last_stem = stem;
+  }
+  return list;
+}
+
 }  // namespace
 
 std::string TranscribedSet::Place(const std::string& id) const {
@@ -56,7 +68,7 @@ std::vector<std::string> DeriveTokens(const std::vector<TranscribedSet>& sets) {
 }
 
 void CheckCharacters(const Alphabet& alphabet, const std::vector<TranscribedSet>& sets) {
-  constexpr size_t kRowsShown = 10;
+  constexpr size_t kRowsShown = 30;
   struct Uses {
     int64_t count = 0;
     std::vector<std::string> rows;
@@ -80,7 +92,7 @@ void CheckCharacters(const Alphabet& alphabet, const std::vector<TranscribedSet>
     list +=
         fmt::format("\n  '{}' (U+{:04X}){}, in {} of the transcripts: {}{}", character, CodePoint(character),
                     HasOtherCase(alphabet, character) ? ", which the alphabet has in the other case" : "",
-                    use.count, Join(use.rows, "; "), use.count > kRowsShown ? "; ..." : "");
+                    use.count, ListPlaces(use.rows), use.count > kRowsShown ? ", ..." : "");
   }
   Fail("the alphabet lacks {} of the characters in the transcripts; add them to it, or mend the text:{}",
        uses.size(), list);

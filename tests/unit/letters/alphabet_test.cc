@@ -104,7 +104,7 @@ TEST(Alphabet, ReadsDeepSpeechsOwnFiles) {
 TEST(Transcripts, ListEveryUnknownCharacterWithItsRows) {
   const ScratchFolder folder;
   folder.Put("text", "u1 ab a\nu2 Ab e\u0301\nu3 \u00e9\n");
-  folder.Put("origins", "u2 train.csv, line 7\n");
+  folder.Put("origins", "u1 train.csv, line 6\nu2 train.csv, line 7\n");
   const std::vector<TranscribedSet> sets = ReadTranscribedSets(folder.path());
   EXPECT_THAT(DeriveTokens(sets), ElementsAre(" ", "A", "a", "b", "\u00e9"));
   CheckCharacters(AlphabetOf(" Aab\u00e9"), sets);
@@ -112,7 +112,8 @@ TEST(Transcripts, ListEveryUnknownCharacterWithItsRows) {
                  "'A' (U+0041), which the alphabet has in the other case");
   EXPECT_REFUSED(CheckCharacters(AlphabetOf(" ab"), sets),
                  "(U+00E9), in 2 of the transcripts: train.csv, line 7; " + folder.path() + ", utterance u3");
-  EXPECT_REFUSED(CheckCharacters(AlphabetOf("Aab\u00e9"), sets), "U+0020");
+  EXPECT_REFUSED(CheckCharacters(AlphabetOf("Aab\u00e9"), sets),
+                 "(U+0020), in 2 of the transcripts: train.csv, line 6, 7");
 }
 
 }  // namespace
