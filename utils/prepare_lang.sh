@@ -10,7 +10,7 @@ num_sil_states=5
 num_nonsil_states=3
 usage="Usage: prepare_lang.sh [options] DICT UNKNOWN_WORD TMP LANG
 DICT has lexicon.txt (or lexiconp.txt), silence_phones.txt, nonsilence_phones.txt and optional_silence.txt.
-TMP is not used.
+With lexiconp_silprob.txt and silprob.txt, their probabilities take the place of --sil-prob. TMP is not used.
   --position-dependent-phones BOOL  variants of each phone by its place in the word ($position_dependent_phones)
   --share-silence-phones BOOL       all silence phones share their pdfs ($share_silence_phones)
   --sil-prob P                      probability of a silence at the start and after each word ($sil_prob)

@@ -1,6 +1,8 @@
 #include "graph/dictionary.h"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <tuple>
 #include <unordered_set>
 
@@ -38,7 +40,21 @@ std::string WithoutVariantNumber(const std::string& word) {
   return TryParse<int>(word.substr(open + 1, word.size() - open - 2)) ? word.substr(0, open) : word;
 }
 
-Pronunciation ParsePronunciation(const std::string& line, bool has_probability, const PhoneNames& phones) {
+enum class Number { kProbability, kProperProbability, kFactor };
+
+double ParseNumber(const std::string& field, Number kind) {
+  const double value = TryParse<double>(field).value_or(0);
+  const bool fits = kind == Number::kFactor        ? std::isfinite(value)
+                    : kind == Number::kProbability ? value <= 1
+                                                   : value < 1;
+  if (value > 0 && fits) return value;
+  constexpr const char* kExpected[] = {"a probability above 0 and at most 1",
+                                       "a probability above 0 and below 1", "a factor above 0"};
+  Fail("expected {} after the word, found {}", kExpected[static_cast<int>(kind)], Excerpt(field));
+}
+
+// A line has 0, 1 or 4 `numbers` between the word and its phones.
+Pronunciation ParsePronunciation(const std::string& line, int numbers, const PhoneNames& phones) {
   const std::vector<std::string> fields = SplitWords(line);
   Pronunciation entry = {ComposeAccents(WithoutVariantNumber(fields[0])), {}};
   for (const char* reserved : {"<eps>", "<s>", "</s>", "#0"}) {
@@ -46,12 +62,14 @@ Pronunciation ParsePronunciation(const std::string& line, bool has_probability, 
       Fail("{} has a meaning of its own and cannot be a word; remove the line", reserved);
   }
   auto first = fields.begin() + 1;
-  if (has_probability && first != fields.end()) {
-    entry.probability = TryParse<double>(*first).value_or(0);
-    if (!(entry.probability > 0 && entry.probability <= 1)) {
-      Fail("expected a probability above 0 and at most 1 after the word, found {}", Excerpt(*first));
-    }
-    ++first;
+  const auto take = [&](double& target, Number kind) {
+    if (first != fields.end()) target = ParseNumber(*first++, kind);
+  };
+  if (numbers > 0) take(entry.probability, Number::kProbability);
+  if (numbers > 1) {
+    take(entry.silence.probability_after, Number::kProperProbability);
+    take(entry.silence.factor_if_silence_before, Number::kFactor);
+    take(entry.silence.factor_if_speech_before, Number::kFactor);
   }
   entry.phones.assign(first,
                       std::find_if(first, fields.end(), [](const auto& field) { return field[0] == '#'; }));
@@ -60,16 +78,25 @@ Pronunciation ParsePronunciation(const std::string& line, bool has_probability, 
   return entry;
 }
 
-std::vector<Pronunciation> ReadLexicon(const std::string& folder, const PhoneNames& phones) {
-  if (FileExists(folder + "/lexiconp_silprob.txt")) {
-    Fail("{}/lexiconp_silprob.txt: silence probabilities per word are not supported; remove the file",
-         folder);
-  }
-  const bool has_probabilities = FileExists(folder + "/lexiconp.txt");
-  const std::string path = folder + (has_probabilities ? "/lexiconp.txt" : "/lexicon.txt");
+SilenceHabits ReadSentenceSilence(const std::string& path) {
+  std::map<std::string, double> values;
+  ForEachLine(path, [&](const std::string& line) {
+    const auto [name, number] = SplitFirstWord(line);
+    if (name == "overall") return;
+    if (name != "<s>" && name != "</s>_s" && name != "</s>_n") {
+      Fail("expected <s>, </s>_s, </s>_n or overall, found {}", Excerpt(name));
+    }
+    const double value = ParseNumber(number, name == "<s>" ? Number::kProperProbability : Number::kFactor);
+    if (!values.emplace(name, value).second) Fail("{} is listed twice; keep one", name);
+  });
+  if (values.size() < 3) Fail("{} needs a line for each of <s>, </s>_s and </s>_n", path);
+  return {values["<s>"], values["</s>_s"], values["</s>_n"]};
+}
+
+std::vector<Pronunciation> ReadLexicon(const std::string& path, int numbers, const PhoneNames& phones) {
   std::vector<Pronunciation> lexicon;
   ForEachLine(path, [&](const std::string& line) {
-    if (!line.starts_with(";;;")) lexicon.push_back(ParsePronunciation(line, has_probabilities, phones));
+    if (!line.starts_with(";;;")) lexicon.push_back(ParsePronunciation(line, numbers, phones));
   });
   if (lexicon.empty()) Fail("{} has no words", path);
 
@@ -106,7 +133,14 @@ Dictionary Dictionary::FromFolder(const std::string& folder) {
     dictionary.extra_questions =
         ReadPhoneSets(path, [&](const std::string& phone) { CheckIsListed(phones, phone); });
   }
-  dictionary.lexicon = ReadLexicon(folder, phones);
+  if (const std::string path = folder + "/lexiconp_silprob.txt"; FileExists(path)) {
+    dictionary.lexicon = ReadLexicon(path, 4, phones);
+    dictionary.sentence_silence = ReadSentenceSilence(folder + "/silprob.txt");
+  } else if (FileExists(folder + "/lexiconp.txt")) {
+    dictionary.lexicon = ReadLexicon(folder + "/lexiconp.txt", 1, phones);
+  } else {
+    dictionary.lexicon = ReadLexicon(folder + "/lexicon.txt", 0, phones);
+  }
   return dictionary;
 }
 

@@ -65,7 +65,7 @@ class LangBuilder {
     words_.Add("<eps>");
     for (const Pronunciation& entry : dictionary.lexicon) {
       const auto cost = static_cast<float>(0 - std::log(entry.probability));
-      lexicon_.push_back({words_.Add(entry.word), Numbers(PhonesInWord(entry)), cost});
+      lexicon_.push_back({words_.Add(entry.word), Numbers(PhonesInWord(entry)), cost, entry.silence});
     }
   }
 
@@ -193,7 +193,7 @@ class LangBuilder {
       lines.emplace_back(fmt::format("{0} {0} {1}\n", word, Join(phones, " ")),
                          fmt::format("{0} {0} {1}\n", words_.Number(word), Join(Numbers(phones), " ")));
     };
-    if (options_.sil_prob > 0) add("<eps>", {dictionary_.optional_silence});
+    if (options_.sil_prob > 0 || dictionary_.sentence_silence) add("<eps>", {dictionary_.optional_silence});
     for (const Pronunciation& entry : dictionary_.lexicon) add(entry.word, PhonesInWord(entry));
     std::ranges::sort(lines);
     for (const auto& [text, numbers] : lines) {
@@ -205,7 +205,12 @@ class LangBuilder {
   // #0 is for the grammar, the last symbol for the optional silence, and those between for the words.
   void AddLexiconFsts() {
     OptionalSilence silence = {{phones_.Number(dictionary_.optional_silence)}, options_.sil_prob};
-    plain_ = MakeLexiconFst(lexicon_, silence);
+    const auto make = [&] {
+      const std::optional<SilenceHabits>& sentence = dictionary_.sentence_silence;
+      return sentence ? MakeLexiconFst(lexicon_, silence.phones, *sentence)
+                      : MakeLexiconFst(lexicon_, silence);
+    };
+    plain_ = make();
 
     const std::vector<int> numbers = DisambiguationNumbers(lexicon_);
     Names symbols(std::ranges::max(numbers) + 2);
@@ -215,7 +220,7 @@ class LangBuilder {
       if (numbers[i] > 0) lexicon_[i].phones.push_back(phones_.Number(symbols[numbers[i]]));
     }
     silence.phones.push_back(phones_.Number(symbols.back()));
-    disambiguated_ = MakeLexiconFst(lexicon_, silence);
+    disambiguated_ = make();
 
     for (const char* word : {"#0", "<s>", "</s>"}) words_.Add(word);
     PassBetweenWords(disambiguated_, phones_.Number("#0"), words_.Number("#0"));

@@ -8,6 +8,36 @@
 #include "wfst/algorithms.h"
 
 namespace jebena {
+namespace {
+
+// A state at one end of a chain, and the cost of using it.
+struct Port {
+  int state;
+  float cost;
+};
+
+// The entry's phones, from any of `sources` to any of `targets`.
+void AddChain(std::vector<Port> sources, const LexiconEntry& entry, const std::vector<Port>& targets,
+              Fst& fst) {
+  int word = entry.word;
+  for (Port& source : sources) source.cost += entry.cost;
+  for (size_t i = 0; i < entry.phones.size(); ++i) {
+    std::vector<Port> next = i + 1 < entry.phones.size() ? std::vector<Port>{{fst.AddState(), 0}} : targets;
+    for (const Port& from : sources) {
+      for (const Port& to : next)
+        fst.AddArc(from.state, {entry.phones[i], word, from.cost + to.cost, to.state});
+    }
+    sources = std::move(next);
+    word = kEpsilon;
+  }
+}
+
+std::vector<Port> WordEndings(int no_silence, int before_silence, double probability) {
+  return {{no_silence, static_cast<float>(-std::log1p(-probability))},
+          {before_silence, static_cast<float>(-std::log(probability))}};
+}
+
+}  // namespace
 
 std::vector<int> DisambiguationNumbers(const std::vector<LexiconEntry>& lexicon) {
   // In this order, an entry's twins and extensions come right after it.
@@ -27,36 +57,40 @@ std::vector<int> DisambiguationNumbers(const std::vector<LexiconEntry>& lexicon)
 }
 
 Fst MakeLexiconFst(const std::vector<LexiconEntry>& lexicon, const OptionalSilence& silence) {
-  struct Ending {
-    int state;
-    float cost;
-  };
   Fst fst;
-  const auto add_chain = [&](int from, const LexiconEntry& entry, const std::vector<Ending>& endings) {
-    int word = entry.word;
-    float cost = entry.cost;
-    for (size_t i = 0; i + 1 < entry.phones.size(); ++i) {
-      const int next = fst.AddState();
-      fst.AddArc(from, {entry.phones[i], std::exchange(word, kEpsilon), std::exchange(cost, 0), next});
-      from = next;
-    }
-    for (const Ending& ending : endings)
-      fst.AddArc(from, {entry.phones.back(), word, cost + ending.cost, ending.state});
-  };
-
   fst.start = fst.AddState();
   int between_words = fst.start;
-  std::vector<Ending> word_endings = {{between_words, 0}};
+  std::vector<Port> endings = {{between_words, 0}};
   if (silence.probability > 0) {
     between_words = fst.AddState();
     const int before_silence = fst.AddState();
-    word_endings = {{between_words, static_cast<float>(-std::log1p(-silence.probability))},
-                    {before_silence, static_cast<float>(-std::log(silence.probability))}};
-    add_chain(fst.start, {kEpsilon, {kEpsilon}, 0}, word_endings);
-    add_chain(before_silence, {kEpsilon, silence.phones, 0}, {{between_words, 0}});
+    endings = WordEndings(between_words, before_silence, silence.probability);
+    AddChain({{fst.start, 0}}, {kEpsilon, {kEpsilon}, 0}, endings, fst);
+    AddChain({{before_silence, 0}}, {kEpsilon, silence.phones, 0}, {{between_words, 0}}, fst);
   }
   fst.states[between_words].final_cost = 0;
-  for (const LexiconEntry& entry : lexicon) add_chain(between_words, entry, word_endings);
+  for (const LexiconEntry& entry : lexicon) AddChain({{between_words, 0}}, entry, endings, fst);
+  SortArcs(fst, Side::kOutput);
+  return fst;
+}
+
+Fst MakeLexiconFst(const std::vector<LexiconEntry>& lexicon, const std::vector<int>& silence_phones,
+                   const SilenceHabits& sentence) {
+  Fst fst;
+  fst.start = fst.AddState();
+  const int after_speech = fst.AddState(), after_silence = fst.AddState(), before_silence = fst.AddState();
+  const auto beginnings = [&](const SilenceHabits& habits) -> std::vector<Port> {
+    return {{after_speech, static_cast<float>(0 - std::log(habits.factor_if_speech_before))},
+            {after_silence, static_cast<float>(0 - std::log(habits.factor_if_silence_before))}};
+  };
+  const auto endings = [&](const SilenceHabits& habits) {
+    return WordEndings(after_speech, before_silence, habits.probability_after);
+  };
+  AddChain({{fst.start, 0}}, {kEpsilon, {kEpsilon}, 0}, endings(sentence), fst);
+  AddChain({{before_silence, 0}}, {kEpsilon, silence_phones, 0}, {{after_silence, 0}}, fst);
+  for (const Port& end : beginnings(sentence)) fst.states[end.state].final_cost = end.cost;
+  for (const LexiconEntry& entry : lexicon)
+    AddChain(beginnings(entry.silence), entry, endings(entry.silence), fst);
   SortArcs(fst, Side::kOutput);
   return fst;
 }

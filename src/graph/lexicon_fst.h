@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "graph/dictionary.h"
 #include "wfst/fst.h"
 
 namespace jebena {
@@ -11,6 +12,7 @@ struct LexiconEntry {
   int word;
   std::vector<int> phones;
   float cost;
+  SilenceHabits silence = {};
 };
 
 struct OptionalSilence {
@@ -24,6 +26,10 @@ std::vector<int> DisambiguationNumbers(const std::vector<LexiconEntry>& lexicon)
 
 // Sorted by word. Each entry is a chain that gives its word and its cost first.
 Fst MakeLexiconFst(const std::vector<LexiconEntry>& lexicon, const OptionalSilence& silence);
+
+// The same, but the cost of each gap follows from the habits of its two neighbours, or of the sentence.
+Fst MakeLexiconFst(const std::vector<LexiconEntry>& lexicon, const std::vector<int>& silence_phones,
+                   const SilenceHabits& sentence);
 
 // Lets a symbol of the grammar, such as the #0 of its back-off arcs, pass between words.
 void PassBetweenWords(Fst& lexicon, int phone_symbol, int word_symbol);

@@ -103,3 +103,56 @@ make_dict() {
   run ! arpa2fst --write-symbol-table=words.txt "$SHARED/formats/arpa/kaldi/missing_bos.arpa" G.fst
   [[ $output == *"no unigram <s>"* ]]
 }
+
+# Three utterances, as nbest-to-prons writes them. Word 0 is silence.
+count_some_pronunciations() {
+  make_dict
+  prepare_lang.sh dict '<UNK>' tmp lang
+  printf 'u%s\n' '1 0 0 <eps> SIL' '1 0 0 AB a_B b_E' '1 0 0 B b_S' '1 0 0 <eps> SIL' \
+    '2 0 0 AB a_B b_E' '2 0 0 <eps> SIL' '2 0 0 AB a_B a_E' '3 0 0 <eps> SIL' '3 0 0 AB a_B b_E' '3 0 0 <eps> SIL' |
+    sym2int -f 4 lang/words.txt | sym2int -f 5- lang/phones.txt >prons
+  count-prons lang/{words,phones}.txt prons .
+}
+
+@test "pronunciations and silences get the probabilities of their counts" {
+  count_some_pronunciations
+  grep -qx '3 AB a_B b_E' pron_counts.txt
+  grep -qx '2 1 2 1 AB a b' sil_counts_nowb.txt
+  grep -qx $'3\t<s>\tAB a b' pron_bigram_counts_nowb.txt
+  dict_dir_add_pronprobs.sh dict {pron,sil,pron_bigram}_counts_nowb.txt new
+  # 5 of 8 gaps are silent, so P(silence after AB a b) = (2 + 2 * 0.62) / (3 + 2).
+  diff - new/lexiconp_silprob.txt <<END
+<UNK> 1 0.62 1.00 1.00 SIL
+AB 0.5 0.41 1.13 0.85 a a
+AB 1 0.65 2.00 0.60 a b
+B 1 0.75 0.75 1.28 b
+BA 1 0.62 1.00 1.00 b a
+BEE 1 0.62 1.00 1.00 b
+END
+  texts_near new/silprob.txt <(echo '<s> 0.65 </s>_s 1.0499 </s>_n 0.9404 overall 0.62') 1e-4
+
+  dict_dir_add_pronprobs.sh --max-normalize false dict pron_counts_nowb.txt new
+  grep -qx 'AB 0.333333 a a' new/lexiconp.txt
+  [[ ! -e new/lexiconp_silprob.txt ]]
+  run ! dict_dir_add_pronprobs.sh dict pron_counts.txt new
+  [[ $output == *"lacks the counted pronunciation"*_nowb* ]]
+}
+
+@test "L charges each gap by both its neighbours" {
+  need_kaldi
+  count_some_pronunciations
+  dict_dir_add_pronprobs.sh dict {pron,sil,pron_bigram}_counts_nowb.txt new
+  prepare_lang.sh new '<UNK>' tmp lang
+  probability() {
+    printf '%s\n' "$@" | awk '{ print NR - 1, NR, $1 } END { print NR }' |
+      kaldi fstcompile --acceptor --isymbols=lang/phones.txt | kaldi fstcompose - lang/L.fst |
+      kaldi fstshortestdistance --reverse | awk 'NR == 1 { print exp(-$2) }'
+  }
+  product() { awk "BEGIN { print $1 }"; }
+  near "$(probability SIL a_B a_E b_B a_E SIL)" "$(product '0.65 * 1.13 * 0.5 * 0.59 * 1.00 * 0.62 * 1.0499')" 1e-4
+  near "$(probability a_B b_E SIL a_B b_E)" "$(product '0.35 * 0.60 * 0.65 * 2.00 * 0.35 * 0.9404')" 1e-4
+
+  sed -i 's/^B 1 0.75/B 1 1.75/' new/lexiconp_silprob.txt
+  run ! prepare_lang.sh new '<UNK>' tmp lang
+  [[ $output == *"lexiconp_silprob.txt, line 4"*"below 1"* ]]
+}
