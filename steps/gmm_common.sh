@@ -6,6 +6,8 @@ if [[ -n ${data:-} ]]; then need_files "$data/cmvn.scp"; fi
 # What turns normalised features into a model's input, if it is not what the folder's own files say: another
 # folder, another matrix than its final.mat, and an archive of each JOB's transforms per speaker.
 feature_dir=$dir lda_matrix='' transforms=''
+# An archive of each JOB's finished input, if one is kept.
+cached_features=''
 
 # clear_results: removes what an earlier run left in $dir, so that it cannot pass for this run's.
 clear_results() {
@@ -89,8 +91,13 @@ feature_pipe() {
 # unadapted_features, features: the rspecifier of a job's input, without and with any $transforms.
 unadapted_features() { echo "ark,s,cs:$(feature_pipe "$feature_dir" "$dir/split/JOB")"; }
 features() {
-  local speakers=ark:$dir/split/JOB/utt2spk
-  echo "$(unadapted_features)${transforms:+ transform-feats --utt2spk=$(q "$speakers") $(q "$transforms") ark:- ark:- |}"
+  if [[ -n $cached_features ]]; then
+    echo "ark,s,cs:$cached_features"
+  elif [[ -n $transforms ]]; then
+    echo "$(unadapted_features) transform-feats --utt2spk=ark:$(q "$dir/split/JOB/utt2spk") $(q "$transforms") ark:- ark:- |"
+  else
+    unadapted_features
+  fi
 }
 
 # prepare_transcripts: writes each job's text as word numbers, in its text.int.

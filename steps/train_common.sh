@@ -68,6 +68,19 @@ reestimate() {
   rm -f "$2" "$dir/$1".{mdl,occs}
 }
 
+# cache_features MODEL: keeps the present features on disk if they take at most $max_cache_mb. Making them costs as
+# much as a pass over them.
+cache_features() {
+  local dim megabytes
+  cached_features=''
+  [[ -f $data/utt2num_frames ]] || return 0
+  dim=$(gmm-info --print-args=false "$1" | sed -n 's/^feature dimension //p')
+  megabytes=$(awk -v dim="$dim" '{ frames += $2 } END { print int(frames * dim * 4 / 1e6) + 1 }' "$data/utt2num_frames")
+  ((megabytes <= max_cache_mb)) || return 0
+  run_jobs cache_features copy-feats "$(features)" "ark:$dir/split/JOB/input.ark"
+  cached_features=$dir/split/JOB/input.ark
+}
+
 # train_passes FIRST_SIZE FIRST_BEAM BEAM: from $dir/1.mdl, or $stage.mdl, to final.mdl. The number of Gaussians
 # grows to $totgauss over $max_iter_inc passes.
 train_passes() {
@@ -81,6 +94,7 @@ train_passes() {
     if [[ " $transform_iters " == *" $pass "* ]]; then learnt=$pass; fi
   done
   use_transform "$learnt"
+  cache_features "$dir/$first.mdl"
   step=$(((totgauss - $1) / max_iter_inc))
   for ((pass = first; pass < num_iters; pass++)); do
     model=$dir/$pass.mdl
@@ -88,6 +102,7 @@ train_passes() {
     if [[ " $transform_iters " == *" $pass "* ]]; then
       learn_transform "$pass"
       use_transform "$pass"
+      cache_features "$model"
     fi
     beam=$3
     grown=$((pass - 1 < max_iter_inc ? pass - 1 : max_iter_inc))
@@ -102,7 +117,7 @@ train_passes() {
   cp "$dir/$num_iters.occs" "$dir/final.occs"
   mv "$dir/$num_iters.mdl" "$dir/final.mdl"
   clear_passes
-  rm "$dir/unfinished"
+  rm -f "$dir"/{unfinished,split/*/input.ark}
   gaussians=$(gmm-info --print-args=false "$dir/final.mdl" | sed -n 's/^number of gaussians //p')
   say "$dir/final.mdl has $(tree_size) pdfs and $gaussians Gaussians, from $coverage"
 }

@@ -10,9 +10,11 @@ The alignments must be of the same data directory; their number of jobs is kept.
   --context-opts OPTIONS  Such as '--context-width=2 --central-position=1'; the default is triphones
   --boost-silence X       Favour silence in alignments by this factor (1.0)
   --cmvn-opts OPTIONS     For apply-cmvn; with --delta-opts, for add-deltas, they stay with the model
+  --max-cache-mb N        Keep the features on disk between passes if they are no larger (2000)
   --stage N               Go on from pass N; without it, an interrupted run goes on from its last pass
   --cmd CMD               What runs the jobs"
 cmd=run.pl
+max_cache_mb=2000
 stage=-4
 num_iters=35
 max_iter_inc=25

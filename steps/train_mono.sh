@@ -8,10 +8,12 @@ usage="Usage: train_mono.sh [options] <data-dir> <lang-dir> <model-dir>
   --num-iters N          Passes (40); those listed in --realign-iters align the data again
   --boost-silence X      Favour silence in alignments by this factor (1.0)
   --cmvn-opts OPTIONS    For apply-cmvn; with --delta-opts, for add-deltas, they stay with the model
+  --max-cache-mb N       Keep the features on disk between passes if they are no larger (2000)
   --stage N              Go on from pass N; without it, an interrupted run goes on from its last pass
   --nj N, --cmd CMD      How many jobs, and what runs them"
 nj=4
 cmd=run.pl
+max_cache_mb=2000
 stage=-4
 totgauss=1000
 num_iters=40

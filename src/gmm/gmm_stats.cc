@@ -4,11 +4,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/log.h"
 #include "gmm/frame_block.h"
+#include "gmm/moments.h"
 #include "gmm/posteriors.h"
 #include "hmm/aligned_frames.h"
 #include "hmm/exact_sum.h"
-#include "hmm/gaussian_stats.h"
 #include "matrix/matrix_io.h"
 
 namespace jebena {
@@ -41,7 +42,7 @@ void AddFrame(std::span<const float> frame, float posterior, int g, MixtureStats
   const double weight = OnGrid(posterior);
   if (weight == 0) return;
   mixture.counts[g] += weight;
-  AddMoments(frame, weight, mixture.sums.RowData(g), mixture.squares.RowData(g));
+  AddMomentsInLanes(frame, weight, mixture.sums.RowData(g), mixture.squares.RowData(g));
 }
 
 }  // namespace
@@ -160,6 +161,12 @@ void GmmStats::Add(const GmmStats& other) {
     AddSums(other.pdfs[pdf].counts, pdfs[pdf].counts);
     AddSums(other.pdfs[pdf].sums.values(), pdfs[pdf].sums.values());
     AddSums(other.pdfs[pdf].squares.values(), pdfs[pdf].squares.values());
+  }
+  const auto too_large = [](const MixtureStats& mixture) {
+    return std::ranges::any_of(mixture.squares.values(), [](double sum) { return sum >= kLargestExactSum; });
+  };
+  if (std::ranges::any_of(pdfs, too_large)) {
+    Warn("Some sums are too large to be exact; the model's last bits may follow the number of jobs");
   }
   log_likelihood += other.log_likelihood;
   frames += other.frames;

@@ -5,10 +5,10 @@
 #include <numeric>
 
 #include "base/log.h"
-#include "gmm/triangle.h"
 #include "hmm/exact_sum.h"
 #include "matrix/linalg.h"
 #include "matrix/matrix_io.h"
+#include "matrix/symmetric.h"
 
 namespace jebena {
 namespace {
@@ -152,7 +152,8 @@ LdaStats LdaStats::Read(Reader& in) {
   }
   in.Expect("<SECOND_ACCS>");
   stats.exact_ = in.binary() && in.PeekToken() == "DP";
-  stats.scatter_ = UnpackTriangle(ReadTriangle(in, dim), dim);
+  stats.scatter_ = ReadSymmetric(in);
+  if (stats.scatter_.rows() != dim) Fail("the second-order statistics are not of dimension {}", dim);
   in.Expect("</LDAACCS>");
   stats.AddScatterOfMeans(1, stats.scatter_);
   return stats;
@@ -166,7 +167,7 @@ void LdaStats::Write(Writer& out) const {
   const auto write = [&]<class T>(T) {
     WriteVector(out.Token("<ZERO_ACCS>"), std::vector<T>(counts_.begin(), counts_.end()));
     WriteMatrix(out.Token("<FIRST_ACCS>"), BasicMatrix<T>(sums_.view()));
-    WriteTriangle<T>(out.Token("<SECOND_ACCS>"), PackTriangle(within), dim());
+    WriteSymmetric<T>(out.Token("<SECOND_ACCS>"), within);
   };
   out.Token("<LDAACCS>").Token("<VECSIZE>").Int(dim()).Token("<NUMCLASSES>").Int(num_classes());
   exact_ ? write(double{}) : write(float{});

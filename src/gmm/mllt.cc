@@ -4,8 +4,8 @@
 #include <cmath>
 #include <functional>
 
-#include "gmm/triangle.h"
 #include "hmm/exact_sum.h"
+#include "matrix/symmetric.h"
 
 namespace jebena {
 
@@ -16,8 +16,10 @@ MlltStats MlltStats::Read(Reader& in) {
   in.Expect("<G>");
   std::vector<double> values;
   for (int i = 0; i < dim; ++i) {
-    const std::vector<double> triangle = ReadTriangle(in, dim);
-    values.insert(values.end(), triangle.begin(), triangle.end());
+    const DoubleMatrix g = ReadSymmetric(in);
+    if (g.rows() != dim) Fail("the MLLT statistics are not of dimension {}, as their header says", dim);
+    values.resize(values.size() + PackedSize(dim));
+    PackSymmetric(g, std::span(values).last(PackedSize(dim)));
   }
   in.Expect("</MlltAccs>");
   if (dim == 0 || !std::isfinite(count) ||
@@ -32,7 +34,7 @@ MlltStats MlltStats::Read(Reader& in) {
 
 void MlltStats::Write(Writer& out) const {
   out.Token("<MlltAccs>").Newline().Double(count()).Int(dim()).Token("<G>").Newline();
-  for (int i = 0; i < dim(); ++i) WriteTriangle<double>(out, sums_.quadratic.Row(i), dim());
+  for (int i = 0; i < dim(); ++i) WriteSymmetric(out, sums_.Quadratic(i));
   out.Token("</MlltAccs>").Newline();
 }
 

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <utility>
 
-#include "gmm/triangle.h"
 #include "matrix/linalg.h"
+#include "matrix/symmetric.h"
 
 namespace jebena {
 namespace {
@@ -31,21 +31,18 @@ Vector Times(std::span<const double> v, const DoubleMatrix& matrix) {
 // Inverts the part of a symmetric matrix that lies in the rows and columns `kept`, and zeroes the rest. False
 // unless that part is positive definite by more than the rounding of single-precision sums.
 bool InvertPart(const std::vector<int>& kept, DoubleMatrix& matrix) {
-  constexpr double kLeastPivot = 1e-6;
-  DoubleMatrix part(matrix.rows(), matrix.cols());
-  for (const int r : kept) {
-    for (const int c : kept) part(r, c) = matrix(r, c);
+  const auto size = static_cast<int>(kept.size());
+  DoubleMatrix part(size, size), inverse(matrix.rows(), matrix.cols());
+  for (int r = 0; r < size; ++r) {
+    for (int c = 0; c < size; ++c) part(r, c) = matrix(kept[r], kept[c]);
   }
-  // Gauss-Jordan elimination in place, which for such a matrix needs no exchange of rows.
-  for (const int p : kept) {
-    const double pivot = std::exchange(part(p, p), 1);
-    if (!(pivot > 0 && pivot > kLeastPivot * matrix(p, p))) return false;
-    for (double& value : part.Row(p)) value /= pivot;
-    for (const int r : kept) {
-      if (r != p) AddMultiple(-std::exchange(part(r, p), 0), part.Row(p), part.Row(r));
-    }
+  if (size > 0 && !InvertPositive(part)) return false;
+  for (int r = 0; r < size; ++r) {
+    // The product is 1 / (the share of this dimension's variance that the others do not explain).
+    if (part(r, r) * matrix(kept[r], kept[r]) > 1e6) return false;
+    for (int c = 0; c < size; ++c) inverse(kept[r], kept[c]) = part(r, c);
   }
-  matrix = std::move(part);
+  matrix = std::move(inverse);
   return true;
 }
 
@@ -78,8 +75,7 @@ DoubleMatrix IdentityTransform(int rows, int cols) {
   return identity;
 }
 
-RowObjective::RowObjective(int rows, int cols)
-    : linear(rows, cols), quadratic(rows, static_cast<int>(TriangleSize(cols))) {}
+RowObjective::RowObjective(int rows, int cols) : linear(rows, cols), quadratic(rows, PackedSize(cols)) {}
 
 // One GEMM for all i: the weights times the products of each pair of dimensions. A block's products fit the
 // cache, and its sum is short enough for single precision.
@@ -107,12 +103,17 @@ void RowObjective::AddQuadratic(ConstMatrixView vectors, ConstMatrixView weights
   }
 }
 
+DoubleMatrix RowObjective::Quadratic(int i) const {
+  DoubleMatrix matrix(linear.cols(), linear.cols());
+  UnpackSymmetric(quadratic.Row(i), matrix);
+  return matrix;
+}
+
 double RowObjective::Value(const DoubleMatrix& transform, double log_determinant) const {
   double value = count * log_determinant;
   for (int i = 0; i < linear.rows(); ++i) {
     const std::span<const double> row = transform.Row(i);
-    value +=
-        Dot(row, linear.Row(i)) - Dot(row, Times(row, UnpackTriangle(quadratic.Row(i), linear.cols()))) / 2;
+    value += Dot(row, linear.Row(i)) - Dot(row, Times(row, Quadratic(i))) / 2;
   }
   return value;
 }
@@ -129,7 +130,7 @@ std::optional<RowOptimum> Maximize(const RowObjective& objective, FreePart part,
     for (int c = 0; c < cols; ++c) {
       if (part == FreePart::kAll || c == rows || (part == FreePart::kDiagonal && c == i)) free.push_back(c);
     }
-    DoubleMatrix& g = inverses.emplace_back(UnpackTriangle(objective.quadratic.Row(i), cols));
+    DoubleMatrix& g = inverses.emplace_back(objective.Quadratic(i));
     if (part == FreePart::kNone && cols > rows) {
       best.transform(i, rows) = (objective.linear(i, rows) - g(i, rows)) / g(rows, rows);
     }

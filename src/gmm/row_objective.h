@@ -23,6 +23,7 @@ struct RowObjective {
 
   // G_i += sum_r weights(r, i) v_r' v_r, where v_r is a row of `vectors`.
   void AddQuadratic(ConstMatrixView vectors, ConstMatrixView weights);
+  DoubleMatrix Quadratic(int i) const;
   double Value(const DoubleMatrix& transform, double log_determinant) const;
 
   double count = 0;

@@ -9,12 +9,10 @@
 namespace jebena {
 
 constexpr double kLargestExactSum = 0x1p37;
+// Doubles of this size are 2^-16 apart.
+constexpr double kGridShift = 0x1.8p36;
 
-constexpr double OnGrid(double term) {
-  // Doubles of this size are 2^-16 apart.
-  constexpr double kShift = 0x1.8p36;
-  return (term + kShift) - kShift;
-}
+constexpr double OnGrid(double term) { return (term + kGridShift) - kGridShift; }
 
 // For sums over a whole corpus, whose terms are sums over an utterance: multiples of 2^-10, exact up to 2^43.
 // That is 3,000 hours of features of magnitude 90.

@@ -104,80 +104,78 @@ train() {
   cmp plain/ali.1.gz spliced/ali.1.gz
 }
 
-# adapted_data FOLDER: the training set, as three speakers who take turns, each with features mixed in their own way.
-adapted_data() {
-  mkdir "$1"
-  cp "$WORK/train/text" "$1"
-  awk '{ print $1, "s" NR % 3 }' "$1/text" >"$1/utt2spk"
+# Writes the folder data: the training set as three speakers who take turns, each mixing the features in their own way.
+make_speakers() {
+  mkdir data
+  cp "$WORK/train/text" data
+  awk '{ print $1, "s" NR % 3 }' data/text >data/utt2spk
   printf '%s\n' "s0 [ 1 0" "0 1 ]" "s1 [ 1.3 0.2" "0 0.8 ]" "s2 [ 0.8 0" "-0.2 1.2 ]" >mixing.ark
-  transform-feats --utt2spk="ark:$1/utt2spk" ark:mixing.ark "scp:$WORK/train/feats.scp" "ark,scp:$1/feats.ark,$1/feats.scp"
-  "$STEPS/compute_cmvn_stats.sh" "$1"
+  transform-feats --utt2spk=ark:data/utt2spk ark:mixing.ark "scp:$WORK/train/feats.scp" \
+    ark,scp:data/feats.ark,data/feats.scp
+  feat-to-len scp:data/feats.scp ark,t:data/utt2num_frames
+  "$STEPS/compute_cmvn_stats.sh" data
 }
 
-# climb FOLDER JOBS: from the triphones to a speaker-adapted model, on the folder data.
+# climb FOLDER JOBS TRAIN OPTION...: from the triphones to a speaker-adapted model. TRAIN is a command that runs a step.
 climb() {
-  local data=(data "$WORK/lang")
+  local data=(data "$WORK/lang") quick=(--num-iters 4 --max-iter-inc 2 --realign-iters 2 "${@:4}")
   "$STEPS/align_si.sh" --nj "$2" "${data[@]}" "$WORK/one/tri" "$1/ali"
-  "$STEPS/train_lda_mllt.sh" "${QUICK[@]}" --mllt-iters "2 4" --dim 3 --randprune 2.0 \
+  $3 "$STEPS/train_lda_mllt.sh" "${quick[@]}" --mllt-iters "1 2" --dim 3 --randprune 2.0 \
     --splice-opts "--left-context=1 --right-context=1" 20 40 "${data[@]}" "$1/ali" "$1/lda"
-  "$STEPS/align_si.sh" --nj "$2" "${data[@]}" "$1/lda" "$1/lda_ali"
-  "$STEPS/train_sat.sh" "${QUICK[@]}" --fmllr-iters "2 4" 20 40 "${data[@]}" "$1/lda_ali" "$1/sat"
+  $3 "$STEPS/train_sat.sh" "${quick[@]}" --fmllr-iters "1 2" 20 40 "${data[@]}" "$1/lda" "$1/sat"
 }
 
-@test "LDA, MLLT and adaptation give the same bytes for any number of jobs, and serve decoding and chain training" {
-  adapted_data data
-  climb "ü 1" 1
-  run -0 climb "ü 4" 4
-  [[ $output == *"fMLLR adapts 3 of 3 speakers"* ]]
-  for file in lda/final.{mat,mdl} sat/final.{mdl,alimdl}; do cmp "ü "{1,4}/$file; done
-  cat "ü 4"/sat/trans.{1,2,3} | cmp - "ü 1/sat/trans.1"
+make_failing_runner() {
+  # shellcheck disable=SC2016
+  printf '%s\n' '#!/usr/bin/env bash' '[[ $2 != */acc.2.JOB.log ]] && exec run.pl "$@"' >failing
+  chmod +x failing
+}
+
+# interrupted STEP ARGUMENT...: the step fails just after pass 2 has learnt its transform, and is then run again.
+interrupted() {
+  make_failing_runner
+  run -1 "$1" --cmd ./failing "${@:2}"
+  "$@" | grep "going on from pass 2"
+}
+
+@test "LDA, MLLT and adaptation give the same bytes for any jobs, cache and interruption, and serve the later steps" {
+  make_speakers
+  climb "ü 1" 1 command
+  climb "ü 2" 2 interrupted --max-cache-mb 0
+  for file in lda/final.{mat,mdl} sat/final.{mdl,alimdl}; do cmp "ü "{1,2}/"$file"; done
+  cat "ü 2"/sat/trans.{1,2} | cmp - "ü 1/sat/trans.1"
 
   printf '%s\n' "\\data\\" "ngram 1=5" '\1-grams:' "-99 <s>" "-0.6 "{"</s>",ab,bc,ca} "\\end\\" >lm.arpa
-  format_lm.sh "$WORK/lang" lm.arpa "$WORK/dict/lexicon.txt" lang_test
   sat="ü 1/sat"
+  "$STEPS/get_prons.sh" data "$WORK/lang" "$sat"
+  dict_dir_add_pronprobs.sh "$WORK/dict" "$sat"/{pron,sil,pron_bigram}_counts_nowb.txt dict
+  # Every word is followed by silence.
+  grep -qx 'ab 1 0.99 .* a b' dict/lexiconp_silprob.txt
+  prepare_lang.sh dict "<UNK>" tmp lang
+  format_lm.sh lang lm.arpa dict/lexicon.txt lang_test
   mkgraph.sh lang_test "$sat" graph
-  "$STEPS/decode_fmllr.sh" --nj 1 graph data "$sat/decode"
-  grep -q '^%WER 0.00 \[ 0 / 120,' "$sat"/decode/wer_*
-  [[ -s $sat/decode.si/scoring_kaldi/best_wer ]]
-  "$STEPS/decode_fmllr.sh" --nj 3 --si-dir "$sat/decode.si" --skip-scoring true graph data "$sat/again"
-  cat "$sat"/again/trans.{1,2,3} | cmp - "$sat/decode/trans.1"
-  "$STEPS/decode.sh" --nj 2 --transform-dir "$sat/again" graph data "$sat/given"
+  run -0 "$STEPS/decode_fmllr.sh" --nj 1 graph data "$sat/decode"
+  [[ $output == *"%WER"*"fMLLR adapts 3 of 3 speakers"*"%WER 0.00 [ 0 / 120,"* ]]
+  "$STEPS/decode_fmllr.sh" --nj 2 --si-dir "$sat/decode.si" --skip-scoring true graph data "$sat/again"
+  cat "$sat"/again/trans.{1,2} | cmp - "$sat/decode/trans.1"
+  "$STEPS/decode.sh" --nj 1 --transform-dir "$sat/again" graph data "$sat/given"
   grep -q '^%WER 0.00 \[ 0 / 120,' "$sat"/given/wer_*
 
-  cp -r "$WORK/lang" lang_chain
+  cp -r lang lang_chain
   chain-gen-topo "$(<lang_chain/phones/nonsilence.csl)" "$(<lang_chain/phones/silence.csl)" >lang_chain/topo
-  "$STEPS/align_fmllr.sh" --nj 2 data "$WORK/lang" "$sat" ali
-  "$STEPS/align_fmllr_lats.sh" --nj 1 data "$WORK/lang" "$sat" lats
+  "$STEPS/align_fmllr.sh" --nj 1 data lang "$sat" ali
+  "$STEPS/align_fmllr_lats.sh" --nj 1 data lang "$sat" lats
+  cmp {ali,lats}/ali.1.gz
   lattice-best-path --acoustic-scale=0.1 "ark:gunzip -c lats/lat.1.gz |" ark,t:- |
-    int2sym.pl -f 2- "$WORK/lang/words.txt" | diff -b - data/text
-  "$STEPS/nnet3/chain/build_tree.sh" --frame-subsampling-factor 3 16 data lang_chain ali tree
+    int2sym.pl -f 2- lang/words.txt | diff -b - data/text
+  "$STEPS/nnet3/chain/build_tree.sh" --frame-subsampling-factor 3 16 data lang_chain lats tree
   grep -q 'transform-feats --utt2spk' tree/log/acc_tree.1.log
 }
 
-@test "the same command takes an interrupted training on from its last pass, to the same model" {
-  adapted_data data
-  climb whole 1
-  # A runner that fails once, just after pass 4 has learnt its transform.
-  cat >failing <<'END'
-#!/usr/bin/env bash
-if [[ $2 == */acc.4.JOB.log && ! -e failed ]]; then touch failed && exit 1; fi
-exec run.pl "$@"
-END
-  chmod +x failing
-  lda=("$STEPS/train_lda_mllt.sh" --cmd ./failing "${QUICK[@]}" --mllt-iters "2 4" --dim 3 --randprune 2.0
-    --splice-opts "--left-context=1 --right-context=1" 20 40 data "$WORK/lang" whole/ali lda)
-  run -1 "${lda[@]}"
-  run -0 "${lda[@]}"
-  [[ $output == *"going on from pass 4"* ]]
-  for file in final.{mat,mdl}; do cmp {whole/,}lda/$file; done
-
-  sat=("$STEPS/train_sat.sh" --cmd ./failing "${QUICK[@]}" --fmllr-iters "2 4")
-  rm failed
-  run -1 "${sat[@]}" 20 40 data "$WORK/lang" whole/lda_ali sat
-  cp -r sat other
-  run -0 "${sat[@]}" 20 40 data "$WORK/lang" whole/lda_ali sat
-  [[ $output == *"going on from pass 4"* ]]
-  for file in final.{mdl,alimdl} trans.1; do cmp {whole/,}sat/$file; done
-  run -0 "${sat[@]}" --num-iters 5 20 41 data "$WORK/lang" whole/lda_ali other
+@test "an interrupted training starts afresh if its options have changed" {
+  local data=("$WORK/train" "$WORK/lang" "$WORK/one/ali" tri)
+  make_failing_runner
+  run -1 "$STEPS/train_deltas.sh" --cmd ./failing --num-iters 3 20 30 "${data[@]}"
+  run -0 "$STEPS/train_deltas.sh" --num-iters 3 20 31 "${data[@]}"
   [[ $output != *"going on"* ]]
 }

@@ -1,0 +1,11 @@
+// The inner loop of GMM training.
+#pragma once
+
+#include <span>
+
+namespace jebena {
+
+// AddMoments of hmm/gaussian_stats.h, with the same result, in the SIMD lanes of this CPU.
+void AddMomentsInLanes(std::span<const float> x, double weight, double* sums, double* squares);
+
+}  // namespace jebena
