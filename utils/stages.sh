@@ -137,14 +137,17 @@ run_stage() {
 finish_recipe() {
   if $list_stages; then return; fi
   ((${stage:-0} <= last_stage)) || die "there is no stage $stage; the last is $last_stage"
-  local decode best='' default=''
+  local decode rate best='' default=''
   for decode in "${decodes[@]}"; do
     [[ -f $decode/scoring_kaldi/best_wer ]] || continue
-    best+="$(sed -n '1s/\].*/]/p' "$decode/scoring_kaldi/best_wer") $decode"$'\n'
+    for rate in "$decode"/scoring_kaldi/best_[cw]er; do best+="$(sed -n '1s/\].*/]/p' "$rate") $decode"$'\n'; done
+    # Only lattices are scored at several weights.
+    [[ -f $decode/scoring_kaldi/default_wer ]] || continue
     default+="  $(awk 'NR == 1 { print $2 }' "$decode/scoring_kaldi/default_wer")% for $decode"$'\n'
   done
   [[ -n $best ]] || return 0
   printf %s "$best" >RESULTS
+  if [[ -z $default ]]; then printf '\nError rates (%s):\n%s' "$work/RESULTS" "$best" && return; fi
   printf '\nWord error rates at the default LM weight, with no insertion penalty:\n%s' "$default"
   printf 'The best over LM weights and penalties, which is tuned on the scored set (%s):\n%s' "$work/RESULTS" "$best"
 }

@@ -1,0 +1,1 @@
+jebena_library(letter_search USES criteria decoder letters lm)
