@@ -26,11 +26,14 @@ struct Range {
   }
 
   void WarnAtEnd(float best) const {
-    if (least == most || (best != least && best != most)) return;
-    if (best == 0 && name == "lm-weight")
-      return Warn("The best --lm-weight is 0: only the words of the language model help here");
-    Warn("The best --{0}, {1}, is at the end of its range; try a {2}-{0}", name, best,
-         best == least ? "lower --min" : "higher --max");
+    const float margin = (most - least) / 20;
+    const bool is_low = best < least + margin;
+    if (is_low && least == 0 && name == "lm-weight") {
+      Warn("The best --lm-weight is {}: the language model's probabilities hardly help on this set", best);
+    } else if (is_low || best > most - margin) {
+      Warn("The best --{0}, {1}, is at the end of its range; try a {2}-{0}", name, best,
+           is_low ? "lower --min" : "higher --max");
+    }
   }
 
   std::string name;

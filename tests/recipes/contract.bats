@@ -42,6 +42,14 @@ stages_run() { tiny "$@" | sed -n '/up to date/d; s/^== Stage \([0-9]*\).*/\1/p'
   [[ $output == *'10.00% for exp/net/decode'*'tuned on'* && ${lines[-1]} == "$(<'my wörk/RESULTS')" ]]
 }
 
+@test "a decoding of letters adds its character error rate" {
+  tiny_recipe
+  sed -i '/default_wer/ s/%WER\(.*\)default_wer/%CER\1best_cer/' recipe/run.sh
+  run -0 tiny
+  [[ $(cut -d ' ' -f 1,2,14 'my wörk/RESULTS') == $'%CER 10.00 exp/net/decode\n%WER 5.00 exp/net/decode' ]]
+  [[ $output != *'tuned on'* ]]
+}
+
 @test "only stages whose inputs, options or outputs changed are redone" {
   tiny_recipe
   [[ $(stages_run --stop-stage 2) == '1 2' && $(stages_run) == 3 && $(stages_run --nj 7) == '' ]]

@@ -274,7 +274,7 @@ TEST(LetterSearch, OldDoubtsDoNotFillTheBeam) {
   for (int t = 0; t < 2; ++t) {
     // Each "a" might be a "b", and "cb" sounds at first like "ab".
     for (int word = 0; word < 8; ++word) scores(4 * word + t, 2) = 17.5;
-    scores(32 + t, 1) = 20;
+    scores(32 + t, 1) = 21;
   }
   LetterDecoderOptions options = OptionsWith("", folder.Put("words", "a\nb\ncb\n"));
   options.beam.size = 20;
