@@ -1,1 +1,1 @@
-jebena_library(train USES chain nnet)
+jebena_library(train USES chain criteria decoder letters nnet)

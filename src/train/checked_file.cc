@@ -1,0 +1,59 @@
+#include "train/checked_file.h"
+
+#include "base/files.h"
+#include "table/codec.h"
+
+namespace jebena {
+namespace {
+
+// Passes bytes on, and through a digest.
+class DigestingBuffer : public std::streambuf {
+ public:
+  explicit DigestingBuffer(std::streambuf* sink) : sink_(sink) {}
+  uint32_t value() const { return digest_.value(); }
+
+ private:
+  std::streamsize xsputn(const char* bytes, std::streamsize count) override {
+    digest_.writer().RawArray(bytes, count);
+    return sink_->sputn(bytes, count);
+  }
+
+  std::streambuf* sink_;
+  Digest digest_;
+};
+
+}  // namespace
+
+void WriteCheckedFile(const std::string& file, FunctionRef<void(Writer&)> write) {
+  Output output(file);
+  DigestingBuffer buffer(&output.buffer());
+  Writer out = BeginWriting(&buffer, Framing::kMarked, true);
+  write(out);
+  out.Raw(buffer.value());
+  output.Commit();
+}
+
+bool IsWhole(const std::string& file) {
+  Input input(file);
+  Digest digest;
+  Writer out = digest.writer();
+  constexpr size_t kBlock = 1 << 15, kCrc = sizeof(uint32_t);
+  for (std::string block(kBlock, 0);;) {
+    const std::string_view ahead = input.buffer().Peek(kBlock + kCrc);
+    if (ahead.size() < kCrc) return false;
+    Reader in(&input.buffer(), true);
+    if (ahead.size() == kCrc) return in.Raw<uint32_t>() == digest.value();
+    const size_t count = ahead.size() - kCrc;
+    in.Bytes(block.data(), count);
+    out.RawArray(block.data(), count);
+  }
+}
+
+void ExpectVersion(Reader& in, std::string_view token, int version) {
+  in.Expect(token);
+  if (const int found = in.Int(); found != version) {
+    Fail("this checkpoint has version {}, from a later Jebena; use that, or remove the file", found);
+  }
+}
+
+}  // namespace jebena

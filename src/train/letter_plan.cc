@@ -1,0 +1,150 @@
+#include "train/letter_plan.h"
+
+#include <climits>
+#include <numeric>
+
+#include "base/memory.h"
+#include "nnet/plan_memory.h"
+#include "nnet/sequences.h"
+
+namespace jebena {
+namespace {
+
+constexpr int64_t kFloatBytes = sizeof(float);
+// Code, thread stacks, buffers, kept plans and the allocator's slack.
+constexpr int64_t kLetterProgramBytes = 48 << 20;
+// An utterance's entry; and for each frame, its audio and spectrogram on the way to its features.
+constexpr int64_t kBytesPerUtterance = 512, kLoaderBytesPerFrame = 8 << 10;
+
+// The extremes of a set of utterances.
+struct Extent {
+  explicit Extent(const Utterances& set) {
+    for (int i = 0; i < set.size(); ++i) {
+      lengths.push_back(set[i].most_frames);
+      frames += set[i].frames;
+      labels += std::ssize(set[i].target);
+      most_labels = std::max<int64_t>(most_labels, std::ssize(set[i].target));
+    }
+    std::sort(lengths.begin(), lengths.end(), std::greater());
+  }
+
+  int64_t FramesOfLongest(int count) const {
+    return std::accumulate(lengths.begin(), lengths.begin() + std::min<int64_t>(count, std::ssize(lengths)),
+                           int64_t{0});
+  }
+
+  // No piece of any epoch needs more than these two: as long, and as many, sequences as a piece can have.
+  std::vector<std::vector<int>> LargestPieces(int batch_size, int piece_frames) const {
+    const int64_t most =
+        std::max<int64_t>(std::min<int64_t>(FramesOfLongest(batch_size), piece_frames), lengths[0]);
+    std::vector<int> longest;
+    for (int64_t left = most; left > 0; left -= longest.back()) {
+      longest.push_back(static_cast<int>(std::clamp<int64_t>(left, lengths.back(), lengths[longest.size()])));
+    }
+    const int64_t count = std::min<int64_t>({batch_size, std::ssize(lengths), most / lengths.back()});
+    return {longest, std::vector(count, static_cast<int>(most / count))};
+  }
+
+  std::vector<int> lengths;  // Longest first.
+  int64_t frames = 0, labels = 0, most_labels = 0;
+};
+
+int64_t Sum(const std::vector<int>& frames) {
+  return std::accumulate(frames.begin(), frames.end(), int64_t{0});
+}
+
+// All but the activations.
+MemoryPlan FixedMemory(const LetterModel& model, const std::vector<Extent>& sets,
+                       const EpochOptions& options) {
+  const Network& network = model.network;
+  MemoryPlan memory;
+  memory.program = kLetterProgramBytes;
+  // The host and the device each have the parameters, and a model that is being saved or read is a third
+  // copy.
+  memory.model =
+      3 * network.NumParameters() * kFloatBytes + GradientDescent::StateBytes(network, options.step.descent);
+  int64_t batches = 0;
+  for (const Extent& set : sets) {
+    memory.examples += std::ssize(set.lengths) * kBytesPerUtterance + 3 * set.labels * kFloatBytes;
+    const int64_t batch = set.FramesOfLongest(options.batches.batch_size);
+    batches = std::max(batches, (options.loader_threads + 1) * (batch * model.features.dim() * kFloatBytes +
+                                                                set.lengths[0] * kLoaderBytesPerFrame));
+    // The criterion's table of frames by states, and the scores on the host.
+    const int64_t piece = HasBatchNorm(network)
+                              ? batch
+                              : std::min<int64_t>(batch, std::max(options.step.piece_frames, set.lengths[0]));
+    const int64_t outputs = piece * OutputFrames(network, set.lengths[0]) / set.lengths[0];
+    memory.scratch = std::max(
+        memory.scratch, outputs * (2 * (2 * set.most_labels + 1) + 4L * model.alphabet.size()) * kFloatBytes);
+  }
+  memory.examples += batches;
+  return memory;
+}
+
+int64_t DiskBytes(const Network& network, bool has_dev, const EpochOptions& options) {
+  const int64_t model = network.NumParameters() * kFloatBytes;
+  // The optimiser's state less the gradient, and the model.
+  const int64_t trainer = std::max(GradientDescent::StateBytes(network, options.step.descent), model);
+  const bool alone = options.num_jobs == 1;
+  // Each checkpoint, and that being written, may name a best model of its own.
+  return (options.max_to_keep + 1) * ((alone ? trainer : model) + (has_dev ? model : 0)) + 3 * model +
+         (alone ? 0 : 2L * options.num_jobs * trainer);
+}
+
+}  // namespace
+
+std::string LetterPlan::MemoryInWords() const {
+  std::string text = fmt::format(
+      "{} at the peak, for a piece of {} utterances and {} frames (activations {}, model and optimiser {}, "
+      "criterion {}, data {}, program {})",
+      FormatBytes(memory.peak()), memory.sequences, memory.frames, FormatBytes(memory.activations),
+      FormatBytes(memory.model), FormatBytes(memory.scratch), FormatBytes(memory.examples),
+      FormatBytes(memory.program));
+  if (memory.recomputed_share > 0) {
+    text += fmt::format(", with {:.0f}% more work to recompute activations", 100 * memory.recomputed_share);
+  }
+  return text;
+}
+
+LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, const Utterances& training,
+                              const std::vector<DevSet>& dev, const EpochOptions& options) {
+  const MemoryLimit limit = MemoryLimit::Parse(options.max_memory);
+  std::vector<Extent> sets = {Extent(training)};
+  for (const DevSet& set : dev) sets.emplace_back(set.utterances);
+
+  LetterPlan result{.memory = FixedMemory(model, sets, options),
+                    .disk = DiskBytes(model.network, !dev.empty(), options)};
+  MemoryPlan& memory = result.memory;
+  result.arena_limit = std::max<int64_t>(limit.bytes - memory.fixed(), 0) / kFloatBytes;
+  const bool unsplit = HasBatchNorm(model.network);
+  for (const Extent& set : sets) {
+    const bool trains = &set == sets.data();
+    double work_per_frame = 0;
+    for (const auto& piece : set.LargestPieces(options.batches.batch_size,
+                                               trains && unsplit ? INT_MAX : options.step.piece_frames)) {
+      Plan plan = MakePlan(model.network, WholeSequences(trains ? Mode::kTraining : Mode::kInference, piece));
+      const double plain_work = PlanWork(plan);
+      FitArena(plan, result.arena_limit);
+      work_per_frame = PlanWork(plan) / static_cast<double>(Sum(piece));
+      const int64_t bytes = static_cast<int64_t>(plan.arena_floats) * kFloatBytes;
+      if (bytes <= memory.activations) continue;
+      memory.activations = bytes;
+      memory.sequences = static_cast<int>(piece.size());
+      memory.frames = static_cast<int>(Sum(piece));
+      memory.recomputed_share = PlanWork(plan) / plain_work - 1;
+    }
+    (trains ? result.seconds_per_epoch : result.seconds_per_validation) +=
+        work_per_frame * static_cast<double>(set.frames) / device.NominalFlops();
+  }
+  if (memory.peak() > limit.bytes) {
+    Fail("training needs at least {}, but {} {}; allow that much, or {}", result.MemoryInWords(),
+         limit.given ? "--max-memory is" : "the free memory is", FormatBytes(limit.bytes),
+         memory.fixed() > limit.bytes ? "use a smaller network"
+         : memory.sequences == 1      ? "cut up the longest utterance"
+         : unsplit                    ? "use a smaller batch, since batch norm forbids pieces"
+                                      : "lower --piece-frames");
+  }
+  return result;
+}
+
+}  // namespace jebena
