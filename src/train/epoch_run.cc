@@ -92,7 +92,7 @@ void EpochRun::Restore(RunState saved, LetterModel model, Reader& in) {
   unchanged_ = saved.settings == state_.settings;
   saved.settings = state_.settings;
   state_ = std::move(saved);
-  initial_.network.ForEach<Dropout>([&](const std::string& name, const Dropout& dropout) {
+  initial_.network.ForEach<ElementDropout>([&](const std::string& name, const ElementDropout& dropout) {
     model.network.components[model.network.ComponentIndex(name)].component = dropout;
   });
   initial_.network = {};

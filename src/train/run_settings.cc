@@ -32,7 +32,7 @@ void AddModel(const LetterModel& model, RunSettings& settings) {
   for (const auto& [name, component] : model.network.components) {
     settings.fixed["the network's component " + name] =
         fmt::format("{} from {} to {}", TypeName(component), InputDim(component), OutputDim(component));
-    if (const auto* dropout = std::get_if<Dropout>(&component)) {
+    if (const auto* dropout = std::get_if<ElementDropout>(&component)) {
       settings.adjustable["the proportion of " + name] = fmt::format("{}", dropout->proportion);
     } else {
       Writer out = weights.writer();
