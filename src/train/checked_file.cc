@@ -1,5 +1,7 @@
 #include "train/checked_file.h"
 
+#include <boost/crc.hpp>
+
 #include "base/files.h"
 #include "table/codec.h"
 
@@ -23,6 +25,19 @@ class DigestingBuffer : public std::streambuf {
 };
 
 }  // namespace
+
+struct Digest::State {
+  boost::crc_32_type crc;
+};
+
+Digest::Digest() : state_(std::make_unique<State>()) {}
+Digest::~Digest() = default;
+uint32_t Digest::value() const { return state_->crc.checksum(); }
+
+std::streamsize Digest::xsputn(const char* bytes, std::streamsize count) {
+  state_->crc.process_bytes(bytes, count);
+  return count;
+}
 
 void WriteCheckedFile(const std::string& file, FunctionRef<void(Writer&)> write) {
   Output output(file);

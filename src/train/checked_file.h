@@ -1,10 +1,28 @@
 // The frame of every checkpoint: a binary object, and then the CRC of all that comes before.
 #pragma once
 
+#include <memory>
+
+#include "base/encoding.h"
 #include "base/function_ref.h"
-#include "train/checkpoint.h"
 
 namespace jebena {
+
+// A CRC-32 of whatever is written to it.
+class Digest : private std::streambuf {
+ public:
+  Digest();
+  ~Digest() override;
+
+  Writer writer() { return {this, true}; }
+  uint32_t value() const;
+
+ private:
+  std::streamsize xsputn(const char* bytes, std::streamsize count) override;
+
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 void WriteCheckedFile(const std::string& file, FunctionRef<void(Writer&)> write);
 // If it is, ReadFileWith reads it.

@@ -1,27 +1,12 @@
-// A training job's saved state. docs/training.md has the format.
+// A chain training job's saved state. docs/training.md has the format.
 #pragma once
 
 #include <optional>
 
 #include "train/chain_trainer.h"
+#include "train/checked_file.h"
 
 namespace jebena {
-
-// A CRC-32 of whatever is written to it.
-class Digest : private std::streambuf {
- public:
-  Digest();
-  ~Digest() override;
-
-  Writer writer() { return {this, true}; }
-  uint32_t value() const;
-
- private:
-  std::streamsize xsputn(const char* bytes, std::streamsize count) override;
-
-  struct State;
-  std::unique_ptr<State> state_;
-};
 
 struct Checkpoint {
   // The position in the examples.

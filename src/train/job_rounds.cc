@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "nnet/edit.h"
-#include "train/checkpoint.h"
+#include "train/checked_file.h"
 
 namespace jebena {
 namespace {

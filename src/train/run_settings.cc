@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "train/checkpoint.h"
+#include "train/checked_file.h"
 
 namespace jebena {
 namespace {

@@ -7,10 +7,10 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/progress.h"
-#include "base/stop_signals.h"
 #include "nnet/model.h"
 #include "table/table.h"
 #include "train/checkpoint.h"
+#include "train/saver.h"
 #include "wfst/fst_io.h"
 
 namespace jebena {
@@ -92,37 +92,26 @@ class TrainingJob {
     position_ = {position_.minibatches + 1, examples_digest_.value()};
   }
 
-  void SaveIfDue() {
-    const bool stopping = StopSignals::received();
-    if (checkpoint_.file.empty() || (!stopping && since_save_.Seconds() < options_.checkpoint_interval))
-      return;
+  std::string Save() {
     checkpoint_.Save(*trainer_, position_);
-    since_save_ = Stopwatch();
-    Log("Saved {} after {} minibatches{}", checkpoint_.file, position_.minibatches,
-        stopping ? "; give the same command again to go on" : "");
-    if (stopping) StopSignals::Obey();
+    return fmt::format("{} after {} minibatches", checkpoint_.file, position_.minibatches);
   }
 
-  // A signal must be heard even while the producer is silent; and Ctrl-C makes the producer fail too.
-  std::optional<Entry<ChainExample>> NextMinibatch() {
-    auto next = std::async(std::launch::async, [&] { return minibatches_.Next(); });
-    for (bool ready = false; !ready;) {
-      ready = next.wait_for(std::chrono::milliseconds(100)) == std::future_status::ready;
-      if (StopSignals::received()) SaveIfDue();
-    }
-    return next.get();
+  std::optional<Entry<ChainExample>> NextMinibatch(std::optional<Saver>& saver) {
+    const auto next = [&] { return minibatches_.Next(); };
+    return saver ? saver->Await(std::async(std::launch::async, next)) : next();
   }
 
   void TrainToTheEnd() {
-    std::optional<StopSignals> signals;
-    if (!checkpoint_.file.empty()) signals.emplace();
+    std::optional<Saver> saver;
+    if (!checkpoint_.file.empty()) saver.emplace(options_.checkpoint_interval, [&] { return Save(); });
     Progress progress("examples", options_.expected_examples - trainer_->examples_seen());
-    while (const auto entry = NextMinibatch()) {
+    while (const auto entry = NextMinibatch(saver)) {
       if (progress.done() == 0) LogPlan(entry->value);
       trainer_->Train(entry->key, entry->value);
       Count(entry->value);
       progress.Advance(entry->value.outputs[0].supervision.num_sequences);
-      SaveIfDue();
+      if (saver) saver->SaveIfDue();
     }
   }
 
@@ -134,7 +123,6 @@ class TrainingJob {
   Checkpoint checkpoint_{};
   Checkpoint::Position position_;
   Digest examples_digest_;
-  Stopwatch since_save_;
 };
 
 }  // namespace
