@@ -79,8 +79,8 @@ EpochRun::EpochRun(const EpochOptions& options, const EpochFiles& files, Trainin
     Restore(std::move(saved), std::move(model), in);
   });
   if (checkpoint.empty()) {
-    SetModel(
-        {initial_.alphabet, initial_.features, std::exchange(initial_.network, {}), initial_.transitions});
+    SetModel(initial_);
+    initial_.network = {};
   } else {
     Log("Going on from {}, after {} epochs and {} batches", checkpoint, state_.epoch, state_.batch);
   }

@@ -82,12 +82,14 @@ TEST(Rates, WarmUpAndDecay) {
               ElementsAre(1, 1, 1, 1, 0.5, 0.5, 0.5, 0.5, 0.25));
   EXPECT_THAT(SharesOfRate({.decay = "step", .decay_updates = 2, .decay_factor = 0.5}, 5, 9),
               ElementsAre(1, 1, 0.5, 0.5, 0.25));
-  EXPECT_THAT(SharesOfRate({.learning_rate = 2, .warmup_updates = 2, .decay = "cosine", .final_rate = 0.4}, 6, 9),
-              ::testing::Pointwise(DoubleNear(1e-12), {0.5, 1.0, 1.0, 0.8, 0.4, 0.2}));
+  EXPECT_THAT(
+      SharesOfRate({.learning_rate = 2, .warmup_updates = 2, .decay = "cosine", .final_rate = 0.4}, 6, 9),
+      ::testing::Pointwise(DoubleNear(1e-12), {0.5, 1.0, 1.0, 0.8, 0.4, 0.2}));
 }
 
 TEST(DevWatch, CutsTheRateOnPlateausAndThenStops) {
-  const DevOptions options{.min_delta = 0.5, .early_stop_epochs = 4, .plateau_epochs = 2, .plateau_reduction = 0.1};
+  const DevOptions options{
+      .min_delta = 0.5, .early_stop_epochs = 4, .plateau_epochs = 2, .plateau_reduction = 0.1};
   DevWatch watch;
   std::string actions;
   // The small gains of epochs 2 and 3 add up to one that counts.
@@ -113,7 +115,8 @@ TEST(DevWatch, ChoosesByLossOrByErrorsAndNeverANonFiniteModel) {
 TEST(DevWatch, WarnsOnlyWhileTheTrainingLossFalls) {
   DevWatch watch;
   std::string warnings;
-  for (const auto& [dev, training] : {std::pair{9, 9}, {8, 8}, {9, 9}, {9, 7}, {10, 6}, {11, 5}, {12, 4}, {7, 3}}) {
+  for (const auto& [dev, training] :
+       {std::pair{9, 9}, {8, 8}, {9, 9}, {9, 7}, {10, 6}, {11, 5}, {12, 4}, {7, 3}}) {
     watch.Note({0, static_cast<double>(dev), 0}, {});
     watch.EndEpoch(training, {});
     warnings += watch.ShouldWarnOfOverfitting() ? 'W' : '.';
@@ -122,9 +125,22 @@ TEST(DevWatch, WarnsOnlyWhileTheTrainingLossFalls) {
 }
 
 TEST(ReportLine, HasWav2lettersFieldsAndCountsAllTheTime) {
-  const Tally tally{.batches = 2, .utterances = 8, .audio_seconds = 72, .frames = 7200, .labels = 800,
-                    .longest_target = 277, .loss = 360, .tokens = 200, .token_errors = 50, .waiting = 0.002,
-                    .forward = 0.4, .criterion = 0.06, .backward = 1.4, .updating = 0.05, .validating = 6, .saving = 1};
+  const Tally tally{.batches = 2,
+                    .utterances = 8,
+                    .audio_seconds = 72,
+                    .frames = 7200,
+                    .labels = 800,
+                    .longest_target = 277,
+                    .loss = 360,
+                    .tokens = 200,
+                    .token_errors = 50,
+                    .waiting = 0.002,
+                    .forward = 0.4,
+                    .criterion = 0.06,
+                    .backward = 1.4,
+                    .updating = 0.05,
+                    .validating = 6,
+                    .saving = 1};
   const ReportLine line{1, 2, 50, {0.1, 0}, tally, 9, 3723, 61, {{"dev-clean", 99}, {"other", NAN}}};
   EXPECT_EQ(line.ToString(),
             "epoch: 1 | lr: 0.100000 | lrcriterion: 0.000000 | runtime: 01:02:03 | bch(ms): 4500.00 | "

@@ -29,7 +29,8 @@ class LetterTrainerTest : public ::testing::Test {
     model.alphabet = Alphabet({{"a"}, {"b"}, {"c"}}, options);
     const std::string xconfig = fmt::format(
         "input name=input dim=26\nconv-layer name=conv dim=8 kernel=3 stride=2 activation=tanh {}\n"
-        "lstm-layer name=lstm dim=6\ndense-layer name=labels dim=4\noutput name=output\n", layer_options);
+        "lstm-layer name=lstm dim=6\ndense-layer name=labels dim=4\noutput name=output\n",
+        layer_options);
     model.network.AddConfigText(ExpandXconfig(scratch_.Put("xconfig", xconfig)).final_config, 1);
     if (criterion == "asg") model.transitions = Matrix(4, 4);
     return model;
@@ -39,13 +40,15 @@ class LetterTrainerTest : public ::testing::Test {
     std::vector<double> all(model.transitions.values().begin(), model.transitions.values().end());
     for (const NamedComponent& entry : model.network.components) {
       const Matrix* parameters = ParametersOf(entry.component);
-      if (parameters != nullptr) all.insert(all.end(), parameters->values().begin(), parameters->values().end());
+      if (parameters != nullptr)
+        all.insert(all.end(), parameters->values().begin(), parameters->values().end());
     }
     return all;
   }
 
   // What one update of plain SGD adds to the parameters.
-  std::vector<double> Move(const LetterModel& model, StepOptions options, Rates rates = {1, 1}, int update = 0) {
+  std::vector<double> Move(const LetterModel& model, StepOptions options, Rates rates = {1, 1},
+                           int update = 0) {
     options.descent.optimizer = "sgd";
     LetterTrainer trainer(*device_, model, options, 0);
     trainer.Train(batch_, update, rates, [] {});
@@ -54,7 +57,9 @@ class LetterTrainerTest : public ::testing::Test {
     return move;
   }
 
-  static double SquaredLength(const std::vector<double>& x) { return std::inner_product(x.begin(), x.end(), x.begin(), 0.0); }
+  static double SquaredLength(const std::vector<double>& x) {
+    return std::inner_product(x.begin(), x.end(), x.begin(), 0.0);
+  }
 
   static StepOptions With(void (*change)(StepOptions&)) {
     StepOptions options;
@@ -135,7 +140,8 @@ TEST_F(LetterTrainerTest, SkipsWhatIsNotFiniteWithoutATraceAndThenGivesUp) {
   LetterTrainer clean(*device_, NewModel("asg"), {}, 0), trainer(*device_, NewModel("asg"), {}, 0);
   ::testing::internal::CaptureStderr();
   for (int i = 0; i < 4; ++i) EXPECT_EQ(trainer.Train(bad, i, {0.1, 0.1}, [] {}).skipped_utterances, 5);
-  EXPECT_THAT(::testing::internal::GetCapturedStderr(), ::testing::HasSubstr("the features of 'u3' are not finite"));
+  EXPECT_THAT(::testing::internal::GetCapturedStderr(),
+              ::testing::HasSubstr("the features of 'u3' are not finite"));
   for (LetterTrainer* each : {&clean, &trainer}) each->Train(batch_, 4, {0.1, 0.1}, [] {});
   EXPECT_EQ(Flat(trainer.Model()), Flat(clean.Model()));
   for (int i = 0; i < 4; ++i) trainer.Train(bad, i, {0.1, 0.1}, [] {});
