@@ -96,6 +96,7 @@ void EpochRun::Restore(RunState saved, LetterModel model, Reader& in) {
     model.network.components[model.network.ComponentIndex(name)].component = dropout;
   });
   initial_.network = {};
+  model.source = initial_.source;
   SetModel(std::move(model));
 
   if (change.rate && (state_.dev.rate_share != 1 || state_.dev.epochs_without_gain > 0)) {

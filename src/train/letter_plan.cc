@@ -35,13 +35,13 @@ struct Extent {
 
   // No piece of any epoch needs more than these two: as long, and as many, sequences as a piece can have.
   std::vector<std::vector<int>> LargestPieces(int batch_size, int piece_frames) const {
-    const int64_t most =
-        std::max<int64_t>(std::min<int64_t>(FramesOfLongest(batch_size), piece_frames), lengths[0]);
+    const int64_t most = std::min<int64_t>(FramesOfLongest(batch_size), piece_frames);
     std::vector<int> longest;
-    for (int64_t left = most; left > 0; left -= longest.back()) {
+    for (int64_t left = std::max<int64_t>(most, lengths[0]); left > 0; left -= longest.back()) {
       longest.push_back(static_cast<int>(std::clamp<int64_t>(left, lengths.back(), lengths[longest.size()])));
     }
     const int64_t count = std::min<int64_t>({batch_size, std::ssize(lengths), most / lengths.back()});
+    if (count == 0) return {longest};
     return {longest, std::vector(count, static_cast<int>(most / count))};
   }
 

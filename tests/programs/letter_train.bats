@@ -44,13 +44,13 @@ setup_file() {
   make_tricky_data
   for case in 'KILL 137 1e-9' 'KILL 137 0' 'TERM 143 0' 'INT 130 0'; do
     read -r signal code interval <<<"$case"
-    accident 4 "$signal"
+    accident 3 "$signal"
     run "-$code" env --default-signal=INT letter-train "${OPTIONS[@]}" --checkpoint-interval="$interval" \
       "$TOY/asg.mdl" tricky "$TOY/dev" exp
     [[ ! -e exp/final.mdl && ($signal == KILL || $output == *'give the same command again'*) ]]
     data=tricky run -0 train asg
-    [[ $case == 'KILL 137 0' || $output =~ Going\ on\ from.*after\ 2\ epochs\ and\ [1-5]\ batches ]]
-    [[ $output == *'Epoch 3: trained on 22 of 22'* ]]
+    [[ $case == 'KILL 137 0' || $output =~ Going\ on\ from.*after\ 1\ epochs\ and\ [1-5]\ batches ]]
+    [[ $output == *'Epoch 2: trained on 22 of 22'* ]]
     for model in last final; do cmp "exp/$model.mdl" "$TOY/reference/$model.mdl"; done
     rm -r exp
   done
@@ -69,10 +69,13 @@ setup_file() {
   train ctc --max-updates=8
   sed 's/=0.1/=0.3/' "$TOY/xconfig" >xconfig
   toy_model "$TOY/dropout.mdl" --xconfig=xconfig
-  run -0 train dropout --learning-rate=0.005 --batch-size=11 --optimizer=sgd --epochs=2
+  changes=(--learning-rate=0.005 --batch-size=11 --optimizer=sgd --epochs=2)
+  cp -r exp stopped
+  run -0 train dropout "${changes[@]}"
   [[ $output == *'--learning-rate was 0.02; from here on it is 0.005'*'conv.dropout was 0.1'* ]]
   [[ $output == *'epoch 2 begins again'*'optimiser begins afresh'*'lr: 0.005000'*'Epoch 2: trained on 22 of 22'* ]]
-  letter-info exp/last.mdl | grep 'proportion=0.3'
+  rm -r exp && mv stopped exp
+  [[ $(train ctc "${changes[@]}" 2>&1 | grep 'Epoch 2') != "$(grep 'Epoch 2' <<<"$output")" ]]
 }
 
 @test "another alphabet, network, features or data is refused by name, and nothing is touched" {
@@ -133,7 +136,8 @@ setup_file() {
   cp -r "$TOY/train" long
   sox "$TOY/a.wav" long.wav repeat 499
   sed -i "1s| .*| $PWD/long.wav|" long/wav.scp
-  sed 's/dim=16/dim=256/;2p' "$TOY/xconfig" | sed '2s/conv /first /' >xconfig
+  { head -n 1 "$TOY/xconfig" && printf 'dense-layer name=d%d dim=128 activation=relu\n' 1 2 3 4 5 6 &&
+    tail -n +2 "$TOY/xconfig"; } >xconfig
   toy_model "$TOY/wide.mdl" --xconfig=xconfig
   data=long dev=''
   run -0 train wide --dry-run
