@@ -136,9 +136,7 @@ setup_file() {
   cp -r "$TOY/train" long
   sox "$TOY/a.wav" long.wav repeat 499
   sed -i "1s| .*| $PWD/long.wav|" long/wav.scp
-  { head -n 1 "$TOY/xconfig" && printf 'dense-layer name=d%d dim=128 activation=relu\n' 1 2 3 4 5 6 &&
-    tail -n +2 "$TOY/xconfig"; } >xconfig
-  toy_model "$TOY/wide.mdl" --xconfig=xconfig
+  toy_model "$TOY/wide.mdl" --xconfig= --n-hidden=128
   data=long dev=''
   run -0 train wide --dry-run
   [[ $output == *'a piece of 1 utterances and 3998 frames'* && ! -e exp ]]
