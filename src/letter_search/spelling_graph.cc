@@ -19,6 +19,8 @@ std::vector<int> GapTokens(const Alphabet& alphabet) {
   return tokens;
 }
 
+bool AllowsSpareGaps(const Alphabet& alphabet) { return alphabet.is_asg() || alphabet.surround() >= 0; }
+
 int NumberOf(const std::vector<int>& numbers, int index) {
   return numbers.empty() ? SpellingGraph::kNone : numbers[index];
 }
@@ -62,7 +64,9 @@ SpellingGraph::SpellingGraph(const Alphabet& alphabet, const Vocabulary& vocabul
       return Arc{token, kRoot, word, lm_word, -branch.charged, depth == 0};
     };
     if (depth == 0) {
-      for (const int token : gaps) arcs.push_back({token});
+      if (AllowsSpareGaps(alphabet)) {
+        for (const int token : gaps) arcs.push_back({token});
+      }
       endings.emplace_back();
     }
     for (const auto& whole : TakeWhile(branch.spellings, [&](auto& s) { return s.tokens.size() == depth; })) {
@@ -100,7 +104,7 @@ SpellingGraph::SpellingGraph(const Alphabet& alphabet, const LmNumbering& lm) {
       const int lm_token = NumberOf(lm.of_tokens, token);
       if (std::ranges::count(gaps, token) == 0) {
         arcs.push_back({token, kInWord, token, lm_token, 0, node == kRoot});
-      } else {
+      } else if (node == kInWord || AllowsSpareGaps(alphabet)) {
         arcs.push_back({token, kRoot, closing, token == closing ? lm_token : kNone});
       }
     }

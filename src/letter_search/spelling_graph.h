@@ -1,6 +1,7 @@
-// The token sequences that a search may follow: words, with one or more separators between them and any
-// number at the ends. Where the alphabet has no separator, words follow each other directly. Blanks, repeated
-// frames and repetition labels are the search's business.
+// The token sequences that a search may follow: words, each ended by a separator or by the utterance. Where
+// separators also stand for silence, with ASG or a surround, there may be more of them before and after any
+// word. If the alphabet has none, words follow each other directly. Blanks, repeated frames and repetition
+// labels are the search's business.
 #pragma once
 
 #include <span>

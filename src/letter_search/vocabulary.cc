@@ -20,8 +20,8 @@ bool IsMarker(const std::string& word) {
 // Counts the items of a list that are of no use, and keeps the first few for a message.
 class Misfits {
  public:
-  void Add(const std::string& item, bool fits_in_other_case) {
-    if (++count_ <= 4) examples_.push_back(Excerpt(item));
+  void Add(const std::string& example, bool fits_in_other_case) {
+    if (++count_ <= 4) examples_.push_back(example);
     in_other_case_ += fits_in_other_case;
   }
 
@@ -52,15 +52,15 @@ class VocabularyBuilder {
       if (tokens.back() < 0) unknown.push_back(name);
     }
     if (unknown.empty()) return AddSpelling(word, std::move(tokens));
-    unspellable_.Add(word, std::ranges::all_of(unknown, [&](const std::string& name) {
-                       return folded_tokens_.contains(FoldCase(name));
-                     }));
+    const auto is_of_case = [&](const std::string& name) { return folded_tokens_.contains(FoldCase(name)); };
+    unspellable_.Add(Excerpt(word) + " needs " + Excerpt(unknown[0]),
+                     std::ranges::all_of(unknown, is_of_case));
   }
 
   void AddSpelling(const std::string& word, std::vector<int> tokens) {
     while (!tokens.empty() && tokens.back() == alphabet_.separator()) tokens.pop_back();
     while (!tokens.empty() && tokens.front() == alphabet_.separator()) tokens.erase(tokens.begin());
-    if (tokens.empty()) return unspellable_.Add(word, false);
+    if (tokens.empty()) return unspellable_.Add(Excerpt(word), false);
     const auto [entry, is_new] = numbers_.emplace(word, vocabulary_.words.size());
     if (is_new) vocabulary_.words.push_back(word);
     vocabulary_.spellings.push_back({std::move(tokens), entry->second});
@@ -144,7 +144,8 @@ std::vector<int> LmNumbers(const std::vector<std::string>& items, const char* ki
   }
   Misfits missing;
   for (int i = 0; i < items.size(); ++i) {
-    if (numbers[i] == NgramScorer::kUnknown) missing.Add(items[i], folded_words.contains(FoldCase(items[i])));
+    if (numbers[i] == NgramScorer::kUnknown)
+      missing.Add(Excerpt(items[i]), folded_words.contains(FoldCase(items[i])));
   }
   const std::string problem =
       fmt::format("{} lacks {} of the {} {} ({})", name, num_missing, items.size(), kind, missing.Examples());

@@ -17,10 +17,11 @@ using Words = std::vector<std::string>;
 using ::testing::ElementsAre;
 
 // Each character is a token.
-Alphabet AlphabetOf(const std::string& tokens, const std::string& criterion = "ctc", int repetitions = 0) {
+Alphabet AlphabetOf(const std::string& tokens, const std::string& criterion = "ctc", int repetitions = 0,
+                    const std::string& surround = "") {
   TokenList list;
   for (const std::string& token : Characters(tokens)) list.push_back({token});
-  return {list, {.criterion = criterion, .separator = "", .repetitions = repetitions, .surround = ""}};
+  return {list, {.criterion = criterion, .separator = "", .repetitions = repetitions, .surround = surround}};
 }
 
 Matrix RandomTransitions(const Alphabet& alphabet, Random& random) {
@@ -90,7 +91,7 @@ struct Enumeration {
     return total;
   }
 
-  // Nothing if a repetition label follows no token.
+  // Nothing if the path is not allowed.
   std::optional<std::string> TokensOf(const std::vector<int>& path) const {
     std::string tokens;
     bool can_repeat = false;
@@ -101,6 +102,8 @@ struct Enumeration {
       tokens += repeats > 0 ? std::string(repeats, tokens.back()) : alphabet.Name(path[t]);
       can_repeat = repeats == 0;
     }
+    const bool has_spare_separator = tokens.starts_with('|') || tokens.find("||") != std::string::npos;
+    if (has_spare_separator && !alphabet.is_asg() && alphabet.surround() < 0) return std::nullopt;
     return tokens;
   }
 
@@ -198,7 +201,7 @@ void ExpectExactSearch(const Alphabet& alphabet, Lm kind, bool has_lexicon) {
 }
 
 std::vector<Alphabet> SeparatedAlphabets() {
-  return {AlphabetOf("|ab"), AlphabetOf("ab|", "ctc", 1), AlphabetOf("a|b", "asg", 2)};
+  return {AlphabetOf("|ab"), AlphabetOf("ab|", "ctc", 1, "|"), AlphabetOf("a|b", "asg", 2)};
 }
 
 TEST(LetterSearch, IsExactWithALexiconAlone) {
