@@ -12,14 +12,16 @@ int main(int argc, char** argv) {
       "<supervision-rspecifier> <egs-wspecifier>";
   return RunProgram(argc, argv, usage, [](Options& options) {
     ExampleOptions settings;
-    std::string ivector_table, weight_table;
+    std::string ivector_table, weight_table, model_file;
     float normalization_scale = 1;
     settings.Register(options);
     options.Add("online-ivectors", &ivector_table, "Rspecifier of a matrix of i-vectors for each utterance");
     options.Add("ivectors", &ivector_table, "The same as --online-ivectors");
     options.Add("deriv-weights-rspecifier", &weight_table, "A factor for the gradient of each output frame");
     options.Add("normalization-fst-scale", &normalization_scale, "Scale of the normalization FST's costs");
-    options.AddFixed("transition-model", "");
+    options.Add(
+        "transition-model", &model_file,
+        "Make unconstrained examples, from supervision made with this model and --convert-to-pdfs=false");
     auto args = options.Parse(3, 4);
 
     std::optional<Normalizer> normalizer;
@@ -27,7 +29,9 @@ int main(int argc, char** argv) {
       normalizer.emplace(ReadFst(args[0]), normalization_scale);
       args.erase(args.begin());
     }
-    ExampleMaker maker(settings, std::move(normalizer));
+    std::optional<TransitionModel> model;
+    if (!model_file.empty()) model = ReadTransitionModel(model_file);
+    ExampleMaker maker(settings, std::move(normalizer), std::move(model));
     RandomAccessReader<Supervision> supervisions(args[1]);
     std::optional<RandomAccessReader<Matrix>> ivectors;
     std::optional<RandomAccessReader<std::vector<float>>> weights;

@@ -115,6 +115,11 @@ std::vector<Chunk> ChunkPlanner::Plan(int input_frames, Random& random) const {
   return chunks;
 }
 
+int ChunkPlanner::NearestLength(int input_frames) const {
+  if (lengths_.empty()) return input_frames;
+  return std::ranges::min(lengths_, {}, [&](int length) { return std::abs(length - input_frames); });
+}
+
 std::vector<int> Coverage(std::span<const Chunk> chunks, int output_frames) {
   std::vector<int> counts(output_frames);
   for (const Chunk& chunk : chunks) {

@@ -24,6 +24,8 @@ class ChunkPlanner {
   // Lengths are chosen to leave little out and to cover little twice; what remains is spread between the
   // chunks. Empty if the utterance is shorter than every length.
   std::vector<Chunk> Plan(int input_frames, Random& random) const;
+  // The listed length that is nearest, in input frames; the same number if utterances stay whole.
+  int NearestLength(int input_frames) const;
 
  private:
   std::vector<int> ChooseLengths(int input_frames, Random& random) const;

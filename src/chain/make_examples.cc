@@ -6,8 +6,20 @@
 #include <cmath>
 
 #include "base/log.h"
+#include "chain/untimed.h"
 
 namespace jebena {
+namespace {
+
+void CheckFinite(const StoredMatrix& features) {
+  const Matrix* full = features.full();
+  if (!full) return;
+  const auto bad = std::ranges::find_if(full->values(), [](float x) { return !std::isfinite(x); });
+  if (bad != full->values().end())
+    Fail("frame {} has a feature that is not finite", (bad - full->values().begin()) / full->cols());
+}
+
+}  // namespace
 
 void ExampleOptions::Register(Options& options) {
   options.Add("num-frames", &num_frames,
@@ -50,10 +62,12 @@ Supervision CutSupervision(const Supervision& whole, const std::vector<int>& sta
   return part;
 }
 
-ExampleMaker::ExampleMaker(const ExampleOptions& options, std::optional<Normalizer> normalizer)
+ExampleMaker::ExampleMaker(const ExampleOptions& options, std::optional<Normalizer> normalizer,
+                           std::optional<TransitionModel> model)
     : options_(options),
       planner_(options.num_frames, options.num_frames_overlap, options.frame_subsampling_factor),
-      normalizer_(std::move(normalizer)) {
+      normalizer_(std::move(normalizer)),
+      model_(std::move(model)) {
   constexpr int kWidestContext = 100'000;
   if (options.left_context_initial < 0) options_.left_context_initial = options.left_context;
   if (options.right_context_final < 0) options_.right_context_final = options.right_context;
@@ -111,12 +125,7 @@ std::string ExampleMaker::KeyOf(const std::string& utterance, Chunk chunk, const
 }
 
 void ExampleMaker::Add(const SupervisedUtterance& utterance, Sink sink) {
-  if (const Matrix* full = utterance.features.full()) {
-    const auto bad = std::ranges::find_if(full->values(), [](float x) { return !std::isfinite(x); });
-    if (bad != full->values().end()) {
-      Fail("frame {} has a feature that is not finite", (bad - full->values().begin()) / full->cols());
-    }
-  }
+  CheckFinite(utterance.features);
   const Supervision& whole = utterance.supervision;
   if (whole.is_end_to_end() || whole.num_sequences != 1)
     Fail("this supervision is not that of one utterance");
@@ -128,15 +137,52 @@ void ExampleMaker::Add(const SupervisedUtterance& utterance, Sink sink) {
   Random random = Random(options_.seed, "chunks").For(utterance.key);
   const std::vector<Chunk> chunks = planner_.Plan(input_frames, random);
   if (chunks.empty()) return Lose(utterance.key, fmt::format("its {} frames fill no chunk", input_frames));
-  const std::vector<int> coverage = Coverage(chunks, whole.num_frames()),
-                         state_frames = StateFrames(whole.fst);
+  const std::vector<int> state_frames = StateFrames(whole.fst);
+  const auto cut = [&](Chunk chunk) {
+    Supervision part = CutSupervision(whole, state_frames, chunk);
+    if (model_) part = Unconstrain(part, *model_, random.For(chunk.first));
+    return part;
+  };
+  AddChunks(utterance, chunks, cut, random, sink);
+}
 
+void ExampleMaker::AddWhole(const TranscribedUtterance& utterance, const TransitionModel& model,
+                            double length_step, Sink sink) {
+  CheckFinite(utterance.features);
+  const int factor = options_.frame_subsampling_factor, rows = utterance.features.rows();
+  if (rows == 0) return Lose(utterance.key, "it has no frames");
+  Supervision whole = SupervisionOfGraph(utterance.graph, model, (rows + factor - 1) / factor);
+  const std::string reason =
+      LengthMismatch({utterance.key, utterance.features, whole, utterance.ivectors, nullptr});
+  if (!reason.empty()) return Lose(utterance.key, reason);
+
+  StoredMatrix features = utterance.features;
+  const int length =
+      length_step > 0 ? NearestLadderLength(rows, length_step, factor) : planner_.NearestLength(rows);
+  if (length != rows) {
+    features = Stretched(features.ToMatrix(), length);
+    whole.frames_per_sequence = length / factor;
+  }
+  const Fst& graph = whole.e2e_fsts[0];
+  if (!StatesOnPaths(graph, whole.num_frames())[0][graph.start])
+    return Lose(utterance.key, fmt::format("its phones do not fit in {} output frames", whole.num_frames()));
+  Random random = Random(options_.seed, "chunks").For(utterance.key);
+  AddChunks(
+      {utterance.key, features, whole, utterance.ivectors, nullptr}, {{0, whole.num_frames()}},
+      [&](Chunk) { return whole; }, random, sink);
+}
+
+void ExampleMaker::AddChunks(const SupervisedUtterance& utterance, const std::vector<Chunk>& chunks,
+                             FunctionRef<Supervision(Chunk)> supervision_of, Random& random, Sink sink) {
+  const Supervision& whole = utterance.supervision;
+  const int factor = options_.frame_subsampling_factor;
+  const std::vector<int> coverage = Coverage(chunks, whole.num_frames());
   std::vector<Chunk> written;
   for (const Chunk& chunk : chunks) {
     ChainExample example;
     ChainOutput& output = example.outputs.emplace_back();
     output.name = "output";
-    output.supervision = CutSupervision(whole, state_frames, chunk);
+    output.supervision = supervision_of(chunk);
     if (normalizer_ && !normalizer_->Apply(output.supervision)) {
       ++num_rejected_;
       continue;

@@ -11,6 +11,7 @@
 #include "chain/chunking.h"
 #include "chain/example.h"
 #include "chain/normalizer.h"
+#include "hmm/transition_model.h"
 
 namespace jebena {
 
@@ -37,6 +38,13 @@ struct SupervisedUtterance {
   const std::vector<float>* deriv_weights;
 };
 
+struct TranscribedUtterance {
+  const std::string& key;
+  const StoredMatrix& features;
+  const Fst& graph;        // From compile-train-graphs.
+  const Matrix* ivectors;  // May be null.
+};
+
 // The part of a supervision that starts anywhere at one frame, and ends anywhere `length` frames later.
 // `state_frames` is what StateFrames gives.
 Supervision CutSupervision(const Supervision& whole, const std::vector<int>& state_frames, Chunk chunk);
@@ -45,10 +53,16 @@ class ExampleMaker {
  public:
   using Sink = FunctionRef<void(const std::string& key, const ChainExample&)>;
 
-  ExampleMaker(const ExampleOptions& options, std::optional<Normalizer> normalizer);
+  // With a model, supervisions must have its transition ids as labels, and the examples are unconstrained.
+  ExampleMaker(const ExampleOptions& options, std::optional<Normalizer> normalizer,
+               std::optional<TransitionModel> model = std::nullopt);
 
   // The examples depend on the seed and on this utterance alone. One that gives none is counted as lost.
   void Add(const SupervisedUtterance& utterance, Sink sink);
+  // One end-to-end example. Its length is that of NearestLadderLength if `length_step` is positive, and
+  // otherwise the nearest of `num_frames`.
+  void AddWhole(const TranscribedUtterance& utterance, const TransitionModel& model, double length_step,
+                Sink sink);
   // Warns, and counts.
   void Lose(const std::string& key, const std::string& reason);
 
@@ -58,6 +72,8 @@ class ExampleMaker {
  private:
   // Empty if the lengths agree.
   std::string LengthMismatch(const SupervisedUtterance& utterance) const;
+  void AddChunks(const SupervisedUtterance& utterance, const std::vector<Chunk>& chunks,
+                 FunctionRef<Supervision(Chunk)> supervision_of, Random& random, Sink sink);
   ExampleInput CutFeatures(const StoredMatrix& features, Chunk chunk, bool first, bool last) const;
   ExampleInput PickIvector(const Matrix& ivectors, Chunk chunk, Random& random) const;
   std::string KeyOf(const std::string& utterance, Chunk chunk, const ExampleInput& input) const;
@@ -65,6 +81,7 @@ class ExampleMaker {
   ExampleOptions options_;
   ChunkPlanner planner_;
   std::optional<Normalizer> normalizer_;
+  std::optional<TransitionModel> model_;
   int64_t num_utterances_ = 0, num_lost_ = 0, num_examples_ = 0, num_rejected_ = 0;
   int64_t utterance_frames_ = 0, covered_frames_ = 0, chunk_frames_ = 0;
 };

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "chain/expand_phones.h"
 #include "chain/state_numbering.h"
-#include "wfst/structure.h"
+#include "wfst/algorithms.h"
 
 namespace jebena {
 namespace {
@@ -53,6 +53,16 @@ Fst UnrollInTime(const Fst& graph, const TransitionModel& model,
   for (int i = 0; i < now.size(); ++i) result.states.push_back({{}, graph.states[now[i]].final_cost});
   Connect(result);
   return result;
+}
+
+// Then each arc costs what taking it loses against the best way on, wherever a chunk is cut.
+void MakeBestPathFree(Fst& phones) {
+  PushCosts(phones);
+  Fst::State& start = phones.states[phones.start];
+  float best = start.final_cost;
+  for (const Arc& arc : start.arcs) best = std::min(best, arc.cost);
+  start.final_cost -= best;
+  for (Arc& arc : start.arcs) arc.cost -= best;
 }
 
 }  // namespace
@@ -118,6 +128,7 @@ std::optional<Supervision> MakeSupervision(TimedPhones phones, const ContextDepe
     for (Arc& arc : state.arcs) arc.cost *= options.lm_scale;
     if (state.is_final()) state.final_cost *= options.lm_scale;
   }
+  if (options.lm_scale != 0) MakeBestPathFree(phones.fst);
   Supervision supervision;
   supervision.fst =
       UnrollInTime(ExpandPhones(phones.fst, tree, model, /*with_transition_costs=*/false), model, allowed);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "chain/state_numbering.h"
+#include "chain/untimed.h"
 #include "wfst/algorithms.h"
 
 namespace jebena {
@@ -13,20 +14,6 @@ namespace {
 constexpr int kMostSupervisionStates = 200'000;
 // Minimisation rounds costs to this, and the errors add up along a path.
 constexpr float kSupervisionTolerance = 1.0F / 16384;
-
-// Breadth-first order is the order of time.
-void SortStatesByFrame(Fst& fst) {
-  std::vector<int> number(fst.num_states(), kNoState), order = {fst.start};
-  number[fst.start] = 0;
-  for (size_t i = 0; i < order.size(); ++i) {
-    for (const Arc& arc : fst.states[order[i]].arcs) {
-      if (number[arc.next] != kNoState) continue;
-      number[arc.next] = order.size();
-      order.push_back(arc.next);
-    }
-  }
-  Renumber(fst, number);
-}
 
 }  // namespace
 
@@ -65,15 +52,19 @@ Fst Normalizer::Intersect(const Fst& supervision) const {
 }
 
 bool Normalizer::Apply(Supervision& supervision) const {
-  if (supervision.is_end_to_end()) Fail("normalising end-to-end supervision is not supported");
   if (supervision.num_sequences != 1) Fail("normalise examples before merging them, not after");
-  Fst fst = Intersect(Determinize(supervision.fst, Semiring::kTropical, kMostSupervisionStates));
+  Fst& own = supervision.is_end_to_end() ? supervision.e2e_fsts[0] : supervision.fst;
+  Fst fst = Intersect(Determinize(own, Semiring::kTropical, kMostSupervisionStates));
   if (fst.start == kNoState) return false;
-  fst = Determinize(fst, Semiring::kTropical, kMostSupervisionStates);
-  PushCosts(fst);
-  MinimizeEncoded(fst, kSupervisionTolerance);
-  SortStatesByFrame(fst);
-  supervision.fst = std::move(fst);
+  if (!supervision.is_end_to_end()) {
+    fst = Determinize(fst, Semiring::kTropical, kMostSupervisionStates);
+    PushCosts(fst);
+    MinimizeEncoded(fst, kSupervisionTolerance);
+  } else if (!StatesOnPaths(fst, supervision.frames_per_sequence)[0][fst.start]) {
+    return false;
+  }
+  SortBreadthFirst(fst);
+  own = std::move(fst);
   return true;
 }
 

@@ -12,7 +12,8 @@ class Normalizer {
   Normalizer(Fst fst, float scale);
 
   // Each pdf sequence is left with one path, which costs the least it did plus the least it does in the
-  // normalization FST. False, with no change, if that FST has none of the sequences.
+  // normalization FST. A graph with loops keeps a path for each one there instead, as determinising it might
+  // never end. False, with no change, if that FST has none of the sequences.
   [[nodiscard]] bool Apply(Supervision& supervision) const;
 
  private:

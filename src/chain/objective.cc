@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "chain/den_graph.h"
+#include "chain/untimed.h"
 
 namespace jebena {
 namespace {
@@ -23,6 +24,35 @@ DenominatorGraph::Adjacency GroupArcs(const Fst& den, bool by_destination) {
     }
   }
   return adjacency;
+}
+
+// Adds a copy of a sequence's graph for each frame, less the states that no path is in then. It starts at the
+// trellis's last state, and its ends meet in a new last state.
+void AppendUnrolled(const Supervision& supervision, int sequence, Trellis& trellis) {
+  const Fst& graph = supervision.e2e_fsts[sequence];
+  const int frames = supervision.frames_per_sequence;
+  const std::vector<std::vector<char>> live = StatesOnPaths(graph, frames);
+  if (!live[0][graph.start])
+    Fail("the supervision of sequence {} has no path of {} frames", sequence, frames);
+
+  int last = static_cast<int>(trellis.final_log_weights.size()) - 1;
+  std::vector<int> now(graph.num_states(), last), next(graph.num_states());
+  for (int t = 0; t < frames; ++t) {
+    const bool is_end = t + 1 == frames;
+    last += is_end;
+    for (int s = 0; s < graph.num_states(); ++s) next[s] = live[t + 1][s] && !is_end ? ++last : last;
+    const int row = t * supervision.num_sequences + sequence;
+    for (int s = 0; s < graph.num_states(); ++s) {
+      if (!live[t][s]) continue;
+      for (const Arc& arc : graph.states[s].arcs) {
+        if (!live[t + 1][arc.next]) continue;
+        const float cost = arc.cost + (is_end ? graph.states[arc.next].final_cost : 0);
+        trellis.arcs.push_back({now[s], next[arc.next], row, arc.input - 1, -cost});
+      }
+    }
+    now.swap(next);
+  }
+  trellis.final_log_weights.resize(last + 1, -kInfiniteCost);
 }
 
 }  // namespace
@@ -62,7 +92,12 @@ DenominatorGraph MakeDenominatorGraph(const Fst& den, int num_pdfs) {
 }
 
 Trellis MakeTrellis(const Supervision& supervision) {
-  if (supervision.is_end_to_end()) Fail("end-to-end and unconstrained examples are not supported");
+  if (supervision.is_end_to_end()) {
+    Trellis trellis = {.arcs = {}, .final_log_weights = {-kInfiniteCost}};
+    for (int n = 0; n < supervision.num_sequences; ++n) AppendUnrolled(supervision, n, trellis);
+    trellis.final_log_weights.back() = 0;
+    return trellis;
+  }
   const Fst& fst = supervision.fst;
   const std::vector<int> frames = StateFrames(fst);
   const int length = supervision.frames_per_sequence;

@@ -28,7 +28,7 @@ struct ChainScore {
 
 // Labels are pdf + 1.
 DenominatorGraph MakeDenominatorGraph(const Fst& den, int num_pdfs);
-// Its arcs read row frame * num_sequences + sequence.
+// Its arcs read row frame * num_sequences + sequence. Graphs with loops are unrolled in time.
 Trellis MakeTrellis(const Supervision& supervision);
 
 class ChainObjective {

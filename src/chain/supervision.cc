@@ -73,6 +73,19 @@ std::vector<int> StateFrames(const Fst& fst) {
   return frames;
 }
 
+void SortBreadthFirst(Fst& fst) {
+  std::vector<int> number(fst.num_states(), kNoState), order = {fst.start};
+  number[fst.start] = 0;
+  for (size_t i = 0; i < order.size(); ++i) {
+    for (const Arc& arc : fst.states[order[i]].arcs) {
+      if (number[arc.next] != kNoState) continue;
+      number[arc.next] = order.size();
+      order.push_back(arc.next);
+    }
+  }
+  Renumber(fst, number);
+}
+
 void Supervision::Check() const {
   if (!std::isfinite(weight)) Fail("the supervision's weight is {}", weight);
   if (num_sequences < 1 || frames_per_sequence < 1 || num_sequences > (1 << 30) / frames_per_sequence) {

@@ -37,6 +37,9 @@ struct Supervision {
 // shape of Supervision::fst.
 std::vector<int> StateFrames(const Fst& fst);
 
+// Makes the start of a connected acceptor state 0. Without loops, this is also the order of time.
+void SortBreadthFirst(Fst& fst);
+
 // The parts must agree in weight, length and label_dim. Where two meet, all paths go through one state.
 Supervision MergeSupervisions(std::span<const Supervision* const> parts);
 

@@ -3,6 +3,31 @@
 #include "chain/network_runner.h"
 
 namespace jebena {
+namespace {
+
+// The numerator's posteriors before any training. An unconstrained graph knows too little of the times for
+// that, and brings an alignment.
+Posterior FrameClasses(const Supervision& supervision, Device& device) {
+  Posterior classes(supervision.num_frames());
+  if (supervision.num_sequences == 1 && supervision.alignment_pdfs.size() == classes.size()) {
+    for (size_t t = 0; t < classes.size(); ++t)
+      classes[t] = {{supervision.alignment_pdfs[t], supervision.weight}};
+    return classes;
+  }
+  const Trellis trellis = MakeTrellis(supervision);
+  // Every frame reads the same row of zeros.
+  const DeviceMatrix zeros(device, 1, supervision.label_dim);
+  std::vector<float> posteriors(trellis.arcs.size());
+  double total = 0;
+  device.ForwardBackward(trellis, {zeros.view().data(), supervision.num_frames(), supervision.label_dim, 0},
+                         posteriors, &total);
+  device.Synchronize();
+  for (size_t i = 0; i < posteriors.size(); ++i)
+    classes[trellis.arcs[i].row].emplace_back(trellis.arcs[i].col, supervision.weight * posteriors[i]);
+  return classes;
+}
+
+}  // namespace
 
 void AccumulateLda(const ChainExample& example, Engine& engine, std::optional<LdaStats>& stats) {
   Device& device = engine.device();
@@ -12,21 +37,8 @@ void AccumulateLda(const ChainExample& example, Engine& engine, std::optional<Ld
   device.Download(computation.Output(0), vectors);
 
   const Supervision& supervision = example.outputs[0].supervision;
-  const Trellis trellis = MakeTrellis(supervision);
-  // Every frame reads the same row of zeros.
-  const DeviceMatrix zeros(device, 1, supervision.label_dim);
-  std::vector<float> posteriors(trellis.arcs.size());
-  double total = 0;
-  device.ForwardBackward(trellis, {zeros.view().data(), vectors.rows(), supervision.label_dim, 0}, posteriors,
-                         &total);
-  device.Synchronize();
-
-  Posterior classes(vectors.rows());
-  for (size_t i = 0; i < posteriors.size(); ++i) {
-    classes[trellis.arcs[i].row].emplace_back(trellis.arcs[i].col, supervision.weight * posteriors[i]);
-  }
   if (!stats) stats.emplace(supervision.label_dim, vectors.cols());
-  stats->Accumulate(vectors, classes);
+  stats->Accumulate(vectors, FrameClasses(supervision, device));
 }
 
 }  // namespace jebena

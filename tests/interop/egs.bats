@@ -111,3 +111,49 @@ supervision_fst() {
   both nnet3-chain-subset-egs --n=7 ark:egs/cegs.ark ark:@.out
   for who in ours theirs; do [[ $(contents $who.out | uniq | comm -12 - all | wc -l) == 7 ]]; done
 }
+
+our_objective() {
+  nnet3-chain-compute-prob --leaky-hmm-coefficient=0.1 chain/final.mdl chain/den.fst "ark:$1" 2>&1 |
+    sed -n "s/.*log-probability for 'output' is \([^ ]*\).*/\1/p"
+}
+
+@test "unconstrained examples have Kaldi's objective, in its trainer and in ours" {
+  copy-feats ark:chain/input.ark ark,scp:feats.ark,feats.scp
+  for who in ours kaldi; do
+    $who chain-get-supervision --lattice-input=true --frame-subsampling-factor=3 --convert-to-pdfs=false --lm-scale=0.5 \
+      chain/{tree,0.trans_mdl} ark:egs/phone_lats.ark ark:$who.sup
+    cut=(nnet3-chain-get-egs --transition-model=chain/0.trans_mdl --left-context=14 --right-context=14 --frame-subsampling-factor=3)
+    $who "${cut[@]}" --num-frames=-1 chain/normalization.fst ark:chain/input.ark ark:$who.sup ark:$who.out
+    # Chunks of one frame more than half of this utterance can lie in one way only.
+    frames=$(feat-to-len ark:chain/input.ark ark,t:- | awk 'NR == 2 { print int($2 / 6) * 3 + 3 }')
+    $who "${cut[@]}" --num-frames="$frames" "scp:sed -n 2p feats.scp |" ark:$who.sup ark:$who.chunks
+  done
+  same_objective
+  for who in ours kaldi; do
+    $who nnet3-chain-normalize-egs chain/normalization.fst ark:$who.chunks ark:- |
+      $who nnet3-chain-merge-egs --minibatch-size=2 ark:- ark:$who.out
+  done
+  same_objective
+  near "$(our_objective kaldi.out)" "$(objective kaldi.out)" 1e-5
+
+  echo 'input-node name=input dim=40
+output-node name=output input=input' | nnet3-init - init.raw
+  for who in ours kaldi; do $who nnet3-chain-acc-lda-stats --binary=false init.raw ark:ours.chunks $who.lda; done
+  texts_near ours.lda kaldi.lda 1
+}
+
+@test "end-to-end examples have Kaldi's objective, and the full biphone tree its size" {
+  compile-train-graphs chain/{tree,0.trans_mdl} lang/L.fst ark:ali/text.int ark:graphs
+  # Kaldi's takes only the lengths that it is told of.
+  copy-feats ark:chain/input.ark ark,scp:feats.ark,whole.scp
+  feat-to-len scp:whole.scp ark,t:- | awk '{ print int($2 / 3) * 3 }' >lengths
+  paste whole.scp lengths | awk '{ print $1, $2 "[0:" $3 - 1 "]" }' | copy-feats scp:- ark:cut.ark
+  for who in ours kaldi; do
+    $who nnet3-chain-e2e-get-egs --left-context=14 --right-context=14 --frame-subsampling-factor=3 --compress=false \
+      --num-frames="$(paste -sd , lengths)" chain/normalization.fst ark:cut.ark ark:graphs chain/0.trans_mdl ark:$who.out
+    $who gmm-init-biphone --shared-phones=lang/phones/sets.int chain/topo 3 $who.mdl $who.tree
+  done
+  same_objective
+  near "$(our_objective kaldi.out)" "$(objective kaldi.out)" 1e-5
+  diff <(kaldi gmm-info ours.mdl) <(kaldi gmm-info kaldi.mdl)
+}

@@ -17,6 +17,9 @@ usage="Usage: get_egs.sh [options] <data-dir> <chain-dir> <lattice-dir> <egs-dir
   --num-utts-subset N               Recordings to hold out, but no more than 2% (300)
   --cmvn-opts OPTIONS               For apply-cmvn, with each utterance's own statistics
   --online-ivector-dir DIR          Give each example one of its utterance's i-vectors
+  --constrained false               Let phones move freely inside a chunk
+  --flat-start true                 Whole utterances; <lattice-dir> is from prepare_flat_start.sh
+  --length-step X                   With that: how far apart the lengths of examples are (0.15)
   --compress BOOL, --srand N        Store features in a byte each (true); the seed (0)
   --nj N, --cmd CMD                 How many jobs, and what runs them"
 nj=4
@@ -37,6 +40,9 @@ num_egs_diagnostic=400
 num_train_egs_combine=1000
 cmvn_opts=
 online_ivector_dir=
+constrained=true
+flat_start=false
+length_step=0.15
 compress=true
 srand=0
 . parse_options.sh
@@ -93,8 +99,9 @@ make_supervision() {
     lattice-align-phones --replace-output-symbols=true "$lat_dir/final.mdl" \
     "ark:xargs -0 gunzip -c -- <$(q "$work/lattices.JOB") |" ark:- \| \
     chain-get-supervision --lattice-input=true --frame-subsampling-factor="$alignment_subsampling_factor" \
-    --left-tolerance="$left_tolerance" --right-tolerance="$right_tolerance" "$chain_dir/tree" \
-    "$chain_dir/0.trans_mdl" ark:- "ark,scp:$work/supervision.JOB.ark,$work/supervision.JOB.scp"
+    --left-tolerance="$left_tolerance" --right-tolerance="$right_tolerance" --convert-to-pdfs="$constrained" \
+    "$chain_dir"/{tree,0.trans_mdl} ark:- "ark,scp:$work/supervision.JOB.ark,$work/supervision.JOB.scp"
+  sort "$work"/supervision.*.scp >"$work/supervision.scp"
 }
 
 # Writes valid_uttlist, train_subset_uttlist and train_uttlist. Copies of a recording (utt2uniq) stay together.
@@ -129,12 +136,18 @@ select_part() {
 # cut_part NAME: sets the array $cut to a command that prints the examples of that part.
 cut_part() {
   ivector_options "$online_ivector_dir" "$work/$1.ivectors.scp"
-  cut=(nnet3-chain-get-egs --srand="$srand" --compress="$compress" --num-frames="$frames_per_eg"
+  local maker=(nnet3-chain-get-egs --num-frames="$frames_per_eg") model=()
+  if $flat_start; then
+    maker=(nnet3-chain-e2e-get-egs --length-step="$length_step") model=("$chain_dir/0.trans_mdl")
+  elif ! $constrained; then
+    maker+=(--transition-model="$chain_dir/0.trans_mdl")
+  fi
+  cut=("${maker[@]}" --srand="$srand" --compress="$compress"
     --num-frames-overlap="$frames_overlap_per_eg" --frame-subsampling-factor="$frame_subsampling_factor"
     --left-context="$left_context" --left-context-initial="$left_context_initial"
     --right-context="$right_context" --right-context-final="$right_context_final" "${ivector_options[@]}"
     "$chain_dir/normalization.fst" "$(network_features "$cmvn_opts" "$work/$1.feats.scp")"
-    "scp:$work/$1.supervision.scp" ark:-)
+    "scp:$work/$1.supervision.scp" "${model[@]}" ark:-)
 }
 
 # make_subset NAME UTTERANCES COUNT
@@ -155,7 +168,7 @@ make_archives() {
   $cmd JOB=1:"$nj" "$dir/log/get_egs.JOB.log" "${cut[@]}" \| \
     nnet3-chain-copy-egs --random=true --srand="$srand" ark:- "${pieces[@]}"
   count_losses
-  rm "$work"/supervision.*.ark
+  rm -f "$work"/supervision.*.ark
   $cmd --max-jobs-run "$nj" JOB=1:"$num_archives" "$dir/log/shuffle.JOB.log" \
     nnet3-chain-shuffle-egs --srand="$srand" "ark:cat $(q "$work/piece.JOB.")*.ark |" "ark:$dir/cegs.JOB.ark" \
     '&&' find "$work" -name 'piece.JOB.*.ark' -delete
@@ -192,8 +205,12 @@ write_info() {
 }
 
 measure_data
-make_supervision
-sort "$work"/supervision.*.scp >"$work/supervision.scp"
+if $flat_start; then
+  need_files "$lat_dir/fst.1.scp"
+  sort "$lat_dir"/fst.*.scp >"$work/supervision.scp"
+else
+  make_supervision
+fi
 choose_subsets
 make_subset valid_diagnostic "$dir/valid_uttlist" "$num_egs_diagnostic"
 make_subset train_diagnostic "$dir/train_subset_uttlist" "$num_egs_diagnostic"

@@ -92,7 +92,7 @@ make_examples() {
     --left-tolerance "$chain_left_tolerance" --right-tolerance "$chain_right_tolerance" \
     --frame-subsampling-factor "$chain_frame_subsampling_factor" \
     --alignment-subsampling-factor "$chain_alignment_subsampling_factor" --frames-per-eg "$egs_chunk_width" \
-    --online-ivector-dir "$feat_online_ivector_dir" \
+    --online-ivector-dir "$feat_online_ivector_dir" --flat-start "$flat_start" \
     --frames-per-iter "$trainer_frames_per_iter" "${egs_options[@]}" "$feat_dir" "$dir" "$lat_dir" "$egs_dir"
 }
 

@@ -9,6 +9,7 @@ Trains the network of DIR/configs and writes DIR/final.mdl.
   --cmd CMD        What runs the jobs (run.pl)
   --use-gpu WISH   true, false, optional or wait (optional)
   --max-memory N   For each job, such as 700M; the model is the same (what is free)
+  --flat-start true  Train on whole utterances; --tree-dir is from prepare_flat_start.sh, and --lat-dir is left out
   --dry-run        Show the plan of memory, disk and time, and stop
 The other options are in docs/training.md."
 feat_dir=
@@ -21,6 +22,7 @@ exit_stage=
 use_gpu=optional
 max_memory=
 dry_run=false
+flat_start=false
 
 feat_cmvn_opts=
 feat_online_ivector_dir=
@@ -84,6 +86,11 @@ for word; do
 done
 . parse_options.sh
 if ((${#repeated[@]} > 1)); then trainer_add_option=${repeated[*]}; fi
+if $flat_start && [[ -n $tree_dir ]]; then
+  [[ -f $tree_dir/typical_lengths ]] || die "--flat-start needs a --tree-dir made by prepare_flat_start.sh"
+  [[ -z $lat_dir$egs_chunk_width ]] || die "--flat-start takes neither --lat-dir nor --egs.chunk-width"
+  lat_dir=$tree_dir egs_chunk_width=$(<"$tree_dir/typical_lengths")
+fi
 [[ $# == 0 && -n $feat_dir && -n $tree_dir && -n $lat_dir && -n $dir ]] || die "$usage"
 [[ -z $reporting_email ]] || die "--reporting.email is not supported"
 ((egs_chunk_left_context == 0 && egs_chunk_right_context == 0 && egs_chunk_left_context_initial <= 0 &&

@@ -12,7 +12,9 @@ current_settings() {
     if [[ $name == *_backstitch_* ]] && ! $backstitch; then continue; fi
     [[ $name == trainer_@(diagnostics_period|least_update_share) ]] || echo "$name ${!name}"
   done
-  if $own_egs; then
+  if $own_egs && $flat_start; then
+    echo "transcripts with checksum $(cksum <"$lat_dir/split/text.int" | cut -d ' ' -f 1)"
+  elif $own_egs; then
     echo "lattices with checksum $(cat "$lat_dir"/lat.*.gz | cksum | cut -d ' ' -f 1)"
   else
     echo "egs_dir $(absolute "$egs_dir")"

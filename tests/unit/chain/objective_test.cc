@@ -3,15 +3,16 @@
 #include "nnet/model.h"
 #include "support/toy_chain.h"
 #include "table/table.h"
+#include "unit/chain/paths.h"
 #include "wfst/fst_io.h"
 
 namespace jebena {
 namespace {
 
-TEST(ChainObjective, GradientsMatchFiniteDifferences) {
+// Three sequences of seven frames.
+void ExpectGradientsMatchFiniteDifferences(Supervision supervision) {
   CpuDevice device(2);
   Random random(1, "objective");
-  Supervision supervision = ToyMinibatch(3, 7, random).outputs[0].supervision;
   supervision.weight = 0.5;
   ChainObjective objective(device, ToyDenominator(), kToyPdfs,
                            {.l2_regularize = 0.1F, .leaky_hmm_coefficient = 0.1F, .xent_regularize = 0.25F});
@@ -48,6 +49,54 @@ TEST(ChainObjective, GradientsMatchFiniteDifferences) {
   for (Matrix* matrix : {&gradient, &xent_gradient})
     device.Add(0.5, matrix->Rows(4, 1), 0, matrix->Rows(4, 1));
   EXPECT_TRUE(weighted == gradient && xent_weighted == xent_gradient);
+}
+
+// Graphs with loops, branches and several ends; the last starts at state 1.
+Supervision LoopingSupervision() {
+  Supervision supervision = {1, 3, 7, kToyPdfs, {}, {}, {}};
+  Random random(1, "loops");
+  for (const int states : {3, 7, 5}) {
+    Fst& graph = supervision.e2e_fsts.emplace_back();
+    graph.start = states == 5;
+    graph.states.resize(states);
+    for (int s = 0; s < states; ++s) {
+      for (int next = s; next < std::min(s + 3, states); ++next) {
+        const int label = random.Between(1, kToyPdfs);
+        graph.AddArc(s, {label, label, random.Gaussian(), next});
+      }
+      if (s + 2 >= states) graph.states[s].final_cost = random.Gaussian();
+    }
+  }
+  return supervision;
+}
+
+TEST(ChainObjective, GradientsMatchFiniteDifferences) {
+  ExpectGradientsMatchFiniteDifferences(ToyMinibatch(3, 7, Random(1, "objective")).outputs[0].supervision);
+  ExpectGradientsMatchFiniteDifferences(LoopingSupervision());
+}
+
+TEST(ChainObjective, SumsAllPathsOfTheRightLengthThroughLoops) {
+  Supervision supervision = LoopingSupervision();
+  Random random(1, "scores");
+  const Matrix scores = GaussianMatrix(21, kToyPdfs, random);
+  double expected = 0, found = 0;
+  for (int n = 0; n < 3; ++n) {
+    double sum = 0;
+    for (const auto& [labels, costs] : AllPaths(supervision.e2e_fsts[n], 7)) {
+      if (labels.size() != 7) continue;
+      double score = 0;
+      for (int t = 0; t < 7; ++t) score += scores(3 * t + n, labels[t] - 1);
+      sum += ProbabilityOf(costs) * std::exp(score);
+    }
+    expected += std::log(sum);
+  }
+  const Trellis trellis = MakeTrellis(supervision);
+  std::vector<float> posteriors(trellis.arcs.size());
+  CpuDevice(1).ForwardBackward(trellis, scores, posteriors, &found);
+  EXPECT_NEAR(found, expected, 1e-5);
+
+  supervision.frames_per_sequence = 2;
+  EXPECT_REFUSED(MakeTrellis(supervision), "sequence 1 has no path of 2 frames");
 }
 
 TEST(ChainObjective, RefusesPartsOfAnotherTree) {
