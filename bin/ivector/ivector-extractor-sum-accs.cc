@@ -1,6 +1,5 @@
-#include <optional>
+#include <future>
 
-#include "base/files.h"
 #include "base/program.h"
 #include "ivector/extractor_stats.h"
 
@@ -13,29 +12,20 @@ int main(int argc, char** argv) {
     bool binary = true;
     options.Add("binary", &binary, "Write in binary");
     bool parallel = false;
-    options.Add("parallel", &parallel, "Open all inputs first, so that their commands run at once");
+    options.Add("parallel", &parallel, "Read all inputs at once, so that their commands run together");
     const auto args = options.Parse(2, Options::kUnlimited);
 
-    std::vector<std::unique_ptr<Input>> inputs(args.size() - 1);
-    for (size_t i = 0; i < inputs.size() && parallel; ++i) inputs[i] = std::make_unique<Input>(args[i]);
-    std::optional<ExtractorStats> sum;
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      const auto input = parallel ? std::move(inputs[i]) : std::make_unique<Input>(args[i]);
-      ExtractorStats stats;
-      try {
-        Reader in = BeginReading(&input->buffer(), Framing::kMarked);
-        stats = ExtractorStats::Read(in);
-      } catch (const Error& error) {
-        input->BlameProducer();
-        Fail("{}: {}", input->name(), error.what());
-      }
-      input->Close();
-      if (sum) {
-        InContext(args[i], [&] { sum->Add(stats); });
-      } else {
-        sum = std::move(stats);
-      }
+    std::vector<std::future<ExtractorStats>> inputs;
+    inputs.reserve(args.size());
+    for (size_t i = 0; i + 1 < args.size(); ++i) {
+      inputs.push_back(std::async(parallel ? std::launch::async : std::launch::deferred,
+                                  ReadObject<ExtractorStats>, args[i]));
     }
-    WriteObject(args.back(), *sum, binary);
+    ExtractorStats sum = inputs[0].get();
+    for (size_t i = 1; i < inputs.size(); ++i) {
+      const ExtractorStats stats = inputs[i].get();
+      InContext(args[i], [&] { sum.Add(stats); });
+    }
+    WriteObject(args.back(), sum, binary);
   });
 }
