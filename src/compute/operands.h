@@ -17,7 +17,8 @@ struct Block {
 
   ConstMatrixView view;
   int row = 0, col = 0;
-  // For Gemm only: the piece is these rows of the view, with zeros for kNoRow. The list is on the host.
+  // For Gemm and Combine only: the piece is these rows of the view, with zeros for kNoRow. The list is on the
+  // host.
   std::span<const int> picks = {};
 };
 

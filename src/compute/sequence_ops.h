@@ -21,6 +21,12 @@ struct ElementFunction {
 // kNoRow.
 using TapTable = View<const int>;
 
+// Where rows go: to those of a view, or to the ones that a list on the host picks, but for kNoRow.
+struct Target {
+  MatrixView view;
+  std::span<const int> picks = {};
+};
+
 // The rows of one time step. They are those of the first sequences.
 struct StepRows {
   int first, sequences;
@@ -104,6 +110,10 @@ class SequenceOps {
   virtual void NormalizeWeights(ConstMatrixView v, ConstMatrixView gain, MatrixView w) = 0;
   virtual void NormalizeWeightsBackward(ConstMatrixView v, ConstMatrixView gain, MatrixView gradient,
                                         MatrixView gain_gradient) = 0;
+
+  // Output i is the sum over k of factors(i, k) times input k. The factors are on the host.
+  virtual void Combine(ConstMatrixView factors, std::span<const Block> inputs,
+                       std::span<const Target> outputs) = 0;
 
   // The largest value under the window, with its tap in `winners`; or if that is empty the mean, in which
   // padding counts as zero. The backward pass takes the table from rows of x to rows of y.

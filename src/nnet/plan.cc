@@ -6,6 +6,7 @@
 #include "base/overloaded.h"
 #include "compute/operands.h"
 #include "nnet/plan_memory.h"
+#include "nnet/winograd.h"
 
 namespace jebena {
 namespace {
@@ -142,6 +143,13 @@ class Lowering {
   int AddValue(RowLayout layout, int cols) {
     plan_.values.push_back({.layout = std::move(layout), .cols = cols});
     return static_cast<int>(plan_.values.size()) - 1;
+  }
+
+  int AddTemporary(size_t floats) {
+    constexpr int kCols = 1024;
+    const int value = AddValue({{{0, static_cast<int>(floats / kCols + 1)}}, 1}, kCols);
+    plan_.values[value].has_gradient = training();
+    return value;
   }
 
   int AddStep(Step step, RowLayout layout, int cols) {
@@ -287,9 +295,13 @@ class Lowering {
         [&](const Gain& c) { return add_step(unary(Step::kGain), c.parameters.rows(), c.period); },
         [&](const Pooling& c) { return add_step(unary(Step::kPooling), c.average ? 0 : layout.rows()); },
         [&](const Convolution& c) {
+          Step step = unary(Step::kConvolution, int64_t{dim} * c.weight_cols());
+          if (Winograd::Suits(c)) {
+            step.temporary = AddTemporary(Winograd::WorkspaceFloats(c, layout));
+            step.products /= 2;
+          }
           // Weight norm keeps the weights, and their gradient.
-          return add_step(unary(Step::kConvolution, int64_t{dim} * c.weight_cols()),
-                          c.weight_norm ? 2 * c.filters : 0, c.parameters.cols());
+          return add_step(std::move(step), c.weight_norm ? 2 * c.filters : 0, c.parameters.cols());
         },
         [&](const Lstm& c) {
           return add_step(unary(Step::kLstm, std::ssize(c.parameters.values())), layout.rows(),

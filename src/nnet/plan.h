@@ -78,7 +78,9 @@ struct Plan {
     std::vector<Link> links = {};
     int component = kNone;  // Of a kActivation: its ReLU, if it has one.
     int batch_norm = kNone;
-    int scratch = kNone;   // A value that lasts from the forward pass to the backward pass.
+    int scratch = kNone;  // A value that lasts from the forward pass to the backward pass.
+    int temporary =
+        kNone;  // Room for one pass: its data for a forward pass, its gradient for the backward one.
     int64_t products = 0;  // The multiplications by weights in the forward pass of a convolution or an LSTM.
   };
 

@@ -40,7 +40,10 @@ std::vector<int> BackwardReads(const Step& step) {
 void OrderBackwardPass(Plan& plan) {
   std::vector<int> pending_step(plan.values.size(), Plan::kNone);
   for (int i = 0; i < std::ssize(plan.steps); ++i) {
-    if (plan.values[plan.steps[i].output].recomputed) pending_step[plan.steps[i].output] = i;
+    const Step& step = plan.steps[i];
+    if (plan.values[step.output].recomputed) pending_step[step.output] = i;
+    if (step.temporary != Plan::kNone)
+      plan.values[step.temporary].recomputed = plan.values[step.output].recomputed;
   }
   plan.backward.clear();
   const auto provide = [&](const auto& self, const std::vector<int>& values) -> void {
@@ -90,6 +93,7 @@ std::vector<Lifetime> Lifetimes(Plan& plan) {
   const auto use_all_of = [&](const Step& step, Role role) {
     for (const int value : ForwardReads(step)) use(value, role);
     use(step.output, role);
+    use(step.temporary, role);
     use(step.scratch, kData);
   };
 

@@ -1,5 +1,6 @@
 // The forward and backward passes of the components in sequence_component.h.
 #include "nnet/step_operation.h"
+#include "nnet/winograd.h"
 
 namespace jebena {
 namespace {
@@ -60,39 +61,65 @@ struct Taps {
   BasicMatrix<int> sources, readers;
 };
 
-// One product in each direction, whose operand picks its rows through the taps' tables.
+// What both ways of convolving share: rows by height, and weight norm.
 class ConvolutionOperation : public SequenceOperation<Convolution> {
  public:
   ConvolutionOperation(const Workspace& workspace, const Plan::Step& step, std::set<int>& written)
       : SequenceOperation(workspace, step, written) {
-    const int channels = c_.sliding.channels;
-    x_ = InRowsOf(channels, x_);
-    dx_ = InRowsOf(channels, dx_);
+    x_ = InRowsOf(c_.sliding.channels, x_);
+    dx_ = InRowsOf(c_.sliding.channels, dx_);
     y_ = InRowsOf(c_.filters, y_);
     dy_ = InRowsOf(c_.filters, dy_);
-    const ConstMatrixView weights = c_.weight_norm ? Scratch().Rows(0, c_.filters) : parameters_;
-    for (int tap = 0; tap < c_.sliding.taps(); ++tap) {
+  }
+
+ protected:
+  ConstMatrixView Weights() const {
+    return c_.weight_norm ? Scratch().Rows(0, c_.filters).Cols(0, cols_) : Stored();
+  }
+  ConstMatrixView Bias() const { return parameters_.Cols(cols_, 1); }
+
+  void PrepareWeights() {
+    if (c_.weight_norm)
+      ops_.NormalizeWeights(Stored(), Gains(), Scratch().Rows(0, c_.filters).Cols(0, cols_));
+  }
+  // `gradient` has the parameters' shape, and holds the gradient of the weights and the bias.
+  void Report(MatrixView gradient, GradientSink sink) {
+    if (c_.weight_norm)
+      ops_.NormalizeWeightsBackward(Stored(), Gains(), gradient.Cols(0, cols_), gradient.Cols(cols_ + 1, 1));
+    sink(step_.component, gradient, {});
+  }
+
+  int cols_ = c_.weight_cols();
+
+ private:
+  ConstMatrixView Stored() const { return parameters_.Cols(0, cols_); }
+  ConstMatrixView Gains() const { return parameters_.Cols(cols_ + 1, 1); }
+};
+
+// One product in each direction, whose operand picks its rows through the taps' tables.
+class PlainConvolution : public ConvolutionOperation {
+ public:
+  PlainConvolution(const Workspace& workspace, const Plan::Step& step, std::set<int>& written)
+      : ConvolutionOperation(workspace, step, written) {
+    for (int tap = 0, channels = c_.sliding.channels; tap < c_.sliding.taps(); ++tap) {
       patches_.push_back({x_, 0, tap * channels, taps_.sources.Row(tap)});
       gradients_.push_back({dy_, 0, tap * c_.filters, taps_.readers.Row(tap)});
-      stacked_weights_.push_back({weights.Cols(tap * channels, channels), tap * c_.filters, 0});
+      stacked_weights_.push_back({Weights().Cols(tap * channels, channels), tap * c_.filters, 0});
     }
     patches_.push_back(Ones(y_.rows(), cols_));
-    weights_ = {{weights.Cols(0, cols_)}, {parameters_.Cols(cols_, 1), 0, cols_}};
   }
 
   void Forward(Random) override {
-    if (c_.weight_norm)
-      ops_.NormalizeWeights(Directions(), Gains(), Scratch().Rows(0, c_.filters).Cols(0, cols_));
-    device_.Gemm(1, Patches(), kPlain, {c_.filters, cols_ + 1, weights_}, kTransposed, 0, y_);
+    PrepareWeights();
+    const Block weights[] = {{Weights()}, {Bias(), 0, cols_}};
+    device_.Gemm(1, Patches(), kPlain, {c_.filters, cols_ + 1, weights}, kTransposed, 0, y_);
   }
 
   void Backward(GradientSink sink) override {
     if (c_.weight_norm) {
       const MatrixView gradient = Scratch().Rows(c_.filters, c_.filters);
       device_.Gemm(1, dy_, kTransposed, Patches(), kPlain, 0, gradient.Cols(0, cols_ + 1));
-      ops_.NormalizeWeightsBackward(Directions(), Gains(), gradient.Cols(0, cols_),
-                                    gradient.Cols(cols_ + 1, 1));
-      sink(step_.component, gradient, {});
+      Report(gradient, sink);
     } else {
       sink(step_.component, Patches(), dy_);
     }
@@ -104,12 +131,25 @@ class ConvolutionOperation : public SequenceOperation<Convolution> {
 
  private:
   BlockMatrix Patches() const { return {y_.rows(), cols_ + 1, patches_}; }
-  ConstMatrixView Directions() const { return parameters_.Cols(0, cols_); }
-  ConstMatrixView Gains() const { return parameters_.Cols(cols_ + 1, 1); }
 
-  int cols_ = c_.weight_cols();
   Taps taps_{c_.sliding, LayoutOf(step_.input), LayoutOf(step_.output)};
-  std::vector<Block> patches_, weights_, gradients_, stacked_weights_;
+  std::vector<Block> patches_, gradients_, stacked_weights_;
+};
+
+class FastConvolution : public ConvolutionOperation {
+ public:
+  using ConvolutionOperation::ConvolutionOperation;
+
+  void Forward(Random) override {
+    PrepareWeights();
+    winograd_.Forward(x_, Weights(), Bias(), y_, w_.Data(step_.temporary).data());
+  }
+  void Backward(GradientSink sink) override {
+    Report(winograd_.Backward(x_, Weights(), dy_, dx_, w_.Gradient(step_.temporary).data()), sink);
+  }
+
+ private:
+  Winograd winograd_{device_, c_, LayoutOf(step_.input), LayoutOf(step_.output)};
 };
 
 class PoolingOperation : public SequenceOperation<Pooling> {
@@ -241,7 +281,8 @@ std::unique_ptr<Operation> BindSequenceOperation(const Workspace& w, const Plan:
                                                  std::set<int>& written) {
   switch (step.kind) {
     case Plan::Step::kConvolution:
-      return std::make_unique<ConvolutionOperation>(w, step, written);
+      if (step.temporary != Plan::kNone) return std::make_unique<FastConvolution>(w, step, written);
+      return std::make_unique<PlainConvolution>(w, step, written);
     case Plan::Step::kPooling:
       return std::make_unique<PoolingOperation>(w, step, written);
     case Plan::Step::kLstm:

@@ -64,6 +64,8 @@ class CpuDevice final : public Device, public SequenceOps {
   void NormalizeWeights(ConstMatrixView v, ConstMatrixView gain, MatrixView w) override;
   void NormalizeWeightsBackward(ConstMatrixView v, ConstMatrixView gain, MatrixView gradient,
                                 MatrixView gain_gradient) override;
+  void Combine(ConstMatrixView factors, std::span<const Block> inputs,
+               std::span<const Target> outputs) override;
   void Pool(TapTable sources, ConstMatrixView x, MatrixView y, MatrixView winners) override;
   void PoolBackward(TapTable readers, ConstMatrixView winners, ConstMatrixView dy, MatrixView dx) override;
   void Lstm(const LstmPass& pass, MatrixView h) override;

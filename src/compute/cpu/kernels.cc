@@ -56,6 +56,7 @@ Kernels Table() {
           .drop_elements = DropElements,
           .sum_row = SumRow,
           .mix_row = MixRow,
+          .sum_rows = SumScaledRows,
           .pool = Pool,
           .pool_backward = PoolBackward,
           .lstm_cells = LstmCells,

@@ -42,6 +42,11 @@ inline size_t DenominatorWorkspaceFloats(const DenominatorGraph& graph, size_t f
 // Packs the transpose of `source`, whose first row is column `col` of the panels.
 void PackTransposed(ConstMatrixView source, int col, float* panels, size_t panel_step, int width);
 
+struct ScaledRow {
+  const float* values;
+  float factor;
+};
+
 struct RowSums {
   float plain, product;
 };
@@ -100,6 +105,7 @@ struct Kernels {
   RowSums (*sum_row)(const float* a, const float* b, int cols);
   // out = alpha a + beta b + gamma.
   void (*mix_row)(float alpha, const float* a, float beta, const float* b, float gamma, float* out, int cols);
+  void (*sum_rows)(std::span<const ScaledRow> rows, float* out, int cols);
   void (*pool)(TapTable sources, ConstMatrixView x, MatrixView y, MatrixView winners);
   void (*pool_backward)(TapTable readers, ConstMatrixView winners, ConstMatrixView dy, MatrixView dx);
   void (*lstm_cells)(const LstmRow& row);

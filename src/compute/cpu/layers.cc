@@ -131,6 +131,29 @@ void CpuDevice::NormalizeWeightsBackward(ConstMatrixView v, ConstMatrixView gain
   });
 }
 
+void CpuDevice::Combine(ConstMatrixView factors, std::span<const Block> inputs,
+                        std::span<const Target> outputs) {
+  JEBENA_CHECK(factors.rows() == outputs.size() && factors.cols() == inputs.size());
+  const ConstMatrixView shape(nullptr, inputs[0].rows(), inputs[0].view.cols());
+  const auto row_of = [](const auto& matrix, int r) { return matrix.picks.empty() ? r : matrix.picks[r]; };
+  ForTiles(shape, [&](Tile tile) {
+    std::vector<cpu::ScaledRow> terms(inputs.size());
+    for (int r = tile.first; r < tile.first + tile.rows; ++r) {
+      for (int i = 0; i < factors.rows(); ++i) {
+        if (row_of(outputs[i], r) == kNoRow) continue;
+        size_t count = 0;
+        for (int k = 0; k < factors.cols(); ++k) {
+          const int source = row_of(inputs[k], r);
+          if (factors(i, k) != 0 && source != kNoRow)
+            terms[count++] = {inputs[k].view.RowData(source), factors(i, k)};
+        }
+        kernels_.sum_rows({terms.data(), count}, outputs[i].view.RowData(row_of(outputs[i], r)),
+                          shape.cols());
+      }
+    }
+  });
+}
+
 void CpuDevice::Pool(TapTable sources, ConstMatrixView x, MatrixView y, MatrixView winners) {
   ForTiles(y, [&](Tile tile) {
     kernels_.pool(sources.Cols(tile.first, tile.rows), x, tile(y), TileOrEmpty(tile, winners));

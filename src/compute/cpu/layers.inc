@@ -89,6 +89,14 @@ void MixRow(float alpha, const float* a, float beta, const float* b, float gamma
   });
 }
 
+void SumScaledRows(std::span<const ScaledRow> rows, float* out, int cols) {
+  ForVectors(cols, [&](auto at) JEBENA_BODY {
+    Vec sum = Splat(0);
+    for (const ScaledRow& row : rows) sum = hn::MulAdd(at.Load(row.values), Splat(row.factor), sum);
+    at.Store(sum, out);
+  });
+}
+
 void Pool(TapTable sources, ConstMatrixView x, MatrixView y, MatrixView winners) {
   const bool largest = !winners.empty();
   for (int r = 0; r < y.rows(); ++r) {

@@ -8,6 +8,7 @@
 #include "nnet/arch.h"
 #include "nnet/edit.h"
 #include "nnet/gradient_descent.h"
+#include "nnet/winograd.h"
 #include "nnet/xconfig.h"
 #include "support/networks.h"
 
@@ -138,6 +139,31 @@ TEST(Sequences, ABatchIsItsSequencesOneByOneOnEveryInstructionSet) {
   }
 }
 
+// A stride over a height of one changes nothing, but that the plain product is used.
+TEST(Sequences, WinogradAgreesWithThePlainConvolution) {
+  CpuDevice device(2);
+  const std::vector<Matrix> sequences = SomeSequences({41, 40, 23, 14});
+  for (const char* shape :
+       {"kernel=3", "kernel=8 weight-norm=true", "kernel=13 padding=0", "kernel=5 padding=9"}) {
+    const auto network = [&](int stride) {
+      return SequenceNetwork(fmt::format(
+          "dense-layer name=a dim=35\nconv-layer name=b dim=33 {} height-stride={}\n", shape, stride));
+    };
+    Network fast = network(1), plain = network(2);
+    for (Network* one : {&fast, &plain})
+      (*ParametersOf(one->components[1].component))(
+          0, std::get<Convolution>(one->components[1].component).weight_cols()) = 2;
+    ASSERT_TRUE(Winograd::Suits(std::get<Convolution>(fast.components[1].component)));
+    ASSERT_FALSE(Winograd::Suits(std::get<Convolution>(plain.components[1].component)));
+    const Pass a = RunPass(device, fast, sequences), b = RunPass(device, plain, sequences);
+    for (size_t n = 0; n < sequences.size(); ++n)
+      EXPECT_LT(MaxDifference(a.outputs[n], b.outputs[n]), 5e-5) << shape;
+    for (const int i : {0, 1}) EXPECT_LT(MaxDifference(a.gradients[i], b.gradients[i]), 2e-3) << shape;
+  }
+  ExpectFiniteDifferencesAgree(
+      SequenceNetwork("dense-layer name=a dim=96\nconv-layer name=b dim=32 height=3 kernel=6"));
+}
+
 TEST(Sequences, OffsetsReadZerosBeyondTheEnds) {
   CpuDevice device(1);
   const std::vector<Matrix> sequences = SomeSequences({5, 2});
@@ -154,9 +180,10 @@ TEST(Sequences, RecomputationChangesNoBit) {
   CpuDevice device(1);
   std::string layers = kSmoothLayers;
   for (int i = 0; i < 6; ++i)
-    layers += fmt::format("conv-layer name=g{} dim=90 kernel=2 activation=relu dropout-proportion=0.2\n", i);
+    layers += fmt::format("conv-layer name=g{} dim=90 kernel={} activation=relu dropout-proportion=0.2\n", i,
+                          2 + i % 2);
   const Network network = SequenceNetwork(layers);
-  const std::vector<Matrix> sequences = SomeSequences({60, 41});
+  const std::vector<Matrix> sequences = SomeSequences({2000, 1401});
   const Pass full = RunPass(device, network, sequences), least = RunPass(device, network, sequences, 0);
   EXPECT_LT(least.arena_floats, 0.8 * full.arena_floats);
   EXPECT_TRUE(least.gradients == full.gradients);
