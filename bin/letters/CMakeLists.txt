@@ -1,1 +1,1 @@
-jebena_programs(USES letters criteria)
+jebena_programs(USES letter_search)

@@ -1,6 +1,6 @@
 #include "base/program.h"
 #include "base/text.h"
-#include "criteria/criteria.h"
+#include "letter_search/letter_decoder.h"
 #include "letters/scorer.h"
 
 int main(int argc, char** argv) {
@@ -8,22 +8,23 @@ int main(int argc, char** argv) {
   const char* usage =
       "Prints what is said in each audio file, of any format and rate. With several files, each line begins "
       "with\n"
-      "the file's name and a tab.\n"
+      "the file's name and a tab. Without --lm and --lexicon, decoding is greedy.\n"
       "Usage: letter-transcribe [options] <model> <audio>...";
   return RunProgram(argc, argv, usage, [](Options& options) {
     DeviceOptions device_options;
+    LetterDecoderOptions decoder_options;
     device_options.Register(options);
+    decoder_options.Register(options);
     const auto args = options.Parse(2, Options::kUnlimited);
 
     const auto device = OpenDevice(device_options);
     LetterModel model = ReadLetterModel(args[0]);
+    const LetterDecoder decoder(model.alphabet, model.transitions, decoder_options);
     LetterScorer scorer(*device, model);
     for (const std::string& file : std::span(args).subspan(1)) {
       const Matrix scores = scorer.Scores(ReadObject<Audio>(file));
       if (scores.empty()) Fail("{} is too short for one frame of output", file);
-      const Labels path =
-          model.alphabet.is_asg() ? AsgBestPath(scores, model.transitions) : CtcBestPath(scores);
-      fmt::print("{}{}\n", args.size() > 2 ? file + "\t" : "", Join(model.alphabet.Words(path), " "));
+      fmt::print("{}{}\n", args.size() > 2 ? file + "\t" : "", Join(decoder.Decode(scores).words, " "));
     }
   });
 }

@@ -7,8 +7,14 @@ usage="Trains and scores a chain model on CMU's AN4 corpus.
 Usage: run.sh [options]
 
   --dev true        Hold out some training speakers, and score them instead of the test set
-  --url URL         The archive to download if there is no --corpus"
+  --url URL         The archive to download if there is no --corpus
+  --system NAME     chain, or a letter-based one: deepspeech, wav2letter-ctc or wav2letter-asg. Those give
+                    --trainer.NAME X to steps/letters/train.sh, such as --trainer.epochs 20, and also take:
+    --num-jobs N    Jobs whose models are averaged (1)
+    --held-out N    Training speakers with so many utterances choose the model and the LM's weights (80)
+    --network FILE  An xconfig, in place of conf/SYSTEM.xconfig"
 url=https://github.com/cmusphinx/an4/archive/HEAD.tar.gz
+system=chain num_jobs=1 held_out=80 network=
 . "$JEBENA_ROOT/egs/common/options.sh"
 
 mono_gaussians=1000
@@ -48,12 +54,22 @@ prepare_data() {
 # make_grammar ARPA
 make_grammar() { format_lm.sh data/lang "$1" data/local/dict/lexicon.txt data/lang_test; }
 
+case $system in
+  chain) [[ $num_jobs,$held_out,$network == 1,80, ]] || die "--num-jobs, --held-out and --network need a letter-based --system" ;;
+  deepspeech | wav2letter-ctc | wav2letter-asg) . "$recipe/letters.sh" ;;
+  *) die "--system takes chain, deepspeech, wav2letter-ctc or wav2letter-asg, not '$system'" ;;
+esac
+
 if [[ -z $corpus ]]; then
   corpus=downloads/an4
   run_stage 0 "downloading the corpus, unless --corpus is given" --out "$corpus" -- download "$url"
 fi
 run_stage 1 "data directories" --in "$corpus"/etc/an4_{train,test}.{fileids,transcription} \
   --out data/{train,"$scored"}/{wav.scp,utt2spk,text} -- prepare_data "$corpus" "$dev"
+if [[ $system != chain ]]; then
+  letter_system
+  exit
+fi
 run_stage 2 "the lexicon" --in "$corpus/etc/an4.dic" --out data/local/{dict,lang} data/lang \
   -- make_lang "$corpus/etc/an4.dic"
 run_stage 3 "the language model" --in "$corpus/etc/an4.lm" data/lang --out data/lang_test \

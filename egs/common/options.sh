@@ -25,6 +25,7 @@ while (($# > 0)); do
   shift
 done
 set -- "${arguments[@]}"
-# A misspelt option should not wait for stage 15 to be noticed.
-"$JEBENA_ROOT/steps/nnet3/chain/train.sh" "${more_train_options[@]}" --help >/dev/null
+start=$PWD
 . stages.sh
+# A misspelt option should not wait for stage 15 to be noticed. Other systems have other trainers.
+[[ ${system:-chain} != chain ]] || "$JEBENA_ROOT/steps/nnet3/chain/train.sh" "${more_train_options[@]}" --help >/dev/null
