@@ -12,8 +12,8 @@ namespace {
 
 // Far beyond what a network or a user means, and far below where sums of floats overflow.
 constexpr float kLargestScore = 1e15, kLargestWeight = 1e6;
-// A batch of utterances ends at either.
-constexpr size_t kBatchUtterances = 256, kBatchScores = 1 << 24;
+// A batch of utterances ends at either: enough to keep the threads busy, and few enough to show progress.
+constexpr size_t kSearchesPerThread = 16, kBatchScores = 1 << 24;
 
 float Weight(const char* option, const std::string& text, double otherwise) {
   const float value = text.empty() ? static_cast<float>(otherwise) : TryParse<float>(text).value_or(NAN);
@@ -133,15 +133,14 @@ void LetterDecoder::DecodeTable(const std::string& rspecifier, std::span<const S
   std::vector<std::optional<PrefixSearch>> searches(pool.size());
   std::optional<Entry<Matrix>> entry = reader.Next();
   if (!entry) Fail("{} has no utterances", rspecifier);
+  const size_t each = weights.size(), batch_size = 1 + kSearchesPerThread * pool.size() / each;
   while (entry) {
     std::vector<Entry<Matrix>> batch;
-    for (size_t held = 0; entry && batch.size() < kBatchUtterances && held < kBatchScores;
-         entry = reader.Next()) {
+    for (size_t held = 0; entry && batch.size() < batch_size && held < kBatchScores; entry = reader.Next()) {
       InContext("utterance " + entry->key, [&] { CheckScores(entry->value); });
       held += entry->value.values().size();
       batch.push_back(std::move(*entry));
     }
-    const size_t each = weights.size();
     std::vector<Decoding> results(batch.size() * each);
     pool.Run(static_cast<int>(results.size()), [&](int task, int worker) {
       results[task] = DecodeWith(searches[worker], batch[task / each].value, weights[task % each]);

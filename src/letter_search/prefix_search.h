@@ -31,7 +31,7 @@ struct BeamOptions {
   float threshold = 25;
   // Between hypotheses that differ only in text that the language model has forgotten. They have the same
   // future, and without this their combinations would fill the beam of a long utterance.
-  float history_threshold = 0.5;
+  float history_threshold = 1;
   // A search tidies its memory when it holds this many language model answers, or spare links. No result
   // depends on it.
   int tidy_after = 1 << 18;

@@ -15,7 +15,7 @@ usage+="
   --silence-score X      Added for each frame of the word separator (0)
   --beam-size N          The most hypotheses at each frame (500)
   --beam-threshold X     How far below the best they may score (25)
-  --history-threshold X  The same among those that differ only in what the model has forgotten (0.5)
+  --history-threshold X  The same among those that differ only in what the model has forgotten (1)
   --nj N, --cmd CMD      How many jobs ($nj), and what runs them; a job uses its share of the cores"
 . parse_options.sh
 (($# == 3)) || die "$usage"

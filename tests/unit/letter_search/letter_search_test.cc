@@ -276,7 +276,7 @@ TEST(LetterSearch, OldDoubtsDoNotFillTheBeam) {
   for (float& score : scores.values()) score *= 3;
   for (int t = 0; t < 2; ++t) {
     // Each "a" might be a "b", and "cb" sounds at first like "ab".
-    for (int word = 0; word < 8; ++word) scores(4 * word + t, 2) = 17.5;
+    for (int word = 0; word < 8; ++word) scores(4 * word + t, 2) = 17.4;
     scores(32 + t, 1) = 21;
   }
   LetterDecoderOptions options = OptionsWith("", folder.Put("words", "a\nb\ncb\n"));
