@@ -80,13 +80,13 @@ clear_model() {
   done
 }
 
-# run_stage NUMBER TITLE [--in PATH...] [--out PATH...] [--model FOLDER] [--decode FOLDER] -- FUNCTION ARGUMENT...
+# run_stage NUMBER TITLE [--in PATH...] [--out PATH...] [--model FOLDER...] [--decode FOLDER...] -- FUNCTION ARGUMENT...
 #
 # The function's text and its arguments count as inputs, so whatever can change its result must be an argument or
 # an --in path; $nj and $cmd cannot, and are neither. Outputs are removed before a redo. --model and --decode are
 # outputs too: the first is moved aside instead, and the second gets a line in RESULTS.
 run_stage() {
-  local number=$1 title=$2 role='' model='' inputs=() outputs=()
+  local number=$1 title=$2 role='' models=() inputs=() outputs=()
   shift 2
   last_stage=$number
   if $list_stages; then printf '%2d  %s\n' "$number" "$title" && return; fi
@@ -97,7 +97,7 @@ run_stage() {
       *:--*) role=$1 ;;
       --in:*) inputs+=("$1") ;;
       --out:*) outputs+=("$1") ;;
-      --model:*) model=$1 ;;
+      --model:*) models+=("$1") ;;
       --decode:*) outputs+=("$1") decodes+=("$1") ;;
     esac
     shift
@@ -112,7 +112,7 @@ run_stage() {
   local record=$records/$number recorded='' wanted
   wanted=$({ declare -f "$1" && printf '%s\n' "$@" && fingerprint "${inputs[@]}"; } | sha256sum | cut -d ' ' -f 1)
   if [[ -f $record ]]; then recorded=$(<"$record"); fi
-  if [[ -z $stage && $recorded == "$wanted $(fingerprint "${outputs[@]}" "$model")" ]]; then
+  if [[ -z $stage && $recorded == "$wanted $(fingerprint "${outputs[@]}" "${models[@]}")" ]]; then
     echo "== Stage $number: $title (up to date)"
     return
   fi
@@ -122,14 +122,16 @@ run_stage() {
   [[ $recorded == "$wanted begun" ]] || rm -f "$record"
   rm -rf "${outputs[@]}"
   # A training that was interrupted finds its folder as it left it.
-  if [[ -n $model && $recorded != "$wanted begun" ]]; then clear_model "$model" "${inputs[@]}"; fi
+  if [[ $recorded != "$wanted begun" ]]; then
+    for path in "${models[@]}"; do clear_model "$path" "${inputs[@]}"; done
+  fi
   echo "$wanted begun" | replace "$record"
   local started=$SECONDS
   # shellcheck disable=SC2064  # The locals are gone by the time the trap runs.
   trap "echo '${0##*/}: error: stage $number did not finish; its logs are under' ${work@Q}'/exp, and the same command goes on' >&2" EXIT
   "$@"
   trap - EXIT
-  echo "$wanted $(fingerprint "${outputs[@]}" "$model")" | replace "$record"
+  echo "$wanted $(fingerprint "${outputs[@]}" "${models[@]}")" | replace "$record"
   if ((SECONDS - started >= 5)); then echo "   ($((SECONDS - started)) s)"; fi
 }
 

@@ -3,7 +3,7 @@
 set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/path.sh"
 
-usage="Trains and scores a chain model on CMU's AN4 corpus.
+usage="Trains and scores GMM systems and a chain model on CMU's AN4 corpus.
 Usage: run.sh [options]
 
   --dev true        Hold out some training speakers, and score them instead of the test set
@@ -20,6 +20,8 @@ system=chain num_jobs=1 held_out=80 network=
 mono_gaussians=1000
 tri_leaves=1800
 tri_gaussians=9000
+lda_sizes=(1800 9000)
+sat_sizes=(1800 4000)
 chain_leaves=500
 train_options=(
   --feat.cmvn-opts "--norm-means=false"

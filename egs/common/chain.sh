@@ -1,6 +1,7 @@
 # What the small chain recipes share: from data directories and a dictionary to a decoded TDNN-F.
 # The recipe's conf/ holds mfcc.conf, mfcc_hires.conf and network.xconfig. Its run.sh sources options.sh, and sets
 #   mono_gaussians, tri_leaves, tri_gaussians, chain_leaves   the sizes of the models
+#   lda_sizes, sat_sizes                                      optional: leaves and Gaussians of two more GMM systems
 #   train_options                                             an array, for steps/nnet3/chain/train.sh
 # shellcheck shell=bash disable=SC2154
 
@@ -45,6 +46,26 @@ train_triphones() { train_deltas.sh --cmd "$cmd" "$1" "$2" data/train data/lang 
 decode_gmm() {
   mkgraph.sh data/lang_test "$1" "$1/graph"
   step decode.sh "$1/graph" "data/$2" "$1/decode_$2"
+}
+
+# train_ladder LEAVES GAUSSIANS LEAVES GAUSSIANS LEAVES GAUSSIANS: triphones on deltas, with LDA+MLLT, and with SAT.
+train_ladder() {
+  local data=(data/train data/lang)
+  # After an interruption, the stage finds the models that it had finished.
+  [[ -f exp/tri/final.mdl ]] || train_triphones "$1" "$2"
+  step align_si.sh "${data[@]}" exp/tri exp/tri_ali
+  [[ -f exp/lda/final.mdl ]] || train_lda_mllt.sh --cmd "$cmd" --splice-opts "--left-context=3 --right-context=3" \
+    "$3" "$4" "${data[@]}" exp/tri_ali exp/lda
+  step align_si.sh "${data[@]}" exp/lda exp/lda_ali
+  train_sat.sh --cmd "$cmd" "$5" "$6" "${data[@]}" exp/lda_ali exp/sat
+}
+
+# decode_ladder SET
+decode_ladder() {
+  decode_gmm exp/tri "$1"
+  decode_gmm exp/lda "$1"
+  mkgraph.sh data/lang_test exp/sat exp/sat/graph
+  step decode_fmllr.sh exp/sat/graph "data/$1" "exp/sat/decode_$1"
 }
 
 perturb_speed() {
@@ -114,10 +135,19 @@ gmm_stages() {
     -- step train_mono.sh --totgauss "$mono_gaussians" data/train data/lang exp/mono
   run_stage 6 "monophone alignments" --in data/train data/lang exp/mono --out exp/mono_ali \
     -- step align_si.sh data/train data/lang exp/mono exp/mono_ali
-  run_stage 7 "triphone GMMs" --in data/train data/lang exp/mono_ali --model exp/tri \
-    -- train_triphones "$tri_leaves" "$tri_gaussians"
-  run_stage 8 "decoding with the triphone GMMs" --in data/lang_test "data/$scored" exp/tri \
-    --out exp/tri/graph --decode "exp/tri/decode_$scored" -- decode_gmm exp/tri "$scored"
+  if [[ -v sat_sizes ]]; then
+    run_stage 7 "triphone GMMs: on deltas, with LDA+MLLT, and speaker-adapted" --in data/train data/lang exp/mono_ali \
+      --out exp/{tri,lda}_ali --model exp/{tri,lda,sat} \
+      -- train_ladder "$tri_leaves" "$tri_gaussians" "${lda_sizes[@]}" "${sat_sizes[@]}"
+    run_stage 8 "decoding with the triphone GMMs" --in data/lang_test "data/$scored" exp/{tri,lda,sat} \
+      --out exp/{tri,lda,sat}/graph --decode exp/{tri,lda}/"decode_$scored" "exp/sat/decode_$scored"{.si,} \
+      -- decode_ladder "$scored"
+  else
+    run_stage 7 "triphone GMMs" --in data/train data/lang exp/mono_ali --model exp/tri \
+      -- train_triphones "$tri_leaves" "$tri_gaussians"
+    run_stage 8 "decoding with the triphone GMMs" --in data/lang_test "data/$scored" exp/tri \
+      --out exp/tri/graph --decode "exp/tri/decode_$scored" -- decode_gmm exp/tri "$scored"
+  fi
 }
 
 # chain_stages AUDIO_FOLDER
