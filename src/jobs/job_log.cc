@@ -24,6 +24,11 @@ double InSeconds(const timeval& time) {
   return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
 }
 
+bool BeginsMessage(const std::string& line) {
+  return line.starts_with("LOG") || line.starts_with("VLOG") || line.starts_with("WARNING") ||
+         line.starts_with("ERROR");
+}
+
 }  // namespace
 
 JobLog::JobLog(const Job& job) : path_(job.log) {
@@ -63,15 +68,25 @@ std::vector<std::string> LastLines(const std::string& log) {
 }
 
 std::string ExplainFailure(const std::string& log) {
-  constexpr size_t kMostLines = 6;
+  constexpr size_t kMostLines = 6, kMostDetails = 12;
   std::deque<std::string> errors, last_words;
   std::string verdict;
+  size_t details_left = 0;
   std::ifstream in(log);
   for (std::string line; std::getline(in, line);) {
     if (line.starts_with("# Failed: ")) verdict = line.substr(2);
     if (line.empty() || line.starts_with('#')) continue;
     // The first errors are the causes of the later ones.
-    if (line.starts_with("ERROR") && errors.size() < kMostLines) errors.push_back(line);
+    if (line.starts_with("ERROR") && errors.size() < kMostLines) {
+      errors.push_back(line);
+      details_left = kMostDetails;
+    } else if (details_left > 0 && !BeginsMessage(line)) {
+      // An error may go on for some lines.
+      errors.back() += "\n  " + line;
+      --details_left;
+    } else {
+      details_left = 0;
+    }
     last_words.push_back(line);
     if (last_words.size() > kMostLines) last_words.pop_front();
   }
