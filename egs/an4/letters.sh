@@ -18,13 +18,13 @@ train_set=train_rest dev_sets=(held_out) scored_sets=("$scored")
 network=$(cd "$start" && absolute "${network:-$conf/$system.xconfig}")
 init_inputs=(data/local/letters/alphabet.txt "$network")
 init_options+=(--alphabet=data/local/letters/alphabet.txt --xconfig="$network")
-data_options+=(--feature-cache=exp/feature_cache)
+feature_cache=exp/feature_cache
 train_options+=(--num-jobs="$num_jobs" --max-memory="$max_memory")
 set -- "${more_train_options[@]}"
 while (($# > 0)); do
   [[ $1 == --trainer.* ]] || die "$1 is an option of the chain system"
   # A second --augment would add to the first.
-  if [[ $1 == --trainer.augment ]]; then data_options=(--feature-cache=exp/feature_cache); fi
+  if [[ $1 == --trainer.augment ]]; then data_options=(); fi
   train_options+=("--${1#--trainer.}=$2")
   shift 2
 done

@@ -10,8 +10,9 @@ model=
 dir=           # Of the training. If it is the default, exp/$system, a training that cannot go on is moved aside.
 init_options=() init_inputs=() # For letter-init, and the files that those options name.
 data_options=()                # For letter-check-data and the trainer.
+feature_cache=
 train_options=()
-before_training=true # A command, for when the folder is ready.
+around_training='command' # It gets the command that trains, once the folder is ready.
 lm='' lexicon='' search_options=() tune=false
 always_greedy=false # Also decode without the LM.
 export_file=
@@ -106,8 +107,7 @@ train_model() {
   fi
   mkdir -p "$2"
   [[ $2 != exp/* ]] || echo "$3" | replace "$2/.basis"
-  $before_training
-  "$JEBENA_ROOT/steps/letters/train.sh" --cmd "$cmd" "${@:4}" "$2"
+  $around_training "$JEBENA_ROOT/steps/letters/train.sh" --cmd "$cmd" "${@:4}" "$2"
 }
 
 # export_model MODEL FILE
@@ -126,8 +126,14 @@ decode_sets() {
 }
 
 training_stages() {
-  local initial=exp/${system}_init/0.mdl set sets=() text=() dev_list stamp
+  local initial=exp/${system}_init/0.mdl file set sets=() text=() dev_list stamp
   dir=${dir:-exp/$system}
+  for file in "${init_inputs[@]}"; do
+    [[ $file != "$(absolute "$dir")"/*.mdl ]] || die "the new training would replace its source, $file; name another folder for it"
+  done
+  # The jobs of every round would otherwise decode all the audio, only to learn its lengths.
+  [[ -n $feature_cache || " ${train_options[*]} " != *--num[-_]jobs=@([2-9]|[1-9][0-9])* ]] || feature_cache=exp/feature_cache
+  data_options+=(--feature-cache="$feature_cache")
   for set in $train_set "${dev_sets[@]}" "${scored_sets[@]}"; do
     [[ " ${sets[*]} " == *" $set "* ]] || sets+=("$set")
   done

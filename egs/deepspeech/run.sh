@@ -157,7 +157,7 @@ if [[ -z $source_model ]] || any_given network; then options_for network init_op
 options_for init init_options
 
 options_for data data_options
-data_options+=(--feature-cache="${flag[feature_cache]}")
+feature_cache=${flag[feature_cache]}
 add_augmentations "$start" "${flag[augment]}"
 options_for train train_options
 train_options+=(--optimizer=adam --summary-dir="${flag[summary_dir]}")

@@ -170,10 +170,10 @@ add_named_sets() {
   done
 }
 
-# With absolute paths, so that continue and fork work from any folder.
-save_flags() {
-  local name
-  mkdir -p "$dir"
+# with_saved_flags COMMAND...: their paths are absolute, so that continue and fork work from any folder.
+with_saved_flags() {
+  local name earlier=''
+  if [[ -f $dir/flags.cfg ]]; then earlier=$(<"$dir/flags.cfg"); fi
   {
     for name in "${flag_names[@]}"; do
       if [[ -v given[$name] && ${flag_use[$name]} != ignored && $name != dry_run ]]; then echo "--$name=${flag[$name]}"; fi
@@ -181,6 +181,10 @@ save_flags() {
     echo "--seed=$seed"
     for name in "${trainer_arguments[@]}"; do echo "--trainer.${name#--}"; done
   } | replace "$dir/flags.cfg"
+  "$@" && return
+  # Flags that the trainer refused are not the run's.
+  [[ -z $earlier || $dir/last.mdl -nt $dir/flags.cfg ]] || replace "$dir/flags.cfg" <<<"$earlier"
+  return 1
 }
 
 choose_model() {
@@ -264,7 +268,7 @@ export_file=${flag[export_dir]:+${flag[export_dir]}/model.mdl}
 options_for data data_options
 add_augmentations "$start" "${flag[augment]}"
 flag[augment]=${data_options[-1]#--augment=}
-data_options+=(--feature-cache="${flag[feature_cache]}")
+feature_cache=${flag[feature_cache]}
 options_for train train_options
 check_trainer_options "${trainer_arguments[@]}"
 choose_search
@@ -275,5 +279,5 @@ stage_if "$derived" 2 "the tokens, unless they are given" --in "${set_names[@]/#
   -- derive_alphabet data/local/alphabet.txt "${set_names[@]}"
 if [[ -n $train_set ]]; then choose_schedule; fi
 train_options+=("${trainer_arguments[@]}")
-before_training=save_flags
+around_training=with_saved_flags
 letter_stages

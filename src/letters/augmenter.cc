@@ -26,6 +26,14 @@ std::vector<Clip> ReadNoises(const std::string& source) {
   return ClipsOf(data, source);
 }
 
+std::vector<float> LoadNoise(const FeatureSettings& settings, ClipReader& reader, const Clip& noise) {
+  return InContext("--augment overlay", [&] {
+    std::vector<float> signal = ToSignal(settings, reader.AudioOf(noise));
+    if (signal.empty()) Fail("the noise {} has no samples", noise.place);
+    return signal;
+  });
+}
+
 }  // namespace
 
 // What one step draws on one occasion. Each number has a stream of its own.
@@ -57,17 +65,16 @@ Augmenter::Augmenter(const std::string& specs, FeatureSettings settings) : setti
   std::ranges::stable_sort(parsed, {}, &Spec::domain);
   for (const Spec& spec : parsed) {
     steps_.push_back({spec, {}});
-    if (spec.kind != Spec::kOverlay) continue;
-    steps_.back().noises = InContext("--augment overlay", [&] { return ReadNoises(spec.source); });
-    // A bad noise should not wait to be drawn.
-    ClipReader reader;
-    for (const Clip& noise : steps_.back().noises) {
-      if (InContext("--augment overlay", [&] {
-            return ToSignal(settings_, reader.AudioOf(noise));
-          }).empty()) {
-        Fail("--augment overlay: the noise {} has no samples", noise.place);
-      }
+    if (spec.kind == Spec::kOverlay) {
+      steps_.back().noises = InContext("--augment overlay", [&] { return ReadNoises(spec.source); });
     }
+  }
+}
+
+void Augmenter::CheckNoises() const {
+  ClipReader reader;
+  for (const Step& step : steps_) {
+    for (const Clip& noise : step.noises) LoadNoise(settings_, reader, noise);
   }
 }
 
@@ -153,7 +160,7 @@ std::vector<float> Augmenter::Noise(const Step& step, const Choices& choices, si
     Random random = choices.Stream("layer", layer);
     for (size_t t = 0; t < length;) {
       const std::vector<float> noise =
-          ToSignal(settings_, reader.AudioOf(step.noises[random.Below(step.noises.size())]));
+          LoadNoise(settings_, reader, step.noises[random.Below(step.noises.size())]);
       for (size_t i = t == 0 ? random.Below(noise.size()) : 0; i < noise.size() && t < length; ++i)
         sum[t++] += noise[i];
     }

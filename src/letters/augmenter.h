@@ -21,6 +21,8 @@ struct Occasion {
 class Augmenter {
  public:
   Augmenter(const std::string& specs, FeatureSettings settings);
+  // Reads every noise of the overlays now; otherwise a bad one shows only when it is drawn.
+  void CheckNoises() const;
 
   // If not, OfFeatures can start from the plain features.
   bool NeedsSignal(const Occasion& occasion) const;

@@ -1,5 +1,8 @@
 #include "letters/clips.h"
 
+#include <sys/stat.h>
+
+#include <ctime>
 #include <filesystem>
 
 #include "base/files.h"
@@ -18,6 +21,22 @@ std::vector<Clip> ClipsOf(const DataDir& data, const std::string& folder) {
                      data.Has("segments") ? data.files.at("segments").at(id) : ""});
   }
   return clips;
+}
+
+std::optional<ContentHash> StampOf(const std::vector<Clip>& clips) {
+  constexpr int kCoarsestTick = 2;
+  const std::time_t settled = std::time(nullptr) - kCoarsestTick;
+  ContentHash stamp;
+  for (const Clip& clip : clips) {
+    struct stat file {};
+    if (stat(clip.place.c_str(), &file) != 0 || !S_ISREG(file.st_mode) || file.st_ctime > settled)
+      return std::nullopt;
+    stamp = stamp.With(clip.place)
+                .With(clip.segment)
+                .With(fmt::format("{} {} {}.{} {}.{}", file.st_ino, file.st_size, file.st_mtime,
+                                  file.st_mtim.tv_nsec, file.st_ctime, file.st_ctim.tv_nsec));
+  }
+  return stamp;
 }
 
 void ClipReader::Open(const std::string& place) {

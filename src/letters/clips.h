@@ -20,6 +20,10 @@ struct Clip {
 // In the order of their ids. `folder` is for messages.
 std::vector<Clip> ClipsOf(const DataDir& data, const std::string& folder);
 
+// Of the clips, and of their files' sizes and times of change, so it differs once any audio does. Nothing if
+// that cannot be told: for a command, or a file so new that another change could get the same time.
+std::optional<ContentHash> StampOf(const std::vector<Clip>& clips);
+
 // Keeps the last recording, for its other segments. A file is decoded only if its audio is asked for.
 class ClipReader {
  public:

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "letters/augmenter.h"
 #include "letters/transcripts.h"
 
 namespace jebena {
@@ -26,6 +27,7 @@ std::string LittleDataWarning(int64_t parameters, double seconds) {
 std::string CheckLetterData(const LetterModel& model, const std::vector<std::string>& sets,
                             UtteranceOptions options) {
   CheckCharacters(model.alphabet, ReadTranscribedSets(Join(sets, ",")));
+  Augmenter(options.augment, model.features).CheckNoises();
   std::vector<std::string> failures;
   std::string warning, causes;
   for (const std::string& set : sets) {

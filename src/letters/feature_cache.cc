@@ -24,10 +24,14 @@ struct Header {
   ContentHash values, checksum;
 };
 static_assert(std::has_unique_object_representations_v<Header>);
+static_assert(std::has_unique_object_representations_v<Finding>);
 
-std::string_view BytesOf(const Matrix& matrix) {
-  return {reinterpret_cast<const char*>(matrix.data()), matrix.values().size_bytes()};
+template <class T>
+std::string_view BytesOf(std::span<const T> values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
 }
+
+std::string_view BytesOf(const Matrix& matrix) { return BytesOf(matrix.values()); }
 
 std::optional<Header> ReadHeader(std::ifstream& file, const ContentHash& audio) {
   Header header;
@@ -75,12 +79,32 @@ void FeatureCache::Store(const ContentHash& audio, const AudioFacts& facts, cons
   if (!is_open()) return;
   Header header{facts, features.rows(), features.cols(), 0, ContentHash().With(BytesOf(features)), {}};
   header.checksum = header.Checksum(audio);
-  const std::string path = PathOf(audio);
+  Write(audio, BytesOf<Header>({&header, 1}), BytesOf(features));
+}
+
+std::optional<std::vector<Finding>> FeatureCache::Findings(const ContentHash& stamp, size_t clips) const {
+  if (!is_open()) return std::nullopt;
+  std::ifstream file(PathOf(stamp), std::ios::binary);
+  ContentHash checksum;
+  std::vector<Finding> findings(clips);
+  file.read(reinterpret_cast<char*>(&checksum), sizeof checksum);
+  file.read(reinterpret_cast<char*>(findings.data()), std::ssize(BytesOf<Finding>(findings)));
+  if (!file || stamp.With(BytesOf<Finding>(findings)) != checksum) return std::nullopt;
+  return findings;
+}
+
+void FeatureCache::Store(const ContentHash& stamp, const std::vector<Finding>& findings) const {
+  const ContentHash checksum = stamp.With(BytesOf<Finding>(findings));
+  if (is_open()) Write(stamp, BytesOf<ContentHash>({&checksum, 1}), BytesOf<Finding>(findings));
+}
+
+void FeatureCache::Write(const ContentHash& key, std::string_view first, std::string_view second) const {
+  const std::string path = PathOf(key);
   try {
     MakeFolder(std::filesystem::path(path).parent_path());
     Output output(path);
-    output.Write({reinterpret_cast<const char*>(&header), sizeof header});
-    output.Write(BytesOf(features));
+    output.Write(first);
+    output.Write(second);
     output.Commit();
   } catch (const Error& error) {
     if (!warned_.exchange(true))

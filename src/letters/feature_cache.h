@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "letters/content_hash.h"
 #include "letters/letter_features.h"
@@ -17,6 +18,12 @@ namespace jebena {
 struct AudioFacts {
   int32_t samples = 0;             // After resampling.
   int32_t rate = 0, channels = 0;  // Of the source.
+};
+
+struct Finding {
+  ContentHash audio;
+  AudioFacts facts;
+  int32_t unused = 0;
 };
 
 // All methods may be called from any thread.
@@ -32,7 +39,13 @@ class FeatureCache {
   // If the entry cannot be written, as on a full disk, warns once and goes on.
   void Store(const ContentHash& audio, const AudioFacts& facts, const Matrix& features) const;
 
+  // What a look at each clip of a list found, under the list's StampOf. It spares the jobs of every round of
+  // a training from reading the whole corpus.
+  std::optional<std::vector<Finding>> Findings(const ContentHash& stamp, size_t clips) const;
+  void Store(const ContentHash& stamp, const std::vector<Finding>& findings) const;
+
  private:
+  void Write(const ContentHash& key, std::string_view first, std::string_view second) const;
   std::string PathOf(const ContentHash& audio) const;
 
   std::string folder_;

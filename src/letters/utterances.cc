@@ -66,10 +66,29 @@ struct Utterances::State {
         augmenter(options.augment, settings),
         random(seed, "augmentation") {}
 
-  // Learns the hashes and lengths of a set's clips, and fills the cache.
+  // Learns the hashes and lengths of a set's clips.
   std::vector<Source> Survey(const TranscribedSet& set) const {
+    const std::vector<Clip> clips = ClipsOf(set.data, set.folder);
+    const std::optional<ContentHash> stamp = cache.is_open() ? StampOf(clips) : std::nullopt;
+    const auto known = stamp ? cache.Findings(*stamp, clips.size()) : std::nullopt;
     std::vector<Source> found;
-    for (Clip& clip : ClipsOf(set.data, set.folder)) found.push_back({std::move(clip)});
+    for (const Clip& clip : clips) {
+      const Finding finding = known ? (*known)[found.size()] : Finding();
+      found.push_back({clip, finding.audio, finding.facts});
+    }
+    if (known) return found;
+
+    ExamineAll(found, set.folder);
+    std::vector<Finding> findings;
+    for (const Source& source : found) {
+      if (source.failure.empty()) findings.push_back({source.hash, source.facts});
+    }
+    if (stamp && findings.size() == clips.size()) cache.Store(*stamp, findings);
+    return found;
+  }
+
+  // Fills the cache on the way.
+  void ExamineAll(std::vector<Source>& found, const std::string& folder) const {
     // A task is a recording, so that each is read once.
     std::map<std::string, std::vector<Source*>> by_place;
     for (Source& source : found) by_place[source.clip.place].push_back(&source);
@@ -77,7 +96,7 @@ struct Utterances::State {
     for (auto& [place, parts] : by_place) tasks.push_back(std::move(parts));
 
     std::mutex mutex;
-    Progress progress("recordings of " + set.folder, std::ssize(tasks));
+    Progress progress("recordings of " + folder, std::ssize(tasks));
     ThreadPool(0).Run(static_cast<int>(tasks.size()), [&](int task, int) {
       ClipReader reader;
       for (Source* source : tasks[task]) {
@@ -90,7 +109,6 @@ struct Utterances::State {
       const std::lock_guard lock(mutex);
       progress.Advance();
     });
-    return found;
   }
 
   void Examine(ClipReader& reader, Source& source) const {

@@ -29,7 +29,7 @@ cut_training_set() { sed -i "$((${clips:=8} + 2)),\$d" clips/train.csv; }
   cp clips/lm.arpa kenlm.scorer
   head -n 2 clips/train.csv >clips/few.csv
   deepspeech --train_files clips/few.csv --feature_cache cache --n_hidden 8 --epochs 1
-  [[ $(find cache -type f | wc -l) == 1 ]]
+  [[ $(find cache -type f -size +1 | wc -l) == 1 ]]
   run -0 deepspeech \
     --show_progressbar true --train_cudnn true --alphabet_config_path alphabet.txt --scorer_path kenlm.scorer \
     --feature_cache cache --train_files clips/train.csv --dev_files clips/dev.csv --train_batch_size 32 \
@@ -37,7 +37,7 @@ cut_training_set() { sed -i "$((${clips:=8} + 2)),\$d" clips/train.csv; }
     --lm_beta 0.0 --log_level=0 --early_stop true --checkpoint_dir checkpoints/ "${narrow[@]}"
   expect_epochs 3 "$clips"
   [[ $output == *'have no effect: --train_cudnn --show_progressbar'* && $output == *'too little for a network'* ]]
-  [[ $(find cache -type f | wc -l) == $((clips + 2)) && -f checkpoints/final.mdl ]]
+  [[ $(find cache -type f -size +1 | wc -l) == $((clips + 2)) && -f checkpoints/final.mdl ]]
   grep -q '^%WER .* exp/deepspeech/decode_dev$' work/RESULTS
 }
 
@@ -85,7 +85,7 @@ cut_training_set() { sed -i "$((${clips:=8} + 2)),\$d" clips/train.csv; }
   run -0 deepspeech "${tune[@]}" --drop_source_layers 2
   [[ $output == *'start afresh: layer5, layer6'* && $(letter-info twi/final.mdl) == 'alphabet: ctc: | a b ɔ <blank>'* ]]
   run -1 deepspeech "${tune[@]}" --drop_source_layers 2 --train_files clips/train.csv
-  [[ $output == *'the alphabet: was'* ]]
+  [[ $output == *'the alphabet: was'*'another folder'* ]]
 
   deepspeech --checkpoint_dir work/exp/deepspeech --dev_files clips/dev.csv --test_files clips/test.csv \
     --scorer_path clips/lm.arpa --tune_lm --beam_width 20
@@ -128,6 +128,9 @@ cut_training_set() { sed -i "$((${clips:=8} + 2)),\$d" clips/train.csv; }
   [[ $output == *'--iter=2 is taken as a number of epochs'* && $output == *'The 4 updates on an even segmentation'* ]]
   [[ $(grep -c '^epoch: .* | dev-clean-TER: ' <<<"$output") == 8 ]]
 
+  run -1 wav2letter continue runs/first --replabel=1
+  run -1 wav2letter fork runs/first --rundir runs --runname first
+  [[ $output == *'would replace its source'* ]]
   mkdir elsewhere && cd elsewhere
   run -0 wav2letter continue ../runs/first --iter=20 --reportiters=0
   expect_epochs 18 8

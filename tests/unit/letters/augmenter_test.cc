@@ -49,7 +49,7 @@ TEST(Augmentation, OverlayAddsNoiseAtItsRatio) {
   EXPECT_NEAR(AmplitudeAt(3000, mixed) / AmplitudeAt(500, mixed), 0.1, 0.002);
   EXPECT_NEAR(std::max(std::ranges::max(mixed), -std::ranges::min(mixed)), 8000, 0.1);
   folder.Put("hum.wav", "damaged");
-  EXPECT_REFUSED(Augmenter("overlay[source=" + source + "]", {}), "hum.wav");
+  EXPECT_REFUSED(Augmenter("overlay[source=" + source + "]", {}).CheckNoises(), "hum.wav");
 }
 
 TEST(Augmentation, ReverbEchoesAClick) {

@@ -1,6 +1,7 @@
 #include "letters/utterances.h"
 
 #include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "base/files.h"
@@ -40,7 +41,8 @@ class LetterData : public ::testing::Test {
   std::vector<std::string> CacheFiles() const {
     std::vector<std::string> files;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder_ / "cache")) {
-      if (entry.is_regular_file()) files.push_back(entry.path());
+      // The smaller ones are about whole sets.
+      if (entry.is_regular_file() && entry.file_size() > 500) files.push_back(entry.path());
     }
     return files;
   }
@@ -114,6 +116,23 @@ TEST_F(LetterData, JobsShareACache) {
   const Utterances utterances(model_, set, Cached());
   std::filesystem::remove(folder_ / "0.wav");
   EXPECT_EQ(utterances.Features(0).rows(), 10);
+}
+
+TEST_F(LetterData, SettledAudioIsNotReadAgainUntilItChanges) {
+  const std::string set = MakeSet("set", {"a", "b"});
+  std::this_thread::sleep_for(std::chrono::milliseconds(2100));
+  const uint64_t digest = Utterances(model_, set, Cached()).digest();
+  for (const std::string& file : CacheFiles()) std::filesystem::remove(file);
+  EXPECT_EQ(Utterances(model_, set, Cached()).digest(), digest);
+  EXPECT_EQ(CacheFiles().size(), 0);
+  ExpectCacheChangesNothing(set);
+
+  // Other samples under the same name, size and time of modification.
+  const auto modified = std::filesystem::last_write_time(folder_ / "1.wav");
+  std::fstream(folder_ / "1.wav").seekp(100).put('x');
+  std::filesystem::last_write_time(folder_ / "1.wav", modified);
+  std::this_thread::sleep_for(std::chrono::milliseconds(2100));
+  EXPECT_NE(Utterances(model_, set, Cached()).digest(), digest);
 }
 
 TEST_F(LetterData, SegmentsAreCut) {
