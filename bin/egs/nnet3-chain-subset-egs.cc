@@ -13,12 +13,13 @@ int main(int argc, char** argv) {
     options.Add("randomize-order", &randomize_order, "Write them in random order, not in that of the input");
     options.Add("srand", &seed, "Seed of the choice");
     const auto args = options.Parse(2);
-    if (wanted < 1) Fail("--n must be positive");
+    if (wanted < 0) Fail("--n must not be negative");
 
     ExampleReader reader(args[0]);
     ExampleWriter writer(args[1]);
-    const int64_t count = WriteSubset(reader, wanted, seed, !randomize_order, writer);
-    if (count == 0) Fail("{} has no examples", args[0]);
+    // Kaldi's get_egs.sh asks for none of the held-out examples.
+    const int64_t count = wanted == 0 ? 0 : WriteSubset(reader, wanted, seed, !randomize_order, writer);
+    if (count == 0 && wanted > 0) Fail("{} has no examples", args[0]);
     writer.Commit();
     Log("Chose {} examples.", count);
   });

@@ -201,6 +201,12 @@ Matrix EstimateFeatureTransform(const LdaStats& stats, const FeatureTransformOpt
   DoubleMatrix directions = Product(Product(whitening, kPlain, stats.BetweenClassCovariance(), kPlain),
                                     kPlain, whitening, kTransposed);
   const std::vector<double> between = Diagonalize(directions);
+  // Kaldi's gmm_dir_info.pl reads this line. The values are the between-class variances.
+  if (kept < dim) {
+    Log("Sum of selected singular values is {:.6g} out of {:.6g}",
+        std::accumulate(between.begin(), between.begin() + kept, 0.0),
+        std::accumulate(between.begin(), between.end(), 0.0));
+  }
   DoubleMatrix linear = Product(directions.Rows(0, kept), kPlain, whitening, kPlain);
   for (int r = 0; r < kept; ++r) {
     const double b = std::max(between[r], 0.0);

@@ -47,9 +47,9 @@ supervision_fst() {
 
 @test "the topology and the denominator are Kaldi's" {
   chain-gen-topo "$(<lang/phones/nonsilence.csl)" "$(<lang/phones/silence.csl)" | cmp - chain/topo
-  chain-make-den-fst chain/{tree,0.trans_mdl,phone_lm.fst} den.fst normalization.fst
-  (($(count_of arcs den.fst) <= $(count_of arcs chain/den.fst)))
-  near "$(objective egs/merged.ark den.fst)" "$(objective egs/merged.ark)" 5e-4
+  both chain-make-den-fst chain/{tree,0.trans_mdl,phone_lm.fst} @.den @.normalization
+  (($(count_of arcs ours.den) <= $(count_of arcs theirs.den)))
+  near "$(objective egs/merged.ark ours.den)" "$(objective egs/merged.ark theirs.den)" 5e-4
 }
 
 @test "the phone LM is Kaldi's" {
@@ -95,6 +95,8 @@ supervision_fst() {
 @test "the feature transform is Kaldi's but for the signs of its rows" {
   kaldi acc-lda tri1/final.mdl "ark:$FIXTURES/feats/mfcc.ark" ark:ali/post.ark stats
   sum-lda-accs --binary=false sum.txt stats stats
+  kaldi sum-lda-accs --binary=false theirs.txt stats stats
+  texts_near sum.txt theirs.txt 0.5
   sum-lda-accs sum sum.txt
   kaldi nnet-get-feature-transform --binary=false --max-singular-value=0.3 kaldi.mat sum.txt sum
   nnet-get-feature-transform --binary=false --max-singular-value=0.3 ours.mat stats
@@ -156,4 +158,9 @@ output-node name=output input=input' | nnet3-init - init.raw
   same_objective
   near "$(our_objective kaldi.out)" "$(objective kaldi.out)" 1e-5
   diff <(kaldi gmm-info ours.mdl) <(kaldi gmm-info kaldi.mdl)
+}
+
+@test "a subset of no examples is an empty file, as Kaldi's get_egs.sh expects" {
+  both nnet3-chain-subset-egs --n=0 ark:egs/cegs.ark ark:@.out
+  cmp ours.out theirs.out
 }

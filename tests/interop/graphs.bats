@@ -162,3 +162,12 @@ states_of() { kaldi fstinfo "$1" | awk '/^# of states/ { print $4 }'; }
   fsttablecompose ark:ours.fsts ark:sentences ark:again
   diff <(arcs again) <(arcs theirs.fsts)
 }
+
+@test "training graphs have the paths of Kaldi's" {
+  need_kaldi
+  need_shared
+  both compile-train-graphs --transition-scale=0.5 --self-loop-scale=0.3 "$FIXTURES"/tri1/{tree,final.mdl} \
+    "$FIXTURES/lang/L.fst" "ark:tail -n 1 '$FIXTURES/ali/text.int' |" ark,t:@.txt
+  for who in ours theirs; do tail -n +2 $who.txt | kaldi fstcompile >$who.fst; done
+  same_paths ours.fst theirs.fst
+}

@@ -24,6 +24,8 @@ same_outputs() {
   nnet3-am-copy "${edit[@]}" "$CHAIN/final.mdl" ours
   kaldi nnet3-am-copy "${edit[@]}" "$CHAIN/final.mdl" theirs
   texts_near ours theirs 0.00001
+  both nnet3-copy "${edit[@]}" "$CHAIN/step1.raw" @
+  texts_near ours theirs 0.00001
   kaldi nnet3-copy "$CHAIN/final.mdl" final.raw
   nnet3-average --weights=3:1 final.raw "$CHAIN/step1.raw" ours.raw
   kaldi nnet3-average --weights=3:1 final.raw "$CHAIN/step1.raw" theirs.raw

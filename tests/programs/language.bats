@@ -156,3 +156,23 @@ END
   run ! prepare_lang.sh new '<UNK>' tmp lang
   [[ $output == *"lexiconp_silprob.txt, line 4"*"below 1"* ]]
 }
+
+@test "mkgraph.sh logs its steps, can leave out the unknown word, and keeps to a limit of memory" {
+  make_dict
+  prepare_lang.sh dict '<UNK>' tmp lang
+  mkdir mono
+  gmm-init-mono lang/topo 2 mono/final.mdl mono/tree
+  echo 'AB <UNK> BA' | estimate-ngram - lm.arpa
+  format_lm.sh lang lm.arpa dict/lexicon.txt lang_test
+  words() { fstprint --osymbols=lang/words.txt "$1/HCLG.fst" | awk 'NF > 3 && $4 != "<eps>" { print $4 }' | LC_ALL=C sort -u | xargs; }
+  mkgraph.sh lang_test mono all
+  grep '9 of 9 steps' all/log/make_hclg.log
+  mkgraph.sh --remove-oov lang_test mono known
+  [[ $(words all) == '<UNK> AB BA' && $(words known) == 'AB BA' ]]
+
+  awk 'BEGIN { srand(1); for (i = 0; i < 20000; i++) printf "%s ", rand() < 0.5 ? "AB" : "BA" }' |
+    estimate-ngram --order=12 - lm.arpa
+  format_lm.sh lang lm.arpa dict/lexicon.txt lang_test
+  run ! mkgraph.sh --max-memory 1M lang_test mono large
+  [[ $output == *"needs more than 1 MB of memory"* && ! -e large/HCLG.fst ]]
+}
