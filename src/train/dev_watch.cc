@@ -17,7 +17,10 @@ bool DevWatch::EndEpoch(double training_loss, const DevOptions& options) {
   constexpr double kNoise = 1.02;
   const bool overfits = last.loss > kNoise * lowest_loss && training_loss < training_loss_then;
   overfitting_epochs = overfits ? overfitting_epochs + 1 : 0;
-  if (last.loss < lowest_loss) lowest_loss = last.loss, training_loss_then = training_loss;
+  if (last.loss < lowest_loss) {
+    lowest_loss = last.loss;
+    training_loss_then = training_loss;
+  }
 
   if (last.loss < loss_at_last_gain - options.min_delta) {
     loss_at_last_gain = last.loss;

@@ -44,6 +44,20 @@ double JobRateFactor(const EpochOptions& options) {
   return options.num_jobs > 1 && options.job_rate_factor > 0 ? options.job_rate_factor : options.num_jobs;
 }
 
+void WarnOfBadRate(double loss_before, const Tally& epoch) {
+  constexpr double kNothingLearned = 90, kFewBatches = 50;
+  const double loss = epoch.MeanLoss();
+  if (loss > 2 * loss_before) {
+    Warn("The training loss has risen from {:.5f} to {:.5f}; the rate is probably too high", loss_before,
+         loss);
+  } else if (loss >= loss_before && epoch.TokenErrorRate() > kNothingLearned &&
+             epoch.batches >= kFewBatches) {
+    Warn(
+        "The training loss has stopped falling with nearly every token wrong; if that lasts, the rate is too "
+        "high, or the transcripts do not match the audio");
+  }
+}
+
 std::string MeaningOfTheLoss(const Alphabet& alphabet, const StepOptions& options) {
   const std::string divisor =
       options.onorm == "none"
@@ -315,11 +329,7 @@ void EpochRun::EndEpoch() {
                         tally.gradient_norms / tally.batches);
   }
   Log("{}", line);
-  if (const double before = std::exchange(state_.last_epoch_loss, tally.MeanLoss());
-      tally.MeanLoss() > 2 * before) {
-    Warn("The training loss has risen from {:.5f} to {:.5f}; the rate is probably too high", before,
-         tally.MeanLoss());
-  }
+  WarnOfBadRate(std::exchange(state_.last_epoch_loss, tally.MeanLoss()), tally);
   if (dev_.empty()) return;
 
   DevWatch& watch = state_.dev;

@@ -59,10 +59,15 @@ MemoryPlan FixedMemory(const LetterModel& model, const std::vector<Extent>& sets
   const Network& network = model.network;
   MemoryPlan memory;
   memory.program = kLetterProgramBytes;
-  // The host and the device each have the parameters, and a model that is being saved or read is a third
-  // copy.
-  memory.model =
-      3 * network.NumParameters() * kFloatBytes + GradientDescent::StateBytes(network, options.step.descent);
+  // The host and the device each have the parameters. A model that is being saved or read is a third copy,
+  // and an average a fourth; and the optimiser's state passes through the host a component at a time.
+  int64_t largest = 0;
+  for (const NamedComponent& entry : network.components) {
+    const Matrix* parameters = ParametersOf(entry.component);
+    if (parameters != nullptr) largest = std::max(largest, std::ssize(parameters->values()));
+  }
+  memory.model = ((options.num_jobs > 1 ? 4 : 3) * network.NumParameters() + largest) * kFloatBytes +
+                 GradientDescent::StateBytes(network, options.step.descent);
   int64_t batches = 0;
   for (const Extent& set : sets) {
     memory.examples += std::ssize(set.lengths) * kBytesPerUtterance + 3 * set.labels * kFloatBytes;
@@ -139,10 +144,10 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
   if (memory.peak() > limit.bytes) {
     Fail("training needs at least {}, but {} {}; allow that much, or {}", result.MemoryInWords(),
          limit.given ? "--max-memory is" : "the free memory is", FormatBytes(limit.bytes),
-         memory.fixed() > limit.bytes ? "use a smaller network"
-         : memory.sequences == 1      ? "cut up the longest utterance"
-         : unsplit                    ? "use a smaller batch, since batch norm forbids pieces"
-                                      : "lower --piece-frames");
+         memory.program + memory.model > limit.bytes ? "use a smaller network"
+         : memory.sequences == 1                     ? "cut up the longest utterance"
+         : unsplit                                   ? "use a smaller batch, since batch norm forbids pieces"
+                                                     : "lower --piece-frames");
   }
   return result;
 }

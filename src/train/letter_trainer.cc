@@ -165,9 +165,11 @@ void LetterTrainer::Skip(const Batch& batch, Pass& pass) {
 Tally LetterTrainer::Train(const Batch& batch, int update, Rates rates, FunctionRef<void()> between_pieces) {
   Pass pass{.mode = Mode::kTraining, .update = update, .fault = FaultOfFeatures(batch)};
   transition_gradient_ = Matrix(model_.transitions.rows(), model_.transitions.cols());
+  Progress progress("utterances of this batch", std::ssize(batch.utterances));
   for (const Members& piece : Pieces(batch, pass.mode)) {
     between_pieces();
     if (pass.fault.empty()) RunPiece(batch, piece, pass);
+    progress.Advance(std::ssize(piece));
   }
   if (pass.fault.empty()) Update(rates, pass);
   if (!pass.fault.empty()) Skip(batch, pass);
