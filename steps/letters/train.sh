@@ -46,6 +46,8 @@ show() { sed -u -n -e 's/^LOG ([^)]*) //p' -e 's/^WARNING ([^)]*) /warning: /p' 
 # Every process of a round begins by saying what the first one said.
 after_start() { sed '1,/) Going on from /d' "$1"; }
 
+say_stopped() { say "stopped before the end; the same command goes on from the last checkpoint"; }
+
 stop_following() {
   trap - EXIT
   kill "$follower_life" 2>/dev/null || true
@@ -56,12 +58,13 @@ stop_following() {
 run_and_follow() {
   local status=0
   mkdir -p "$(dirname "$1")" && : >"$1"
-  tail --pid=$$ --follow /dev/null &
+  # Ctrl-C must not end these before the job has had its last word.
+  (trap '' INT && exec tail --pid=$$ --follow /dev/null) &
   follower_life=$!
   disown
-  tail --pid=$follower_life --sleep-interval=0.1 --lines=+1 -F "$1" 2>/dev/null | show &
+  (trap '' INT && tail --pid=$follower_life --sleep-interval=0.1 --lines=+1 -F "$1" 2>/dev/null | show) &
   follower=$!
-  trap stop_following EXIT
+  trap 'stop_following; say_stopped' EXIT
   $cmd "${request[@]}" "$1" letter-train "${options[@]}" "${@:2}" "${arguments[@]}" || status=$?
   stop_following
   return $status
@@ -70,16 +73,17 @@ run_and_follow() {
 train_in_rounds() {
   local job begun=${EPOCHREALTIME/./}
   run_and_follow "$dir/log/begin.log" --part=begin
+  trap say_stopped EXIT
   until [[ -f $dir/final.mdl ]]; do
     local launch=("${request[@]}" --mem "$(<"$dir/checkpoints/job_memory")")
     $cmd "${launch[@]}" JOB=1:"$num_jobs" "$dir/log/train.JOB.log" \
-      letter-train "${options[@]}" --part=job --job=JOB "${arguments[@]}" ||
-      die "a round did not finish; the same command goes on from there"
+      letter-train "${options[@]}" --part=job --job=JOB "${arguments[@]}"
     for ((job = 1; job <= num_jobs; job++)); do after_start "$dir/log/train.$job.log"; done | sed '/^WARNING/!d' | show
     $cmd "${launch[@]}" "$dir/log/average.log" letter-train "${options[@]}" --part=average \
       --seconds-so-far=$((${EPOCHREALTIME/./} - begun))e-6 "${arguments[@]}"
     after_start "$dir/log/average.log" | show
   done
+  trap - EXIT
 }
 
 if $dry_run; then
