@@ -25,8 +25,8 @@ void BeginOrTrainAlone(EpochRun& run) {
     std::iota(offsets.begin(), offsets.end(), 0);
     run.Train(offsets, saver, [&](const Tally& tally) {
       run.Advance(tally);
-      // A model that is blowing up should not become the last checkpoint.
-      if (tally.skipped_utterances == 0) saver.SaveIfDue();
+      // A model that is blowing up should not become the last checkpoint, and the end is saved anyway.
+      if (tally.skipped_utterances == 0 && !run.IsFinished()) saver.SaveIfDue();
       run.Review(saver);
     });
   }

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int64_t kFloatBytes = sizeof(float);
 // Code, thread stacks, buffers, kept plans and the allocator's slack.
-constexpr int64_t kLetterProgramBytes = 48 << 20;
+constexpr int64_t kLetterProgramBytes = 64 << 20;
 // An utterance's entry; and for each frame, its audio and spectrogram on the way to its features.
 constexpr int64_t kBytesPerUtterance = 512, kLoaderBytesPerFrame = 8 << 10;
 
