@@ -7,6 +7,7 @@ usage="Trains and scores GMM systems and a chain model on CMU's AN4 corpus.
 Usage: run.sh [options]
 
   --dev true        Hold out some training speakers, and score them instead of the test set
+  --flat-start true Train the network from the transcripts alone, with no GMM
   --url URL         The archive to download if there is no --corpus
   --system NAME     chain, or a letter-based one: deepspeech, wav2letter-ctc or wav2letter-asg. Those give
                     --trainer.NAME X to steps/letters/train.sh, such as --trainer.epochs 20, and also take:
@@ -15,6 +16,7 @@ Usage: run.sh [options]
     --network FILE  An xconfig, in place of conf/SYSTEM.xconfig"
 url=https://github.com/cmusphinx/an4/archive/HEAD.tar.gz
 system=chain num_jobs=1 held_out=80 network=
+flat_start=false
 . "$JEBENA_ROOT/egs/common/options.sh"
 
 mono_gaussians=1000
@@ -33,7 +35,18 @@ train_options=(
   --trainer.num-chunk-per-minibatch "32,16" --egs.chunk-width "140,100,60"
   --egs.opts "--frames-overlap-per-eg 0 --num-utts-subset 60"
 )
+flat_start_tree=mono
+flat_start_options=(
+  --feat.cmvn-opts "--norm-means=false"
+  --chain.leaky-hmm-coefficient 0.1 --chain.l2-regularize 0.00005
+  --chain.apply-deriv-weights false --chain.lm-opts "--num-extra-lm-states=200"
+  --trainer.max-param-change 2.0 --trainer.num-epochs 5 --trainer.frames-per-iter 250000
+  --trainer.optimization.num-jobs-initial 1 --trainer.optimization.num-jobs-final 1
+  --trainer.optimization.initial-effective-lrate 0.002 --trainer.optimization.final-effective-lrate 0.0002
+  --trainer.num-chunk-per-minibatch "150=32/300=16/600=8" --egs.opts "--num-utts-subset 60"
+)
 . "$JEBENA_ROOT/egs/common/chain.sh"
+. "$JEBENA_ROOT/egs/common/flat_start.sh"
 
 # download URL
 download() {
@@ -61,6 +74,7 @@ case $system in
   deepspeech | wav2letter-ctc | wav2letter-asg) . "$recipe/letters.sh" ;;
   *) die "--system takes chain, deepspeech, wav2letter-ctc or wav2letter-asg, not '$system'" ;;
 esac
+[[ $system == chain ]] || ! $flat_start || die "--flat-start is for --system chain; the others never use a GMM"
 
 if [[ -z $corpus ]]; then
   corpus=downloads/an4
@@ -76,6 +90,10 @@ run_stage 2 "the lexicon" --in "$corpus/etc/an4.dic" --out data/local/{dict,lang
   -- make_lang "$corpus/etc/an4.dic"
 run_stage 3 "the language model" --in "$corpus/etc/an4.lm" data/lang --out data/lang_test \
   -- make_grammar "$corpus/etc/an4.lm"
-gmm_stages "$corpus/wav"
-chain_stages "$corpus/wav"
+if $flat_start; then
+  flat_start_stages "$corpus/wav"
+else
+  gmm_stages "$corpus/wav"
+  chain_stages "$corpus/wav"
+fi
 finish_recipe

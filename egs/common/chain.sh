@@ -11,6 +11,7 @@ scored="test"
 if $dev; then scored=dev; fi
 dir=exp/chain/tdnnf
 tree_dir=exp/chain/tree
+xconfig=$conf/network.xconfig
 
 # hold_out SUBSET_OPTION... COUNT: moves some of data/train to data/dev.
 hold_out() {
@@ -100,7 +101,7 @@ write_network() {
   local num_targets
   num_targets=$(tree-info --print-args=false "$tree_dir/tree" | awk '$1 == "num-pdfs" { print $2 }')
   mkdir -p "$dir/configs"
-  sed -e "s|@num_targets@|$num_targets|g" -e "s|@configs@|$dir/configs|g" "$conf/network.xconfig" \
+  sed -e "s|@num_targets@|$num_targets|g" -e "s|@configs@|$dir/configs|g" "$xconfig" \
     >"$dir/configs/network.xconfig"
   run.pl "$dir/configs/log/xconfig.log" nnet3-xconfig-to-configs \
     --xconfig-file="$dir/configs/network.xconfig" --config-dir="$dir/configs"
@@ -150,27 +151,37 @@ gmm_stages() {
   fi
 }
 
-# chain_stages AUDIO_FOLDER
-chain_stages() {
+# network_input_stages AUDIO_FOLDER
+network_input_stages() {
   run_stage 9 "speed perturbation" --in "$1" "$conf/mfcc.conf" data/train/{wav.scp,utt2spk,text} \
     --out data/train_sp -- perturb_speed
   run_stage 10 "the network's MFCCs, with volume perturbation" \
     --in "$1" "$conf/mfcc_hires.conf" data/{train_sp,"$scored"}/{wav.scp,utt2spk,text} \
     --out data/{train_sp,"$scored"}_hires -- network_features "$scored" "$seed"
   run_stage 11 "the chain topology" --in data/lang --out data/lang_chain -- make_chain_lang
+}
+
+# chain_stages AUDIO_FOLDER
+chain_stages() {
+  network_input_stages "$1"
   run_stage 12 "numerator lattices" --in data/train_sp data/lang exp/tri --out exp/tri_lats_sp \
     -- step align_lats.sh data/train_sp data/lang exp/tri exp/tri_lats_sp
   run_stage 13 "the left-biphone tree" --in data/train_sp data/lang_chain exp/tri_lats_sp --out "$tree_dir" \
     -- build_chain_tree "$chain_leaves"
-  run_stage 14 "the network's description" --in "$conf/network.xconfig" "$tree_dir/tree" \
+  train_and_decode_stages train_network exp/tri_lats_sp "${train_options[@]}"
+}
+
+# train_and_decode_stages TRAINING_FUNCTION NUMERATOR_FOLDER TRAINING_OPTION...
+train_and_decode_stages() {
+  run_stage 14 "the network's description" --in "$xconfig" "$tree_dir/tree" \
     --out "$dir"/configs/{network.xconfig,final.config} -- write_network
   if $dry_run && ! $list_stages && ((stop_stage >= 15)); then
-    train_network --dry-run true "${train_options[@]}" "${more_train_options[@]}"
+    "$1" --dry-run true "${@:3}" "${more_train_options[@]}"
     exit 0
   fi
   run_stage 15 "training the network" \
-    --in data/train_sp_hires "$tree_dir" exp/tri_lats_sp "$dir/configs/final.config" --model "$dir" \
-    -- train_network --trainer.srand "$seed" "${train_options[@]}" "${more_train_options[@]}"
+    --in data/train_sp_hires "$tree_dir" "$2" "$dir/configs/final.config" --model "$dir" \
+    -- "$1" --trainer.srand "$seed" "${@:3}" "${more_train_options[@]}"
   run_stage 16 "the decoding graph" --in data/lang_test "$dir"/{final.mdl,tree} --out "$dir/graph" \
     -- make_chain_graph
   run_stage 17 "decoding with the network" --in "data/${scored}_hires" "$dir" "$dir/graph" \

@@ -2,12 +2,38 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/lines.h"
+#include "base/text.h"
 #include "hmm/tree_roots.h"
 
 namespace jebena {
 
-ContextDependency FullBiphoneTree(const Topology& topology, std::vector<std::vector<int>> phone_sets,
-                                  const std::vector<int>& context_free) {
+BiphoneCounts BiphoneCounts::FromFile(const std::string& name, int64_t least) {
+  BiphoneCounts counts = {{}, least};
+  ForEachLine(name, [&](const std::string& line) {
+    std::vector<int> fields;
+    for (const std::string& word : SplitWords(line)) fields.push_back(Parse<int>(word));
+    if (fields.size() != 2 && fields.size() != 3)
+      Fail("expected one or two phones and a count, found {}", Excerpt(line));
+    if (fields.size() == 3) counts.pairs[{fields[0], fields[1]}] += fields[2];
+  });
+  if (counts.pairs.empty()) Fail("{} counts no pair of phones", name);
+  return counts;
+}
+
+bool BiphoneCounts::IsRare(const std::vector<int>& left_set, const std::vector<int>& set) const {
+  int64_t sum = 0;
+  for (const int left : left_set) {
+    for (const int phone : set) {
+      if (const auto found = pairs.find({left, phone}); found != pairs.end()) sum += found->second;
+    }
+  }
+  return sum < least;
+}
+
+ContextDependency BiphoneTree(const Topology& topology, std::vector<std::vector<int>> phone_sets,
+                              const std::vector<int>& context_free, const BiphoneCounts& counts) {
   constexpr int kLeft = 0, kCentre = 1;
   MonophoneTree(topology, phone_sets);  // Checks the sets.
   if (phone_sets.empty()) {
@@ -24,10 +50,11 @@ ContextDependency FullBiphoneTree(const Topology& topology, std::vector<std::vec
       for (TreeNode& leaf : leaves) leaf = TreeNode::Leaf(num_pdfs++);
       return TreeNode::Table(kPdfClassKey, std::move(leaves));
     };
-    // A chain of questions, which ends with the start of an utterance.
+    // A chain of questions, which ends with the start of an utterance and the rare contexts.
     TreeNode node = new_pdfs();
     if (std::ranges::find_first_of(set, context_free) == set.end()) {
       for (std::vector<int> left : std::span(phone_sets).subspan(context_free.empty() ? 0 : 1)) {
+        if (counts.IsRare(left, set)) continue;
         std::ranges::sort(left);
         node = TreeNode::Split(kLeft, std::move(left), new_pdfs(), std::move(node));
       }

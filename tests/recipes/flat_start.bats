@@ -50,8 +50,11 @@ has_learnt() {
   cmp {first,model/egs}/cegs.1.ark
   has_learnt
 
-  "$ROOT/steps/nnet3/chain/prepare_flat_start.sh" --type biphone "my data" lang biphones
-  tree-info biphones/tree | grep -x 'num-pdfs 14'
+  for least_and_pdfs in '0 14' '1000 6'; do
+    "$ROOT/steps/nnet3/chain/prepare_flat_start.sh" --type biphone --min-biphone-count "${least_and_pdfs% *}" \
+      "my data" lang biphones
+    tree-info biphones/tree | grep -x "num-pdfs ${least_and_pdfs#* }"
+  done
 }
 
 @test "unconstrained examples train" {
