@@ -6,7 +6,7 @@ set -euo pipefail
 
 declare_flags <<'TABLE'
 datadir             -      path                      Where relative lists and folders start (--corpus, or the current folder)
-train               -      -                         Lists or numbered folders, separated by commas
+train               -      -                         Lists or numbered folders, separated by commas; also .csv, .tsv and data directories
 valid               -      -                         The same, each perhaps after a name and a colon
 test                -      -                         They are scored; without any, the valid sets are
 tokensdir           -      path                      Where the tokens are
@@ -274,7 +274,7 @@ check_trainer_options "${trainer_arguments[@]}"
 choose_search
 $list_stages || need_files ${lm:+"$lm"} ${lexicon:+"$lexicon"}
 
-import_stage "$start" wav2letter
+import_stage "$start" ""
 stage_if "$derived" 2 "the tokens, unless they are given" --in "${set_names[@]/#/data/}" --out data/local/alphabet.txt \
   -- derive_alphabet data/local/alphabet.txt "${set_names[@]}"
 if [[ -n $train_set ]]; then choose_schedule; fi

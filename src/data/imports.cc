@@ -122,6 +122,19 @@ void ReadNumberedFolder(const std::string& folder, std::vector<Row>& rows) {
   }
 }
 
+void ReadDataDir(const std::string& folder, std::vector<Row>& rows) {
+  const DataDir data = DataDir::Read(folder);
+  if (!data.Has("text")) Fail("{}/text is missing", folder);
+  if (data.Has("segments"))
+    Fail("{} has segments, which cannot be imported; steps/letters/train.sh takes it as it is", folder);
+  for (const auto& [id, speaker] : data.utt2spk()) {
+    const std::string& place = data.files.at("wav.scp").at(id);
+    rows.push_back({id, FileExists(place) ? fs::absolute(place).string() : place,
+                    TidyTranscript(data.files.at("text").at(id)), speaker,
+                    fmt::format("{}, utterance {}", folder, id)});
+  }
+}
+
 std::string FormatOf(const std::string& source) {
   std::string ending = fs::path(source).extension();
   for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
@@ -132,7 +145,9 @@ void ReadSource(const std::string& source, std::string format, std::vector<Row>&
   if (!FileExists(source)) Fail("{} does not exist", source);
   const size_t before = rows.size();
   if (format.empty()) format = FormatOf(source);
-  if (format == "deepspeech") {
+  if (FileExists(source + "/wav.scp")) {
+    ReadDataDir(source, rows);
+  } else if (format == "deepspeech") {
     ReadCsv(source, true, rows);
   } else if (format == "common-voice") {
     ReadCommonVoice(source, rows);

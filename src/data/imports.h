@@ -17,7 +17,8 @@ struct ImportedData {
 };
 
 // Commas separate the sources. `format` is deepspeech, common-voice or wav2letter; if it is empty, .csv means
-// the first, .tsv the second, and any other name or a folder the third.
+// the first, .tsv the second, and any other name or a folder the third. A folder with a wav.scp is a data
+// directory already, and is merged in.
 ImportedData ImportData(const std::string& sources, const std::string& format);
 // For noises, which need no transcript.
 DataDir ImportAudioOfCsv(const std::string& file);

@@ -18,7 +18,7 @@ wav2letter() { "$ROOT/egs/wav2letter/run.sh" "$@" --work work --nj 1; }
 # expect_epochs EPOCHS UTTERANCES: in the output of the last run.
 expect_epochs() { [[ $(grep -c "^Epoch [0-9]*: trained on $2 of $2 utterances" <<<"$output") == "$1" ]]; }
 
-# The lists are from real runs. At their own width, 2048, they need JEBENA_FULL_WIDTH=1 and about a minute each.
+# The lists are from real runs. At their own width, 2048, they need JEBENA_FULL_WIDTH=1, 20 CPU seconds each and 1.4 GB.
 narrow=(--n_hidden 16)
 if [[ -n ${JEBENA_FULL_WIDTH:-} ]]; then narrow=() && clips=2; fi
 
@@ -156,6 +156,23 @@ cut_training_set() { sed -i "$((${clips:=8} + 2)),\$d" clips/train.csv; }
   expect_epochs 1 2
   # 8 (40 + 7 256) 256 weights and 8 256 biases, then 257 512 and 513 7.
   letter-info work/exp/wav2letter/final.mdl | grep -qx 'num-parameters: 3889159'
+}
+
+@test "a model of a numbered folder is forked to Common Voice's Twi, and exported without training" {
+  need_shared
+  mkdir numbered twi
+  cp clips/train1.wav numbered/000000000.wav && echo 'ab c' >numbered/000000000.wrd
+  printf '%s\n' 'V -1 1 NFEAT 0' 'C NFEAT 8 3 1 -1' R 'RO 2 0 3 1' 'L 8 NLABEL' >small.arch
+  options=(--train numbered --arch small.arch --criterion ctc --lr 0.01 --iter 1 --runname tones)
+  run -0 wav2letter "${options[@]}" --dry_run
+  [[ $output == *'Plan: memory'* && ! -e work/exp/tones/final.mdl ]]
+  wav2letter "${options[@]}"
+  ln -s "$SHARED/corpora/common-voice-twi/clips" twi
+  head -n 3 "$SHARED/corpora/common-voice-twi/train.tsv" >twi/train.tsv
+  run -0 wav2letter fork work/exp/tones --train twi/train.tsv --drop_source_layers 1 --runname twi
+  expect_epochs 1 2
+  deepspeech --checkpoint_dir work/exp/twi --export_dir out
+  [[ $(letter-info out/output_graph.mdl) == *' ɔ ɛ <blank>'* ]]
 }
 
 @test "AN4's three letter systems run to a score in one work folder" {

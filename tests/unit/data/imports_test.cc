@@ -64,6 +64,7 @@ TEST(Imports, FilesOfOneNameAllCount) {
   EXPECT_EQ(ImportData(b + "," + a, "").data.files, imported.data.files);
   imported.Write(folder / "out");
   EXPECT_EQ(ReadOrigins(folder / "out").at("1-2"), a + ", line 3");
+  EXPECT_EQ(ImportData(folder / "out", "deepspeech").data.files, imported.data.files);
 }
 
 TEST(Imports, CommonVoiceCellsAreNotQuoted) {
