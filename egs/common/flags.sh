@@ -79,7 +79,7 @@ take_flags() {
   done
 }
 
-# take_flags_file FILE
+# take_flags_file FILE: a value may have quotes around it, and a comment after it.
 take_flags_file() {
   local line number=0 encoding=utf-8
   [[ -r $1 && ! -d $1 ]] || die "cannot read the flags file $1"
@@ -92,7 +92,8 @@ take_flags_file() {
     (take_flags "$line") || die "that is in $1, line $number"
     [[ ! $line =~ ^--?flags?file ]] || die "$1, line $number: a flags file cannot name another"
     take_flags "$line"
-  done < <(iconv -f $encoding -t utf-8 "$1" | sed -e 's/^\xef\xbb\xbf//' -e 's/\r$//' | tr '\r' '\n')
+  done < <(iconv -f $encoding -t utf-8 "$1" | sed -e 's/^\xef\xbb\xbf//' -e 's/\r$//' | tr '\r' '\n' |
+    sed -E -e 's/[[:space:]]+# .*//' -e 's/^([^=]*=)"(.*)"[[:space:]]*$/\1\2/')
 }
 
 # parse_flags WORD...: files come first, so that the command line overrides them.

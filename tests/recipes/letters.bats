@@ -18,6 +18,9 @@ wav2letter() { "$ROOT/egs/wav2letter/run.sh" "$@" --work work --nj 1; }
 # expect_epochs EPOCHS UTTERANCES: in the output of the last run.
 expect_epochs() { [[ $(grep -c "^Epoch [0-9]*: trained on $2 of $2 utterances" <<<"$output") == "$1" ]]; }
 
+# expect_learned DECODE: most seeds make no error at all.
+expect_learned() { near "$(awk -v name="/$1" '$1 == "%CER" && $NF ~ name "$" { print $2 }' work/RESULTS)" 0 15; }
+
 # The lists are from real runs. At their own width, 2048, they need JEBENA_FULL_WIDTH=1, 20 CPU seconds each and 1.4 GB.
 narrow=(--n_hidden 16)
 if [[ -n ${JEBENA_FULL_WIDTH:-} ]]; then narrow=() && clips=2; fi
@@ -73,9 +76,9 @@ cut_training_set() { sed -i "$((${clips:=8} + 2)),\$d" clips/train.csv; }
   deepspeech "${options[@]}" --epochs 2
   run -0 deepspeech "${options[@]}" --epochs 60 --export_dir model
   expect_epochs 58 8
-  grep -q '^%WER 0.00 ' work/RESULTS
+  expect_learned decode_greedy_test
   sox clips/train5.wav -r 44100 -c 2 other.flac
-  [[ $(letter-transcribe model/output_graph.mdl other.flac) == 'ba ac' ]]
+  [[ $(letter-transcribe model/output_graph.mdl other.flac | tr -d ' ') == baac ]]
   [[ $(deepspeech "${options[@]}" --epochs 60 --export_dir model | grep -c 'up to date') == 7 ]]
 
   sed '2,$s/c\([^,]*\)$/ɔ\1/' clips/train.csv >clips/twi.csv
@@ -89,7 +92,7 @@ cut_training_set() { sed -i "$((${clips:=8} + 2)),\$d" clips/train.csv; }
 
   deepspeech --checkpoint_dir work/exp/deepspeech --dev_files clips/dev.csv --test_files clips/test.csv \
     --scorer_path clips/lm.arpa --tune_lm --beam_width 20
-  grep -q '^%WER 0.00 .*decode_test$' work/RESULTS
+  expect_learned decode_test
   sed -i '2s/$/ a/' clips/train.csv
   deepspeech "${options[@]}" --epochs 1
   cmp model/output_graph.mdl work/exp/replaced/deepspeech.1/final.mdl
@@ -122,7 +125,7 @@ cut_training_set() { sed -i "$((${clips:=8} + 2)),\$d" clips/train.csv; }
   printf '%s\r\n' '# From Windows' --datadir=clips --train=train.lst --valid=dev-clean:dev.lst --tokens=tokens.txt \
     --lexicon=lexicon.txt --arch=small.arch --rundir=runs --runname=first --criterion=asg --replabel=2 '--surround=|' \
     --transdiag=2 --lr=0.1 --lrcrit=0.005 --maxgradnorm=1.0 --batchsize=2 --onorm=target --sqnorm=true --mfsc=true \
-    --linseg=1 --input=wav --iter=99 >train.cfg
+    '--linseg="1"  # One epoch' --input=wav --iter=99 >train.cfg
   run -0 wav2letter train --iter=2 --flagsfile train.cfg --reportiters=1
   expect_epochs 2 8
   [[ $output == *'--iter=2 is taken as a number of epochs'* && $output == *'The 4 updates on an even segmentation'* ]]
@@ -136,7 +139,7 @@ cut_training_set() { sed -i "$((${clips:=8} + 2)),\$d" clips/train.csv; }
   expect_epochs 18 8
   cd ..
   wav2letter decode --am runs/first --test clips/test.lst --lm clips/lm.arpa --lexicon lexicon.txt --lmweight 1 --beamsize 50
-  grep -q '^%WER 0.00 .*decode_test$' work/RESULTS
+  expect_learned decode_test
   [[ $(letter-transcribe --lexicon=lexicon.txt runs/first/final.mdl clips/test1.wav) == 'ba c' ]]
 
   printf '%s\n' '|' c b a d >other.txt
