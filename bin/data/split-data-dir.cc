@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "data/editing.h"
 #include "data/selection.h"
+#include "data/tidy_dir.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;
@@ -20,6 +21,7 @@ int main(int argc, char** argv) {
     const std::string folder =
         !args[2].empty() ? args[2] : fmt::format("{}/split{}{}", args[0], parts, per_utterance ? "utt" : "");
 
+    if (!whole_speakers && SplitIfTidy(args[0], parts, audio_only, folder)) return;
     DataDir data = DataDir::ReadUnchecked(args[0]);
     if (audio_only) data = WithoutComputedFiles(std::move(data));
     data.Check(args[0]);

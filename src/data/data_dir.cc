@@ -41,18 +41,6 @@ void CheckSegment(const std::vector<std::string>& fields) {
   }
 }
 
-// Checks the value, and gives it single spaces unless it is a path or a command.
-std::string Canonical(const std::string& rest, DataFile::Value value) {
-  if (rest.empty() && value != DataFile::kWords) Fail("the id has nothing after it");
-  if (value == DataFile::kAnything) return rest;
-  const std::vector<std::string> words = SplitWords(rest);
-  if (value == DataFile::kOneWord && words.size() != 1)
-    Fail("expected one word after the id: {}", Excerpt(rest));
-  if (value == DataFile::kNumber && !(Parse<double>(rest) >= 0)) Fail("{} is not a length", Excerpt(rest));
-  if (value == DataFile::kSegment) CheckSegment(words);
-  return Join(words, " ");
-}
-
 KeyedLines GuessSpeakers(const DataDir& data, const std::string& folder) {
   if (FileExists(folder + "/spk2utt")) {
     const KeyedLines spk2utt = ReadKeyedLines(folder + "/spk2utt", DataFile::kWords);
@@ -76,6 +64,17 @@ std::string CountWithExample(const std::vector<std::string>& ids) {
 
 std::span<const DataFile> DataFiles() { return kDataFiles; }
 
+std::string CanonicalValue(const std::string& rest, DataFile::Value value) {
+  if (rest.empty() && value != DataFile::kWords) Fail("the id has nothing after it");
+  if (value == DataFile::kAnything) return rest;
+  const std::vector<std::string> words = SplitWords(rest);
+  if (value == DataFile::kOneWord && words.size() != 1)
+    Fail("expected one word after the id: {}", Excerpt(rest));
+  if (value == DataFile::kNumber && !(Parse<double>(rest) >= 0)) Fail("{} is not a length", Excerpt(rest));
+  if (value == DataFile::kSegment) CheckSegment(words);
+  return Join(words, " ");
+}
+
 void AddKeyedLine(KeyedLines& lines, const std::string& key, const std::string& rest) {
   const std::string& kept = lines.emplace(key, rest).first->second;
   if (kept != rest)
@@ -86,7 +85,7 @@ KeyedLines ReadKeyedLines(const std::string& path, DataFile::Value value) {
   KeyedLines lines;
   ForEachLine(path, [&](const std::string& line) {
     const auto [key, rest] = SplitFirstWord(line);
-    AddKeyedLine(lines, key, Canonical(rest, value));
+    AddKeyedLine(lines, key, CanonicalValue(rest, value));
   });
   return lines;
 }

@@ -24,6 +24,8 @@ struct DataFile {
 // All but spk2utt, which follows from utt2spk.
 std::span<const DataFile> DataFiles();
 
+// Checks the value, and gives it single spaces unless it is a path or a command.
+std::string CanonicalValue(const std::string& rest, DataFile::Value value);
 // A line may be repeated, but one key with two values is refused.
 void AddKeyedLine(KeyedLines& lines, const std::string& key, const std::string& rest);
 // The lines may come in any order.

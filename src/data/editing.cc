@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "data/selection.h"
+#include "data/tidy_dir.h"
 
 namespace jebena {
 namespace {
@@ -156,6 +157,9 @@ std::string RewriteDataDir(const std::string& folder, const DataDir& data) {
 }
 
 std::string FixDataDir(const std::string& folder) {
+  if (const std::optional<int> count = CountIfTidy(folder)) {
+    return fmt::format("kept {0} of the {0} utterances in {1}", *count, folder);
+  }
   const DataDir data = DataDir::ReadUnchecked(folder);
   const IdSet complete = CompleteUtterances(data);
   IdSet mentioned;
