@@ -179,7 +179,7 @@ check() {
   shows '^1[0-9][[:space:]].*-0\.[0-9]+' <$chain/accuracy.report | tail -n 1
   shows 'Conf Interval' <"$chain/decode_$scored/scoring_kaldi/wer_details/wer_bootci"
   steps/nnet3/report/generate_plots.py --is-chain true $chain $chain/report
-  need_files $chain/report/{nonlinstats_tdnn1.relu,relative_parameter_differences.summary}.log
+  need_files $chain/report/{nonlinstats_tdnn1.relu.log,log_probability.log,relative_parameter.diff}
 
   cat exp/{tri1,tri3}/"decode_$scored"/scoring_kaldi/best_wer "$chain/decode_$scored/scoring_kaldi/best_wer" | tee RESULTS
   awk -v most="$most_wer" 'END { exit !($2 <= most) }' RESULTS || die "the chain model's WER is above $most_wer"
