@@ -1,14 +1,12 @@
 #include "letters/make_model.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "base/untrimmed_lines.h"
 #include "nnet/arch.h"
+#include "nnet/config_line.h"
 #include "nnet/xconfig.h"
 
 namespace jebena {
@@ -21,27 +19,17 @@ std::string Replaced(std::string text, std::string_view from, const std::string&
 }
 
 NetworkText ReadNetworkText(const std::string& format, const std::string& file) {
-  NetworkText text{format};
-  ForEachUntrimmedLine(file, [&](const std::string& line, int64_t) { text.lines.emplace_back(Trim(line)); });
-  return text;
+  return {format, ReadNetworkLines(file)};
 }
 
-// The readers of both formats take files. Errors call this one `name`.
+// Errors call the text `name`.
 Network BuildNetwork(const LetterModel& model, const std::string& name, int seed) {
-  const FileDescriptor file(memfd_create("network", MFD_CLOEXEC));
-  if (!file.is_open()) FailWithErrno("cannot make a file in memory");
-  const std::string path = fmt::format("/proc/self/fd/{}", file.number());
   const int features = model.features.dim(), labels = model.alphabet.size();
-  const std::string text = Join(model.source.lines, "\n");
-  WriteFile(path,
-            Replaced(Replaced(text, "NFEAT", std::to_string(features)), "NLABEL", std::to_string(labels)));
-  std::string config;
-  try {
-    config =
-        model.source.format == "arch" ? ExpandArch(path, features, labels) : ExpandXconfig(path).final_config;
-  } catch (const Error& error) {
-    throw Error(Replaced(error.what(), path, name));
-  }
+  std::vector<std::string> lines = model.source.lines;
+  for (std::string& line : lines)
+    line = Replaced(Replaced(line, "NFEAT", std::to_string(features)), "NLABEL", std::to_string(labels));
+  const std::string config = model.source.format == "arch" ? ExpandArch(name, lines, features, labels)
+                                                           : ExpandXconfig(name, lines).final_config;
   Network network;
   InContext(name, [&] { network.AddConfigText(config, seed); });
   return network;

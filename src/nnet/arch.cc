@@ -3,9 +3,9 @@
 #include <cmath>
 #include <set>
 
-#include "base/lines.h"
 #include "base/text.h"
 #include "nnet/arch_axes.h"
+#include "nnet/config_line.h"
 #include "nnet/sequence_component_rules.h"
 
 namespace jebena {
@@ -241,25 +241,29 @@ class ArchReader {
 }  // namespace
 
 std::string ExpandArch(const std::string& file, int features, int labels) {
-  struct Line {
-    std::string place;
+  return ExpandArch(file, ReadNetworkLines(file), features, labels);
+}
+
+std::string ExpandArch(const std::string& name, std::span<const std::string> lines, int features,
+                       int labels) {
+  struct Layer {
+    size_t line;
     std::vector<std::string> words;
   };
-  std::vector<Line> lines;
-  LineReader reader(file);
-  for (std::string text; reader.Next(text);) {
-    std::vector<std::string> words = SplitWords(text.substr(0, text.find('#')));
+  std::vector<Layer> layers;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    std::vector<std::string> words = SplitWords(lines[i].substr(0, lines[i].find('#')));
     std::ranges::replace(words, std::string("NFEAT"), std::to_string(features));
     std::ranges::replace(words, std::string("NLABEL"), std::to_string(labels));
-    if (!words.empty()) lines.push_back({reader.Place(), std::move(words)});
+    if (!words.empty()) layers.push_back({i + 1, std::move(words)});
   }
-  if (lines.empty()) Fail("{} has no layers", file);
+  if (layers.empty()) Fail("{} has no layers", name);
   ArchReader arch(features);
-  for (size_t i = 0; i < lines.size(); ++i) {
-    InContext(lines[i].place,
-              [&] { arch.AddLayer(lines[i].words, i + 1 < lines.size() ? lines[i + 1].words[0] : ""); });
+  for (size_t i = 0; i < layers.size(); ++i) {
+    InContext(fmt::format("{}, line {}", name, layers[i].line),
+              [&] { arch.AddLayer(layers[i].words, i + 1 < layers.size() ? layers[i + 1].words[0] : ""); });
   }
-  return InContext(file, [&] { return arch.Finish(labels); });
+  return InContext(name, [&] { return arch.Finish(labels); });
 }
 
 }  // namespace jebena

@@ -3,7 +3,19 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/lines.h"
+
 namespace jebena {
+
+std::vector<std::string> ReadNetworkLines(const std::string& file) {
+  std::vector<std::string> lines;
+  LineReader reader(file);
+  for (std::string line; reader.Next(line);) {
+    lines.resize(reader.line_number() - 1);
+    lines.push_back(line);
+  }
+  return lines;
+}
 
 ConfigLine::ConfigLine(std::string_view text) {
   std::string rest;

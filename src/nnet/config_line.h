@@ -11,6 +11,9 @@
 
 namespace jebena {
 
+// The lines of a network's description, blank ones too, so that their places give their numbers.
+std::vector<std::string> ReadNetworkLines(const std::string& file);
+
 class ConfigLine {
  public:
   // A # begins a comment.

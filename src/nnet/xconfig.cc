@@ -1,7 +1,6 @@
 #include "nnet/xconfig.h"
 
 #include "base/error.h"
-#include "base/lines.h"
 #include "base/text.h"
 #include "nnet/config_line.h"
 #include "nnet/xconfig_layer.h"
@@ -63,12 +62,17 @@ void ExpandLine(ConfigLine line, Scope& scope, ExpandedXconfig& result) {
 }  // namespace
 }  // namespace xconfig
 
-ExpandedXconfig ExpandXconfig(const std::string& file) {
+ExpandedXconfig ExpandXconfig(const std::string& file) { return ExpandXconfig(file, ReadNetworkLines(file)); }
+
+ExpandedXconfig ExpandXconfig(const std::string& name, std::span<const std::string> lines) {
   xconfig::Scope scope;
   ExpandedXconfig result;
-  ForEachLine(file, [&](const std::string& line) { xconfig::ExpandLine(ConfigLine(line), scope, result); });
+  for (size_t i = 0; i < lines.size(); ++i) {
+    InContext(fmt::format("{}, line {}", name, i + 1),
+              [&] { xconfig::ExpandLine(ConfigLine(lines[i]), scope, result); });
+  }
   if (result.final_config.find("\noutput-node ") == std::string::npos) {
-    Fail("{}: the network has no output: end it with an output-layer", file);
+    Fail("{}: the network has no output: end it with an output-layer", name);
   }
   return result;
 }

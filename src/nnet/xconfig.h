@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 
 namespace jebena {
@@ -20,5 +21,7 @@ struct ExpandedXconfig {
 
 // Errors name the file and the line.
 ExpandedXconfig ExpandXconfig(const std::string& file);
+// For lines that have been read already; errors call them `name`.
+ExpandedXconfig ExpandXconfig(const std::string& name, std::span<const std::string> lines);
 
 }  // namespace jebena
