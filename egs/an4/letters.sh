@@ -19,7 +19,10 @@ network=$(cd "$start" && absolute "${network:-$conf/$system.xconfig}")
 init_inputs=(data/local/letters/alphabet.txt "$network")
 init_options+=(--alphabet=data/local/letters/alphabet.txt --xconfig="$network")
 feature_cache=exp/feature_cache
-train_options+=(--num-jobs="$num_jobs" --max-memory="$max_memory")
+[[ $num_jobs =~ ^[1-9][0-9]*$ ]] || die "--num-jobs must be a positive number, not '$num_jobs'"
+# Several jobs share a batch of 8, so that an average has taken as many steps as one job would.
+train_options+=(--num-jobs="$num_jobs" --batch-size=$(((8 + num_jobs - 1) / num_jobs))
+  --warmup-updates=$((200 * num_jobs)) --max-memory="$max_memory")
 set -- "${more_train_options[@]}"
 while (($# > 0)); do
   [[ $1 == --trainer.* ]] || die "$1 is an option of the chain system"

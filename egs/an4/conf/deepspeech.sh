@@ -2,6 +2,6 @@
 init_options=(--features=deepspeech)
 augmentations="pitch[pitch=1~0.08] tempo[factor=1~0.15] time_mask[n=2,size=40~40,domain=features]"
 data_options=(--augment="$augmentations")
-train_options=(--epochs=60 --batch-size=8 --optimizer=adamw --weight-decay=0.1 --learning-rate=0.003 --warmup-updates=200
+train_options=(--epochs=60 --optimizer=adamw --weight-decay=0.1 --learning-rate=0.003
   --decay=cosine --best-by=ter --max-to-keep=1 --max-grad-norm=25)
 search_options=()
