@@ -172,8 +172,7 @@ std::string FixDataDir(const std::string& folder) {
   if (2 * complete.size() <= mentioned.size()) {
     Fail(
         "only {} of the {} utterances in {} are in all its files, so the ids are probably spelled "
-        "differently; "
-        "nothing was changed, and utils/validate_data_dir.sh shows examples",
+        "differently; nothing was changed, and utils/validate_data_dir.sh shows examples",
         complete.size(), mentioned.size(), folder);
   }
   const std::string backup = RewriteDataDir(folder, data.Subset(complete));

@@ -31,8 +31,7 @@ void SetProbabilities(std::map<std::string, double> uses, bool max_normalize,
     if (!name.starts_with("<eps>")) {
       Fail(
           "the lexicon lacks the counted pronunciation {}; use the dictionary of the alignments, and the "
-          "counts "
-          "without word positions (*_nowb.txt)",
+          "counts without word positions (*_nowb.txt)",
           Excerpt(name));
     }
   }

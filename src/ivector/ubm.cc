@@ -12,7 +12,7 @@
 namespace jebena {
 namespace {
 
-using Entry = std::pair<int, float>;
+using Candidate = std::pair<int, float>;
 
 // In lanes, because the compiler may not reorder one long chain of comparisons.
 float Largest(std::span<const float> values) {
@@ -26,8 +26,10 @@ float Largest(std::span<const float> values) {
   return std::ranges::max(lanes);
 }
 
-void KeepBest(int most, std::vector<Entry>& entries) {
-  const auto better = [](Entry a, Entry b) { return a.second != b.second ? a.second > b.second : a < b; };
+void KeepBest(int most, std::vector<Candidate>& entries) {
+  const auto better = [](Candidate a, Candidate b) {
+    return a.second != b.second ? a.second > b.second : a < b;
+  };
   if (entries.size() > most) {
     std::nth_element(entries.begin(), entries.begin() + most, entries.end(), better);
     entries.resize(most);
@@ -37,8 +39,9 @@ void KeepBest(int most, std::vector<Entry>& entries) {
 
 // Turns log-likelihoods into likelihoods relative to the best.
 struct Shares {
-  explicit Shares(std::vector<Entry>& entries) : best(std::ranges::max(entries, {}, &Entry::second).second) {
-    for (Entry& entry : entries) total += entry.second = std::exp(entry.second - best);
+  explicit Shares(std::vector<Candidate>& entries)
+      : best(std::ranges::max(entries, {}, &Candidate::second).second) {
+    for (Candidate& entry : entries) total += entry.second = std::exp(entry.second - best);
   }
   double LogLikelihood() const { return best + std::log(total); }
 
@@ -121,7 +124,7 @@ void UbmScorer::ForEachFrame(ConstMatrixView features, const GaussianSelection* 
         }
       }
       if (candidates.empty() ||
-          !std::ranges::all_of(candidates, [](Entry entry) { return std::isfinite(entry.second); })) {
+          !std::ranges::all_of(candidates, [](Candidate entry) { return std::isfinite(entry.second); })) {
         Fail("frame {} has no Gaussian, or a likelihood that is not finite", t);
       }
       use(t, candidates);
@@ -138,7 +141,7 @@ double UbmScorer::Select(ConstMatrixView features, int most, const GaussianSelec
   ForEachFrame(features, among, no_beam, [&](int t, Candidates& candidates) {
     KeepBest(most, candidates);
     selection.frames[t].reserve(candidates.size());
-    for (const Entry& entry : candidates) selection.frames[t].push_back(entry.first);
+    for (const Candidate& entry : candidates) selection.frames[t].push_back(entry.first);
     log_likelihood += Shares(candidates).LogLikelihood();
   });
   return log_likelihood;
@@ -157,7 +160,7 @@ double UbmScorer::Posteriors(ConstMatrixView features, int most, FunctionRef<flo
     for (; candidates.size() > 1 && candidates.back().second < cutoff; candidates.pop_back()) {
       shares.total -= candidates.back().second;
     }
-    for (Entry& entry : candidates) entry.second /= static_cast<float>(shares.total);
+    for (Candidate& entry : candidates) entry.second /= static_cast<float>(shares.total);
     posteriors[t] = candidates;
     log_likelihood += shares.LogLikelihood();
   });

@@ -119,8 +119,7 @@ Vocabulary VocabularyOfScorer(const LanguageModel& lm, const std::string& name, 
     Fail(
         "{} was packaged for another alphabet, or another order of its labels: with this model's, only {} of "
         "its {} words come out right. Give its word list as the lexicon, or package it again. The alphabet "
-        "has "
-        "{}",
+        "has {}",
         name, known, lm.package->spellings.size(), alphabet.ToString());
   }
   return std::move(builder).Finish(name);

@@ -14,7 +14,7 @@ struct Vocabulary {
     std::vector<int> tokens;  // At least one, with no separator at either end.
     int word;
 
-    auto operator<=>(const Spelling&) const = default;
+    auto operator<=>(const Spelling&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
   };
 
   std::vector<std::string> words;

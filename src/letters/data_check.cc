@@ -14,12 +14,9 @@ std::string LittleDataWarning(int64_t parameters, double seconds) {
   if (static_cast<double>(parameters) <= kMostParametersPerSecond * seconds) return "";
   return fmt::format(
       "{} of speech is too little for a network of {:.3g} million parameters. Unless that was first trained "
-      "on "
-      "other speech, it will learn this by heart: the training loss will fall while the dev loss rises, and "
-      "no "
-      "learning rate mends that. Get more speech, fine-tune a trained model, or use augmentation and a "
-      "network "
-      "of at most {:.2g} million parameters.",
+      "on other speech, it will learn this by heart: the training loss will fall while the dev loss rises, "
+      "and no learning rate mends that. Get more speech, fine-tune a trained model, or use augmentation and "
+      "a network of at most {:.2g} million parameters.",
       FormatDuration(seconds), 1e-6 * static_cast<double>(parameters),
       1e-6 * kMostParametersPerSecond * seconds);
 }

@@ -11,7 +11,7 @@ namespace jebena {
 namespace {
 
 // Part of every name. Change it with the layout below, or with any bit of the features.
-constexpr std::string_view kVersion = "Jebena's feature cache, version 1";
+constexpr std::string_view kCacheVersion = "Jebena's feature cache, version 1";
 
 // The values follow it.
 struct Header {
@@ -44,7 +44,7 @@ std::optional<Header> ReadHeader(std::ifstream& file, const ContentHash& audio) 
 // Machines with different BLAS kernels differ in the last bits, so each kind has its own entries.
 FeatureCache::FeatureCache(std::string folder, const FeatureSettings& settings)
     : folder_(std::move(folder)),
-      settings_(ContentHash().With(kVersion).With(settings.ToString()).With(BlasKernelName())) {
+      settings_(ContentHash().With(kCacheVersion).With(settings.ToString()).With(BlasKernelName())) {
   if (!is_open()) return;
   if (FileExists(folder_) && !std::filesystem::is_directory(folder_)) {
     Fail("the feature cache must be a folder, but {} is a file; give another name", folder_);

@@ -37,15 +37,13 @@ void UnknownWordTally::Check(double most_unknown) const {
   if (known_in_other_case_ > known_) {
     Fail(
         "{:.0f}% of the words ({}...) are not in the lexicon, because their case differs; convert one of the "
-        "two "
-        "to the other's upper or lower case",
+        "two to the other's upper or lower case",
         100 * share, Examples());
   }
   if (share > most_unknown && num_unknown_ > kHandful) {
     Fail(
         "{:.0f}% of the words ({}...) are not in the lexicon; check that both have the same case, "
-        "punctuation and "
-        "language, or raise --max-oov-rate",
+        "punctuation and language, or raise --max-oov-rate",
         100 * share, Examples());
   }
 }

@@ -229,8 +229,7 @@ constexpr LayerKind kLayerKinds[] = {
      ExpandLinear},
     {"affine-layer",
      "dim max-change=0.75 param-stddev= bias-stddev=1.0 bias-mean=0.0 l2-regularize=0.0 "
-     "learning-rate-factor= "
-     "ng-affine-options=",
+     "learning-rate-factor= ng-affine-options=",
      ExpandAffine},
     {"fixed-affine-layer", "affine-transform-file dim=", ExpandFixedAffine},
     {"idct-layer", "affine-transform-file dim= cepstral-lifter=22 include-in-init=", ExpandIdct},

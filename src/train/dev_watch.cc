@@ -34,8 +34,7 @@ bool DevWatch::EndEpoch(double training_loss, const DevOptions& options) {
   }
   rate_share *= options.plateau_reduction;
   Log("Plateau: for {} epochs the dev loss has not fallen by {:g} below {:.5f}. Going back to the best "
-      "model, "
-      "of update {}, with {:g} times the rate",
+      "model, of update {}, with {:g} times the rate",
       epochs_without_gain, options.min_delta, loss_at_last_gain, best.updates, options.plateau_reduction);
   return true;
 }

@@ -1,6 +1,7 @@
 // Follows the results on the dev data: the best model, plateaus, overfitting and when to stop.
 #pragma once
 
+#include <bit>
 #include <cmath>
 
 #include "train/tally.h"
@@ -21,9 +22,10 @@ struct DevWatch {
   bool ShouldStop(const DevOptions& options) const {
     return options.early_stop_epochs > 0 && epochs_without_gain >= options.early_stop_epochs;
   }
-  // True at the 1st, 2nd, 4th... such epoch, so that a warning does not fill the log.
+  // True at the 3rd, 6th, 12th... such epoch. Fewer are common with a small dev set, and more would fill the
+  // log.
   bool ShouldWarnOfOverfitting() const {
-    return overfitting_epochs > 0 && (overfitting_epochs & (overfitting_epochs - 1)) == 0;
+    return overfitting_epochs % 3 == 0 && std::has_single_bit(static_cast<unsigned>(overfitting_epochs / 3));
   }
 
   static DevWatch Read(Reader& in);

@@ -66,8 +66,7 @@ std::string MeaningOfTheLoss(const Alphabet& alphabet, const StepOptions& option
                         options.onorm == "target" ? "labels" : "output frames");
   return fmt::format(
       "The loss is minus the log probability ({}) of an utterance's transcript{}; its mean is shown, and 0 "
-      "is "
-      "perfect. TER is the percentage of tokens that are wrong without a language model. Judge a model by "
+      "is perfect. TER is the percentage of tokens that are wrong without a language model. Judge a model by "
       "the dev data's",
       alphabet.is_asg() ? "ASG" : "CTC", divisor);
 }

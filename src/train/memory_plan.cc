@@ -38,8 +38,7 @@ MemoryLimit MemoryLimit::Parse(const std::string& text) {
 std::string MemoryPlan::ToString() const {
   std::string text = fmt::format(
       "{} chunks of {} output frames take {} at the peak (activations {}, model and optimiser {}, scratch "
-      "{}, "
-      "examples {}, program {})",
+      "{}, examples {}, program {})",
       sequences, frames, FormatBytes(peak()), FormatBytes(activations), FormatBytes(model),
       FormatBytes(scratch), FormatBytes(examples), FormatBytes(program));
   if (recomputed_share > 0)
@@ -75,8 +74,7 @@ MemoryPlan PlanMemory(const Device& device, const Network& network, const Denomi
   if (!fits) {
     Fail(
         "minibatches of {} chunks of {} output frames need at least {}, even with recomputation, but {} {}; "
-        "allow "
-        "that much, or use a smaller minibatch, which trains a different model",
+        "allow that much, or use a smaller minibatch, which trains a different model",
         memory.sequences, memory.frames, FormatBytes(memory.peak()),
         limit.given ? "--max-memory is" : "the free memory is", FormatBytes(limit.bytes));
   }

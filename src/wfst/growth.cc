@@ -23,8 +23,7 @@ void Growth::Look() {
   if (memory_limit > 0 && PeakMemory() > memory_limit) {
     Fail(
         "the graph needs more than {} of memory, after {} {}; allow more, or use a more heavily pruned "
-        "language "
-        "model and rescore the lattices",
+        "language model and rescore the lattices",
         FormatBytes(memory_limit), steps_, unit_);
   }
 }

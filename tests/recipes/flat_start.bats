@@ -58,12 +58,10 @@ has_learnt() {
 }
 
 @test "unconstrained examples train" {
-  cd "my data"
-  cp 0.trans_mdl final.mdl
-  echo 1 >num_jobs
-  gzip <lattices >lat.1.gz
-  lattice-best-path ark:lattices ark:/dev/null "ark:| gzip >ali.1.gz"
-  cd ..
+  cp "my data/0.trans_mdl" "my data/final.mdl"
+  echo 1 >"my data/num_jobs"
+  gzip <"my data/lattices" >"my data/lat.1.gz"
+  lattice-best-path "ark:my data/lattices" ark:/dev/null ark:- | gzip >"my data/ali.1.gz"
   "${train[@]}" --tree-dir "my data" --lat-dir "my data" --egs.chunk-width 45,30 --egs.opts '--constrained false'
   nnet3-chain-copy-egs ark:model/egs/valid_diagnostic.cegs ark,t:examples
   grep -q '<End2End> T' examples

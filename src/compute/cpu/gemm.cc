@@ -12,14 +12,12 @@ struct Range {
   int begin, end;
 };
 
-int Pieces(int total, int largest) { return (total + largest - 1) / largest; }
-
 // `total` in nearly equal pieces of at most `largest`, which are multiples of `unit` but for the last.
 struct Partition {
   Partition(int total, int largest, int unit)
       : total(total),
-        step(Pieces(Pieces(total, Pieces(total, largest)), unit) * unit),
-        count(Pieces(total, step)) {}
+        step(cpu::Pieces(cpu::Pieces(total, cpu::Pieces(total, largest)), unit) * unit),
+        count(cpu::Pieces(total, step)) {}
   Range operator[](int i) const { return {i * step, std::min(total, (i + 1) * step)}; }
 
   int total, step, count;

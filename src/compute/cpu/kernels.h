@@ -17,6 +17,8 @@ constexpr int kStripStride = 336, kTransposedStripStride = 112;
 constexpr int kStripFloats = kMaxDepth * kTransposedStripStride;
 static_assert(kStripFloats >= kStripRows * kStripStride);
 
+constexpr int Pieces(int total, int largest) { return (total + largest - 1) / largest; }
+
 // y = r * scale + offset going forwards; dr = dy * scale + r * slope + offset going backwards.
 struct ColumnMap {
   bool rectify;

@@ -6,15 +6,13 @@
 namespace jebena {
 namespace {
 
-int Pieces(int total, int largest) { return (total + largest - 1) / largest; }
-
 // Products of changing rows with fixed weights, a panel of columns at a time.
 class StationaryProduct {
  public:
   StationaryProduct(const cpu::Kernels& kernels, int depth) : kernels_(kernels), depth_(depth) {}
 
   int panel_floats() const { return depth_ * kernels_.panel_width; }
-  int StripsFor(int rows) const { return Pieces(rows, cpu::kStripRows) * slices_; }
+  int StripsFor(int rows) const { return cpu::Pieces(rows, cpu::kStripRows) * slices_; }
 
   void LoadRows(ConstMatrixView rows, MatrixView strips) const {
     ForStrips(rows.rows(), [&](int strip, int first_row, int count, int first_k, int depth) {
@@ -34,7 +32,7 @@ class StationaryProduct {
  private:
   template <class Use>
   void ForStrips(int rows, const Use& use) const {
-    const int step = Pieces(depth_, slices_);
+    const int step = cpu::Pieces(depth_, slices_);
     for (int row = 0, strip = 0; row < rows; row += cpu::kStripRows) {
       for (int k = 0; k < depth_; k += step)
         use(strip++, row, std::min(cpu::kStripRows, rows - row), k, std::min(step, depth_ - k));
@@ -42,7 +40,7 @@ class StationaryProduct {
   }
 
   const cpu::Kernels& kernels_;
-  int depth_, slices_ = Pieces(depth_, cpu::kMaxDepth);
+  int depth_, slices_ = cpu::Pieces(depth_, cpu::kMaxDepth);
 };
 
 // The units that one task owns.
@@ -79,7 +77,7 @@ int MostSequences(const LstmPass& pass) {
 
 void CpuDevice::Lstm(const LstmPass& pass, MatrixView h) {
   constexpr int kGates = 4;
-  const int dim = h.cols(), width = kernels_.panel_width, tasks = Pieces(dim, width);
+  const int dim = h.cols(), width = kernels_.panel_width, tasks = cpu::Pieces(dim, width);
   const StationaryProduct product(kernels_, dim);
   const MatrixView panels = scratch_.Reshape(*this, tasks * kGates, product.panel_floats());
   const MatrixView strips =
@@ -105,7 +103,7 @@ void CpuDevice::Lstm(const LstmPass& pass, MatrixView h) {
 }
 
 void CpuDevice::LstmBackward(const LstmPass& pass, MatrixView dh) {
-  const int dim = dh.cols(), width = kernels_.panel_width, tasks = Pieces(dim, width);
+  const int dim = dh.cols(), width = kernels_.panel_width, tasks = cpu::Pieces(dim, width);
   const StationaryProduct product(kernels_, pass.gates.cols());
   const MatrixView panels = scratch_.Reshape(*this, tasks, product.panel_floats());
   const MatrixView strips =

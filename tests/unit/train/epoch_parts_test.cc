@@ -116,12 +116,12 @@ TEST(DevWatch, WarnsOnlyWhileTheTrainingLossFalls) {
   DevWatch watch;
   std::string warnings;
   for (const auto& [dev, training] :
-       {std::pair{9, 9}, {8, 8}, {9, 9}, {9, 7}, {10, 6}, {11, 5}, {12, 4}, {7, 3}}) {
+       {std::pair{9, 9}, {8, 8}, {9, 9}, {9, 7}, {10, 6}, {11, 5}, {12, 4}, {12, 4}, {12, 4}, {7, 3}}) {
     watch.Note({0, static_cast<double>(dev), 0}, {});
     watch.EndEpoch(training, {});
     warnings += watch.ShouldWarnOfOverfitting() ? 'W' : '.';
   }
-  EXPECT_EQ(warnings, "...WW.W.");
+  EXPECT_EQ(warnings, ".....W..W.");
 }
 
 TEST(ReportLine, HasWav2lettersFieldsAndCountsAllTheTime) {
