@@ -17,7 +17,7 @@ lock_folder() {
   # Descendants are known by a mark in their environment, which outlasts their parents.
   local mark=JEBENA_RUN_$$=$RANDOM$RANDOM
   (
-    trap '' INT HUP
+    trap '' INT HUP TERM # A kill by name reaches this copy of the script too.
     tail --pid=$$ --sleep-interval=0.2 --follow /dev/null
     grep --files-with-matches --null-data --line-regexp "$mark" /proc/[0-9]*/environ | cut -d/ -f3 | xargs -r kill
   ) </dev/null &>/dev/null {descriptor}>&- &

@@ -20,9 +20,9 @@ init_inputs=(data/local/letters/alphabet.txt "$network")
 init_options+=(--alphabet=data/local/letters/alphabet.txt --xconfig="$network")
 feature_cache=exp/feature_cache
 [[ $num_jobs =~ ^[1-9][0-9]*$ ]] || die "--num-jobs must be a positive number, not '$num_jobs'"
-# Several jobs share a batch of 8, so that an average has taken as many steps as one job would.
+# Several jobs share a batch of 8, so that each takes the steps that one job would, at the same rate.
 train_options+=(--num-jobs="$num_jobs" --batch-size=$(((8 + num_jobs - 1) / num_jobs))
-  --warmup-updates=$((200 * num_jobs)) --max-memory="$max_memory")
+  --job-rate-factor=1 --warmup-updates=$((200 * num_jobs)) --max-memory="$max_memory")
 set -- "${more_train_options[@]}"
 while (($# > 0)); do
   [[ $1 == --trainer.* ]] || die "$1 is an option of the chain system"

@@ -3,7 +3,7 @@
 namespace jebena {
 namespace {
 
-bool AllFinite(std::span<const float> values) {
+bool IsFinite(std::span<const float> values) {
   return std::ranges::all_of(values, [](float x) { return std::isfinite(x); });
 }
 
@@ -81,7 +81,7 @@ Matrix UtteranceComputer::IvectorsOfChunks(const std::string& key, int frames, i
   for (int chunk = 0; chunk < chosen.rows(); ++chunk) {
     const int first = chunk * chunk_length, last = std::min(first + chunk_length, outputs) - 1;
     const int row = only != nullptr ? 0 : std::min((first + last) * step / 2 / period, all.rows() - 1);
-    if (!AllFinite(all.Row(row))) Fail("i-vector {} is not finite", row);
+    if (!IsFinite(all.Row(row))) Fail("i-vector {} is not finite", row);
     std::ranges::copy(all.Row(row), chosen.RowData(chunk));
   }
   return chosen;
@@ -93,7 +93,7 @@ void UtteranceComputer::LoadFeatures(ConstMatrixView features, int first_frame, 
   for (const RowLayout::Slot& slot : computation.InputLayout(port).slots()) {
     for (int n = 0; n < slot.sequences; ++n) {
       const int frame = std::clamp(first_frame + n * chunk_frames + slot.time, 0, features.rows() - 1);
-      if (!AllFinite(features.Row(frame))) Fail("frame {} has a feature that is not finite", frame);
+      if (!IsFinite(features.Row(frame))) Fail("frame {} has a feature that is not finite", frame);
       std::ranges::copy(features.Row(frame), input.RowData(slot.first_row + n));
     }
   }

@@ -267,7 +267,8 @@ TEST(Arch, ReadsLayersAndNamesWhatIsWrong) {
            {"RO 1 0 2 3\nL NFEAT 4", "there are 5 labels"},
            {"R 1", "R takes 0 arguments"},
            {"# Nothing.", "no layers"}}) {
-    EXPECT_REFUSED(ArchNetwork(text), message);
+    const std::string& arch = text;
+    EXPECT_REFUSED(ArchNetwork(arch), message);
   }
 }
 
