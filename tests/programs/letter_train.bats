@@ -109,7 +109,7 @@ setup_file() {
   cp -r "$TOY/dev" wrong
   sed -i 'y/abc/bca/' wrong/text
   dev=wrong run -0 train asg --epochs=50 --plateau-epochs=3 --plateau-reduction=1e-30 --early-stop-epochs=4
-  [[ $output == *'by heart'*'Plateau: for 3 epochs'*'lr: 0.000000'*'Stopping early'* ]]
+  [[ $output == *'Plateau: for 3 epochs'*'by heart'*'lr: 0.000000'*'Stopping early'* ]]
   # With no rate left, the last model is the best one that the plateau went back to.
   [[ $(grep Validation <<<"$output" | tail -n 1) =~ loss\ ([0-9.]+) ]]
   [[ ${lines[-1]} == *"with dev loss ${BASH_REMATCH[1]} "* ]]
