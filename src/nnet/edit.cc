@@ -74,7 +74,8 @@ void ScaleNetwork(float scale, Network& network) {
     for (float& value : ParametersOf(entry.component)->values()) value *= scale;
   }
   network.ForEach<Nonlinearity>([&](const std::string&, Nonlinearity& c) {
-    for (double* count : {&c.count, &c.dims_repaired, &c.dims_processed}) *count *= std::abs(scale);
+    for (double* count : {&c.count, &c.dims_repaired, &c.dims_processed, &c.output_gradient_count})
+      *count *= std::abs(scale);
   });
   network.ForEach<BatchNorm>([&](const std::string&, BatchNorm& c) { c.count *= std::abs(scale); });
 }
