@@ -35,14 +35,14 @@ train_options=(
   --trainer.num-chunk-per-minibatch "32,16" --egs.chunk-width "140,100,60"
   --egs.opts "--frames-overlap-per-eg 0 --num-utts-subset 60"
 )
-flat_start_tree=mono
+flat_start_tree=biphone
 flat_start_options=(
   --feat.cmvn-opts "--norm-means=false"
-  --chain.leaky-hmm-coefficient 0.1 --chain.l2-regularize 0.00005
+  --chain.leaky-hmm-coefficient 0.1 --chain.l2-regularize 0.0
   --chain.apply-deriv-weights false --chain.lm-opts "--num-extra-lm-states=200"
   --trainer.max-param-change 2.0 --trainer.num-epochs 5 --trainer.frames-per-iter 250000
   --trainer.optimization.num-jobs-initial 1 --trainer.optimization.num-jobs-final 1
-  --trainer.optimization.initial-effective-lrate 0.002 --trainer.optimization.final-effective-lrate 0.0002
+  --trainer.optimization.initial-effective-lrate 0.003 --trainer.optimization.final-effective-lrate 0.0003
   --trainer.num-chunk-per-minibatch "150=32/300=16/600=8" --egs.opts "--num-utts-subset 60"
 )
 . "$JEBENA_ROOT/egs/common/chain.sh"
