@@ -23,7 +23,7 @@ endif()
 
 # Fused multiply-adds appear only where the source asks for them, so results do not follow the optimiser.
 add_compile_options(-Wall -Wextra -Wno-sign-compare -ffp-contract=off -fno-semantic-interposition
-                    $<$<BOOL:${JEBENA_WERROR}>:-Werror>)
+                    -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= $<$<BOOL:${JEBENA_WERROR}>:-Werror>)
 add_link_options(LINKER:--as-needed LINKER:--no-undefined)
 
 find_package(Threads REQUIRED)

@@ -2,6 +2,14 @@
 
 add_custom_target(programs)
 
+# What nearly every main includes, parsed once.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/standard_headers.cc CONTENT "")
+add_library(standard_headers OBJECT ${PROJECT_BINARY_DIR}/standard_headers.cc)
+target_link_libraries(standard_headers PRIVATE fmt::fmt)
+target_compile_options(standard_headers PRIVATE -O0)
+target_precompile_headers(standard_headers PRIVATE <algorithm> <chrono> <cmath> <functional> <future> <istream> <map>
+  <memory> <optional> <set> <span> <sstream> <string> <unordered_map> <variant> <vector> <fmt/format.h>)
+
 function(jebena_add_folders parent)
   file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${parent}/*/CMakeLists.txt)
   foreach(list IN LISTS lists)
@@ -20,6 +28,16 @@ function(jebena_library name)
   add_library(jebena_${name} SHARED ${sources})
   target_include_directories(jebena_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(jebena_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_LINKS})
+  # Sources compile several at a time, since parsing the standard headers is most of the cost of each. So a name
+  # that is local to a file must be unique in its folder. A Highway source includes itself, and stands alone.
+  set_target_properties(jebena_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+  target_compile_options(jebena_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} includes_itself REGEX "define HWY_TARGET_INCLUDE")
+    if(includes_itself)
+      set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+  endforeach()
 endfunction()
 
 # jebena_programs(USES our libraries...): one program per source file, named after it.
@@ -33,6 +51,7 @@ function(jebena_programs)
     target_link_libraries(${name} PRIVATE ${ARG_USES})
     # Mains hold no inner loops, and compile in half the time without the optimiser.
     target_compile_options(${name} PRIVATE -O0)
+    target_precompile_headers(${name} REUSE_FROM standard_headers)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
     add_dependencies(programs ${name})
   endforeach()
