@@ -28,7 +28,8 @@ uint64_t NumberAt(std::string_view bytes, size_t place, int width, bool big_endi
   return value;
 }
 
-void CheckWav(std::string& bytes) {
+void CheckWav(std::span<char> file) {
+  const std::string_view bytes(file.data(), file.size());
   const bool big_endian = bytes.starts_with("RIFX");
   size_t chunk = 12;
   uint64_t size = NumberAt(bytes, chunk + 4, 4, big_endian);
@@ -47,7 +48,7 @@ void CheckWav(std::string& bytes) {
   const bool streamed = size == 0 ? !outer_size_is_true : size >= kLeastPlaceholder;
   if (!streamed || big_endian) return NeedBytes(bytes, start + size);
   if (bytes.size() > UINT32_MAX) Fail("a streamed WAV file cannot hold more than 4 GB; use FLAC or RF64");
-  const auto patch = [&](size_t place, uint32_t value) { std::memcpy(&bytes[place], &value, sizeof value); };
+  const auto patch = [&](size_t place, uint32_t value) { std::memcpy(&file[place], &value, sizeof value); };
   patch(4, bytes.size() - kChunkHeader);
   patch(chunk + 4, present);
 }
@@ -84,9 +85,10 @@ void CheckOgg(std::string_view bytes) {
 
 }  // namespace
 
-void CheckContainerLength(std::string& bytes) {
+void CheckContainerLength(std::span<char> file) {
+  const std::string_view bytes(file.data(), file.size());
   if (bytes.starts_with("RIFF") || bytes.starts_with("RIFX") || bytes.starts_with("RF64")) {
-    CheckWav(bytes);
+    CheckWav(file);
   } else if (bytes.starts_with("NIST_1A")) {
     CheckSphere(bytes);
   } else if (bytes.starts_with("OggS")) {

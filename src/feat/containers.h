@@ -12,7 +12,7 @@ namespace jebena {
 
 // Refuses a file that ends early. A WAV file that was streamed, with a placeholder for its size, gets the
 // true one.
-void CheckContainerLength(std::string& bytes);
+void CheckContainerLength(std::span<char> file);
 // False for MP3 without a tag that counts its frames: the decoder then estimates the length.
 bool StatesSampleCount(std::string_view bytes);
 

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "feat/audio.h"
+#include "feat/audio_stream.h"
 #include "feat/perturbation.h"
 #include "support/support.h"
 
@@ -40,6 +41,25 @@ TEST(Audio, AStreamedWavIsWholeButACutOneIsRefused) {
   EXPECT_REFUSED(DecodeAudio(whole.substr(0, 200)), "promises 244 bytes, but it has 200");
   EXPECT_REFUSED(DecodeAudio(""), "empty");
   EXPECT_REFUSED(DecodeAudio("<html>Not found</html>"), "not audio");
+}
+
+TEST(Audio, AStreamGivesTheSamplesOfTheWholeFile) {
+  const ScratchFolder folder;
+  Random random(1, "stream");
+  Audio stereo{44100, GaussianMatrix(2, 300000, random)};
+  for (float& sample : stereo.samples.values()) sample *= 3000;
+  std::string bytes = Encoded(stereo, true);
+  for (const int place : {4, 40}) std::memset(&bytes[place], 0, 4);
+  const std::string file = folder.Put("streamed.wav", bytes);
+  for (const int rate : {8000, 44100, 96000}) {
+    const Audio whole = Resample(SelectChannel(DecodeAudio(bytes), -1), rate);
+    std::vector<float> signal;
+    for (AudioStream stream(rate == 8000 ? "cat " + file + " |" : file, rate); stream.Append(signal);)
+      continue;
+    EXPECT_LT(MaxDifference(Matrix(1, std::ssize(signal), signal), whole.samples), 0.1) << rate;
+  }
+  EXPECT_EQ(ReadFile(file), bytes);
+  EXPECT_REFUSED(AudioStream(folder.Put("cut.wav", Encoded(stereo, true).substr(0, 999)), 8000), "cut short");
 }
 
 TEST(Audio, SurvivesDamage) { ExpectSurvivesDamage(Tone(440, 8000, 10), 500); }
