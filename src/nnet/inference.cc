@@ -43,10 +43,10 @@ UtteranceComputer::UtteranceComputer(Device& device, Network network, const std:
   if (!options.ivectors.empty()) ivectors_.emplace(options.ivectors, options.utt2spk);
   if (!options.online_ivectors.empty()) online_ivectors_.emplace(options.online_ivectors);
   if (ivectors_ && online_ivectors_) Fail("give --ivectors or --online-ivectors, not both");
-  if (online_ivectors_ && (options.online_ivector_period < 1 || options.frames_per_chunk < 1)) {
+  if (is_online() && (options.online_ivector_period < 1 || options.frames_per_chunk < 1)) {
     Fail("--online-ivectors needs a positive --online-ivector-period and --frames-per-chunk");
   }
-  const bool given = ivectors_ || online_ivectors_;
+  const bool given = ivectors_ || is_online();
   if (given && engine_.network().DimOf(Node::kInput, "ivector") < 0) {
     Fail("i-vectors were given, but the network has no input 'ivector'");
   }
@@ -61,26 +61,21 @@ UtteranceComputer::UtteranceComputer(Device& device, Network network, const std:
   for (const float prior : priors) log_priors_.push_back(std::log(prior));
 }
 
-Matrix UtteranceComputer::IvectorsOfChunks(const std::string& key, int frames, int chunk_length) {
+Matrix UtteranceComputer::IvectorsOfChunks(ConstMatrixView all, int frames, int chunk_length) {
   // Features and i-vectors may have been cut a little differently.
   constexpr int kMostFramesMissing = 50;
-  if (!ivectors_ && !online_ivectors_) return {};
-  const std::vector<float>* only = ivectors_ ? &ivectors_->At(key) : nullptr;
-  const ConstMatrixView all = only != nullptr
-                                  ? ConstMatrixView(only->data(), 1, static_cast<int>(only->size()))
-                                  : online_ivectors_->At(key).view();
+  if (!ivectors_ && !is_online()) return {};
   const int dim = engine_.network().DimOf(Node::kInput, "ivector"), step = request_.time_step;
   if (all.cols() != dim) Fail("the i-vectors have dimension {}, but the network takes {}", all.cols(), dim);
   const int period = options_.online_ivector_period;
-  if (only == nullptr &&
-      std::abs(int64_t{all.rows()} * period - frames) > int64_t{period} + kMostFramesMissing) {
+  if (is_online() && std::abs(int64_t{all.rows()} * period - frames) > int64_t{period} + kMostFramesMissing) {
     Fail("{} i-vectors at --online-ivector-period={} do not fit {} frames", all.rows(), period, frames);
   }
   const int outputs = (frames + step - 1) / step;
   Matrix chosen((outputs + chunk_length - 1) / chunk_length, dim);
   for (int chunk = 0; chunk < chosen.rows(); ++chunk) {
     const int first = chunk * chunk_length, last = std::min(first + chunk_length, outputs) - 1;
-    const int row = only != nullptr ? 0 : std::min((first + last) * step / 2 / period, all.rows() - 1);
+    const int row = is_online() ? std::min((first + last) * step / 2 / period, all.rows() - 1) : 0;
     if (!IsFinite(all.Row(row))) Fail("i-vector {} is not finite", row);
     std::ranges::copy(all.Row(row), chosen.RowData(chunk));
   }
@@ -107,8 +102,16 @@ void UtteranceComputer::LoadIvectors(ConstMatrixView ivectors, Computation& comp
   }
 }
 
-// A run of the network takes one long chunk, or with online i-vectors several short ones side by side.
 Matrix UtteranceComputer::Compute(ConstMatrixView features, const std::string& key) {
+  if (features.empty()) return {};
+  if (online_ivectors_) return ComputeWith(features, online_ivectors_->At(key));
+  if (!ivectors_) return ComputeWith(features, {});
+  const std::vector<float>& only = ivectors_->At(key);
+  return ComputeWith(features, {only.data(), 1, static_cast<int>(only.size())});
+}
+
+// A run of the network takes one long chunk, or with online i-vectors several short ones side by side.
+Matrix UtteranceComputer::ComputeWith(ConstMatrixView features, ConstMatrixView all_ivectors) {
   // Lengths are rounded up, so that a few plans serve all utterances.
   constexpr int kLongestRun = 384, kLengthUnit = 16, kMostChunksInARun = 8;
   const Network& network = engine_.network();
@@ -117,9 +120,10 @@ Matrix UtteranceComputer::Compute(ConstMatrixView features, const std::string& k
   if (features.cols() != dim)
     Fail("the features have dimension {}, but the network takes {}", features.cols(), dim);
   Matrix output((features.rows() + step - 1) / step, network.DimOf(Node::kOutput, "output"));
-  const int chunk_length = online_ivectors_ ? (options_.frames_per_chunk - 1) / step + 1 : kLongestRun;
+  const int chunk_length = is_online() ? (options_.frames_per_chunk - 1) / step + 1 : kLongestRun;
   const int run_length = chunk_length * std::clamp(kLongestRun / chunk_length, 1, kMostChunksInARun);
-  const Matrix ivectors = IvectorsOfChunks(key, features.rows(), std::min(chunk_length, output.rows()));
+  const Matrix ivectors =
+      IvectorsOfChunks(all_ivectors, features.rows(), std::min(chunk_length, output.rows()));
   for (int first = 0, frames = 0; first < output.rows(); first += frames) {
     frames = std::min(run_length, output.rows() - first);
     const int chunks = (frames - 1) / chunk_length + 1;

@@ -15,6 +15,7 @@ struct InferenceOptions {
   std::string ivectors = {}, utt2spk = {};  // One for each utterance or speaker,
   std::string online_ivectors = {};         // or one every online_ivector_period frames.
   int online_ivector_period = 0;
+  bool ivectors_from_caller = false;  // Online ones, in place of a table.
 };
 
 // Kaldi's options for its computation compiler and GPU allocator, none of which changes a result.
@@ -31,10 +32,12 @@ class UtteranceComputer {
   // One row for every frame_subsampling_factor frames. The first and last frames are repeated for context.
   // `key` finds the utterance's i-vectors.
   Matrix Compute(ConstMatrixView features, const std::string& key = "");
+  Matrix ComputeWith(ConstMatrixView features, ConstMatrixView ivectors);
 
  private:
+  bool is_online() const { return online_ivectors_ || options_.ivectors_from_caller; }
   // A row for each chunk, if the network takes them.
-  Matrix IvectorsOfChunks(const std::string& key, int frames, int chunk_length);
+  Matrix IvectorsOfChunks(ConstMatrixView all, int frames, int chunk_length);
   void LoadFeatures(ConstMatrixView features, int first_frame, int chunk_frames, Computation& computation,
                     int port);
   void LoadIvectors(ConstMatrixView ivectors, Computation& computation, int port);
