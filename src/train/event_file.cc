@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/protobuf.h"
 
 namespace jebena {
 namespace {
@@ -23,24 +24,7 @@ enum ValueField { kTag = 1, kSimpleValue = 2 };
 enum SessionField { kStatus = 1 };
 constexpr int kStatusStart = 1;
 
-template <class T>
-std::string BytesOf(T value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
-std::string Varint(uint64_t value) {
-  std::string bytes;
-  for (; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);
-  return bytes + static_cast<char>(value);
-}
-
-// A field begins with its number and, in the three low bits, how it is encoded.
-std::string Field(int number, int value) { return Varint(number << 3) + Varint(value); }
-std::string Field(int number, double value) { return Varint(number << 3 | 1) + BytesOf(value); }
-std::string Field(int number, float value) { return Varint(number << 3 | 5) + BytesOf(value); }
-std::string Field(int number, const std::string& bytes) {
-  return Varint(number << 3 | 2) + Varint(bytes.size()) + bytes;
-}
+using protobuf::BytesOf, protobuf::Field;
 
 // The checksum is Castagnoli's CRC, rotated and offset.
 std::string WithChecksum(const std::string& bytes) {
