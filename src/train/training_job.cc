@@ -106,13 +106,18 @@ class TrainingJob {
     std::optional<Saver> saver;
     if (!checkpoint_.file.empty()) saver.emplace(options_.checkpoint_interval, [&] { return Save(); });
     Progress progress("examples", options_.expected_examples - trainer_->examples_seen());
+    const Stopwatch clock;
+    double waiting = 0, asked_at = 0;
     while (const auto entry = NextMinibatch(saver)) {
+      waiting += clock.Seconds() - asked_at;
       if (progress.done() == 0) LogPlan(entry->value);
       trainer_->Train(entry->key, entry->value);
       Count(entry->value);
       progress.Advance(entry->value.outputs[0].supervision.num_sequences);
       if (saver) saver->SaveIfDue();
+      asked_at = clock.Seconds();
     }
+    Log("Waited for examples for {:.2f} of {:.2f} seconds", waiting, clock.Seconds());
   }
 
   const TrainingJobOptions& options_;
