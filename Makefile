@@ -5,18 +5,21 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 DEMO_FLAGS ?=
 BENCH_FLAGS ?=
+PREFIX ?= /usr/local
 export JEBENA_BIN := $(abspath $(BUILD))/bin
 
 # $(call configure,ON|OFF): with or without the tests. A folder that was configured before keeps its generator.
 configure = cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) --log-level=WARNING \
 	-DJEBENA_TESTS=$(1) $(CMAKE_FLAGS)
 
-.PHONY: help demo build programs test lint bench clean
+.PHONY: help demo build programs install deb test lint bench clean
 .NOTPARALLEL:
 
 help:
 	@echo "make demo       Train and score a recogniser on 24 minutes of speech from Debian's packages"
 	@echo "make programs   Build the programs, into $(BUILD)/bin"
+	@echo "make install    Install under PREFIX=$(PREFIX), with only jebena in its bin/"
+	@echo "make deb        Make a Debian package, in $(BUILD)"
 	@echo "make build      Build the programs and the tests"
 	@echo "make test       Run the tests"
 	@echo "make lint       Check the layout and style of the C++ and the shell scripts"
@@ -33,6 +36,14 @@ build:
 	@tools/install_packages.sh build test
 	@$(call configure,ON)
 	@cmake --build $(BUILD) --parallel $(JOBS)
+
+install: programs
+	cmake --install $(BUILD) --prefix "$(PREFIX)" >/dev/null
+	@echo "Installed $(PREFIX)/bin/jebena"
+
+deb: programs
+	@tools/install_packages.sh deb
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 demo: programs
 	@tools/install_packages.sh --lists

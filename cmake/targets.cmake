@@ -2,6 +2,10 @@
 
 add_custom_target(programs)
 
+# Under the prefix of an installation. Its bin/ and lib/ lie as those of the build do, so one search path serves both.
+set(JEBENA_HOME libexec/jebena)
+set(relocatable BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH "$ORIGIN/../lib")
+
 # What nearly every main includes, parsed once.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/standard_headers.cc CONTENT "")
 add_library(standard_headers OBJECT ${PROJECT_BINARY_DIR}/standard_headers.cc)
@@ -24,9 +28,14 @@ endfunction()
 function(jebena_library name)
   cmake_parse_arguments(ARG "" "" "USES;LINKS" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-  list(TRANSFORM ARG_USES PREPEND jebena_)
   add_library(jebena_${name} SHARED ${sources})
-  target_include_directories(jebena_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  jebena_check_layer(${name} ${ARG_USES})
+  list(TRANSFORM ARG_USES PREPEND jebena_)
+  target_include_directories(jebena_${name}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:include/jebena>)
+  target_compile_features(jebena_${name} INTERFACE $<INSTALL_INTERFACE:cxx_std_20>)
+  set_target_properties(jebena_${name} PROPERTIES EXPORT_NAME ${name} ${relocatable})
+  install(TARGETS jebena_${name} EXPORT JebenaTargets LIBRARY DESTINATION ${JEBENA_HOME}/lib)
   target_link_libraries(jebena_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_LINKS})
   # Sources compile several at a time, since parsing the standard headers is most of the cost of each. So a name
   # that is local to a file must be unique in its folder. A Highway source includes itself, and stands alone.
@@ -45,6 +54,7 @@ function(jebena_programs)
   cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cc)
   list(TRANSFORM ARG_USES PREPEND jebena_)
+  get_filename_component(subject ${CMAKE_CURRENT_SOURCE_DIR} NAME)
   foreach(source IN LISTS sources)
     get_filename_component(name ${source} NAME_WLE)
     add_executable(${name} ${source})
@@ -52,7 +62,9 @@ function(jebena_programs)
     # Mains hold no inner loops, and compile in half the time without the optimiser.
     target_compile_options(${name} PRIVATE -O0)
     target_precompile_headers(${name} REUSE_FROM standard_headers)
-    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin ${relocatable})
+    install(TARGETS ${name} RUNTIME DESTINATION ${JEBENA_HOME}/bin)
+    set_property(GLOBAL APPEND PROPERTY JEBENA_PROGRAMS "${subject} ${name}")
     add_dependencies(programs ${name})
   endforeach()
 endfunction()

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # install_packages.sh [--lists] GROUP...: installs those Debian or Ubuntu packages of the groups build, test,
-# lint, bench and cluster that are missing. --lists makes sure that apt knows the demo's corpus, which the recipe downloads.
+# lint, bench, deb and cluster that are missing. --lists makes sure that apt knows the demo's corpus, which the recipe downloads.
 set -euo pipefail
 
 declare -A groups=(
@@ -10,6 +10,7 @@ declare -A groups=(
   [lint]="clang-format clang-tidy shellcheck"
   [cluster]="slurmctld slurmd slurm-client iproute2"
   [bench]="time"
+  [deb]="dpkg-dev file"
 )
 
 as_root() {

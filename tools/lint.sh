@@ -13,7 +13,7 @@ failed=()
 
 files() { find "$@" -not -path 'egs/*/data/*' -not -path 'egs/*/exp/*' -not -path 'egs/*/downloads/*' -type f | sort; }
 mapfile -t code < <(files "$@" \( -name '*.cc' -o -name '*.h' -o -name '*.inc' \))
-mapfile -t scripts < <(files "$@" \( -name '*.sh' -o -name '*.pl' -o -name '*.bash' -o -name '*.bats' -o -name run \))
+mapfile -t scripts < <(files "$@" \( -name '*.sh' -o -name '*.pl' -o -name '*.bash' -o -name '*.bats' -o -name run -o -name jebena \))
 
 ((${#code[@]} == 0)) || clang-format --dry-run --Werror "${code[@]}" || failed+=(clang-format)
 printf '%s\n' "${scripts[@]}" | grep . | xargs -r -d '\n' -n 16 -P "$jobs" shellcheck || ((${#scripts[@]} == 0)) ||

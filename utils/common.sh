@@ -2,6 +2,8 @@
 # shellcheck shell=bash
 
 JEBENA_ROOT=$(CDPATH='' cd -P "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# An installation has programs of its own.
+if [[ -f $JEBENA_ROOT/programs.txt ]]; then JEBENA_BIN=$JEBENA_ROOT/bin; fi
 JEBENA_BIN=${JEBENA_BIN:-$JEBENA_ROOT/build/bin}
 if [[ $PATH != "$JEBENA_BIN:$JEBENA_ROOT/utils:$JEBENA_ROOT/steps:"* ]]; then
   PATH=$JEBENA_BIN:$JEBENA_ROOT/utils:$JEBENA_ROOT/steps:$PATH
