@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "base/unicode.h"
 #include "graph/field_mapping.h"
 #include "lm/unknown_words.h"
 
@@ -21,10 +22,17 @@ int main(int argc, char** argv) {
     std::optional<int> unknown = TryParse<int>(map_oov);
     if (!unknown && !map_oov.empty()) unknown = table.Number(map_oov);
     UnknownWordTally tally(table);
-    MapFields(std::span(args).subspan(1), fields, [&](const std::string& symbol) {
+    const auto number_of = [&](const std::string& symbol) {
       const std::optional<int> number = tally.Find(symbol);
       if (!number && !unknown) Fail("'{}' is not in {}; add it, or give --map-oov", symbol, args[0]);
-      return std::to_string(number ? *number : *unknown);
+      return number ? *number : *unknown;
+    };
+    MapFields(std::span(args).subspan(1), fields, [&](const std::string& field) {
+      // A field may be several words with no-break spaces between them.
+      std::vector<int> numbers;
+      for (const std::string& symbol : SplitWords(table.Find(field) ? field : PlainText(field)))
+        numbers.push_back(number_of(symbol));
+      return Join(numbers, " ");
     });
     tally.Check(max_oov_rate);
     if (tally.num_unknown() > 0) {

@@ -2,7 +2,6 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "lm/kneser_ney.h"
-#include "lm/unicode.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;
@@ -24,13 +23,13 @@ int main(int argc, char** argv) {
     KneserNeyEstimator estimator(order);
     if (!unknown.empty()) estimator.AddWord(unknown);
     if (!vocabulary.empty()) {
-      ForEachLine(vocabulary, [&](const std::string& line) {
-        const std::string word = ComposeAccents(SplitFirstWord(line).first);
+      ForEachLineOfWords(vocabulary, [&](const std::string& line) {
+        const std::string word = SplitFirstWord(line).first;
         if (word != "<eps>" && word != "#0") estimator.AddWord(word);
       });
     }
-    ForEachLine(args[0], [&](const std::string& line) {
-      std::vector<std::string> words = SplitWords(ComposeAccents(line));
+    ForEachLineOfWords(args[0], [&](const std::string& line) {
+      std::vector<std::string> words = SplitWords(line);
       for (std::string& word : words) {
         if (!unknown.empty() && !estimator.HasWord(word)) word = unknown;
       }

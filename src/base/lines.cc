@@ -8,12 +8,14 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "base/untrimmed_lines.h"
+#include "base/unicode.h"
 
 namespace jebena {
 namespace {
 
 constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
+// The longest lines in real use are those of spk2utt: this is two million ids of one speaker.
+constexpr size_t kLongestLine = 64 << 20;
 
 bool IsUtf8Text(std::string_view text) {
   namespace utf = boost::locale::utf;
@@ -59,7 +61,13 @@ struct LineSource {
     try {
       int c = source->sbumpc();
       if (c == EOF) return false;
-      for (; c != EOF && c != '\n' && c != '\r'; c = source->sbumpc()) line += static_cast<char>(c);
+      for (; c != EOF && c != '\n' && c != '\r'; c = source->sbumpc()) {
+        if (line.size() == kLongestLine) {
+          Fail("{}, line {}: it is longer than the limit of 64 MiB; is this a text file?", input.name(),
+               line_number + 1);
+        }
+        line += static_cast<char>(c);
+      }
       if (c == '\r' && source->sgetc() == '\n') source->sbumpc();
     } catch (const std::ios_base::failure&) {
       input.BlameProducer();
@@ -124,6 +132,13 @@ void ForEachLine(const std::string& name, FunctionRef<void(const std::string&)> 
       Fail("{}: {}", reader.Place(), error.what());
     }
   }
+}
+
+void ForEachLineOfWords(const std::string& name, FunctionRef<void(const std::string&)> use) {
+  ForEachLine(name, [&](const std::string& line) {
+    const std::string plain(Trim(PlainText(line)));
+    if (!plain.empty()) use(plain);
+  });
 }
 
 void ForEachUntrimmedLine(const std::string& name, FunctionRef<void(const std::string&, int64_t)> use) {

@@ -29,5 +29,11 @@ class LineReader {
 
 // An Error from `use` gains the file and the line.
 void ForEachLine(const std::string& name, FunctionRef<void(const std::string&)> use);
+// For files that hold words and no paths, such as transcripts and lexicons: each line passes through
+// PlainText.
+void ForEachLineOfWords(const std::string& name, FunctionRef<void(const std::string&)> use);
+// For formats in which a blank line, or white space at a line's end, has a meaning. Gives the line's number
+// too.
+void ForEachUntrimmedLine(const std::string& name, FunctionRef<void(const std::string&, int64_t)> use);
 
 }  // namespace jebena

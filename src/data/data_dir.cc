@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 namespace jebena {
 namespace {
@@ -18,7 +19,7 @@ constexpr const char* kSettingsFile = "/feature_settings";
 
 constexpr DataFile kDataFiles[] = {
     {"utt2spk", KeyKind::kUtterance, DataFile::kOneWord},
-    {"text", KeyKind::kUtterance, DataFile::kWords},
+    {"text", KeyKind::kUtterance, DataFile::kTranscript},
     {"segments", KeyKind::kUtterance, DataFile::kSegment},
     {"utt2uniq", KeyKind::kUtterance, DataFile::kOneWord},
     {"utt2lang", KeyKind::kUtterance, DataFile::kOneWord},
@@ -65,6 +66,7 @@ std::string CountWithExample(const std::vector<std::string>& ids) {
 std::span<const DataFile> DataFiles() { return kDataFiles; }
 
 std::string CanonicalValue(const std::string& rest, DataFile::Value value) {
+  if (value == DataFile::kTranscript) return Join(SplitWords(PlainText(rest)), " ");
   if (rest.empty() && value != DataFile::kWords) Fail("the id has nothing after it");
   if (value == DataFile::kAnything) return rest;
   const std::vector<std::string> words = SplitWords(rest);

@@ -18,13 +18,14 @@ enum class KeyKind { kUtterance, kRecording, kSpeaker };
 struct DataFile {
   const char* name;
   KeyKind keys;
-  enum Value { kAnything, kWords, kOneWord, kNumber, kSegment } value;
+  enum Value { kAnything, kWords, kOneWord, kNumber, kSegment, kTranscript } value;
   bool from_audio = false;  // Computed, and void once the audio changes.
 };
 // All but spk2utt, which follows from utt2spk.
 std::span<const DataFile> DataFiles();
 
-// Checks the value, and gives it single spaces unless it is a path or a command.
+// Checks the value, and gives it single spaces unless it is a path or a command. A transcript
+// also passes through PlainText.
 std::string CanonicalValue(const std::string& rest, DataFile::Value value);
 // A line may be repeated, but one key with two values is refused.
 void AddKeyedLine(KeyedLines& lines, const std::string& key, const std::string& rest);

@@ -22,7 +22,7 @@ std::string OneGroupALine(const PhoneGroups& groups) {
 
 Dictionary ReadDictionary(const std::string& path) {
   Dictionary dictionary;
-  ForEachLine(path, [&](const std::string& line) {
+  ForEachLineOfWords(path, [&](const std::string& line) {
     if (line.starts_with(";;;")) return;
     auto [word, rest] = SplitFirstWord(line);
     const size_t variant = word.rfind('(');
@@ -42,7 +42,7 @@ Dictionary ReadDictionary(const std::string& path) {
 IdSet RestrictDictionary(Dictionary& dictionary, const std::vector<std::string>& transcripts) {
   IdSet used;
   for (const std::string& path : transcripts) {
-    for (const auto& [utterance, text] : ReadKeyedLines(path, DataFile::kWords)) {
+    for (const auto& [utterance, text] : ReadKeyedLines(path, DataFile::kTranscript)) {
       for (const std::string& word : SplitWords(text)) used.insert(word);
     }
   }

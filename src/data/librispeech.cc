@@ -33,7 +33,7 @@ void AddChapter(const std::filesystem::path& folder, DataDir& data) {
   const std::string speaker = folder.parent_path().filename().string() + "-" + folder.filename().string();
   const std::string transcripts = folder / (speaker + ".trans.txt");
   if (!FileExists(transcripts)) Fail("{} is missing; unpack the subset again", transcripts);
-  const KeyedLines lines = ReadKeyedLines(transcripts, DataFile::kWords);
+  const KeyedLines lines = ReadKeyedLines(transcripts, DataFile::kTranscript);
   InContext(transcripts, [&] {
     if (lines.empty()) Fail("it is empty; unpack the subset again");
     for (const auto& [utterance, words] : lines) {

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/lines.h"
 #include "base/text.h"
-#include "base/untrimmed_lines.h"
 
 namespace jebena {
 namespace {

@@ -5,8 +5,8 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "decoder/lattice_ops.h"
-#include "lm/unicode.h"
 
 namespace jebena {
 
@@ -54,7 +54,7 @@ std::vector<std::string> LatticeScorer::Hypothesis(const std::string& key, int s
   std::vector<std::string> text;
   if (const auto entry = hypotheses_.find(key); entry != hypotheses_.end()) {
     for (const int word : entry->second.distinct[entry->second.of_setting[setting]]) {
-      text.push_back(ComposeAccents(words_.Symbol(word)));
+      text.push_back(PlainText(words_.Symbol(word)));
     }
   }
   return text;

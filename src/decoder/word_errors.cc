@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "lm/unicode.h"
+#include "base/text.h"
+#include "base/unicode.h"
 
 namespace jebena {
 
@@ -53,7 +54,7 @@ std::string WordErrors::Report() const {
 Transcripts ReadTranscripts(const std::string& rspecifier) {
   Transcripts transcripts;
   for (auto& entry : SequentialReader<std::vector<std::string>>(rspecifier)) {
-    for (std::string& word : entry.value) word = ComposeAccents(std::move(word));
+    entry.value = SplitWords(PlainText(Join(entry.value, " ")));
     transcripts.push_back(std::move(entry));
   }
   std::ranges::sort(transcripts, {}, &Transcripts::value_type::key);

@@ -10,7 +10,6 @@
 #include "base/files.h"
 #include "base/lines.h"
 #include "base/text.h"
-#include "lm/unicode.h"
 
 namespace jebena {
 namespace {
@@ -19,7 +18,7 @@ using PhoneNames = std::unordered_set<std::string>;
 
 Dictionary::PhoneSets ReadPhoneSets(const std::string& path, FunctionRef<void(const std::string&)> check) {
   Dictionary::PhoneSets sets;
-  ForEachLine(path, [&](const std::string& line) {
+  ForEachLineOfWords(path, [&](const std::string& line) {
     sets.push_back(SplitWords(line));
     for (const std::string& phone : sets.back()) check(phone);
   });
@@ -56,7 +55,7 @@ double ParseNumber(const std::string& field, Number kind) {
 // A line has 0, 1 or 4 `numbers` between the word and its phones.
 Pronunciation ParsePronunciation(const std::string& line, int numbers, const PhoneNames& phones) {
   const std::vector<std::string> fields = SplitWords(line);
-  Pronunciation entry = {ComposeAccents(WithoutVariantNumber(fields[0])), {}};
+  Pronunciation entry = {WithoutVariantNumber(fields[0]), {}};
   for (const char* reserved : {"<eps>", "<s>", "</s>", "#0"}) {
     if (entry.word == reserved)
       Fail("{} has a meaning of its own and cannot be a word; remove the line", reserved);
@@ -80,7 +79,7 @@ Pronunciation ParsePronunciation(const std::string& line, int numbers, const Pho
 
 SilenceHabits ReadSentenceSilence(const std::string& path) {
   std::map<std::string, double> values;
-  ForEachLine(path, [&](const std::string& line) {
+  ForEachLineOfWords(path, [&](const std::string& line) {
     const auto [name, number] = SplitFirstWord(line);
     if (name == "overall") return;
     if (name != "<s>" && name != "</s>_s" && name != "</s>_n") {
@@ -95,7 +94,7 @@ SilenceHabits ReadSentenceSilence(const std::string& path) {
 
 std::vector<Pronunciation> ReadLexicon(const std::string& path, int numbers, const PhoneNames& phones) {
   std::vector<Pronunciation> lexicon;
-  ForEachLine(path, [&](const std::string& line) {
+  ForEachLineOfWords(path, [&](const std::string& line) {
     if (!line.starts_with(";;;")) lexicon.push_back(ParsePronunciation(line, numbers, phones));
   });
   if (lexicon.empty()) Fail("{} has no words", path);

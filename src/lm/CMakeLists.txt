@@ -1,3 +1,1 @@
-find_package(Boost REQUIRED COMPONENTS locale)
-
-jebena_library(lm USES wfst LINKS Boost::locale)
+jebena_library(lm USES wfst)

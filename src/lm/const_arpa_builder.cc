@@ -11,9 +11,9 @@
 #include "base/log.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "lm/arpa.h"
 #include "lm/const_arpa.h"
-#include "lm/unicode.h"
 #include "lm/unknown_words.h"
 #include "table/codec.h"
 
@@ -218,7 +218,7 @@ std::vector<SortedNgrams::Level> ReadLevels(const std::string& arpa, const Symbo
       return tally->Find(word,
                          word == kSentenceStart || word == kSentenceEnd ? 0 : std::pow(10, entry.log_prob));
     if (const std::optional<int> known = symbols->Find(word)) return known;
-    return symbols->Find(ComposeAccents(word));
+    return symbols->Find(PlainText(word));
   };
 
   SortedNgrams ngrams;

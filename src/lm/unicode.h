@@ -1,13 +1,4 @@
-// When two spellings are one word.
+// The earlier home of ComposeAccents and FoldCase.
 #pragma once
 
-#include <string>
-
-namespace jebena {
-
-// Normal form C, in which a letter and its accents are one character wherever Unicode has one.
-std::string ComposeAccents(std::string word);
-// The same for words that differ only in case.
-std::string FoldCase(std::string word);
-
-}  // namespace jebena
+#include "base/unicode.h"

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "lm/unicode.h"
+#include "base/unicode.h"
 
 namespace jebena {
 namespace {
@@ -13,16 +13,27 @@ constexpr int kHandful = 5;
 
 }  // namespace
 
+std::optional<int> UnknownWordTally::FindPlainly(const std::string& plain) {
+  if (const std::optional<int> number = words_.Find(plain)) return number;
+  if (folded_words_.empty()) {
+    for (const int number : words_.Numbers()) {
+      const std::string& symbol = words_.Symbol(number);
+      folded_words_.insert(FoldCase(symbol));
+      if (PlainText(symbol) != symbol) respelled_.emplace(PlainText(symbol), number);
+    }
+  }
+  const auto found = respelled_.find(plain);
+  return found == respelled_.end() ? std::nullopt : std::optional(found->second);
+}
+
 std::optional<int> UnknownWordTally::Find(const std::string& word, double weight) {
   std::optional<int> number = words_.Find(word);
-  if (!number) number = words_.Find(ComposeAccents(word));
+  if (!number) number = FindPlainly(PlainText(word));
   if (number) {
     known_ += weight;
     return number;
   }
-  if (num_unknown_++ == 0) {
-    for (const int number : words_.Numbers()) folded_words_.insert(FoldCase(words_.Symbol(number)));
-  }
+  ++num_unknown_;
   unknown_ += weight;
   if (folded_words_.contains(FoldCase(word))) known_in_other_case_ += weight;
   if (examples_.size() < kHandful && std::ranges::count(examples_, word) == 0) examples_.push_back(word);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -13,7 +14,7 @@ class UnknownWordTally {
  public:
   explicit UnknownWordTally(const SymbolTable& words) : words_(words) {}
 
-  // The word's number, as it is spelled or else with its accents composed.
+  // The word's number, as it is spelled or else as PlainText spells it and the lexicon.
   // `weight` is its share of the text.
   std::optional<int> Find(const std::string& word, double weight = 1);
 
@@ -25,8 +26,12 @@ class UnknownWordTally {
   void Check(double most_unknown) const;
 
  private:
+  std::optional<int> FindPlainly(const std::string& plain);
+
   const SymbolTable& words_;
+  // Both are filled when the first word is not found.
   std::unordered_set<std::string> folded_words_;
+  std::unordered_map<std::string, int> respelled_;
   double known_ = 0, unknown_ = 0, known_in_other_case_ = 0;
   int64_t num_unknown_ = 0;
   std::vector<std::string> examples_;

@@ -2,6 +2,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <optional>
+#include <sstream>
 #include <thread>
 
 #include "base/lines.h"
@@ -52,11 +53,9 @@ class ArchiveSource : public EntrySource {
       }
       key += static_cast<char>(c);
     }
-    if (c == EOF && codec_.framing != Framing::kTextOnly) Fail("the archive is cut short inside this key");
+    if (c == EOF) Fail("the archive is cut short inside this key");
     if (c == ' ' || c == '\t') bytes.sbumpc();
-    if (bytes.sgetc() == EOF && codec_.framing != Framing::kTextOnly) {
-      Fail("the archive is cut short after this key");
-    }
+    if (bytes.sgetc() == EOF) Fail("the archive is cut short after this key");
     return true;
   }
 
@@ -64,6 +63,34 @@ class ArchiveSource : public EntrySource {
   ErasedCodec codec_;
   bool permissive_;
   bool ended_ = false;
+};
+
+// Transcripts and the like, which people write: a key and its words on each line.
+class TextSource : public EntrySource {
+ public:
+  TextSource(const ReadSpecifier& specifier, const ErasedCodec& codec)
+      : lines_(specifier.file), codec_(codec), permissive_(specifier.permissive) {}
+
+  ErasedValue Next(std::string& key) override {
+    for (std::string line; lines_.Next(line);) {
+      const auto [first, rest] = SplitFirstWord(line);
+      key = first;
+      std::stringbuf words(rest);
+      Reader in(&words, false);
+      try {
+        return codec_.read(in);
+      } catch (const Error& error) {
+        if (!permissive_) Fail("{}, key {}: {}", lines_.Place(), Excerpt(key), error.what());
+        Warn("{}, key {} is skipped: {}", lines_.Place(), Excerpt(key), error.what());
+      }
+    }
+    return nullptr;
+  }
+
+ private:
+  LineReader lines_;
+  ErasedCodec codec_;
+  bool permissive_;
 };
 
 class ScriptSource : public EntrySource {
@@ -151,6 +178,8 @@ std::unique_ptr<EntrySource> OpenSequential(const std::string& specifier, const 
   std::unique_ptr<EntrySource> source;
   if (parsed.is_script) {
     source = std::make_unique<ScriptSource>(parsed, codec);
+  } else if (codec.framing == Framing::kTextOnly) {
+    source = std::make_unique<TextSource>(parsed, codec);
   } else {
     source = std::make_unique<ArchiveSource>(parsed, codec);
   }

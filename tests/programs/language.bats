@@ -81,6 +81,10 @@ make_dict() {
   printf 'CAF\xc3\x89 a\nN\xcc\x83U b\n' >>dict/lexicon.txt
   prepare_lang.sh dict '<UNK>' tmp lang
   [[ $(printf 'CAFE\xcc\x81 \xc3\x91U\n' | sym2int lang/words.txt) == '6 7' ]]
+  printf 'CAFE\xcc\x81 1\nU 2\n' >decomposed
+  [[ $(printf 'CAF\xc3\x89\xc2\xa0U\n' | sym2int decomposed) == '1 2' ]]
+  printf 'u1 CAFE\xcc\x81\xc2\xa0U\ru2 U' | iconv -f utf-8 -t utf-16 >saved
+  [[ $(printf 'u1 CAF\xc3\x89 U\nu2 U\n' | compute-wer ark:saved ark:-) == '%WER 0.00 [ 0 / 3,'* ]]
 }
 
 @test "estimate-ngram ignores the order of sentences, and follows the vocabulary" {

@@ -23,6 +23,15 @@ TEST(Lines, EveryWayOfSavingGivesTheSameLines) {
   EXPECT_EQ(LinesOf("printf 'a é\\nb\\n' | gzip |"), "a é|b|");
 }
 
+TEST(Lines, WordsLoseWhatPastingAdded) {
+  const ScratchFolder folder;
+  std::string all;
+  ForEachLineOfWords(folder.Put("text", "\u200ecafe\u0301\u00a0no\u00adir\u3000\n\u00a0\nb\u200bc\n"),
+                     [&](const std::string& line) { all += line + "|"; });
+  EXPECT_EQ(all, "caf\u00e9 noir|b c|");
+  EXPECT_EQ(LinesOf(folder.Put("paths", "cafe\u0301\u202fAM.wav")), "cafe\u0301\u202fAM.wav|");
+}
+
 TEST(Lines, FaultsNameTheirPlace) {
   const ScratchFolder folder;
   EXPECT_REFUSED(LinesOf(folder.Put("text", "a\n\ncaf\xe9\n")), "text, line 3: this is not UTF-8");
@@ -30,6 +39,7 @@ TEST(Lines, FaultsNameTheirPlace) {
                  "line 2: no");
   EXPECT_REFUSED(LinesOf(folder.Put("cut.gz", ReadFile("seq 5000 | gzip |").substr(0, 2000))), "cut short");
   EXPECT_REFUSED(LinesOf(folder.path()), "is a folder");
+  EXPECT_REFUSED(LinesOf("/dev/zero"), "line 1: it is longer than the limit");
 }
 
 TEST(Lines, TheUnfinishedLineOfAFailingCommandIsNotUsed) {
