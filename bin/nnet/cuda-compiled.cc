@@ -1,14 +1,16 @@
 #include "base/program.h"
+#include "compute/gpu_survey.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;
   const char* usage =
-      "Tells scripts whether this build can use a GPU. It has no GPU back end, so the status is 1.\n"
+      "Tells scripts whether this build can use a GPU: the status is 0 if it has the CUDA module, and else "
+      "1.\n"
       "Usage: cuda-compiled";
-  static bool asked = false;
+  static bool lacks_module = false;
   const int status = RunProgram(argc, argv, usage, [](Options& options) {
     options.Parse(0);
-    asked = true;
+    lacks_module = !HasGpuModule();
   });
-  return asked ? 1 : status;
+  return lacks_module ? 1 : status;
 }

@@ -1,9 +1,35 @@
 #include "compute/device.h"
 
+#include <thread>
+
 #include "base/log.h"
 #include "compute/cpu/cpu_device.h"
+#include "compute/gpu_module.h"
 
 namespace jebena {
+namespace {
+
+GpuMath ParseGpuMath(const std::string& option) {
+  const char* variable = std::getenv("JEBENA_GPU_MATH");
+  const std::string name = option.empty() && variable != nullptr ? variable : option;
+  if (name.empty() || name == "fp32") return GpuMath::kFp32;
+  if (name == "tf32") return GpuMath::kTf32;
+  if (name == "bf16") return GpuMath::kBf16;
+  Fail("{} must be fp32, tf32 or bf16, not '{}'", option.empty() ? "JEBENA_GPU_MATH" : "--gpu-math", name);
+}
+
+// Until a GPU is free, or has a fault that waiting does not mend.
+GpuSurvey AwaitGpu() {
+  constexpr int kTriesPerLine = 300;
+  for (int tries = 0;; ++tries) {
+    GpuSurvey survey = SurveyGpus();
+    if (!survey.fault.may_pass()) return survey;
+    if (tries % kTriesPerLine == 0) Log("Waiting for a GPU: {}", survey.fault.message);
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+  }
+}
+
+}  // namespace
 
 MatrixView DeviceMatrix::Reshape(Device& device, int rows, int cols) {
   if (static_cast<size_t>(rows) * cols > capacity_) {
@@ -17,20 +43,36 @@ MatrixView DeviceMatrix::Reshape(Device& device, int rows, int cols) {
 SequenceOps& Device::sequence_ops() { Fail("{} cannot run networks over whole sequences", Description()); }
 
 void DeviceOptions::Register(Options& options) {
-  options.Add("use-gpu", &use_gpu, "yes, no, optional or wait");
+  options.Add("use-gpu", &use_gpu,
+              "yes, no, optional (the CPU if no GPU can be used) or wait (for a busy one)");
   options.Add("num-threads", &num_threads, "CPU threads; 0 takes the cores that are free to the job");
+  options.Add("gpu-math", &gpu_math,
+              "Rounding in a GPU's matrix products: fp32, tf32 or bf16; by default JEBENA_GPU_MATH, or fp32");
 }
 
 std::unique_ptr<Device> OpenDevice(const DeviceOptions& options) {
   const std::string& wish = options.use_gpu;
-  if (wish == "yes" || wish == "true" || wish == "wait") {
-    Fail("--use-gpu={}: this build has no GPU back end; give --use-gpu=no or optional to use the CPU", wish);
-  }
-  if (wish != "no" && wish != "false" && wish != "optional") {
+  const bool needed = wish == "yes" || wish == "true" || wish == "wait", optional = wish == "optional";
+  if (!needed && !optional && wish != "no" && wish != "false") {
     Fail("--use-gpu must be yes, no, optional or wait, not '{}'", wish);
   }
+  const GpuMath math = ParseGpuMath(options.gpu_math);
+  if (needed || optional) {
+    const GpuSurvey survey = wish == "wait" ? AwaitGpu() : SurveyGpus();
+    if (!survey.fault) {
+      std::unique_ptr<Device> device = OpenGpu(survey, math, options.num_threads);
+      Log("Running on {}", device->Description());
+      return device;
+    }
+    if (needed) Fail("--use-gpu={}: {}; or give --use-gpu=no to use the CPU", wish, survey.fault.message);
+    if (survey.fault.is_absence()) {
+      LogVerbose(1, "No GPU: {}", survey.fault.message);
+    } else {
+      Warn("The GPU cannot be used: {}", survey.fault.message);
+    }
+  }
   auto device = std::make_unique<CpuDevice>(options.num_threads);
-  Log("{}unning on the {}", wish == "optional" ? "No GPU can be used; r" : "R", device->Description());
+  Log("{}unning on the {}", optional ? "No GPU can be used; r" : "R", device->Description());
   return device;
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/function_ref.h"
@@ -16,9 +17,17 @@ class SequenceOps;
 
 using DeviceMemory = std::unique_ptr<float, std::function<void(float*)>>;
 
-// Views are of device memory unless they are called `host`. Operations run in order but may be deferred:
-// downloads and the results behind `double*` are ready after Synchronize. Every result is the same to the
-// bit for any number of threads. Scratch space grows to fit the largest call, and is then reused.
+// Of a device whose memory is not the host's, in bytes.
+struct OwnMemory {
+  int64_t free;      // When it was opened.
+  int64_t overhead;  // What its operations borrow of that, beyond ScratchBytes.
+  int64_t on_host;   // What its libraries and transfers take of the host's.
+};
+
+// Views are of device memory unless they are called `host`. Operations run in order but may be deferred. What
+// they take from the host they have read when they return. Downloads and the results behind `double*` are
+// ready after Synchronize, and their places must last until then. Every result is the same to the bit for any
+// number of threads. Scratch space grows to fit the largest call, and is then reused.
 class Device {
  public:
   virtual ~Device() = default;
@@ -27,10 +36,12 @@ class Device {
   // For planning: the most scratch space that a chain step takes, and a rough sustained rate of arithmetic.
   virtual int64_t ScratchBytes(const DenominatorGraph& graph, int sequences, int frames) const = 0;
   virtual double NominalFlops() const = 0;
+  virtual std::optional<OwnMemory> own_memory() const { return std::nullopt; }
   // Zeroed.
   virtual DeviceMemory Allocate(size_t floats) = 0;
   virtual void Upload(ConstMatrixView host, MatrixView target) = 0;
   virtual void Download(ConstMatrixView source, MatrixView host) = 0;
+  // Costs nothing if no result is due.
   virtual void Synchronize() = 0;
   // Lends the host threads to independent tasks, which must not call the device.
   virtual void RunOnHost(int tasks, FunctionRef<void(int)> work) = 0;
@@ -47,8 +58,10 @@ class Device {
   virtual void SumColumnSquares(ConstMatrixView x, double* sums) = 0;
   // Multiplies row r by factors(r, 0).
   virtual void ScaleRows(ConstMatrixView factors, MatrixView y) = 0;
-  // y = x * mask, element by element.
+  // y = x * mask, element by element. A mask of fewer rows is repeated.
   virtual void Multiply(ConstMatrixView x, ConstMatrixView mask, MatrixView y) = 0;
+  // Turns P into P - s^2 I, and sets one element to the factor of the step. See OrthonormalRule.
+  virtual void OrthonormalResidual(float scale, MatrixView p, MatrixView factor) = 0;
 
   // Backward passes overwrite dx.
   virtual void Activate(const Activation& activation, ConstMatrixView x, MatrixView y) = 0;
@@ -67,7 +80,8 @@ class Device {
   // `scores`. Unless `gradient` is empty, `scale` times the derivative is added to it.
   virtual void Denominator(const DenominatorGraph& graph, float leak, int sequences, ConstMatrixView scores,
                            float scale, MatrixView gradient, double* log_probability) = 0;
-  // The log of the sum over all paths, and the posterior of each arc.
+  // The log of the sum over all paths, and the posterior of each arc. Posteriors and weights are on the
+  // device.
   virtual void ForwardBackward(const Trellis& trellis, ConstMatrixView scores, std::span<float> posteriors,
                                double* log_probability) = 0;
   // For each arc, adds scale * weight to its element; or sums weight * element.
@@ -102,6 +116,7 @@ struct DeviceOptions {
 
   std::string use_gpu = "optional";
   int num_threads = 0;
+  std::string gpu_math = {};  // Empty for that of JEBENA_GPU_MATH, or else fp32.
 };
 
 // Logs which device was chosen.

@@ -42,9 +42,13 @@ class DropoutOperation : public StepOperation {
   void Backward(GradientSink) override { Apply(dy_, dx_); }
 
  private:
+  // One call for each run of times that have the same sequences.
   void Apply(ConstMatrixView from, MatrixView to) {
-    for (const auto& [time, row, sequences] : LayoutOf(step_.output).slots()) {
-      device_.Multiply(from.Rows(row, sequences), mask_.Rows(0, sequences), to.Rows(row, sequences));
+    const std::vector<RowLayout::Slot>& slots = LayoutOf(step_.output).slots();
+    for (auto run = slots.begin(), end = run; run != slots.end(); run = end) {
+      while (end != slots.end() && end->sequences == run->sequences) ++end;
+      const int first = run->first_row, rows = static_cast<int>(end - run) * run->sequences;
+      device_.Multiply(from.Rows(first, rows), mask_.Rows(0, run->sequences), to.Rows(first, rows));
     }
   }
 

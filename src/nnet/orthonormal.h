@@ -21,8 +21,8 @@ class OrthonormalConstraint {
   MatrixView weights_;
   float scale_;
   DeviceMatrix& scratch_;
-  Matrix host_p_;
-  DeviceMatrix p_;
+  int order_ = std::min(weights_.rows(), weights_.cols());
+  DeviceMatrix p_{device_, order_, order_}, factor_{device_, 1, 1};
 };
 
 }  // namespace jebena

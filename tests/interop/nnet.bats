@@ -108,8 +108,8 @@ EOF
   texts_near ours theirs 0.006
 }
 
-@test "neither build claims a GPU" {
-  run -1 cuda-compiled
+@test "neither build claims a GPU without its CUDA code" {
+  JEBENA_GPU_MODULE='' run -1 cuda-compiled
   run -1 kaldi cuda-compiled
 }
 

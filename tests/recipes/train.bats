@@ -129,7 +129,7 @@ setup() {
   run -1 "${train[@]}" --max-memory 10M
   [[ $output == *'need at least '*' MB'* && ! -e exp/egs ]]
   run -1 "${train[@]}" --use-gpu true
-  [[ $output == *'no GPU back end'* && ! -e exp/egs ]]
+  [[ $output == *'or give --use-gpu=no'* && ! -e exp/egs ]]
 }
 
 @test "--trainer.single-job says that the model will differ" {

@@ -134,8 +134,14 @@ void CpuDevice::ScaleRows(ConstMatrixView factors, MatrixView y) {
 }
 
 void CpuDevice::Multiply(ConstMatrixView x, ConstMatrixView mask, MatrixView y) {
-  CheckSameShape(x, mask, y);
-  ForTiles(x, [&](Tile tile) { kernels_.multiply(tile(x), tile(mask), tile(y)); });
+  CheckSameShape(x, y);
+  JEBENA_CHECK(mask.cols() == x.cols() && (x.empty() || x.rows() % mask.rows() == 0));
+  ForTiles(x, [&](Tile tile) {
+    for (int r = tile.first, end = r + tile.rows, rows = 0; r < end; r += rows) {
+      rows = std::min(end - r, mask.rows() - r % mask.rows());
+      kernels_.multiply(x.Rows(r, rows), mask.Rows(r % mask.rows(), rows), y.Rows(r, rows));
+    }
+  });
 }
 
 void CpuDevice::LogSoftmax(ConstMatrixView x, MatrixView y) {

@@ -30,6 +30,7 @@ class CpuDevice final : public Device, public SequenceOps {
   void SumColumnSquares(ConstMatrixView x, double* sums) override;
   void ScaleRows(ConstMatrixView factors, MatrixView y) override;
   void Multiply(ConstMatrixView x, ConstMatrixView mask, MatrixView y) override;
+  void OrthonormalResidual(float scale, MatrixView p, MatrixView factor) override;
 
   void Activate(const Activation& activation, ConstMatrixView x, MatrixView y) override;
   void ActivateBackward(const Activation& activation, ConstMatrixView x, ConstMatrixView dy,

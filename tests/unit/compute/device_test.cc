@@ -257,7 +257,12 @@ TEST_P(DeviceTest, ForwardBackwardSumsThePaths) {
 }
 
 TEST(OpenDevice, RefusesAGpuThatItCannotGive) {
-  EXPECT_REFUSED(OpenDevice({.use_gpu = "yes"}), "no GPU back end");
+  setenv("JEBENA_GPU_MODULE", "", 1);
+  for (const char* wish : {"yes", "wait"}) EXPECT_REFUSED(OpenDevice({.use_gpu = wish}), "no CUDA module");
+  setenv("JEBENA_GPU_MODULE", "/no/such/module.so", 1);
+  EXPECT_REFUSED(OpenDevice({.use_gpu = "yes"}), "the CUDA module does not load");
+  EXPECT_FALSE(OpenDevice({.use_gpu = "optional"})->own_memory());
+  EXPECT_REFUSED(OpenDevice({.gpu_math = "fp8"}), "must be fp32, tf32 or bf16");
   EXPECT_REFUSED(OpenDevice({.use_gpu = "maybe"}), "must be yes, no");
 }
 
