@@ -29,6 +29,6 @@ int main(int argc, char** argv) {
       Fail("training needs about {} of disk, but {} has {} free", FormatBytes(disk), folder,
            FormatBytes(FreeDisk(folder)));
     }
-    if (!args[2].empty()) WriteFile(args[2], fmt::format("{}M\n", (plan.memory.peak() >> 20) + 1));
+    if (!args[2].empty()) WriteFile(args[2], fmt::format("{}M\n", (plan.memory.host_peak() >> 20) + 1));
   });
 }

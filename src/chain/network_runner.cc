@@ -82,12 +82,18 @@ Computation& ChainRunner::Load(const ChainExample& example, Mode mode, bool appl
   return LoadExample(example, mode, ChainOutputNames(has_xent_), engine_);
 }
 
-ChainScore ChainRunner::Evaluate(Computation& computation, Random random) {
+void ChainRunner::Start(Computation& computation, Random random) {
   computation.Forward(random);
   const auto output = [&](int i) {
     return ChainObjective::Output{computation.Output(i), computation.OutputGradient(i)};
   };
-  return objective_.Evaluate(output(0), has_xent_ ? output(1) : ChainObjective::Output{});
+  objective_.Start(output(0), has_xent_ ? output(1) : ChainObjective::Output{});
+}
+
+ChainScore ChainRunner::Evaluate(Computation& computation, Random random) {
+  Start(computation, random);
+  engine_.device().Synchronize();
+  return score();
 }
 
 }  // namespace jebena

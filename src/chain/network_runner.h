@@ -24,6 +24,9 @@ class ChainRunner {
   Computation& Load(const ChainExample& example, Mode mode, bool apply_deriv_weights = false);
   // The forward pass and the objective; in training, also the gradients of the outputs.
   ChainScore Evaluate(Computation& computation, Random random = {0, "dropout"});
+  // The same without waiting: the score is ready once the device has synchronised.
+  void Start(Computation& computation, Random random);
+  ChainScore score() const { return objective_.score(); }
 
  private:
   Engine& engine_;

@@ -124,38 +124,48 @@ void ChainObjective::Load(const Supervision& supervision, std::span<const float>
          supervision.label_dim, denominator_.num_pdfs);
   }
   trellis_ = MakeTrellis(supervision);
-  posteriors_.resize(trellis_.arcs.size());
+  posteriors_.Reshape(device_, 1, static_cast<int>(trellis_.arcs.size()));
   sequences_ = supervision.num_sequences;
   weight_ = supervision.weight;
   const int rows = static_cast<int>(frame_weights.size());
   device_.Upload({frame_weights.data(), rows, 1}, frame_weights_.Reshape(device_, rows, 1));
 }
 
-ChainScore ChainObjective::Evaluate(const Output& chain, const Output& xent) {
-  double numerator = 0, denominator = 0, squares = 0, cross_entropy = 0;
+void ChainObjective::Start(const Output& chain, const Output& xent) {
+  sums_ = {.frames = static_cast<double>(chain.scores.rows())};
+  const std::span<float> posteriors = posteriors_.view().Row(0);
   const float l2 = weight_ * options_.l2_regularize;
-  if (l2 != 0) device_.SumSquares(chain.scores, &squares);
+  if (l2 != 0) device_.SumSquares(chain.scores, &sums_.squares);
   if (!chain.gradient.empty())
     device_.PenalizeScores(l2, options_.out_of_range_regularize, chain.scores, chain.gradient);
   device_.Denominator(denominator_, options_.leaky_hmm_coefficient, sequences_, chain.scores, -weight_,
-                      chain.gradient, &denominator);
-  device_.ForwardBackward(trellis_, chain.scores, posteriors_, &numerator);
-  if (!chain.gradient.empty()) device_.AddAtArcs(trellis_, posteriors_, weight_, chain.gradient);
+                      chain.gradient, &sums_.denominator);
+  device_.ForwardBackward(trellis_, chain.scores, posteriors, &sums_.numerator);
+  if (!chain.gradient.empty()) device_.AddAtArcs(trellis_, posteriors, weight_, chain.gradient);
 
-  if (!xent.scores.empty()) device_.DotAtArcs(trellis_, posteriors_, xent.scores, &cross_entropy);
+  if (!xent.scores.empty()) device_.DotAtArcs(trellis_, posteriors, xent.scores, &sums_.cross_entropy);
   if (!xent.gradient.empty()) {
     device_.Fill(0, xent.gradient);
-    device_.AddAtArcs(trellis_, posteriors_, weight_ * options_.xent_regularize, xent.gradient);
+    device_.AddAtArcs(trellis_, posteriors, weight_ * options_.xent_regularize, xent.gradient);
   }
   for (const MatrixView gradient : {chain.gradient, xent.gradient}) {
     if (!gradient.empty() && !frame_weights_.view().empty())
       device_.ScaleRows(frame_weights_.view(), gradient);
   }
+}
+
+ChainScore ChainObjective::score() const {
+  const float l2 = weight_ * options_.l2_regularize;
+  return {.log_probability = weight_ * (sums_.numerator - sums_.denominator),
+          .l2_term = -0.5 * l2 * sums_.squares,
+          .cross_entropy = weight_ * sums_.cross_entropy,
+          .frames = weight_ * sums_.frames};
+}
+
+ChainScore ChainObjective::Evaluate(const Output& chain, const Output& xent) {
+  Start(chain, xent);
   device_.Synchronize();
-  return {.log_probability = weight_ * (numerator - denominator),
-          .l2_term = -0.5 * l2 * squares,
-          .cross_entropy = weight_ * cross_entropy,
-          .frames = double{weight_} * chain.scores.rows()};
+  return score();
 }
 
 }  // namespace jebena

@@ -48,6 +48,9 @@ class ChainObjective {
   // The gradients are those of log_probability + l2_term + xent_regularize * cross_entropy, with a penalty on
   // scores beyond kScoreLimit. The cross-entropy's targets, the numerator posteriors, count as constants.
   ChainScore Evaluate(const Output& chain, const Output& xent);
+  // The same without waiting: the score is ready once the device has synchronised.
+  void Start(const Output& chain, const Output& xent);
+  ChainScore score() const;
 
  private:
   Device& device_;
@@ -55,10 +58,12 @@ class ChainObjective {
   DenominatorGraph denominator_;
 
   Trellis trellis_;
-  std::vector<float> posteriors_;
-  DeviceMatrix frame_weights_;
+  DeviceMatrix posteriors_, frame_weights_;
   int sequences_ = 0;
   float weight_ = 1;
+  struct Sums {
+    double frames = 0, numerator = 0, denominator = 0, squares = 0, cross_entropy = 0;
+  } sums_;
 };
 
 }  // namespace jebena

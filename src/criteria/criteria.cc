@@ -55,24 +55,45 @@ class PathTerms {
   }
 
   // One acceptor for all sequences, or one each.
-  std::vector<PathSum> Add(float sign, std::span<const Acceptor> acceptors, ConstMatrixView scores,
-                           MatrixView gradient, bool count_arcs) {
-    std::vector<PathSum> sums;
+  void Add(float sign, std::span<const Acceptor> acceptors, ConstMatrixView scores, MatrixView gradient,
+           bool count_arcs) {
+    signs_.push_back(sign);
+    std::vector<PathSum>& sums = terms_.emplace_back();
     for (size_t n = 0; n < rows.size(); ++n)
       sums.push_back({&acceptors[n % acceptors.size()], rows[n], sign * batch_.weights[n], count_arcs});
     device_.sequence_ops().SumPaths(sums, scores, gradient);
+  }
+
+  // The one wait for the device.
+  std::vector<double> Losses() {
     device_.Synchronize();
-    for (size_t n = 0; n < rows.size(); ++n) losses[n] += sign * sums[n].log_sum;
-    return sums;
+    std::vector<double> losses(rows.size());
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      for (size_t n = 0; n < rows.size(); ++n) losses[n] += signs_[i] * terms_[i][n].log_sum;
+    }
+    return losses;
+  }
+
+  // After Losses.
+  void AddArcCounts(MatrixView transition_gradient) const {
+    for (const std::vector<PathSum>& sums : terms_) {
+      for (const PathSum& sum : sums) {
+        for (size_t i = 0; i < sum.arc_counts.size(); ++i) {
+          TransitionOf(transition_gradient, *sum.acceptor, sum.acceptor->arcs[i]) +=
+              static_cast<float>(sum.scale * sum.arc_counts[i]);
+        }
+      }
+    }
   }
 
  private:
   Device& device_;
   const LabelledBatch& batch_;
+  std::vector<float> signs_;
+  std::vector<std::vector<PathSum>> terms_;
 
  public:
   const std::vector<std::vector<int>> rows = batch_.layout.RowsBySequence();
-  std::vector<double> losses = std::vector<double>(rows.size());
 };
 
 std::vector<double> SegmentationLoss(Device& device, const LabelledBatch& batch, ConstMatrixView transitions,
@@ -92,14 +113,11 @@ std::vector<double> SegmentationLoss(Device& device, const LabelledBatch& batch,
     for (Acceptor& acceptor : acceptors) {
       for (Acceptor::Arc& arc : acceptor.arcs) arc.log_weight = TransitionOf(transitions, acceptor, arc);
     }
-    for (const PathSum& sum : terms.Add(sign, acceptors, batch.scores, gradient, !gradient.empty())) {
-      for (size_t i = 0; i < sum.arc_counts.size(); ++i) {
-        TransitionOf(transition_gradient, *sum.acceptor, sum.acceptor->arcs[i]) +=
-            static_cast<float>(sum.scale * sum.arc_counts[i]);
-      }
-    }
+    terms.Add(sign, acceptors, batch.scores, gradient, !gradient.empty());
   }
-  return terms.losses;
+  std::vector<double> losses = terms.Losses();
+  terms.AddArcCounts(transition_gradient);
+  return losses;
 }
 
 }  // namespace
@@ -113,8 +131,7 @@ std::vector<double> CtcLoss(Device& device, const LabelledBatch& batch, MatrixVi
   PathTerms terms(device, batch);
   terms.Add(-1, acceptors, logs.view(), log_gradient.view(), false);
   if (!gradient.empty()) device.LogSoftmaxBackward(logs.view(), log_gradient.view(), gradient);
-  device.Synchronize();
-  return terms.losses;
+  return terms.Losses();
 }
 
 std::vector<double> AsgLoss(Device& device, const LabelledBatch& batch, ConstMatrixView transitions,

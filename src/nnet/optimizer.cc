@@ -82,14 +82,20 @@ double Optimizer::LimitChanges(bool count) {
   return scale;
 }
 
-bool Optimizer::Move(Computation& computation, double scale) {
+bool Optimizer::Move(Computation& computation, double scale, Verdict go_on) {
   const bool back = scale < 0;
+  // The preconditioners learn from their first minibatch as soon as they see it.
+  if (steps_ == 0) {
+    device_.Synchronize();
+    if (!go_on()) return false;
+  }
   for (Layer& layer : layers_) layer.has_gradient = false;
   computation.Backward([&](int component, const BlockMatrix& input, ConstMatrixView output_gradient) {
     Observe(*std::ranges::lower_bound(layers_, component, {}, &Layer::component), input, output_gradient,
             back);
   });
   device_.Synchronize();
+  if (!go_on()) return false;
   device_.RunOnHost(static_cast<int>(layers_.size()), [&](int i) {
     Layer& layer = layers_[i];
     if (layer.has_gradient && layer.in) layer.in_scale = layer.in->Digest();
@@ -113,10 +119,10 @@ bool Optimizer::Move(Computation& computation, double scale) {
   return true;
 }
 
-bool Optimizer::Step(Computation& computation, Random random, double scale) {
+bool Optimizer::Step(Computation& computation, Random random, double scale, Verdict go_on) {
   constexpr int kConstraintPeriod = 4;
   JEBENA_CHECK(scale > 0);
-  if (!Move(computation, scale)) return false;
+  if (!Move(computation, scale, go_on)) return false;
   for (Layer& layer : layers_) {
     if (layer.has_gradient && layer.constraint && random.For(layer.component).Below(kConstraintPeriod) == 0)
       layer.constraint->Step();
@@ -124,9 +130,9 @@ bool Optimizer::Step(Computation& computation, Random random, double scale) {
   return true;
 }
 
-bool Optimizer::StepBack(Computation& computation, double scale) {
+bool Optimizer::StepBack(Computation& computation, double scale, Verdict go_on) {
   JEBENA_CHECK(scale > 0 && options_.momentum == 0);
-  return Move(computation, -scale);
+  return Move(computation, -scale, go_on);
 }
 
 void Optimizer::Save(Writer& out) const {

@@ -22,13 +22,19 @@ class Optimizer {
  public:
   Optimizer(Engine& engine, const OptimizerOptions& options);
 
+  // Whether to go on, judged by results that the device still owed when the step began. Asking this late
+  // saves a wait.
+  using Verdict = FunctionRef<bool()>;
+  static constexpr auto kGoOn = [] { return true; };
+
   // Runs the backward pass and updates the parameters. If the update is not finite, changes nothing and
-  // returns false. `random` picks the components that are constrained.
-  bool Step(Computation& computation, Random random, double scale = 1);
+  // returns false. `random` picks the components that are constrained. After the first, a step waits for the
+  // device twice: for the statistics of the natural gradient, and for the lengths that max-change limits.
+  bool Step(Computation& computation, Random random, double scale = 1, Verdict go_on = kGoOn);
   // Backstitch (Wang et al., Interspeech 2017) is StepBack(a), and then Step with the scale 1 + a on a fresh
   // gradient of the same minibatch. Only that second half decays the parameters, by as much as a plain step,
   // constrains them and teaches the preconditioners. Max-change acts before the scale.
-  bool StepBack(Computation& computation, double scale);
+  bool StepBack(Computation& computation, double scale, Verdict go_on = kGoOn);
   // How often max-change cut the updates.
   void LogMaxChange() const;
   // The share of an update's length that max-change has left, on average.
@@ -55,7 +61,7 @@ class Optimizer {
   };
 
   // A negative scale is a step back.
-  bool Move(Computation& computation, double scale);
+  bool Move(Computation& computation, double scale, Verdict go_on);
   void Observe(Layer& layer, const BlockMatrix& input, ConstMatrixView output_gradient, bool frozen);
   void ComputeChange(Layer& layer, double decay_weight);
   // The scale that keeps the whole update within max_param_change, after each layer has been limited.

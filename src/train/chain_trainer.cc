@@ -55,7 +55,7 @@ void ChainTrainerOptions::WriteWhatMatters(Writer& out) const {
 ChainTrainer::ChainTrainer(Device& device, Network network, const Fst& den,
                            const ChainTrainerOptions& options)
     : options_(options),
-      memory_limit_(MemoryLimit::Parse(options.max_memory)),
+      memory_limit_(MemoryLimit::For(device, options.max_memory)),
       engine_(device, std::move(network)),
       runner_(engine_, den, options.chain),
       optimizer_(engine_, options.optimizer) {
@@ -128,11 +128,12 @@ Computation& ChainTrainer::Load(const ChainExample& minibatch) {
 }
 
 bool ChainTrainer::Step(Computation& computation) {
-  const ChainScore score = runner_.Evaluate(computation, Random(options_.srand, "dropout").For(minibatches_));
+  runner_.Start(computation, Random(options_.srand, "dropout").For(minibatches_));
   const Random constraints = Random(options_.srand, "constraints").For(minibatches_++);
-  if (!score.is_finite() || !optimizer_.Step(computation, constraints)) return false;
+  if (!optimizer_.Step(computation, constraints, 1, [&] { return runner_.score().is_finite(); }))
+    return false;
   computation.RecordStatistics();
-  Record(score);
+  Record(runner_.score());
   return true;
 }
 
@@ -153,15 +154,15 @@ bool ChainTrainer::BackstitchIsDue() const {
 bool ChainTrainer::Backstitch(const ChainExample& minibatch, Computation& computation) {
   const Random masks = Random(options_.srand, "dropout").For(minibatches_);
   const Random constraints = Random(options_.srand, "constraints").For(minibatches_++);
-  const ChainScore score = runner_.Evaluate(computation, masks);
-  if (!score.is_finite() || !optimizer_.StepBack(computation, options_.backstitch_scale)) return false;
+  const auto is_finite = [&] { return runner_.score().is_finite(); };
+  runner_.Start(computation, masks);
+  if (!optimizer_.StepBack(computation, options_.backstitch_scale, is_finite)) return false;
+  const ChainScore score = runner_.score();
   computation.RecordStatistics();
   // The backward pass has used the inputs' place in the arena.
   Computation& again = Load(minibatch);
-  if (!runner_.Evaluate(again, masks).is_finite() ||
-      !optimizer_.Step(again, constraints, 1 + options_.backstitch_scale)) {
-    return false;
-  }
+  runner_.Start(again, masks);
+  if (!optimizer_.Step(again, constraints, 1 + options_.backstitch_scale, is_finite)) return false;
   Record(score);
   return true;
 }

@@ -35,6 +35,7 @@ class ChainTrainer {
 
   // Skipped ones included.
   int64_t examples_seen() const { return examples_trained_ + examples_skipped_; }
+  const ChainScore& total_score() const { return total_; }
 
   // Fits the engine to the memory limit for this shape of minibatch, and logs a plan that raises the peak.
   const MemoryPlan& PlanFor(const ChainExample& minibatch);

@@ -18,9 +18,11 @@ Posterior FrameClasses(const Supervision& supervision, Device& device) {
   // Every frame reads the same row of zeros.
   const DeviceMatrix zeros(device, 1, supervision.label_dim);
   std::vector<float> posteriors(trellis.arcs.size());
+  const DeviceMatrix on_device(device, 1, static_cast<int>(posteriors.size()));
   double total = 0;
   device.ForwardBackward(trellis, {zeros.view().data(), supervision.num_frames(), supervision.label_dim, 0},
-                         posteriors, &total);
+                         on_device.view().Row(0), &total);
+  device.Download(on_device.view(), {posteriors.data(), 1, on_device.view().cols()});
   device.Synchronize();
   for (size_t i = 0; i < posteriors.size(); ++i)
     classes[trellis.arcs[i].row].emplace_back(trellis.arcs[i].col, supervision.weight * posteriors[i]);
@@ -35,6 +37,7 @@ void AccumulateLda(const ChainExample& example, Engine& engine, std::optional<Ld
   computation.Forward();
   Matrix vectors(computation.Output(0).rows(), computation.Output(0).cols());
   device.Download(computation.Output(0), vectors);
+  device.Synchronize();
 
   const Supervision& supervision = example.outputs[0].supervision;
   if (!stats) stats.emplace(supervision.label_dim, vectors.cols());

@@ -35,12 +35,32 @@ MemoryLimit MemoryLimit::Parse(const std::string& text) {
   return {InContext("--max-memory", [&] { return ParseBytes(text); }), true};
 }
 
+MemoryLimit MemoryLimit::For(const Device& device, const std::string& text) {
+  const MemoryLimit wish = Parse(text);
+  const std::optional<OwnMemory> gpu = device.own_memory();
+  if (!gpu) return wish;
+  const bool binds = wish.given && wish.bytes <= gpu->free;
+  return {binds ? wish.bytes : gpu->free, binds, true};
+}
+
+std::string MemoryLimit::ToString() const {
+  const char* name = given ? "--max-memory" : of_gpu ? "the GPU's free memory" : "the free memory";
+  return fmt::format("{} is {}", name, FormatBytes(bytes));
+}
+
+void MemoryPlan::MoveToGpu(const OwnMemory& gpu, int64_t model_on_gpu) {
+  beside_gpu = gpu.on_host + program + model + std::exchange(examples, 0);
+  program = gpu.overhead;
+  model = model_on_gpu;
+}
+
 std::string MemoryPlan::ToString() const {
   std::string text = fmt::format(
       "{} chunks of {} output frames take {} at the peak (activations {}, model and optimiser {}, scratch "
       "{}, examples {}, program {})",
       sequences, frames, FormatBytes(peak()), FormatBytes(activations), FormatBytes(model),
       FormatBytes(scratch), FormatBytes(examples), FormatBytes(program));
+  if (beside_gpu > 0) text += fmt::format(" on the GPU and {} on the host", FormatBytes(beside_gpu));
   if (recomputed_share > 0)
     text += fmt::format(", with {:.0f}% more work to recompute activations", 100 * recomputed_share);
   return text + fmt::format(", and about {:.0f} ms a step", std::ceil(1000 * seconds_per_step));
@@ -64,6 +84,8 @@ MemoryPlan PlanMemory(const Device& device, const Network& network, const Denomi
     const Plan::Value& input = plan.values[port.value];
     memory.examples += kMinibatchesHeld * input.layout.rows() * (input.cols + 3) * kFloat;
   }
+  if (const auto gpu = device.own_memory())
+    memory.MoveToGpu(*gpu, network.NumParameters() * kFloat + Optimizer::StateBytes(network, optimizer));
   memory.scratch = device.ScratchBytes(denominator, memory.sequences, memory.frames) +
                    Optimizer::ScratchBytes(network, plan);
   memory.scratch += std::max<int64_t>(least_fixed - memory.fixed(), 0);
@@ -73,10 +95,9 @@ MemoryPlan PlanMemory(const Device& device, const Network& network, const Denomi
   memory.activations = static_cast<int64_t>(plan.arena_floats) * kFloat;
   if (!fits) {
     Fail(
-        "minibatches of {} chunks of {} output frames need at least {}, even with recomputation, but {} {}; "
+        "minibatches of {} chunks of {} output frames need at least {}, even with recomputation, but {}; "
         "allow that much, or use a smaller minibatch, which trains a different model",
-        memory.sequences, memory.frames, FormatBytes(memory.peak()),
-        limit.given ? "--max-memory is" : "the free memory is", FormatBytes(limit.bytes));
+        memory.sequences, memory.frames, FormatBytes(memory.peak()), limit.ToString());
   }
   memory.recomputed_share = PlanWork(plan) / plain_work - 1;
   memory.seconds_per_step =

@@ -46,7 +46,7 @@ RunPlan PlanRun(const Device& device, const Network& network, const Fst& den, co
   const FrameContext context = ContextOf(network);
   const int extra_rows = context.left + context.right + step / 2 * 2;
   const DenominatorGraph graph = MakeDenominatorGraph(den, network.DimOf(Node::kOutput, "output"));
-  const MemoryLimit limit = MemoryLimit::Parse(options.max_memory);
+  const MemoryLimit limit = MemoryLimit::For(device, options.max_memory);
   double seconds_per_frame = 0;
   // Twice round, because a job keeps the buffers of every shape that it has met.
   for (int round = 0; round < 2; ++round) {
