@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "compute/operands.h"
+#include "compute/image_grid.h"
 
 namespace jebena {
 
@@ -40,6 +40,22 @@ struct LstmPass {
   std::span<const StepRows> steps;  // In the order of the recurrence.
   MatrixView gates;                 // z; the forward pass leaves [i f g o], and the backward pass dz.
   MatrixView cells;
+};
+
+// Four scans of each image, one from each corner, with the mean of their h as the output. In the first, with
+// ^ for the pixel above and < for the one before, both zero outside the image,
+//
+//   [i f lambda o g] = [sigmoid sigmoid sigmoid sigmoid tanh](W x + b + U h^ + V h<)
+//   c = i g + f (lambda c^ + (1 - lambda) c<),   h = o tanh(c).
+struct MdlstmPass {
+  static constexpr int kGates = 5;
+  // Room for the gates, c and h, and later for the derivative by x.
+  static int StateCols(int input_dim, int dim) { return std::max((kGates + 2) * dim, input_dim); }
+  int dim() const { return parameters.rows() / (DiagonalScan::kDirections * kGates); }
+
+  ConstMatrixView parameters;  // [W b U V], by direction and then by gate.
+  const ImageGrid* grid;
+  MatrixView state;  // A row for each direction of each pixel, in an order that is the device's own.
 };
 
 // Rows that share their mean and variance. With no table, each row is alone.
@@ -77,12 +93,13 @@ struct PathSum {
 // One update of parameters w from a gradient g; nnet/gradient_descent.h has the rules.
 //
 //   g = scale g + decay w,   m = first_keep m + first_take g,   v = second_keep v + (1 - second_keep) g^2
-//   w = shrink w - rate m / (second_scale sqrt(v) + epsilon)
+//   w = shrink w - rate (m + ahead g) / (second_scale sqrt(v) + epsilon)
 //
 // Without v there is no division, and without m, g stands for it.
 struct Descent {
   float scale = 1, decay = 0, shrink = 1, rate = 0;
   float first_keep = 0, first_take = 1, second_keep = 0, second_scale = 1, epsilon = 0;
+  float ahead = 0;
 };
 
 class SequenceOps {
@@ -123,6 +140,11 @@ class SequenceOps {
   virtual void Lstm(const LstmPass& pass, MatrixView h) = 0;
   // dh is lost.
   virtual void LstmBackward(const LstmPass& pass, MatrixView dh) = 0;
+
+  virtual void Mdlstm(const MdlstmPass& pass, ConstMatrixView x, MatrixView y) = 0;
+  // Overwrites the gradient of the parameters, and dx unless that is empty. The state is lost.
+  virtual void MdlstmBackward(const MdlstmPass& pass, ConstMatrixView x, ConstMatrixView dy, MatrixView dx,
+                              MatrixView gradient) = 0;
 
   // Forward-backward, in logs of double precision. No two sums of a call may share a row. Unless `gradient`
   // is empty, each adds its scale times the derivative of its log_sum.

@@ -33,7 +33,9 @@ const std::vector<std::pair<std::string, Component>>& ComponentTypes() {
       {LayerNorm::kType, LayerNorm{}},
       {Gain::kType, Gain{}},
       {ElementDropout::kType, ElementDropout{}},
-      {BandMask::kType, BandMask{}}};
+      {BandMask::kType, BandMask{}},
+      {Mdlstm::kType, Mdlstm{}},
+      {HeightSum::kType, HeightSum{}}};
   return kTypes;
 }
 
@@ -142,11 +144,11 @@ Component ComponentOfType(const std::string& type) {
 }
 
 int InputDim(const Component& component) {
-  if (const Sliding* sliding = SlidingOf(component)) return sliding->height * sliding->channels;
+  if (const Sliding* sliding = SlidingOf(component)) return sliding->input_height() * sliding->channels;
   return std::visit(
       Overloaded{[](const Affine& c) { return c.weight_cols() / static_cast<int>(c.time_offsets.size()); },
-                 [](const Lstm& c) { return c.input_dim; }, [](const Glu& c) { return 2 * c.dim; },
-                 [&](const auto&) { return OutputDim(component); }},
+                 [](const Lstm& c) { return c.input_dim; }, [](const Mdlstm& c) { return c.input_dim; },
+                 [](const Glu& c) { return 2 * c.dim; }, [&](const auto&) { return OutputDim(component); }},
       component);
 }
 

@@ -75,7 +75,8 @@ struct Normalize {
   float target_rms = 1;
 };
 
-// Kaldi's GeneralDropoutComponent: a sequence has one mask for all its frames.
+// Kaldi's GeneralDropoutComponent: a sequence has one mask for all its frames, and an image for all its
+// pixels.
 struct Dropout {
   int dim = 0;
   float proportion = 0.5F;
@@ -101,7 +102,7 @@ struct NoOp {
 
 using Component =
     std::variant<Affine, Nonlinearity, BatchNorm, Normalize, Dropout, NoOp, TimeMask, Convolution, Pooling,
-                 Lstm, Pointwise, Glu, LayerNorm, Gain, ElementDropout, BandMask>;
+                 Lstm, Pointwise, Glu, LayerNorm, Gain, ElementDropout, BandMask, Mdlstm, HeightSum>;
 
 // Kaldi's name for the type.
 std::string TypeName(const Component& component);

@@ -5,15 +5,22 @@
 #include "nnet/plan_memory.h"
 
 namespace jebena {
+namespace {
+
+Workspace Backwards(Workspace workspace) {
+  workspace.backward = true;
+  return workspace;
+}
+
+}  // namespace
 
 Computation::Computation(Plan plan, Device& device, Network& network,
                          const std::vector<DeviceMatrix>& parameters, float* arena, ConstMatrixView ones)
-    : plan_(std::move(plan)),
-      workspace_{device, network, plan_, parameters, arena, ones, false, &random_},
-      forward_(BindOperations(workspace_)) {
-  Workspace second = workspace_;
-  second.backward = true;
-  if (!plan_.backward.empty()) backward_ = BindOperations(second);
+    : plan_(std::move(plan)), workspace_{device, network, plan_, parameters, arena, ones, false, &random_} {
+  if (std::ranges::any_of(plan_.values, &Plan::Value::recomputed))
+    backward_ = BindOperations(Backwards(workspace_));
+  forward_ =
+      BindOperations(backward_.empty() && !plan_.backward.empty() ? Backwards(workspace_) : workspace_);
 }
 
 void Computation::Forward(Random random) {
@@ -24,7 +31,8 @@ void Computation::Forward(Random random) {
 void Computation::Backward(GradientSink sink) {
   JEBENA_CHECK(plan_.request.mode == Mode::kTraining);
   for (const auto& [step, recompute] : plan_.backward) {
-    recompute ? backward_[step]->Recompute() : backward_[step]->Backward(sink);
+    Operation& operation = *(backward_.empty() ? forward_ : backward_)[step];
+    recompute ? operation.Recompute() : operation.Backward(sink);
   }
 }
 

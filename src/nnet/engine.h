@@ -34,7 +34,8 @@ class Computation {
   Plan plan_;
   Random random_{0, "dropout"};
   Workspace workspace_;
-  // The two passes find a recomputed value in different places, so each has its own binding of the steps.
+  // The two passes find a recomputed value in different places, so if there is one, the backward pass has a
+  // binding of its own.
   std::vector<std::unique_ptr<Operation>> forward_, backward_;
 };
 

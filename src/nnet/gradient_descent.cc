@@ -12,14 +12,26 @@ bool IsAdam(const DescentOptions& options) { return options.optimizer != "sgd"; 
 int Moments(const DescentOptions& options) { return IsAdam(options) ? 2 : options.momentum != 0 ? 1 : 0; }
 
 void Check(const DescentOptions& options) {
-  if (options.optimizer != "sgd" && options.optimizer != "adam" && options.optimizer != "adamw")
-    Fail("--optimizer={} is none of sgd, adam and adamw", options.optimizer);
+  const std::string& name = options.optimizer;
+  if (name != "sgd" && name != "adam" && name != "adamw" && name != "nadam")
+    Fail("--optimizer={} is none of sgd, adam, adamw and nadam", name);
+  if (name == "nadam" && options.beta1 == 0) Fail("Nadam needs a --beta1 above 0; without one, use Adam");
   for (const float keep : {options.momentum, options.beta1, options.beta2}) {
     if (!(keep >= 0 && keep < 1)) Fail("--momentum, --beta1 and --beta2 must be at least 0, and below 1");
   }
   if (IsAdam(options) && options.momentum != 0) Fail("--momentum is for --optimizer=sgd; Adam's is --beta1");
   if (!(options.epsilon > 0)) Fail("--epsilon must be positive");
   if (!(options.weight_decay >= 0)) Fail("--weight-decay must not be negative");
+}
+
+void LookAhead(double beta1, int step, float rate, Descent& rule) {
+  const auto mu = [&](int t) { return beta1 * (1 - std::pow(0.96, 0.004 * t) / 2); };
+  double product = 1;
+  for (int t = 1; t <= step && 1 - product < 1; ++t) product *= mu(t);
+  const double of_gradient = (1 - mu(step)) / (1 - product),
+               of_mean = mu(step + 1) / (1 - product * mu(step + 1));
+  rule.rate = static_cast<float>(rate * of_mean);
+  rule.ahead = static_cast<float>(of_gradient / of_mean);
 }
 
 Descent RuleAt(const DescentOptions& options, int step, float rate, float scale) {
@@ -32,13 +44,14 @@ Descent RuleAt(const DescentOptions& options, int step, float rate, float scale)
   rule.rate = static_cast<float>(rate / (1 - std::pow(double{options.beta1}, step)));
   rule.second_scale = static_cast<float>(1 / std::sqrt(1 - std::pow(double{options.beta2}, step)));
   rule.epsilon = options.epsilon;
+  if (options.optimizer == "nadam") LookAhead(options.beta1, step, rate, rule);
   return rule;
 }
 
 }  // namespace
 
 void DescentOptions::Register(Options& options) {
-  options.Add("optimizer", &optimizer, "sgd, adam or adamw");
+  options.Add("optimizer", &optimizer, "sgd, adam, adamw or nadam");
   options.Add("momentum", &momentum, "SGD's momentum");
   options.Add("beta1", &beta1, "How much of its mean gradient Adam keeps at each step");
   options.Add("beta2", &beta2, "How much of its mean squared gradient Adam keeps at each step");

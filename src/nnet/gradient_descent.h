@@ -3,8 +3,10 @@
 //   sgd     g += decay w;   m = momentum m + g;                      w -= rate m
 //   adam    g += decay w;   m and v are running means of g and g^2;  w -= rate m' / (sqrt(v') + epsilon)
 //   adamw   w -= rate decay w, and then as adam with no decay
+//   nadam   as adam, with m' = (1 - mu(t)) g / (1 - P(t)) + mu(t + 1) m / (1 - P(t + 1))
 //
-// where m' = m / (1 - beta1^t) and v' = v / (1 - beta2^t) at step t.
+// where m' = m / (1 - beta1^t) and v' = v / (1 - beta2^t) at step t. Nadam (Dozat, 2016) has
+// mu(t) = beta1 (1 - 0.96^(0.004 t) / 2) and P(t) = mu(1) ... mu(t).
 #pragma once
 
 #include "nnet/engine.h"

@@ -24,16 +24,18 @@ void DrawFactors(const Dropout& dropout, Random draws, std::span<float> mask) {
   }
 }
 
-// A mask for each sequence.
+// A mask for each sequence, or for each image.
 class DropoutOperation : public StepOperation {
  public:
   using StepOperation::StepOperation;
 
   void Forward(Random random) override {
     const Dropout& dropout = *ComponentAt<Dropout>(step_.component);
-    for (int n = 0; n < host_mask_.rows(); ++n) {
-      (dropout.zeroed_limit > 0 ? ZeroColumnRegions : DrawFactors)(
-          dropout, random.For(step_.component).For(n), host_mask_.Row(n));
+    for (int n = 0, top = 0; n < std::ssize(step_.heights); top += step_.heights[n++]) {
+      for (int row = top; row < top + step_.heights[n]; ++row) {
+        (dropout.zeroed_limit > 0 ? ZeroColumnRegions : DrawFactors)(
+            dropout, random.For(step_.component).For(n), host_mask_.Row(row));
+      }
     }
     device_.Upload(host_mask_, mask_);
     Apply(x_, y_);

@@ -38,6 +38,29 @@ void CheckNames(const Items& items, const char* what) {
   }
 }
 
+// Along one axis, by node. `after` gives the size of a component's output from that of its input.
+std::vector<int> SizesOfNodes(const Network& network, const std::vector<int>& order, int input_size,
+                              const char* what, int (*after)(const Component&, int)) {
+  std::vector<int> sizes(network.nodes.size(), input_size);
+  for (const int index : order) {
+    const Node& node = network.nodes[index];
+    if (node.kind == Node::kInput) continue;
+    const std::string& first = node.input.parts[0][0].node;
+    sizes[index] = sizes[network.NodeIndex(first)];
+    for (const std::vector<Term>& part : node.input.parts) {
+      for (const Term& term : part) {
+        if (sizes[network.NodeIndex(term.node)] == sizes[index]) continue;
+        Fail("'{}' reads '{}' and '{}', whose strides or paddings give them different {}", node.name, first,
+             term.node, what);
+      }
+    }
+    if (node.kind == Node::kComponent)
+      sizes[index] =
+          after(network.components[network.ComponentIndex(node.component)].component, sizes[index]);
+  }
+  return sizes;
+}
+
 }  // namespace
 
 int Network::NodeIndex(std::string_view name) const {
@@ -135,24 +158,24 @@ FrameContext ContextOf(const Network& network) {
 }
 
 std::vector<int> FramesOfNodes(const Network& network, const std::vector<int>& order, int input_frames) {
-  std::vector<int> frames(network.nodes.size(), input_frames);
-  for (const int index : order) {
-    const Node& node = network.nodes[index];
-    if (node.kind == Node::kInput) continue;
-    const std::string& first = node.input.parts[0][0].node;
-    frames[index] = frames[network.NodeIndex(first)];
-    for (const std::vector<Term>& part : node.input.parts) {
-      for (const Term& term : part) {
-        if (frames[network.NodeIndex(term.node)] == frames[index]) continue;
-        Fail("'{}' reads '{}' and '{}', whose strides or paddings give them different lengths", node.name,
-             first, term.node);
-      }
-    }
-    if (node.kind != Node::kComponent) continue;
-    const Sliding* sliding = SlidingOf(network.components[network.ComponentIndex(node.component)].component);
-    if (sliding != nullptr) frames[index] = sliding->time.Outputs(frames[index]);
-  }
-  return frames;
+  return SizesOfNodes(network, order, input_frames, "lengths", [](const Component& component, int frames) {
+    const Sliding* sliding = SlidingOf(component);
+    return sliding == nullptr ? frames : sliding->time.Outputs(frames);
+  });
+}
+
+bool TakesImages(const Network& network) {
+  return std::ranges::any_of(network.components, [](const NamedComponent& entry) {
+    return std::holds_alternative<HeightSum>(entry.component);
+  });
+}
+
+std::vector<int> HeightsOfNodes(const Network& network, const std::vector<int>& order, int input_height) {
+  return SizesOfNodes(network, order, input_height, "heights", [](const Component& component, int height) {
+    if (std::holds_alternative<HeightSum>(component)) return std::min(height, 1);
+    const Sliding* sliding = SlidingOf(component);
+    return sliding != nullptr && sliding->over_images() ? sliding->vertical.Outputs(height) : height;
+  });
 }
 
 }  // namespace jebena

@@ -72,5 +72,9 @@ FrameContext ContextOf(const Network& network);
 // The length of a whole sequence at each node of a dependency order, by node; 0 where it has shrunk to
 // nothing.
 std::vector<int> FramesOfNodes(const Network& network, const std::vector<int>& order, int input_frames);
+// Whether the input is an image, with one value for each pixel. Such a network has a HeightSum.
+bool TakesImages(const Network& network);
+// As FramesOfNodes, for the height of an image. A plain sequence has height 1.
+std::vector<int> HeightsOfNodes(const Network& network, const std::vector<int>& order, int input_height);
 
 }  // namespace jebena

@@ -1,5 +1,6 @@
 #include "nnet/plan.h"
 
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -13,11 +14,13 @@ namespace {
 
 void AddDemand(Demand& demand, int time, int sequences) { demand[time] = std::max(demand[time], sequences); }
 
-Demand DemandOf(const std::vector<int>& lengths, int first_time, int time_step) {
+Demand DemandOf(const std::vector<int>& lengths, const std::vector<int>& heights, int first_time,
+                int time_step) {
   Demand demand;
+  int rows = std::accumulate(heights.begin(), heights.end(), 0);
   for (int frame = 0, sequences = static_cast<int>(lengths.size()); frame < lengths[0]; ++frame) {
-    while (lengths[sequences - 1] <= frame) --sequences;
-    demand.emplace_hint(demand.end(), first_time + frame * time_step, sequences);
+    while (lengths[sequences - 1] <= frame) rows -= heights[--sequences];
+    demand.emplace_hint(demand.end(), first_time + frame * time_step, rows);
   }
   return demand;
 }
@@ -27,6 +30,7 @@ class Lowering {
   Lowering(const Network& network, const Request& request)
       : network_(network),
         demands_(network.nodes.size()),
+        heights_(network.nodes.size(), std::vector(request.lengths.size(), 1)),
         readers_(network.nodes.size()),
         bindings_(network.nodes.size()) {
     plan_.request = request;
@@ -91,7 +95,7 @@ class Lowering {
   void DemandNeededFrames(const std::vector<int>& order, const std::vector<int>& targets) {
     const Request& request = plan_.request;
     for (const int index : targets)
-      demands_[index] = DemandOf(request.lengths, request.first_time, request.time_step);
+      demands_[index] = DemandOf(request.lengths, heights_[index], request.first_time, request.time_step);
     for (auto index = order.rbegin(); index != order.rend(); ++index) PassDemandDown(*index);
   }
 
@@ -106,7 +110,14 @@ class Lowering {
         lengths[index].push_back(frames[index]);
       }
     }
-    for (const int index : order) demands_[index] = DemandOf(lengths[index], 0, 1);
+    for (size_t n = 0; n < plan_.request.heights.size(); ++n) {
+      const std::vector<int> heights = HeightsOfNodes(network_, order, plan_.request.heights[n]);
+      for (const int index : order) {
+        if ((heights_[index][n] = heights[index]) == 0)
+          Fail("a height of {} is too low for '{}'", plan_.request.heights[n], network_.nodes[index].name);
+      }
+    }
+    for (const int index : order) demands_[index] = DemandOf(lengths[index], heights_[index], 0, 1);
   }
 
   void CountReaders(int index) {
@@ -266,12 +277,13 @@ class Lowering {
       return Whole(AddStep(std::move(step), layout, dim));
     };
     const auto unary = [&](Step::Kind kind, int64_t products_per_row = 0) {
-      const bool strides = SlidingOf(network_.components[component].component) != nullptr;
+      const bool resizes = kind == Step::kConvolution || kind == Step::kPooling || kind == Step::kHeightSum;
       const int source = network_.NodeIndex(node.input.parts[0][0].node);
       return Step{.kind = kind,
-                  .input = Own(node.input, strides ? LayoutOf(demands_[source]) : layout),
+                  .input = Own(node.input, resizes ? LayoutOf(demands_[source]) : layout),
                   .component = component,
-                  .products = products_per_row * layout.rows()};
+                  .products = products_per_row * layout.rows(),
+                  .heights = heights_[source]};
     };
     const auto random_step = [&](bool acts, Step::Kind kind, int mask_rows) {
       return training() && acts ? add_step(unary(kind), mask_rows) : pass_through();
@@ -282,7 +294,7 @@ class Lowering {
         [&](const Normalize&) { return add_step(unary(Step::kNormalize)); },
         [&](const Dropout& c) {
           return random_step(!c.test_mode && (c.proportion > 0 || c.zeroed_limit > 0), Step::kDropout,
-                             static_cast<int>(plan_.request.lengths.size()));
+                             std::accumulate(heights_[index].begin(), heights_[index].end(), 0));
         },
         [&](const TimeMask& c) {
           return random_step(!c.test_mode && c.proportion > 0, Step::kMask, layout.rows());
@@ -307,6 +319,13 @@ class Lowering {
           return add_step(unary(Step::kLstm, std::ssize(c.parameters.values())), layout.rows(),
                           (Lstm::kGates + 1) * dim);
         },
+        [&](const Mdlstm& c) {
+          Step step = unary(Step::kMdlstm, std::ssize(c.parameters.values()));
+          step.temporary = AddTemporary(c.parameters.values().size());
+          return add_step(std::move(step), DiagonalScan::kDirections * layout.rows(),
+                          MdlstmPass::StateCols(c.input_dim, dim));
+        },
+        [&](const HeightSum&) { return add_step(unary(Step::kHeightSum)); },
         [&](const Nonlinearity& function) {
           if (function.kind == Nonlinearity::kLogSoftmax) return add_step(unary(Step::kLogSoftmax));
           return add_step(unary(Step::kActivation), Activation::kColumnRows);
@@ -340,6 +359,7 @@ class Lowering {
   Plan plan_;
   // By node.
   std::vector<Demand> demands_;
+  std::vector<std::vector<int>> heights_;
   std::vector<int> readers_;
   std::vector<Binding> bindings_;
   std::set<int> used_components_;

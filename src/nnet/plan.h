@@ -28,6 +28,9 @@ struct Request {
   // If so, the lengths are those of the input, every frame of every node is computed, and what lies beyond
   // the ends reads as zero. See sequences.h.
   bool whole_sequences = false;
+  // If the sequences are images, the height of each; its length is its width. Each row of pixels is then a
+  // sequence of the layouts.
+  std::vector<int> heights = {};
 };
 
 struct Plan {
@@ -67,7 +70,9 @@ struct Plan {
       kGlu,
       kLayerNorm,
       kGain,
-      kElementDropout
+      kElementDropout,
+      kMdlstm,
+      kHeightSum
     };
 
     Kind kind = kSum;
@@ -82,6 +87,7 @@ struct Plan {
     int temporary =
         kNone;  // Room for one pass: its data for a forward pass, its gradient for the backward one.
     int64_t products = 0;  // The multiplications by weights in the forward pass of a convolution or an LSTM.
+    std::vector<int> heights = {};  // Of the input: one for each sequence of the request.
   };
 
   // The backward pass of a step, or its forward pass over again.

@@ -24,6 +24,7 @@ std::vector<int> BackwardReads(const Step& step) {
     case Step::kConvolution:
     case Step::kGlu:
     case Step::kGain:
+    case Step::kMdlstm:
       return {step.input};
     case Step::kLogSoftmax:
     case Step::kPointwise:

@@ -28,4 +28,16 @@ std::vector<std::vector<int>> RowLayout::RowsBySequence() const {
   return rows;
 }
 
+ImageGrid RowLayout::Grid(std::span<const int> heights) const {
+  ImageGrid grid;
+  for (const Slot& slot : slots_) grid.columns.push_back(slot.first_row);
+  int top = 0, width = static_cast<int>(slots_.size());
+  for (const int height : heights) {
+    while (slots_[width - 1].sequences <= top) --width;
+    grid.images.push_back({width, height, top});
+    top += height;
+  }
+  return grid;
+}
+
 }  // namespace jebena

@@ -4,6 +4,8 @@
 #include <map>
 #include <vector>
 
+#include "compute/image_grid.h"
+
 namespace jebena {
 
 // For each time, how many sequences are needed. Sequences are ordered longest first, so those are the first.
@@ -29,6 +31,8 @@ class RowLayout {
   const Slot* Find(int time) const;
   // The rows of each sequence, in order of time.
   std::vector<std::vector<int>> RowsBySequence() const;
+  // For whole images of these heights, of which each row of pixels is a sequence.
+  ImageGrid Grid(std::span<const int> heights) const;
 
   bool operator==(const RowLayout&) const = default;
 

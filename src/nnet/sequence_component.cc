@@ -31,7 +31,7 @@ void CheckSliding(const Sliding& sliding, int output_channels) {
   CheckWindow(sliding.time);
   CheckWindow(sliding.vertical);
   CheckRange("number of channels", sliding.channels, 1, kLargestDim);
-  CheckRange("height", sliding.height, 1, kLargestDim / sliding.channels);
+  CheckRange("height", sliding.height, Sliding::kOwnHeight, kLargestDim / sliding.channels);
   CheckRange("number of output channels", output_channels, 1, kLargestDim);
   CheckRange("output height", sliding.output_height(), 1, kLargestDim / output_channels);
   CheckRange("number of inputs to a window", int64_t{sliding.taps()} * sliding.channels, 1, kLargestDim);
@@ -80,6 +80,13 @@ void CheckSettings(const Lstm& c) {
   CheckRange("dimension", c.dim, 1, kLargestDim);
 }
 
+void CheckSettings(const Mdlstm& c) {
+  CheckRange("input dimension", c.input_dim, 1, kLargestWindow);
+  CheckRange("dimension", c.dim, 1, kLargestWindow);
+}
+
+void CheckSettings(const HeightSum&) {}
+
 void CheckSettings(const Pointwise& c) {
   if (!(c.Function().lower < c.Function().upper)) Fail("its limit must be positive");
 }
@@ -127,6 +134,18 @@ void InitParameters(ConfigLine& line, Lstm& c, Random random) {
   const float forget_bias = line.Take<float>("forget-bias").value_or(1);
   for (int r = 0; r < c.parameters.rows(); ++r)
     c.parameters(r, c.input_dim) = r / c.dim == 1 ? forget_bias : 0;
+}
+
+// Glorot's range, for each of W, U and V by itself.
+void InitParameters(ConfigLine& line, Mdlstm& c, Random random) {
+  const auto range = [&](int inputs) {
+    return std::sqrt(6 / static_cast<float>(inputs + MdlstmPass::kGates * c.dim));
+  };
+  FillUniform(c.parameters.Cols(0, c.input_dim), range(c.input_dim), random);
+  FillUniform(c.parameters.Cols(c.input_dim + 1, 2 * c.dim), range(c.dim), random);
+  const float forget_bias = line.Take<float>("forget-bias").value_or(1);
+  for (int r = 0; r < c.parameters.rows(); ++r)
+    c.parameters(r, c.input_dim) = r / c.dim % MdlstmPass::kGates == 1 ? forget_bias : 0;
 }
 
 void InitParameters(ConfigLine&, Gain& c, Random) { std::ranges::fill(c.parameters.Row(0), 1); }

@@ -1,5 +1,6 @@
 // The components that Kaldi does not have, for networks over whole sequences. Each lists its settings once,
-// in Settings, for configs, files and descriptions alike. What they compute is in sequence_operations.cc.
+// in Settings, for configs, files and descriptions alike. What they compute is in sequence_operations.cc
+// and image_operations.cc.
 #pragma once
 
 #include <string>
@@ -24,8 +25,11 @@ struct Window {
   int size = 1, stride = 1, dilation = 1, padding = 0;
 };
 
-// A window over time and height. A frame holds the channels of each height in turn.
+// A window over time and height. A frame holds the channels of each height in turn. Images have heights of
+// their own instead: each row of pixels is a sequence, whose frames hold only the channels.
 struct Sliding {
+  static constexpr int kOwnHeight = 0;
+
   void Settings(auto&& field) {
     field("channels", channels);
     field("height", height);
@@ -39,7 +43,10 @@ struct Sliding {
     field("height-padding", vertical.padding);
   }
   int taps() const { return time.size * vertical.size; }
-  int output_height() const { return vertical.Outputs(height); }
+  bool over_images() const { return height == kOwnHeight; }
+  // Within a frame.
+  int input_height() const { return over_images() ? 1 : height; }
+  int output_height() const { return over_images() ? 1 : vertical.Outputs(height); }
 
   int channels = 0, height = 1;
   Window time, vertical;
@@ -85,6 +92,25 @@ struct Lstm {
   int input_dim = 0, dim = 0;
   bool backward = false;  // From the last frame to the first.
   Matrix parameters;      // [W b U]; see LstmPass.
+};
+
+struct Mdlstm {
+  static constexpr const char* kType = "MdlstmComponent";
+  void Settings(auto&& field) {
+    field("input-dim", input_dim);
+    field("dim", dim);
+  }
+
+  int input_dim = 0, dim = 0;
+  Matrix parameters;  // See MdlstmPass.
+};
+
+// Adds up each column of pixels, which makes an image a plain sequence.
+struct HeightSum {
+  static constexpr const char* kType = "HeightSumComponent";
+  void Settings(auto&& field) { field("dim", dim); }
+
+  int dim = 0;
 };
 
 struct Pointwise {

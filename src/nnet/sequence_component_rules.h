@@ -10,6 +10,8 @@ namespace jebena {
 void CheckSettings(const Convolution& c);
 void CheckSettings(const Pooling& c);
 void CheckSettings(const Lstm& c);
+void CheckSettings(const Mdlstm& c);
+void CheckSettings(const HeightSum& c);
 void CheckSettings(const Pointwise& c);
 void CheckSettings(const Glu& c);
 void CheckSettings(const LayerNorm& c);
@@ -24,11 +26,15 @@ inline std::pair<int, int> ParameterShape(const Convolution& c) {
 inline std::pair<int, int> ParameterShape(const Lstm& c) {
   return {Lstm::kGates * c.dim, c.input_dim + 1 + c.dim};
 }
+inline std::pair<int, int> ParameterShape(const Mdlstm& c) {
+  return {DiagonalScan::kDirections * MdlstmPass::kGates * c.dim, c.input_dim + 1 + 2 * c.dim};
+}
 inline std::pair<int, int> ParameterShape(const Gain& c) { return {2, c.period}; }
 
 // The parameters have their shape, and are zero.
 void InitParameters(ConfigLine& line, Convolution& c, Random random);
 void InitParameters(ConfigLine& line, Lstm& c, Random random);
+void InitParameters(ConfigLine& line, Mdlstm& c, Random random);
 void InitParameters(ConfigLine& line, Gain& c, Random random);
 
 template <class Type>

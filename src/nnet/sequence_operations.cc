@@ -1,5 +1,6 @@
 // The forward and backward passes of the components in sequence_component.h.
 #include "nnet/step_operation.h"
+#include "nnet/taps.h"
 #include "nnet/winograd.h"
 
 namespace jebena {
@@ -10,56 +11,6 @@ MatrixView InRowsOf(int cols, MatrixView matrix) {
   if (matrix.empty()) return matrix;
   return {matrix.data(), static_cast<int>(int64_t{matrix.rows()} * matrix.cols() / cols), cols};
 }
-
-template <class Type>
-class SequenceOperation : public StepOperation {
- public:
-  using StepOperation::StepOperation;
-
- protected:
-  MatrixView Scratch() const { return step_.scratch == Plan::kNone ? MatrixView() : w_.Data(step_.scratch); }
-  Block Ones(int rows, int col) const { return {w_.ones.Rows(0, rows), 0, col}; }
-
-  SequenceOps& ops_ = device_.sequence_ops();
-  const Type& c_ = *ComponentAt<Type>(step_.component);
-  ConstMatrixView parameters_ = w_.parameters[step_.component].view();
-};
-
-// A window's tables in both directions, over rows that are one height of one frame.
-struct Taps {
-  Taps(const Sliding& sliding, const RowLayout& input, const RowLayout& output)
-      : sources(sliding.taps(), output.rows() * sliding.output_height()),
-        readers(sliding.taps(), input.rows() * sliding.height) {
-    std::ranges::fill(sources.values(), kNoRow);
-    std::ranges::fill(readers.values(), kNoRow);
-    const auto inputs = input.RowsBySequence(), outputs = output.RowsBySequence();
-    const int output_height = sliding.output_height();
-    for (size_t n = 0; n < inputs.size(); ++n) {
-      Slide(sliding.time, static_cast<int>(inputs[n].size()), [&](int time_tap, int from_time, int to_time) {
-        Slide(sliding.vertical, sliding.height, [&](int height_tap, int from_height, int to_height) {
-          const int tap = time_tap * sliding.vertical.size + height_tap;
-          const int from = inputs[n][from_time] * sliding.height + from_height;
-          const int to = outputs[n][to_time] * output_height + to_height;
-          sources(tap, to) = from;
-          readers(tap, from) = to;
-        });
-      });
-    }
-  }
-
-  // Calls meet(tap, input, output) wherever the window is not over padding.
-  template <class Meet>
-  static void Slide(const Window& window, int inputs, const Meet& meet) {
-    const int padding = window.Padding(inputs), outputs = window.Outputs(inputs);
-    for (int tap = 0; tap < window.size; ++tap) {
-      for (int to = 0, from = tap * window.dilation - padding; to < outputs; ++to, from += window.stride) {
-        if (from >= 0 && from < inputs) meet(tap, from, to);
-      }
-    }
-  }
-
-  BasicMatrix<int> sources, readers;
-};
 
 // What both ways of convolving share: rows by height, and weight norm.
 class ConvolutionOperation : public SequenceOperation<Convolution> {
@@ -103,6 +54,7 @@ class PlainConvolution : public ConvolutionOperation {
       : ConvolutionOperation(workspace, step, written) {
     for (int tap = 0, channels = c_.sliding.channels; tap < c_.sliding.taps(); ++tap) {
       patches_.push_back({x_, 0, tap * channels, taps_.sources.Row(tap)});
+      if (taps_.readers.empty()) continue;
       gradients_.push_back({dy_, 0, tap * c_.filters, taps_.readers.Row(tap)});
       stacked_weights_.push_back({Weights().Cols(tap * channels, channels), tap * c_.filters, 0});
     }
@@ -132,7 +84,8 @@ class PlainConvolution : public ConvolutionOperation {
  private:
   BlockMatrix Patches() const { return {y_.rows(), cols_ + 1, patches_}; }
 
-  Taps taps_{c_.sliding, LayoutOf(step_.input), LayoutOf(step_.output)};
+  Taps taps_{c_.sliding, LayoutOf(step_.input), LayoutOf(step_.output), step_.heights,
+             w_.backward && !dx_.empty()};
   std::vector<Block> patches_, gradients_, stacked_weights_;
 };
 
@@ -164,7 +117,7 @@ class PoolingOperation : public SequenceOperation<Pooling> {
  private:
   MatrixView ByHeight(MatrixView matrix) const { return InRowsOf(c_.sliding.channels, matrix); }
 
-  Taps taps_{c_.sliding, LayoutOf(step_.input), LayoutOf(step_.output)};
+  Taps taps_{c_.sliding, LayoutOf(step_.input), LayoutOf(step_.output), step_.heights, w_.backward};
 };
 
 // Only the recurrence goes step by step. The input's share of the gates, and all the gradients, are products
@@ -238,7 +191,7 @@ class LayerNormOperation : public SequenceOperation<LayerNorm> {
     for (const RowLayout::Slot& slot : LayoutOf(step.output).slots()) {
       for (int n = 0; n < slot.sequences; ++n) sequences_.push_back(n);
     }
-    groups_ = {sequences_, static_cast<int>(w_.plan.request.lengths.size())};
+    groups_ = {sequences_, LayoutOf(step.output).slots()[0].sequences};
   }
 
   void Forward(Random) override { ops_.Standardize(groups_, c_.epsilon, x_, y_, Scratch()); }
@@ -295,6 +248,9 @@ std::unique_ptr<Operation> BindSequenceOperation(const Workspace& w, const Plan:
       return std::make_unique<LayerNormOperation>(w, step, written);
     case Plan::Step::kGain:
       return std::make_unique<GainOperation>(w, step, written);
+    case Plan::Step::kMdlstm:
+    case Plan::Step::kHeightSum:
+      return BindImageOperation(w, step, written);
     default:
       JEBENA_CHECK(step.kind == Plan::Step::kElementDropout);
       return std::make_unique<ElementDropoutOperation>(w, step, written);

@@ -34,9 +34,26 @@ class StepOperation : public Operation {
   std::vector<Band> bands_;
 };
 
+// Of a component of sequence_component.h.
+template <class Type>
+class SequenceOperation : public StepOperation {
+ public:
+  using StepOperation::StepOperation;
+
+ protected:
+  MatrixView Scratch() const { return step_.scratch == Plan::kNone ? MatrixView() : w_.Data(step_.scratch); }
+  Block Ones(int rows, int col) const { return {w_.ones.Rows(0, rows), 0, col}; }
+
+  SequenceOps& ops_ = device_.sequence_ops();
+  const Type& c_ = *ComponentAt<Type>(step_.component);
+  ConstMatrixView parameters_ = w_.parameters[step_.component].view();
+};
+
 std::unique_ptr<Operation> BindMaskOperation(const Workspace& w, const Plan::Step& step,
                                              std::set<int>& written);
 std::unique_ptr<Operation> BindSequenceOperation(const Workspace& w, const Plan::Step& step,
                                                  std::set<int>& written);
+std::unique_ptr<Operation> BindImageOperation(const Workspace& w, const Plan::Step& step,
+                                              std::set<int>& written);
 
 }  // namespace jebena

@@ -104,8 +104,8 @@ bool Winograd::Suits(const Convolution& c) {
   const Window& time = c.sliding.time;
   const bool flat =
       c.sliding.vertical.size == 1 && c.sliding.vertical.stride == 1 && c.sliding.vertical.padding <= 0;
-  return flat && time.stride == 1 && time.dilation == 1 && time.size >= kTile - 1 &&
-         std::min(c.sliding.channels, c.filters) >= kLeastChannels;
+  return flat && !c.sliding.over_images() && time.stride == 1 && time.dilation == 1 &&
+         time.size >= kTile - 1 && std::min(c.sliding.channels, c.filters) >= kLeastChannels;
 }
 
 size_t Winograd::WorkspaceFloats(const Convolution& c, const RowLayout& output) {

@@ -64,11 +64,20 @@ void AddActivation(Layer& layer, int height) {
   AddNormAndDropout(layer);
 }
 
-void AddConvolution(Layer& layer, const Sliding& sliding) {
+void AddPooling(Layer& layer, const std::string& suffix, const Pooling& c) {
+  const std::string options = ConfigOptions(c);
+  AddComponent(layer, suffix, Pooling::kType, c.sliding.output_height() * c.sliding.channels, options);
+}
+
+void AddFilters(Layer& layer, const Sliding& sliding) {
   const Convolution c{sliding, Units(layer), layer.Flag("weight-norm"), {}};
   const std::string options = ConfigOptions(c);
   AddComponent(layer, ".conv", Convolution::kType, sliding.output_height() * c.filters,
                options + " " + RangeOption(layer, c.weight_cols(), c.filters));
+}
+
+void AddConvolution(Layer& layer, const Sliding& sliding) {
+  AddFilters(layer, sliding);
   AddActivation(layer, sliding.output_height());
 }
 
@@ -81,10 +90,42 @@ void ExpandDense(Layer& layer) {
   AddActivation(layer, 1);
 }
 
-void ExpandPooling(Layer& layer) {
-  const Pooling c{SlidingFor(layer, true), layer.Flag("average")};
-  const std::string options = ConfigOptions(c);
-  AddComponent(layer, "", Pooling::kType, c.sliding.output_height() * c.sliding.channels, options);
+void ExpandPooling(Layer& layer) { AddPooling(layer, "", {SlidingFor(layer, true), layer.Flag("average")}); }
+
+// Pooling comes before the activation, which then has fewer pixels to do.
+void ExpandImageConvolution(Layer& layer) {
+  AddFilters(layer, {layer.cursor.dim, Sliding::kOwnHeight, WindowOf(layer, "", false),
+                     WindowOf(layer, "height-", false)});
+  const int across = layer.Dim("pool"), down = layer.Dim("height-pool");
+  if (across > 1 || down > 1)
+    AddPooling(layer, ".pool", {{layer.cursor.dim, Sliding::kOwnHeight, {across, across}, {down, down}}});
+  AddActivation(layer, 1);
+}
+
+void ExpandImagePooling(Layer& layer) {
+  AddPooling(
+      layer, "",
+      {{layer.cursor.dim, Sliding::kOwnHeight, WindowOf(layer, "", true), WindowOf(layer, "height-", true)},
+       layer.Flag("average")});
+}
+
+void AddChannelDropout(Layer& layer) {
+  if (layer.Number("channel-dropout") == 0) return;
+  layer.Elementwise(".channel-dropout", "GeneralDropoutComponent",
+                    "dropout-proportion=" + layer.Text("channel-dropout"));
+}
+
+void ExpandMdlstm(Layer& layer) {
+  AddChannelDropout(layer);
+  const Mdlstm c{layer.cursor.dim, layer.Dim("dim"), {}};
+  AddComponent(layer, ".mdlstm", Mdlstm::kType, c.dim, ConfigOptions(c) + " " + layer.Pass({"forget-bias"}));
+  AddNormAndDropout(layer);
+}
+
+void ExpandHeightSum(Layer& layer) {
+  AddChannelDropout(layer);
+  layer.Elementwise(".sum", HeightSum::kType);
+  AddNormAndDropout(layer);
 }
 
 void ExpandLstm(Layer& layer) {
@@ -123,6 +164,15 @@ constexpr LayerKind kSequenceLayerKinds[] = {
      "kernel stride= padding=0 height=1 height-kernel=1 height-stride= height-padding=0 average=false",
      ExpandPooling},
     {"lstm-layer", "dim bidirectional=false forget-bias=1" JEBENA_NORM_OPTIONS, ExpandLstm},
+    {"image-conv-layer",
+     "dim kernel=3 stride=1 dilation=1 padding=same height-kernel=3 height-stride=1 height-dilation=1 "
+     "height-padding=same pool=1 height-pool=1" JEBENA_WEIGHT_OPTIONS,
+     ExpandImageConvolution},
+    {"image-pool-layer",
+     "kernel stride= padding=0 height-kernel height-stride= height-padding=0 average=false",
+     ExpandImagePooling},
+    {"mdlstm-layer", "dim channel-dropout=0 forget-bias=1" JEBENA_NORM_OPTIONS, ExpandMdlstm},
+    {"height-sum-layer", "channel-dropout=0" JEBENA_NORM_OPTIONS, ExpandHeightSum},
     {"band-mask-layer", "frequency-width=0 frequency-masks=0 time-width=0 time-share=1 time-masks=0",
      ExpandBandMask},
 };

@@ -71,6 +71,9 @@ class CpuDevice final : public Device, public SequenceOps {
   void PoolBackward(TapTable readers, ConstMatrixView winners, ConstMatrixView dy, MatrixView dx) override;
   void Lstm(const LstmPass& pass, MatrixView h) override;
   void LstmBackward(const LstmPass& pass, MatrixView dh) override;
+  void Mdlstm(const MdlstmPass& pass, ConstMatrixView x, MatrixView y) override;
+  void MdlstmBackward(const MdlstmPass& pass, ConstMatrixView x, ConstMatrixView dy, MatrixView dx,
+                      MatrixView gradient) override;
   void SumPaths(std::span<PathSum> sums, ConstMatrixView scores, MatrixView gradient) override;
   void Descend(const Descent& descent, ConstMatrixView g, MatrixView m, MatrixView v, MatrixView w) override;
 

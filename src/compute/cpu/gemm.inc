@@ -42,10 +42,17 @@ void PackPanels(ConstMatrixView source, int col, float* panels, size_t panel_ste
   }
 }
 
+// How far apart the elements of packed operands are.
+template <bool kTransposed>
+struct PackedSteps {
+  static constexpr ptrdiff_t a_row = kTransposed ? 1 : kStripStride;
+  static constexpr ptrdiff_t a_depth = kTransposed ? kTransposedStripStride : 1, b_depth = kPanelWidth;
+};
+
 // Rows and columns past the edge of c are computed from whatever the buffers hold, and dropped.
-template <bool kTransposed, int kVectors>
-HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, int depth, float beta, float* c,
-                               ptrdiff_t stride, int rows, int cols) {
+template <class Steps, int kVectors>
+HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, Steps steps, int depth,
+                               float beta, float* c, ptrdiff_t stride, int rows, int cols) {
   Vec sums[kTileRows][kVectors];
 #pragma GCC unroll 8
   for (int i = 0; i < kTileRows; ++i) {
@@ -56,13 +63,13 @@ HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, int 
     }
   }
 #pragma GCC unroll 2
-  for (int k = 0; k < depth; ++k, a += kTransposed ? kTransposedStripStride : 1, b += kPanelWidth) {
+  for (int k = 0; k < depth; ++k, a += steps.a_depth, b += steps.b_depth) {
     Vec row[kVectors];
 #pragma GCC unroll 3
     for (int j = 0; j < kVectors; ++j) row[j] = LoadLanes(b + j * kLanes);
 #pragma GCC unroll 8
     for (int i = 0; i < kTileRows; ++i) {
-      const Vec factor = Splat(a[kTransposed ? i : i * kStripStride]);
+      const Vec factor = Splat(a[i * steps.a_row]);
 #pragma GCC unroll 3
       for (int j = 0; j < kVectors; ++j) sums[i][j] = hn::MulAdd(factor, row[j], sums[i][j]);
     }
@@ -90,6 +97,13 @@ HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, int 
   }
 }
 
+template <class Steps>
+HWY_INLINE auto TileFor(int cols) {
+  return cols <= kLanes       ? MultiplyTile<Steps, 1>
+         : cols <= 2 * kLanes ? MultiplyTile<Steps, 2>
+                              : MultiplyTile<Steps, kTileVectors>;
+}
+
 template <bool kTransposed>
 void MultiplyTiles(float alpha, const float* strip, const float* panels, int depth, float beta,
                    MatrixView c) {
@@ -97,11 +111,9 @@ void MultiplyTiles(float alpha, const float* strip, const float* panels, int dep
     const float* a = strip + (kTransposed ? row : row * kStripStride);
     for (int col = 0; col < c.cols(); col += kPanelWidth) {
       const int cols = std::min(kPanelWidth, c.cols() - col);
-      const auto multiply = cols <= kLanes       ? MultiplyTile<kTransposed, 1>
-                            : cols <= 2 * kLanes ? MultiplyTile<kTransposed, 2>
-                                                 : MultiplyTile<kTransposed, kTileVectors>;
-      multiply(alpha, a, panels + static_cast<size_t>(col) * depth, depth, beta, &c(row, col), c.stride(),
-               std::min(kTileRows, c.rows() - row), cols);
+      TileFor<PackedSteps<kTransposed>>(cols)(alpha, a, panels + static_cast<size_t>(col) * depth, {}, depth,
+                                              beta, &c(row, col), c.stride(),
+                                              std::min(kTileRows, c.rows() - row), cols);
     }
   }
 }
@@ -109,4 +121,21 @@ void MultiplyTiles(float alpha, const float* strip, const float* panels, int dep
 void MultiplyStrip(float alpha, const float* strip, bool transposed, const float* panels, int depth,
                    float beta, MatrixView c) {
   (transposed ? MultiplyTiles<true> : MultiplyTiles<false>)(alpha, strip, panels, depth, beta, c);
+}
+
+// As many independent sums as a tile has, and no memory.
+double MultiplyAddInRegisters(int rounds) {
+  constexpr int kSums = kTileRows * kTileVectors;
+  Vec sums[kSums];
+  for (int i = 0; i < kSums; ++i) sums[i] = Splat(static_cast<float>(i));
+  const Vec factor = Splat(1 / static_cast<float>(rounds));
+  for (int round = 0; round < rounds; ++round) {
+#pragma GCC unroll 24
+    for (int i = 0; i < kSums; ++i) sums[i] = hn::MulAdd(factor, factor, sums[i]);
+  }
+  Vec total = Splat(0);
+#pragma GCC unroll 24
+  for (int i = 0; i < kSums; ++i) total = hn::Add(total, sums[i]);
+  [[maybe_unused]] const volatile float used = SumLanes(total);
+  return 2.0 * kLanes * kSums * rounds;
 }

@@ -26,6 +26,7 @@ namespace jebena::cpu::HWY_NAMESPACE {
 #include "compute/cpu/elementwise.inc"
 #include "compute/cpu/gemm.inc"
 #include "compute/cpu/layers.inc"
+#include "compute/cpu/mdlstm.inc"
 #include "compute/cpu/paths.inc"
 
 Kernels Table() {
@@ -36,6 +37,7 @@ Kernels Table() {
           .copy = Copy,
           .pack_panels = PackPanels,
           .multiply_strip = MultiplyStrip,
+          .multiply_add_in_registers = MultiplyAddInRegisters,
           .add = AddScaled,
           .multiply = MultiplyElements,
           .sum_squares = SumSquares,
@@ -61,6 +63,8 @@ Kernels Table() {
           .pool_backward = PoolBackward,
           .lstm_cells = LstmCells,
           .lstm_cells_backward = LstmCellsBackward,
+          .sweep_mdlstm = SweepMdlstm,
+          .sweep_mdlstm_backward = SweepMdlstmBackward,
           .descend = Descend,
           .log_sum_over_arcs = LogSumOverArcs,
           .count_arcs = CountArcs,

@@ -61,6 +61,23 @@ struct LstmRow {
   float *cells, *output;
 };
 
+// One direction of an MDLSTM over one band.
+struct MdlstmSweep {
+  // So many rows of dz are collected for each product into the gradient.
+  static constexpr int kHeldRows = 128;
+
+  const DiagonalScan* scan;
+  std::span<const DiagonalScan::Diagonal> band;
+  const int* rows;  // Of x and dy, by place.
+  int dim;
+  ConstMatrixView x, dy;
+  const float* panels;  // The weights, transposed for the forward pass.
+  MatrixView state;     // By place: [i f lambda o g c h].
+  float* zeros;         // The state of a missing neighbour.
+  MatrixView gradient;
+  MatrixView inputs, gates, input_gradients, carries;  // The thread's scratch space.
+};
+
 // The arcs at one side of each state: row k has the k-th of every state, or an impossible one.
 constexpr int kStateAlignment = 8;
 struct Fan {
@@ -81,6 +98,8 @@ struct Kernels {
   void (*pack_panels)(ConstMatrixView source, int col, float* panels, size_t panel_step);
   void (*multiply_strip)(float alpha, const float* strip, bool transposed, const float* panels, int depth,
                          float beta, MatrixView c);
+  // Runs at the peak rate, and returns the number of operations.
+  double (*multiply_add_in_registers)(int rounds);
 
   void (*add)(float alpha, ConstMatrixView x, float beta, MatrixView y);
   void (*multiply)(ConstMatrixView x, ConstMatrixView mask, MatrixView y);
@@ -112,6 +131,8 @@ struct Kernels {
   void (*pool_backward)(TapTable readers, ConstMatrixView winners, ConstMatrixView dy, MatrixView dx);
   void (*lstm_cells)(const LstmRow& row);
   void (*lstm_cells_backward)(const LstmRow& row, float* carry);
+  void (*sweep_mdlstm)(const MdlstmSweep& sweep);
+  void (*sweep_mdlstm_backward)(const MdlstmSweep& sweep);
   void (*descend)(Descent descent, ConstMatrixView g, MatrixView m, MatrixView v, MatrixView w);
 
   // Over the arcs of each state, with a = weight + values[other end]: log sum exp(a); counts += exp(a + own).

@@ -177,6 +177,7 @@ void Descend(Descent d, ConstMatrixView g, MatrixView m, MatrixView v, MatrixVie
       if (!m.empty()) {
         step = hn::MulAdd(at.Load(m.RowData(r)), Splat(d.first_keep), hn::Mul(gradient, Splat(d.first_take)));
         at.Store(step, m.RowData(r));
+        if (d.ahead != 0) step = hn::MulAdd(gradient, Splat(d.ahead), step);
       }
       if (!v.empty()) {
         const Vec taken = hn::Mul(hn::Mul(gradient, gradient), Splat(1 - d.second_keep));
