@@ -3,7 +3,7 @@ set(JEBENA_LAYERS
   base
   matrix table
   jobs data wfst compute
-  hmm lm feat
+  hmm lm feat image
   graph gmm nnet
   ivector letters criteria chain
   decoder letter_search train

@@ -23,6 +23,7 @@ constexpr DataFile kDataFiles[] = {
     {"segments", KeyKind::kUtterance, DataFile::kSegment},
     {"utt2uniq", KeyKind::kUtterance, DataFile::kOneWord},
     {"utt2lang", KeyKind::kUtterance, DataFile::kOneWord},
+    {"images.scp", KeyKind::kUtterance, DataFile::kAnything},
     {"feats.scp", KeyKind::kUtterance, DataFile::kAnything, true},
     {"vad.scp", KeyKind::kUtterance, DataFile::kAnything, true},
     {"utt2num_frames", KeyKind::kUtterance, DataFile::kNumber, true},
@@ -47,7 +48,7 @@ KeyedLines GuessSpeakers(const DataDir& data, const std::string& folder) {
     const KeyedLines spk2utt = ReadKeyedLines(folder + "/spk2utt", DataFile::kWords);
     return InContext(folder + "/spk2utt", [&] { return UtterancesToSpeakers(spk2utt); });
   }
-  for (const char* name : {"segments", "wav.scp", "feats.scp", "text"}) {
+  for (const char* name : {"segments", "wav.scp", "images.scp", "feats.scp", "text"}) {
     if (!data.Has(name)) continue;
     KeyedLines utt2spk = data.files.at(name);
     for (auto& [utterance, speaker] : utt2spk) speaker = utterance;

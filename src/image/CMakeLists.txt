@@ -1,0 +1,3 @@
+pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libpng libjpeg)
+
+jebena_library(image USES table data LINKS PkgConfig::IMAGES)

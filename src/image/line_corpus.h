@@ -1,0 +1,22 @@
+// Data directories from corpora of line images. docs/handwriting.md has the layouts.
+#pragma once
+
+#include <string>
+
+#include "base/options.h"
+#include "data/imports.h"
+
+namespace jebena {
+
+struct LineCorpusOptions {
+  void Register(Options& options);
+
+  std::string part = "all";
+  std::string ids;
+  bool skip_err = false;
+};
+
+// The source is a file of paths and transcripts, a folder of images with .gt.txt files, or IAM's folder.
+ImportedData ImportLines(const std::string& source, const LineCorpusOptions& options);
+
+}  // namespace jebena
