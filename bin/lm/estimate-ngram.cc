@@ -1,6 +1,7 @@
 #include "base/lines.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "lm/characters.h"
 #include "lm/kneser_ney.h"
 
 int main(int argc, char** argv) {
@@ -11,8 +12,10 @@ int main(int argc, char** argv) {
       "The text has a sentence per line, without utterance ids.";
   return RunProgram(argc, argv, usage, [](Options& options) {
     int order = 3;
+    bool characters = false;
     std::string vocabulary, unknown;
     options.Add("order", &order, "The length of the longest n-grams");
+    options.Add("characters", &characters, "Count characters, with <space> between words");
     options.Add(
         "vocabulary", &vocabulary,
         "Words that get a probability even if the text lacks them: the first of each line of this file");
@@ -29,7 +32,7 @@ int main(int argc, char** argv) {
       });
     }
     ForEachLineOfWords(args[0], [&](const std::string& line) {
-      std::vector<std::string> words = SplitWords(line);
+      std::vector<std::string> words = characters ? CharactersAsWords(line) : SplitWords(line);
       for (std::string& word : words) {
         if (!unknown.empty() && !estimator.HasWord(word)) word = unknown;
       }

@@ -15,12 +15,6 @@ namespace {
 
 constexpr int kMostRepetitions = 9;
 
-size_t FirstCharacterSize(std::string_view text) {
-  size_t size = 1;
-  while (size < text.size() && (text[size] & 0xc0) == 0x80) ++size;
-  return size;
-}
-
 // Refuses a token that an earlier line had.
 void AddTokens(const std::vector<std::string>& spellings, std::set<std::string>& seen, TokenList& tokens) {
   for (const std::string& spelling : spellings) {
@@ -270,13 +264,6 @@ TokenList ReadTokensFile(const std::string& file) {
   ForEachLine(file, [&](const std::string& line) { AddTokens(SplitWords(line), seen, tokens); });
   if (tokens.empty()) Fail("{} has no tokens", file);
   return tokens;
-}
-
-std::vector<std::string> Characters(std::string_view text) {
-  std::vector<std::string> characters;
-  while (!text.empty())
-    text.remove_prefix(characters.emplace_back(text.substr(0, FirstCharacterSize(text))).size());
-  return characters;
 }
 
 }  // namespace jebena

@@ -12,6 +12,7 @@
 
 #include "base/encoding.h"
 #include "base/options.h"
+#include "lm/characters.h"
 
 namespace jebena {
 
@@ -88,8 +89,5 @@ TokenList ReadAlphabetFile(const std::string& file);
 std::string FormatAlphabetFile(const std::vector<std::string>& tokens);
 // wav2letter's tokens: the words of a line all mean one label.
 TokenList ReadTokensFile(const std::string& file);
-
-// The code points of UTF-8 text.
-std::vector<std::string> Characters(std::string_view text);
 
 }  // namespace jebena

@@ -46,21 +46,28 @@ const std::vector<KindRules>& Kinds() {
       {"dropout", Spec::kDropout, {kSpectrogram, kSignal, kFeatures}, {{"rate", "0.05", 0, 1}}},
       {"add", Spec::kAdd, {kFeatures, kSignal, kSpectrogram}, {{"stddev", "5", -kLarge, kLarge}}},
       {"multiply", Spec::kMultiply, {kFeatures, kSignal, kSpectrogram}, {{"stddev", "5", -kLarge, kLarge}}},
+      {"slant", Spec::kSlant, {kImage}, {{"shear", "0~0.3", -3, 3}}},
+      {"stretch", Spec::kStretch, {kImage}, {{"factor", "1~0.15", 0.1, 10}}},
+      {"zoom", Spec::kZoom, {kImage}, {{"factor", "1~0.1", 0.1, 10}, {"shift", "0~0.05", -1, 1}}},
+      {"contrast", Spec::kContrast, {kImage}, {{"factor", "1~0.3", 0, 10}}},
   };
   return kinds;
 }
 
-const KindRules& FindKind(const std::string& name) {
+const KindRules& FindKind(const std::string& name, bool of_images) {
   std::vector<std::string> known;
   for (const KindRules& rules : Kinds()) {
+    const bool for_images = rules.domains[0] == Spec::kImage;
+    if (for_images != of_images && std::ranges::count(rules.domains, Spec::kFeatures) == 0) continue;
     if (rules.name == name) return rules;
     known.push_back(rules.name);
   }
-  Fail("the augmentation {} is not supported; these are: {}", Excerpt(name), Join(known, ", "));
+  Fail("the augmentation {} is not supported{}; these are: {}", Excerpt(name), of_images ? " for images" : "",
+       Join(known, ", "));
 }
 
 Spec::Domain FindDomain(const KindRules& rules, const std::string& name) {
-  constexpr const char* kNames[] = {"signal", "spectrogram", "features"};
+  constexpr const char* kNames[] = {"signal", "spectrogram", "features", "image"};
   std::vector<std::string> known;
   for (const Spec::Domain domain : rules.domains) {
     if (known.emplace_back(kNames[domain]) == name) return domain;
@@ -126,7 +133,7 @@ double ValueRange::Draw(Random random, double progress) const {
 double ValueRange::Least() const { return std::min(start, end) - radius; }
 double ValueRange::Most() const { return std::max(start, end) + radius; }
 
-std::vector<AugmentationSpec> ParseAugmentations(std::string_view text) {
+std::vector<AugmentationSpec> ParseAugmentations(std::string_view text, bool of_images) {
   std::vector<AugmentationSpec> specs;
   while (!(text = Trim(text)).empty()) {
     const size_t name_end = std::min(text.find_first_of("[ \t\n"), text.size());
@@ -138,8 +145,9 @@ std::vector<AugmentationSpec> ParseAugmentations(std::string_view text) {
       settings = text.substr(name_end + 1, end++ - name_end - 1);
     }
     specs.push_back(InContext(fmt::format("--augment {}", text.substr(0, end)), [&] {
-      return ParseOne(FindKind(std::string(text.substr(0, name_end))), settings);
+      return ParseOne(FindKind(std::string(text.substr(0, name_end)), of_images), settings);
     }));
+    if (of_images) specs.back().domain = Spec::kFeatures;
     text.remove_prefix(end);
   }
   return specs;

@@ -32,9 +32,13 @@ struct AugmentationSpec {
     kTimeMask,
     kDropout,
     kAdd,
-    kMultiply
+    kMultiply,
+    kSlant,
+    kStretch,
+    kZoom,
+    kContrast
   };
-  enum Domain { kSignal, kSpectrogram, kFeatures };
+  enum Domain { kSignal, kSpectrogram, kFeatures, kImage };
 
   Kind kind = kOverlay;
   Domain domain = kSignal;
@@ -43,6 +47,7 @@ struct AugmentationSpec {
 };
 
 // Any number of them, between spaces. Refuses unknown names and keys, and ranges that leave a key's limits.
-std::vector<AugmentationSpec> ParseAugmentations(std::string_view text);
+// Images have kinds of their own, and those that act on features.
+std::vector<AugmentationSpec> ParseAugmentations(std::string_view text, bool of_images = false);
 
 }  // namespace jebena

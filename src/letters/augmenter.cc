@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "data/imports.h"
+#include "image/warps.h"
 #include "letters/effects.h"
 
 namespace jebena {
@@ -61,7 +62,7 @@ class Augmenter::Choices {
 };
 
 Augmenter::Augmenter(const std::string& specs, FeatureSettings settings) : settings_(std::move(settings)) {
-  std::vector<Spec> parsed = ParseAugmentations(specs);
+  std::vector<Spec> parsed = ParseAugmentations(specs, settings_.is_image());
   std::ranges::stable_sort(parsed, {}, &Spec::domain);
   for (const Spec& spec : parsed) {
     steps_.push_back({spec, {}});
@@ -120,8 +121,17 @@ void Augmenter::Change(const Step& step, const Choices& choices, Matrix& values)
     case Spec::kPitch:
       values = ScaleFrequencies(values, choices.Value("pitch"));
       return;
+    case Spec::kSlant:
+      values = Slant(values, choices.Value("shear"));
+      return;
+    case Spec::kZoom:
+      values = Zoom(values, choices.Value("factor"), choices.Value("shift"));
+      return;
+    case Spec::kContrast:
+      return ChangeContrast(choices.Value("factor"), values);
     case Spec::kTempo:
-      values = StretchRows(values, FramesAtTempo(values.rows(), choices));
+    case Spec::kStretch:
+      values = StretchRows(values, NewLength(step.spec, values.rows(), choices));
       return;
     case Spec::kFrequencyMask:
       for (int i = 0; i < choices.Count("n"); ++i)
@@ -168,7 +178,10 @@ std::vector<float> Augmenter::Noise(const Step& step, const Choices& choices, si
   return sum;
 }
 
-int Augmenter::FramesAtTempo(int frames, const Choices& choices) const {
+int Augmenter::NewLength(const Spec& spec, int frames, const Choices& choices) const {
+  if (spec.kind == Spec::kStretch)
+    return std::max(static_cast<int>(std::lround(frames * choices.Value("factor"))), choices.least_frames());
+  if (spec.kind != Spec::kTempo) return frames;
   const int wanted = static_cast<int>(std::lround(frames / choices.Value("factor")));
   const double most_seconds = choices.Value("max_time");
   if (most_seconds > 0 && wanted * 1e-3 * settings_.step_ms > most_seconds) return frames;
@@ -178,15 +191,17 @@ int Augmenter::FramesAtTempo(int frames, const Choices& choices) const {
 int Augmenter::Frames(int frames, const Occasion& occasion) const {
   for (const Step& step : steps_) {
     const Choices choices(*this, step, occasion);
-    if (step.spec.kind == Spec::kTempo && choices.Happens()) frames = FramesAtTempo(frames, choices);
+    if (choices.Happens()) frames = NewLength(step.spec, frames, choices);
   }
   return frames;
 }
 
 int Augmenter::MostFrames(int frames) const {
   for (const Step& step : steps_) {
-    if (step.spec.kind != Spec::kTempo) continue;
-    frames = std::max(frames, static_cast<int>(std::ceil(frames / step.spec.values.at("factor").Least())));
+    if (step.spec.kind != Spec::kTempo && step.spec.kind != Spec::kStretch) continue;
+    const ValueRange& factor = step.spec.values.at("factor");
+    const double most = step.spec.kind == Spec::kTempo ? frames / factor.Least() : frames * factor.Most();
+    frames = std::max(frames, static_cast<int>(std::ceil(most)));
   }
   return frames;
 }

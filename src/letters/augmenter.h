@@ -43,7 +43,7 @@ class Augmenter {
   };
 
   void Change(const Step& step, const Choices& choices, Matrix& values) const;
-  int FramesAtTempo(int frames, const Choices& choices) const;
+  int NewLength(const AugmentationSpec& spec, int frames, const Choices& choices) const;
   std::vector<float> Noise(const Step& step, const Choices& choices, size_t length) const;
 
   FeatureSettings settings_;

@@ -23,6 +23,14 @@ std::vector<Clip> ClipsOf(const DataDir& data, const std::string& folder) {
   return clips;
 }
 
+std::vector<Clip> ImagesOf(const DataDir& data, const std::string& folder) {
+  if (!data.Has("images.scp"))
+    Fail("{} has no images.scp, and the model reads images; import-images makes one", folder);
+  std::vector<Clip> clips;
+  for (const auto& [id, place] : data.files.at("images.scp")) clips.push_back({id, place, ""});
+  return clips;
+}
+
 std::optional<ContentHash> StampOf(const std::vector<Clip>& clips) {
   constexpr int kCoarsestTick = 2;
   const std::time_t settled = std::time(nullptr) - kCoarsestTick;

@@ -1,4 +1,4 @@
-// The audio of a data directory's utterances, in any order.
+// The audio or the images of a data directory's utterances, in any order.
 #pragma once
 
 #include <optional>
@@ -13,12 +13,13 @@ namespace jebena {
 
 struct Clip {
   std::string id;
-  std::string place;    // As in wav.scp.
+  std::string place;    // As in wav.scp or images.scp.
   std::string segment;  // "recording start end [channel]", or empty for all of it.
 };
 
 // In the order of their ids. `folder` is for messages.
 std::vector<Clip> ClipsOf(const DataDir& data, const std::string& folder);
+std::vector<Clip> ImagesOf(const DataDir& data, const std::string& folder);
 
 // Of the clips, and of their files' sizes and times of change, so it differs once any audio does. Nothing if
 // that cannot be told: for a command, or a file so new that another change could get the same time.

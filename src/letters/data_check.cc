@@ -30,11 +30,13 @@ std::string CheckLetterData(const LetterModel& model, const std::vector<std::str
   for (const std::string& set : sets) {
     try {
       const Utterances utterances(model, set, options);
-      fmt::print("{}: {} utterances, {} of speech, {} left out\n", set, utterances.size(),
-                 FormatDuration(utterances.seconds()), utterances.left_out());
+      const bool images = model.features.is_image();
+      fmt::print("{}: {} {}, {}, {} left out\n", set, utterances.size(), images ? "lines" : "utterances",
+                 images ? utterances.Amount() : FormatDuration(utterances.seconds()) + " of speech",
+                 utterances.left_out());
       std::fflush(stdout);
       causes += utterances.causes();
-      if (&set == sets.data())
+      if (&set == sets.data() && !images)
         warning = LittleDataWarning(model.network.NumParameters(), utterances.seconds());
     } catch (const Error& error) {
       failures.emplace_back(error.what());

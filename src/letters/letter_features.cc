@@ -49,12 +49,21 @@ void Standardise(MatrixView values) {
 
 FeatureSettings FeatureSettings::Of(const std::string& kind) {
   if (kind == "deepspeech") return {};
-  if (kind != "wav2letter") Fail("the features must be deepspeech or wav2letter, not {}", Excerpt(kind));
+  // A column counts as a millisecond, so that the sizes of masks are in pixels.
+  if (kind == "image") return {.kind = kind, .step_ms = 1};
+  if (kind != "wav2letter")
+    Fail("the features must be deepspeech, wav2letter or image, not {}", Excerpt(kind));
   return {.kind = kind, .window_ms = 25, .step_ms = 10, .cepstra = 0, .normalize = "utterance"};
 }
 
 void FeatureSettings::Check() const {
-  Of(kind);
+  FeatureSettings plain = Of(kind);
+  if (is_image()) {
+    plain.image = image;
+    if (*this != plain) Fail("images take --height, --pad and --invert, and none of the options for audio");
+    return image.Check();
+  }
+  if (image != plain.image) Fail("--height, --pad and --invert are for --features=image");
   if (normalize != "none" && normalize != "utterance" && normalize != "dimension") {
     Fail("--normalize must be none, utterance or dimension, not {}", Excerpt(normalize));
   }
@@ -77,6 +86,16 @@ int FeatureSettings::FrameCount(int samples) const {
 FeatureSettings FeatureSettings::Read(Reader& in) {
   in.Expect("<Features>");
   FeatureSettings settings = Of(in.Token());
+  if (settings.is_image()) {
+    in.Expect("<Height>");
+    settings.image.height = in.Int();
+    in.Expect("<Pad>");
+    settings.image.pad = in.Int();
+    in.Expect("<Invert>");
+    settings.image.invert = in.Bool();
+    settings.Check();
+    return settings;
+  }
   in.Expect("<SampleRate>");
   settings.sample_rate = in.Int();
   in.Expect("<WindowMs>");
@@ -94,18 +113,32 @@ FeatureSettings FeatureSettings::Read(Reader& in) {
 }
 
 void FeatureSettings::Write(Writer& out) const {
-  out.Token("<Features>").Token(kind).Token("<SampleRate>").Int(sample_rate);
+  out.Token("<Features>").Token(kind);
+  if (is_image()) {
+    out.Token("<Height>")
+        .Int(image.height)
+        .Token("<Pad>")
+        .Int(image.pad)
+        .Token("<Invert>")
+        .Bool(image.invert)
+        .Newline();
+    return;
+  }
+  out.Token("<SampleRate>").Int(sample_rate);
   out.Token("<WindowMs>").Float(window_ms).Token("<StepMs>").Float(step_ms);
   out.Token("<Filters>").Int(filters).Token("<Cepstra>").Int(cepstra);
   out.Token("<Normalize>").Token(normalize).Newline();
 }
 
 std::string FeatureSettings::ToString() const {
+  if (is_image())
+    return fmt::format("image, height {}, pad {}, invert {}", image.height, image.pad, image.invert);
   return fmt::format("{}, {} Hz, {} ms every {} ms, {} filters, {} cepstra, normalize {}", kind, sample_rate,
                      window_ms, step_ms, filters, cepstra, normalize);
 }
 
 std::vector<float> ToSignal(const FeatureSettings& settings, Audio audio) {
+  if (settings.is_image()) Fail("the model reads images of lines, and not audio");
   audio = SelectChannel(std::move(audio), -1);
   if (audio.rate != settings.sample_rate) audio = Resample(audio, settings.sample_rate);
   return {audio.samples.values().begin(), audio.samples.values().end()};

@@ -1,9 +1,11 @@
 // The features of DeepSpeech and of wav2letter. Both sum the magnitudes of a short-time spectrum under
 // triangles that are evenly spaced on the mel scale, and take logs.
 //
-//                samples   window           pre-emphasis   band          floor   then
-//   deepspeech   +-1       periodic Hann    none           from 20 Hz    1e-12   DCT-II times sqrt(2 /
-//   filters) wav2letter   +-32768   Hamming          0.97           from 0 Hz     1       nothing
+//               samples   window          pre-emphasis   band         floor   then
+//   deepspeech  +-1       periodic Hann   none           from 20 Hz   1e-12   DCT-II, times sqrt(2 / filters)
+//   wav2letter  +-32768   Hamming         0.97           from 0 Hz    1       nothing
+//
+// A third kind, "image", is the pixels of a line of writing.
 #pragma once
 
 #include <span>
@@ -11,6 +13,7 @@
 
 #include "base/encoding.h"
 #include "feat/audio.h"
+#include "image/image_features.h"
 
 namespace jebena {
 
@@ -20,7 +23,9 @@ struct FeatureSettings {
   // Throws unless features can be computed with these.
   void Check() const;
 
-  int dim() const { return cepstra > 0 ? cepstra : filters; }
+  bool is_image() const { return kind == "image"; }
+  // Of a frame, or of a pixel.
+  int dim() const { return is_image() ? 1 : cepstra > 0 ? cepstra : filters; }
   int FrameCount(int samples) const;
 
   static FeatureSettings Read(Reader& in);
@@ -35,6 +40,7 @@ struct FeatureSettings {
   int cepstra = 26;  // 0 leaves the logs as they are.
   // To mean 0 and deviation 1 over an utterance: "none", "utterance" (all values together) or "dimension".
   std::string normalize = "none";
+  ImageOptions image = {};  // The only settings of that kind.
 };
 
 // Augmentation acts between these steps. A signal is one channel at the settings' rate, of full scale 32768.

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "nnet/arch.h"
 #include "nnet/config_line.h"
+#include "nnet/returnn.h"
 #include "nnet/xconfig.h"
 
 namespace jebena {
@@ -121,11 +122,16 @@ Alphabet ChooseAlphabet(const ModelOptions& options, const LetterModel* source) 
 
 FeatureSettings ChooseFeatures(const ModelOptions& options, const LetterModel* source) {
   const std::string& kind = options.feature_kind;
+  const char* usual = !options.returnn.empty() ? "image"
+                      : !options.arch.empty()  ? "wav2letter"
+                                               : "deepspeech";
   FeatureSettings settings = source != nullptr && (kind.empty() || kind == source->features.kind)
                                  ? source->features
-                                 : FeatureSettings::Of(!kind.empty()          ? kind
-                                                       : options.arch.empty() ? "deepspeech"
-                                                                              : "wav2letter");
+                                 : FeatureSettings::Of(kind.empty() ? usual : kind);
+  if (options.height >= 0) settings.image.height = options.height;
+  if (options.pad >= 0) settings.image.pad = options.pad;
+  if (!options.invert.empty())
+    settings.image.invert = InContext("--invert", [&] { return ParseBool(options.invert); });
   if (options.sample_rate >= 0) settings.sample_rate = options.sample_rate;
   if (options.window_ms >= 0) settings.window_ms = options.window_ms;
   if (options.step_ms >= 0) settings.step_ms = options.step_ms;
@@ -144,12 +150,13 @@ NetworkText ChooseNetwork(const ModelOptions& options, const LetterModel* source
   std::vector<NetworkText> given;
   if (!options.xconfig.empty()) given.push_back(ReadNetworkText("xconfig", options.xconfig));
   if (!options.arch.empty()) given.push_back(ReadNetworkText("arch", options.arch));
+  if (!options.returnn.empty()) given.push_back({"xconfig", ReturnnConfig::Read(options.returnn).xconfig});
   if (options.deepspeech.hidden != 0) given.push_back(DeepSpeechNetwork(options.deepspeech));
   if (options.deepspeech.hidden == 0 && options.deepspeech != DeepSpeechOptions()) {
     Fail("--dropout-rate, --relu-clip and --layer-norm describe DeepSpeech's network, and need --n-hidden");
   }
   if (given.empty() && source != nullptr) return source->source;
-  if (given.size() != 1) Fail("give one of --xconfig, --arch and --n-hidden");
+  if (given.size() != 1) Fail("give one of --xconfig, --arch, --returnn and --n-hidden");
   return given[0];
 }
 
@@ -188,7 +195,8 @@ void ModelOptions::Register(Options& options) {
               "Lines of a word and its tokens; other words are spelled by their letters");
   alphabet.Register(options);
   options.Add("transdiag", &transition_diagonal, "ASG's first score for staying on a label");
-  options.Add("features", &feature_kind, "deepspeech or wav2letter; by default the second with --arch");
+  options.Add("features", &feature_kind,
+              "deepspeech, wav2letter (the default with --arch) or image (with --returnn)");
   options.Add("sample-rate", &sample_rate,
               "In Hz; other audio is resampled. This and the next five default to the features' own");
   options.Add("window-ms", &window_ms, "The length of a frame");
@@ -197,8 +205,12 @@ void ModelOptions::Register(Options& options) {
   options.Add("cepstra", &cepstra, "How many cepstra; 0 for the logs of the filters");
   options.Add("normalize", &normalize,
               "none, utterance (one mean and deviation) or dimension (one for each)");
+  options.Add("height", &height, "Scale images to this height; by default, or with 0, they keep their own");
+  options.Add("pad", &pad, "White pixels to add on each side of an image; by default 15");
+  options.Add("invert", &invert, "Whether black becomes 1 and white 0, as it does by default");
   options.Add("xconfig", &xconfig, "The network, with NFEAT and NLABEL for its first and last sizes");
   options.Add("arch", &arch, "The network, as wav2letter describes it");
+  options.Add("returnn", &returnn, "The network, from a JSON config of RETURNN");
   deepspeech.Register(options);
   options.Add("seed", &seed, "Of the first weights");
   options.Add("source-model", &source_model, "Start from this model, which also gives whatever is not named");
@@ -216,7 +228,8 @@ LetterModel MakeLetterModel(const ModelOptions& options) {
   model.alphabet = ChooseAlphabet(options, source.get());
   model.features = ChooseFeatures(options, source.get());
   model.source = ChooseNetwork(options, source.get());
-  const std::string file = options.xconfig + options.arch;
+  const std::string file =
+      options.xconfig + options.arch + (options.returnn.empty() ? "" : "the xconfig for " + options.returnn);
   model.network = BuildNetwork(model, file.empty() ? "the network" : file, options.seed);
   if (model.alphabet.is_asg()) {
     model.transitions = Matrix(model.alphabet.size(), model.alphabet.size());

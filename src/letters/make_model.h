@@ -31,8 +31,10 @@ struct ModelOptions {
   std::string feature_kind, normalize;
   int sample_rate = -1, filters = -1, cepstra = -1;
   float window_ms = -1, step_ms = -1;
+  int height = -1, pad = -1;
+  std::string invert;
 
-  std::string xconfig, arch;
+  std::string xconfig, arch, returnn;
   DeepSpeechOptions deepspeech;
   int seed = 0;
 

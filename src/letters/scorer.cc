@@ -12,36 +12,49 @@ LetterScorer::LetterScorer(Device& device, LetterModel& model)
     : features_(model.features), labels_(model.alphabet.size()), engine_(device, std::move(model.network)) {}
 
 Matrix LetterScorer::Scores(Audio audio) {
-  const Matrix features = ComputeFeatures(features_, std::move(audio));
-  if (features.empty() || OutputFrames(engine_.network(), features.rows()) == 0) return {0, labels_};
+  return ScoresOfFeatures(ComputeFeatures(features_, std::move(audio)));
+}
+
+Matrix LetterScorer::ScoresOfFeatures(const Matrix& features) {
+  const Network& network = engine_.network();
+  if (features.empty() || OutputFrames(network, features.rows()) == 0 ||
+      features.cols() < LeastHeight(network))
+    return {0, labels_};
   return ComputeSequence(engine_, features);
+}
+
+Matrix LetterScorer::ScoresOfFile(const std::string& file) {
+  return features_.is_image() ? ScoresOfFeatures(ImageFeatures(features_.image, LoadImage(file)))
+                              : Scores(ReadObject<Audio>(file));
 }
 
 void ScoreDataDir(LetterScorer& scorer, const std::string& folder, const std::string& specifier,
                   bool skip_bad) {
-  const std::vector<Clip> clips = ClipsOf(DataDir::Read(folder), folder);
+  const FeatureSettings& settings = scorer.features();
+  const std::vector<Clip> clips = (settings.is_image() ? ImagesOf : ClipsOf)(DataDir::Read(folder), folder);
   TableWriter<Matrix> writer(specifier);
   ClipReader reader;
   Progress progress("utterances", std::ssize(clips));
   int bad = 0;
   for (const Clip& clip : clips) {
-    std::optional<Audio> audio;
+    std::optional<Matrix> features;
     try {
-      audio = reader.AudioOf(clip);
+      features = settings.is_image() ? ImageFeatures(settings.image, LoadImage(clip.place))
+                                     : ComputeFeatures(settings, reader.AudioOf(clip));
     } catch (const Error& error) {
       WriteLogLine(skip_bad ? "WARNING" : "ERROR", fmt::format("utterance '{}': {}", clip.id, error.what()));
       ++bad;
     }
-    const Matrix scores = audio ? scorer.Scores(std::move(*audio)) : Matrix();
-    if (audio && scores.empty()) Warn("utterance '{}' is too short for one frame of output", clip.id);
+    const Matrix scores = features ? scorer.ScoresOfFeatures(*features) : Matrix();
+    if (features && scores.empty()) Warn("utterance '{}' is too short for one frame of output", clip.id);
     writer.Write(clip.id, scores.empty() ? Matrix() : scores);
     progress.Advance();
   }
   if (bad > 0 && !skip_bad) {
     Fail(
-        "{}: the audio of {} of {} utterances cannot be read; mend it, or pass over them with "
+        "{}: the {} of {} of {} utterances cannot be read; mend it, or pass over them with "
         "--skip-bad=true",
-        folder, bad, clips.size());
+        folder, settings.is_image() ? "images" : "audio", bad, clips.size());
   }
   writer.Commit();
   Log("Done {} utterances, failed for {}", std::ssize(clips) - bad, bad);

@@ -1,4 +1,4 @@
-// From audio to a letter model's scores.
+// From audio, or an image, to a letter model's scores.
 #pragma once
 
 #include "letters/letter_model.h"
@@ -13,6 +13,11 @@ class LetterScorer {
 
   // Raw scores, with a column per label. Audio too short for one frame gives no rows.
   Matrix Scores(Audio audio);
+  // The same of what ComputeFeatures or ImageFeatures gave.
+  Matrix ScoresOfFeatures(const Matrix& features);
+  // Of a file of the kind that the model reads.
+  Matrix ScoresOfFile(const std::string& file);
+  const FeatureSettings& features() const { return features_; }
 
  private:
   FeatureSettings features_;
@@ -20,8 +25,8 @@ class LetterScorer {
   Engine engine_;
 };
 
-// Writes the scores of a data directory's utterances. Unreadable audio is listed, and is an Error at the end
-// unless `skip_bad`, when it gets a matrix with no rows so that its words count as errors.
+// Writes the scores of a data directory's utterances. What is unreadable is listed, and is an Error at the
+// end unless `skip_bad`, when it gets a matrix with no rows so that its words count as errors.
 void ScoreDataDir(LetterScorer& scorer, const std::string& folder, const std::string& specifier,
                   bool skip_bad);
 

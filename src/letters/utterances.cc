@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/files.h"
 #include "base/log.h"
 #include "base/progress.h"
 #include "base/text.h"
@@ -21,7 +22,7 @@ struct Source {
   ContentHash hash = {};
   AudioFacts facts = {};
   std::string failure = {};
-  int least_frames = 0;
+  int frames = 0, height = 0, least_frames = 0;
 };
 
 // Asks the network about each length once.
@@ -62,13 +63,13 @@ void UtteranceOptions::Register(Options& options) {
 struct Utterances::State {
   State(const LetterModel& model, const UtteranceOptions& options, int seed)
       : settings(model.features),
-        cache(options.feature_cache, settings),
+        cache(settings.is_image() ? "" : options.feature_cache, settings),
         augmenter(options.augment, settings),
         random(seed, "augmentation") {}
 
   // Learns the hashes and lengths of a set's clips.
   std::vector<Source> Survey(const TranscribedSet& set) const {
-    const std::vector<Clip> clips = ClipsOf(set.data, set.folder);
+    const std::vector<Clip> clips = (settings.is_image() ? ImagesOf : ClipsOf)(set.data, set.folder);
     const std::optional<ContentHash> stamp = cache.is_open() ? StampOf(clips) : std::nullopt;
     const auto known = stamp ? cache.Findings(*stamp, clips.size()) : std::nullopt;
     std::vector<Source> found;
@@ -96,12 +97,12 @@ struct Utterances::State {
     for (auto& [place, parts] : by_place) tasks.push_back(std::move(parts));
 
     std::mutex mutex;
-    Progress progress("recordings of " + folder, std::ssize(tasks));
+    Progress progress((settings.is_image() ? "images of " : "recordings of ") + folder, std::ssize(tasks));
     ThreadPool(0).Run(static_cast<int>(tasks.size()), [&](int task, int) {
       ClipReader reader;
       for (Source* source : tasks[task]) {
         try {
-          Examine(reader, *source);
+          settings.is_image() ? ExamineImage(*source) : Examine(reader, *source);
         } catch (const Error& error) {
           source->failure = error.what();
         }
@@ -109,6 +110,20 @@ struct Utterances::State {
       const std::lock_guard lock(mutex);
       progress.Advance();
     });
+  }
+
+  // Decoding an image is no slower than reading its features would be, so they are not cached.
+  std::pair<ContentHash, Matrix> ReadImage(const Clip& clip) const {
+    const std::string bytes = ReadFile(clip.place);
+    return {ContentHash().With(bytes),
+            InContext(clip.place, [&] { return ImageFeatures(settings.image, DecodeImage(bytes)); })};
+  }
+
+  void ExamineImage(Source& source) const {
+    const auto [hash, features] = ReadImage(source.clip);
+    source.hash = hash;
+    source.frames = features.rows();
+    source.height = features.cols();
   }
 
   void Examine(ClipReader& reader, Source& source) const {
@@ -184,6 +199,8 @@ Utterances::Utterances(const LetterModel& model, const std::string& folders, con
   const std::vector<TranscribedSet> sets = ReadTranscribedSets(folders);
   CheckCharacters(model.alphabet, sets);
   OutputLengths lengths(model.network);
+  const bool images = model.features.is_image();
+  const int least_height = LeastHeight(model.network);
   int unreadable = 0;
   for (const TranscribedSet& set : sets) {
     for (Source& source : state_->Survey(set)) {
@@ -197,16 +214,24 @@ Utterances::Utterances(const LetterModel& model, const std::string& folders, con
       for (std::string& word : utterance.words) word = ComposeAccents(word);
       utterance.target = model.alphabet.Target(utterance.words);
       utterance.seconds = static_cast<double>(source.facts.samples) / model.features.sample_rate;
-      utterance.frames = model.features.FrameCount(source.facts.samples);
+      utterance.frames = images ? source.frames : model.features.FrameCount(source.facts.samples);
+      utterance.height = source.height;
       utterance.most_frames = state_->augmenter.MostFrames(utterance.frames);
       const int needed = model.alphabet.FramesNeeded(utterance.target),
                 outputs = lengths.Of(utterance.frames);
       if (outputs < needed) {
+        const std::string length = images ? fmt::format("{} columns of pixels", utterance.frames)
+                                          : fmt::format("{:.2f} s of audio", utterance.seconds);
         state_->LeaveOut(
             "WARNING", set, id,
-            fmt::format(
-                "left out, since its transcript needs {} output frames and its {:.2f} s of audio give {}",
-                needed, utterance.seconds, outputs));
+            fmt::format("left out, since its transcript needs {} output frames and its {} give {}", needed,
+                        length, outputs));
+        continue;
+      }
+      if (utterance.height < least_height) {
+        state_->LeaveOut("WARNING", set, id,
+                         fmt::format("left out, since it is {} pixels high and the network needs {}",
+                                     utterance.height, least_height));
         continue;
       }
       if (model.alphabet.is_asg() && utterance.target.empty()) {
@@ -222,12 +247,12 @@ Utterances::Utterances(const LetterModel& model, const std::string& folders, con
   }
   if (unreadable > 0 && !options.skip_bad) {
     Fail(
-        "{}: the audio of {} of {} utterances cannot be read; mend it, or in a training set leave them out "
+        "{}: the {} of {} of {} utterances cannot be read; mend it, or in a training set leave them out "
         "with --skip-bad=true",
-        folders, unreadable, size() + left_out());
+        folders, images ? "images" : "audio", unreadable, size() + left_out());
   }
   if (size() == 0) Fail("{}: none of the {} utterances can be used", folders, left_out());
-  state_->ReportConversions(folders);
+  if (!images) state_->ReportConversions(folders);
 }
 
 Utterances::Utterances(Utterances&&) noexcept = default;
@@ -240,8 +265,20 @@ int Utterances::left_out() const { return state_->left_out; }
 const std::string& Utterances::causes() const { return state_->causes; }
 uint64_t Utterances::digest() const { return state_->digest.low; }
 
+std::string Utterances::Amount() const {
+  if (!state_->settings.is_image()) return FormatDuration(seconds()) + " of audio";
+  double pixels = 0;
+  for (const Utterance& line : state_->utterances) pixels += static_cast<double>(line.frames) * line.height;
+  return fmt::format("{:.1f} megapixels", pixels / 1e6);
+}
+
 Matrix Utterances::Features(int index) const {
   const Source& source = state_->sources[index];
+  if (state_->settings.is_image()) {
+    auto [hash, features] = state_->ReadImage(source.clip);
+    if (hash != source.hash) Fail("{} has changed since the run began", source.clip.place);
+    return std::move(features);
+  }
   if (std::optional<Matrix> cached = state_->cache.Features(source.hash)) return std::move(*cached);
   return state_->ComputeAndStore(source, state_->SignalOf(source));
 }

@@ -1,4 +1,4 @@
-// The transcribed utterances that a letter model trains or is validated on.
+// The transcribed utterances that a letter model trains or is validated on. A line image is one too.
 #pragma once
 
 #include <cstdint>
@@ -26,6 +26,7 @@ struct Utterance {
   double seconds = 0;
   // Of the network's input: without augmentation, and the most that any augmentation can make of them.
   int frames = 0, most_frames = 0;
+  int height = 0;  // Of an image, whose frames are its columns.
 };
 
 class Utterances {
@@ -41,6 +42,8 @@ class Utterances {
   int size() const;
   const Utterance& operator[](int index) const;
   double seconds() const;
+  // "5m03s of audio", or "1.2 megapixels".
+  std::string Amount() const;
   int left_out() const;
   // A line for each of those: its id, a tab and the cause.
   const std::string& causes() const;

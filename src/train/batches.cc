@@ -1,5 +1,6 @@
 #include "train/batches.h"
 
+#include <climits>
 #include <numeric>
 
 #include "base/random.h"
@@ -32,16 +33,18 @@ std::vector<Members> SortedBatches(std::span<const int> frames, int batch_size) 
 
 std::vector<Members> EpochBatches(std::span<const int> frames, const BatchOptions& options, int seed,
                                   int epoch) {
-  if (epoch < options.sorted_epochs) return SortedBatches(frames, options.batch_size);
+  const bool shuffles = epoch >= options.sorted_epochs;
   Random random = Random(seed, "batches").For(epoch);
   std::vector<Members> buckets, batches;
   CutIntoRuns(OrderByLength(frames, std::less()),
               static_cast<size_t>(options.batch_size) * options.bucket_batches, buckets);
   for (Members& bucket : buckets) {
-    random.Shuffle(bucket);
-    CutIntoRuns(bucket, options.batch_size, batches);
+    const int fit =
+        options.batch_pixels > 0 ? std::max(options.batch_pixels / frames[bucket.back()], 1) : INT_MAX;
+    if (shuffles) random.Shuffle(bucket);
+    CutIntoRuns(bucket, std::min(options.batch_size, fit), batches);
   }
-  random.Shuffle(batches);
+  if (shuffles) random.Shuffle(batches);
   return batches;
 }
 

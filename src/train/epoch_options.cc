@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "train/rates.h"
 
 namespace jebena {
 namespace {
@@ -37,6 +38,8 @@ void NeedAtLeast(double least, std::initializer_list<std::pair<std::string_view,
 
 void BatchOptions::Register(Options& options) {
   options.Add("batch-size", &batch_size, "Utterances for each update");
+  options.Add("batch-pixels", &batch_pixels,
+              "Batches of large images are made smaller, to stay within this; 0 for no limit");
   options.Add("bucket-batches", &bucket_batches, "Batches in each bucket of utterances of like length");
   options.Add("sorted-epochs", &sorted_epochs, "This many epochs at the start go from short to long");
 }
@@ -48,10 +51,13 @@ void StepOptions::Register(Options& options) {
   options.Add("max-grad-norm", &max_grad_norm, "Scale a larger gradient down to this norm; 0 for never");
   options.Add("linseg-updates", &linseg_updates, "With ASG, so many first updates use an even segmentation");
   options.Add("piece-frames", &piece_frames, "A batch of more input frames is accumulated in pieces");
+  options.Add("piece-pixels", &piece_pixels, "The same for images");
 }
 
 void RateOptions::Register(Options& options) {
   options.Add("learning-rate", &learning_rate, "The network's rate");
+  options.Add("rates-by-epoch", &rates_by_epoch,
+              "Such as 25:3e-4,35:1e-4: the network's rate from each of those epochs on");
   options.Add("transition-rate", &transition_rate, "The rate of ASG's transitions, which follow plain SGD");
   options.Add("warmup-updates", &warmup_updates, "The rates rise from 0 over this many updates");
   options.Add("decay", &decay, "Of the rates: constant, step or cosine");
@@ -80,6 +86,9 @@ void EpochOptions::Register(Options& options) {
   options.Add("checkpoint-interval", &checkpoint_interval,
               "Seconds between checkpoints; 0 for one only at the end, or when asked to stop");
   options.Add("max-to-keep", &max_to_keep, "Older checkpoints than these are removed");
+  options.Add("model-prefix", &model_prefix,
+              "Also keep the models of epochs, as PREFIX.001 and so on; a relative one starts in the folder");
+  options.Add("save-interval", &save_interval, "The epochs between those");
   options.Add("loader-threads", &loader_threads, "Threads that prepare the features of coming batches");
   options.Add("max-memory", &max_memory,
               "For each job, such as 3G; activations are recomputed to fit. By default, what is free");
@@ -90,12 +99,15 @@ void EpochOptions::Check() const {
   NeedAtLeast(1, {{"batch-size", batches.batch_size},
                   {"bucket-batches", batches.bucket_batches},
                   {"piece-frames", step.piece_frames},
+                  {"piece-pixels", step.piece_pixels},
+                  {"save-interval", save_interval},
                   {"num-jobs", num_jobs},
                   {"average-every", average_every},
                   {"max-to-keep", max_to_keep},
                   {"loader-threads", loader_threads}});
   NeedAtLeast(0, {{"epochs", epochs},
                   {"max-updates", max_updates},
+                  {"batch-pixels", batches.batch_pixels},
                   {"sorted-epochs", batches.sorted_epochs},
                   {"max-grad-norm", step.max_grad_norm},
                   {"linseg-updates", step.linseg_updates},
@@ -122,6 +134,8 @@ void EpochOptions::Check() const {
   }
   if (rates.decay != "step" && rates.decay_factor != 1) Fail("--decay-factor needs --decay=step");
   if (rates.decay != "cosine" && rates.final_rate != 0) Fail("--final-rate needs --decay=cosine");
+  if (!RatesByEpoch(rates).empty() && rates.learning_rate == 0)
+    Fail("--rates-by-epoch needs a --learning-rate above 0");
   if (rates.final_rate > rates.learning_rate) Fail("--final-rate must not exceed --learning-rate");
   if (dev.plateau_reduction <= 0 || dev.plateau_reduction > 1) {
     Fail("--plateau-reduction must be above 0, and at most 1");

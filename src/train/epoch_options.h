@@ -15,6 +15,7 @@ struct BatchOptions {
   void Register(Options& options);
 
   int batch_size = 16;
+  int batch_pixels = 0;
   int bucket_batches = 8;
   int sorted_epochs = 0;
 };
@@ -28,7 +29,7 @@ struct StepOptions {
   bool sqnorm = false;
   float max_grad_norm = 0;
   int linseg_updates = 0;
-  int piece_frames = 6000;
+  int piece_frames = 6000, piece_pixels = 600'000;
 };
 
 // The learning rates over the run.
@@ -36,6 +37,7 @@ struct RateOptions {
   void Register(Options& options);
 
   double learning_rate = 0.001;
+  std::string rates_by_epoch;
   double transition_rate = 0.006;
   int warmup_updates = 0;
   std::string decay = "constant";
@@ -80,6 +82,8 @@ struct EpochOptions {
   std::string summary_dir;
   double checkpoint_interval = 600;
   int max_to_keep = 5;
+  std::string model_prefix;
+  int save_interval = 1;
   int loader_threads = 1;
   std::string max_memory;
   bool dry_run = false;

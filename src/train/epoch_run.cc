@@ -33,10 +33,10 @@ std::vector<std::string> NamesOf(const std::vector<DevSet>& sets) {
   return names;
 }
 
-std::vector<int> FramesOf(const Utterances& set) {
-  std::vector<int> frames(set.size());
-  for (int i = 0; i < set.size(); ++i) frames[i] = set[i].frames;
-  return frames;
+std::vector<int> SizesOf(const Utterances& set) {
+  std::vector<int> sizes(set.size());
+  for (int i = 0; i < set.size(); ++i) sizes[i] = SizeOf(set[i].frames, set[i].height);
+  return sizes;
 }
 
 // An average of n jobs moves as far as one of them, which has had an n-th of the batches.
@@ -54,7 +54,7 @@ void WarnOfBadRate(double loss_before, const Tally& epoch) {
              epoch.batches >= kFewBatches) {
     Warn(
         "The training loss has stopped falling with nearly every token wrong; if that lasts, the rate is too "
-        "high, or the transcripts do not match the audio");
+        "high, or the transcripts do not match the data");
   }
 }
 
@@ -82,7 +82,10 @@ EpochRun::EpochRun(const EpochOptions& options, const EpochFiles& files, Trainin
       dev_(ReadDevSets(initial_, files.dev_data, options.utterances)),
       plan_(PlanLetterTraining(*device_, initial_, training_, dev_, options)),
       reporter_(NamesOf(dev_)),
-      parameters_(initial_.network.NumParameters()) {
+      parameters_(initial_.network.NumParameters()),
+      batches_per_epoch_(static_cast<int>(EpochBatches(SizesOf(training_), options.batches, 0, 0).size())) {
+  if (options.batches.batch_pixels > 0 && !initial_.features.is_image())
+    Fail("--batch-pixels is for images, but {} reads audio", files.initial_model);
   if (parameters_ == 0) Fail("the network of {} has no parameters to train", files.initial_model);
   if (options.step.linseg_updates > 0 && !initial_.alphabet.is_asg()) {
     Fail("--linseg-updates is for ASG, but {} is a CTC model", files.initial_model);
@@ -174,8 +177,8 @@ Rates EpochRun::RatesAt(int update) const {
 
 void EpochRun::LogPlan() const {
   const int left = total_updates() - state_.updates;
-  Log("Training {} parameters on {} utterances ({} of audio), in {} batches an epoch; {} updates to go",
-      parameters_, training_.size(), FormatDuration(training_.seconds()), batches_per_epoch(), left);
+  Log("Training {} parameters on {} utterances ({}), in {} batches an epoch; {} updates to go", parameters_,
+      training_.size(), training_.Amount(), batches_per_epoch(), left);
   Log("Plan: memory: {}", plan_.MemoryInWords());
   Log("Plan: disk: up to {} for checkpoints and models", FormatBytes(plan_.disk));
   Log("Plan: time: about {} on this machine, {} an epoch and {} a validation",
@@ -218,7 +221,7 @@ void EpochRun::Continue(double seconds_so_far) {
 
 void EpochRun::Train(const std::vector<int>& offsets, Saver& saver, FunctionRef<void(const Tally&)> done) {
   const int epoch = state_.epoch, first_update = state_.updates, total = total_updates();
-  const std::vector<Members> all = EpochBatches(FramesOf(training_), options_.batches, options_.seed, epoch);
+  const std::vector<Members> all = EpochBatches(SizesOf(training_), options_.batches, options_.seed, epoch);
   std::vector<Members> chosen;
   for (const int offset : offsets) chosen.push_back(all[state_.batch + offset]);
   BatchLoader loader(training_, std::move(chosen), options_.loader_threads, [&](int batch, int utterance) {
@@ -255,7 +258,7 @@ void EpochRun::Validate(Saver& saver) {
   Tally all;
   std::vector<Tally> tallies;
   for (const DevSet& set : dev_) {
-    std::vector<Members> batches = SortedBatches(FramesOf(set.utterances), options_.batches.batch_size);
+    std::vector<Members> batches = SortedBatches(SizesOf(set.utterances), options_.batches.batch_size);
     const size_t count = batches.size();
     BatchLoader loader(set.utterances, std::move(batches), options_.loader_threads,
                        [&](int, int utterance) { return set.utterances.Features(utterance); });
@@ -328,6 +331,9 @@ void EpochRun::EndEpoch() {
                         tally.gradient_norms / tally.batches);
   }
   Log("{}", line);
+  if (!options_.model_prefix.empty() &&
+      (state_.epoch % options_.save_interval == 0 || state_.epoch == options_.epochs))
+    Log("Saved {}", folder_.SaveEpoch(options_.model_prefix, state_.epoch, trainer_->Model()));
   WarnOfBadRate(std::exchange(state_.last_epoch_loss, tally.MeanLoss()), tally);
   if (dev_.empty()) return;
 
@@ -340,10 +346,10 @@ void EpochRun::EndEpoch() {
   if (watch.ShouldWarnOfOverfitting()) {
     Warn(
         "The dev loss has risen from {:.5f} to {:.5f} while the training loss fell from {:.5f} to {:.5f}: {} "
-        "parameters are learning {} of audio by heart. Another rate will not mend that. More data will; so "
+        "parameters are learning {} by heart. Another rate will not mend that. More data will; so "
         "may a smaller network, --augment, dropout, or starting from a trained model",
         watch.lowest_loss, watch.last.loss, watch.training_loss_then, tally.MeanLoss(), parameters_,
-        FormatDuration(training_.seconds()));
+        training_.Amount());
   }
 }
 

@@ -25,7 +25,7 @@ class EpochRun {
   // Whether it comes from a checkpoint with the very same settings.
   bool is_unchanged() const { return unchanged_; }
 
-  int batches_per_epoch() const { return (training_.size() - 1) / options_.batches.batch_size + 1; }
+  int batches_per_epoch() const { return batches_per_epoch_; }
   int total_updates() const;
   bool IsFinished() const;
   // The batches from here until the end of the epoch or of the run, or the next validation.
@@ -70,6 +70,7 @@ class EpochRun {
   Reporter reporter_;
   std::optional<LetterTrainer> trainer_;
   int64_t parameters_;
+  int batches_per_epoch_;
   bool unchanged_ = false;
 };
 

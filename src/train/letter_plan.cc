@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "nnet/plan_memory.h"
 #include "nnet/sequences.h"
+#include "train/batches.h"
 
 namespace jebena {
 namespace {
@@ -16,12 +17,35 @@ constexpr int64_t kLetterProgramBytes = 64 << 20;
 // An utterance's entry; and for each frame, its audio and spectrogram on the way to its features.
 constexpr int64_t kBytesPerUtterance = 512, kLoaderBytesPerFrame = 8 << 10;
 
-// The extremes of a set of utterances.
+int64_t Sum(const std::vector<int>& frames) {
+  return std::accumulate(frames.begin(), frames.end(), int64_t{0});
+}
+
+int PieceSize(const LetterModel& model, const StepOptions& options) {
+  return model.features.is_image() ? options.piece_pixels : options.piece_frames;
+}
+
+// The tables of the windows over images, which unlike those over frames are not small beside the activations.
+int64_t TableBytes(const Network& network, const Plan& plan) {
+  int64_t entries = 0;
+  for (const Plan::Step& step : plan.steps) {
+    const Sliding* sliding =
+        step.component == Plan::kNone ? nullptr : SlidingOf(network.components[step.component].component);
+    if (sliding == nullptr || !sliding->over_images()) continue;
+    entries += sliding->taps() *
+               (2L * plan.values[step.output].layout.rows() + plan.values[step.input].layout.rows());
+  }
+  return entries * int64_t{sizeof(int)};
+}
+
+// The extremes of a set of utterances. The lengths of images are their numbers of pixels.
 struct Extent {
   explicit Extent(const Utterances& set) {
     for (int i = 0; i < set.size(); ++i) {
-      lengths.push_back(set[i].most_frames);
-      frames += set[i].frames;
+      lengths.push_back(SizeOf(set[i].most_frames, set[i].height));
+      frames += SizeOf(set[i].frames, set[i].height);
+      lowest = std::min(lowest, set[i].height);
+      tallest = std::max(tallest, set[i].height);
       labels += std::ssize(set[i].target);
       most_labels = std::max<int64_t>(most_labels, std::ssize(set[i].target));
     }
@@ -45,13 +69,29 @@ struct Extent {
     return {longest, std::vector(count, static_cast<int>(most / count))};
   }
 
+  // Pixels need the most where they are in one image, which loses least at its borders: as tall as any for
+  // the layers over images, and as wide as any for those after the sum over height.
+  std::vector<Request> LargestRequests(const Network& network, Mode mode, int batch_size,
+                                       int piece_size) const {
+    std::vector<Request> requests;
+    for (std::vector<int>& piece : LargestPieces(batch_size, piece_size)) {
+      if (tallest == 0) {
+        requests.push_back(WholeSequences(mode, std::move(piece)));
+        continue;
+      }
+      for (const int height : {lowest, tallest}) {
+        const int width = static_cast<int>(Sum(piece) / height + 1);
+        if (OutputFrames(network, width) > 0) requests.push_back(WholeSequences(mode, {width}, {height}));
+      }
+      break;
+    }
+    return requests;
+  }
+
   std::vector<int> lengths;  // Longest first.
+  int lowest = INT_MAX, tallest = 0;
   int64_t frames = 0, labels = 0, most_labels = 0;
 };
-
-int64_t Sum(const std::vector<int>& frames) {
-  return std::accumulate(frames.begin(), frames.end(), int64_t{0});
-}
 
 // All but the activations.
 MemoryPlan FixedMemory(const LetterModel& model, const std::vector<Extent>& sets,
@@ -72,13 +112,17 @@ MemoryPlan FixedMemory(const LetterModel& model, const std::vector<Extent>& sets
   for (const Extent& set : sets) {
     memory.examples += std::ssize(set.lengths) * kBytesPerUtterance + 3 * set.labels * kFloatBytes;
     const int64_t batch = set.FramesOfLongest(options.batches.batch_size);
-    batches = std::max(batches, (options.loader_threads + 1) * (batch * model.features.dim() * kFloatBytes +
-                                                                set.lengths[0] * kLoaderBytesPerFrame));
+    batches =
+        std::max(batches, (options.loader_threads + 1) *
+                              (batch * model.features.dim() * kFloatBytes +
+                               set.lengths[0] * (set.tallest > 0 ? 4 * kFloatBytes : kLoaderBytesPerFrame)));
     // The criterion's table of frames by states, and the scores on the host.
-    const int64_t piece = HasBatchNorm(network)
-                              ? batch
-                              : std::min<int64_t>(batch, std::max(options.step.piece_frames, set.lengths[0]));
-    const int64_t outputs = piece * OutputFrames(network, set.lengths[0]) / set.lengths[0];
+    const int64_t piece =
+        HasBatchNorm(network)
+            ? batch
+            : std::min<int64_t>(batch, std::max(PieceSize(model, options.step), set.lengths[0]));
+    const int64_t outputs =
+        piece * OutputFrames(network, set.lengths[0] / std::max(set.lowest, 1)) / set.lengths[0];
     memory.scratch = std::max(
         memory.scratch, outputs * (2 * (2 * set.most_labels + 1) + 4L * model.alphabet.size()) * kFloatBytes);
   }
@@ -100,11 +144,13 @@ int64_t DiskBytes(const Network& network, bool has_dev, const EpochOptions& opti
 
 std::string LetterPlan::MemoryInWords() const {
   std::string text = fmt::format(
-      "{} at the peak, for a piece of {} utterances and {} frames (activations {}, model and optimiser {}, "
+      "{} at the peak, for a piece of {} (activations {}, model and optimiser {}, "
       "criterion {}, data {}, program {})",
-      FormatBytes(memory.peak()), memory.sequences, memory.frames, FormatBytes(memory.activations),
-      FormatBytes(memory.model), FormatBytes(memory.scratch), FormatBytes(memory.examples),
-      FormatBytes(memory.program));
+      FormatBytes(memory.peak()),
+      memory.sequences == 0 ? fmt::format("{} pixels", memory.frames)
+                            : fmt::format("{} utterances and {} frames", memory.sequences, memory.frames),
+      FormatBytes(memory.activations), FormatBytes(memory.model), FormatBytes(memory.scratch),
+      FormatBytes(memory.examples), FormatBytes(memory.program));
   if (memory.recomputed_share > 0) {
     text += fmt::format(", with {:.0f}% more work to recompute activations", 100 * memory.recomputed_share);
   }
@@ -120,22 +166,35 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
   LetterPlan result{.memory = FixedMemory(model, sets, options),
                     .disk = DiskBytes(model.network, !dev.empty(), options)};
   MemoryPlan& memory = result.memory;
-  result.arena_limit = std::max<int64_t>(limit.bytes - memory.fixed(), 0) / kFloatBytes;
   const bool unsplit = HasBatchNorm(model.network);
+  std::vector<std::vector<Plan>> plans;
+  int64_t tables = 0;
+  for (const Extent& set : sets) {
+    const bool trains = plans.empty();
+    plans.emplace_back();
+    for (const Request& request : set.LargestRequests(
+             model.network, trains ? Mode::kTraining : Mode::kInference, options.batches.batch_size,
+             trains && unsplit ? INT_MAX : PieceSize(model, options.step))) {
+      tables = std::max(
+          tables, TableBytes(model.network, plans.back().emplace_back(MakePlan(model.network, request))));
+    }
+  }
+  memory.program += tables;
+  result.arena_limit = std::max<int64_t>(limit.bytes - memory.fixed(), 0) / kFloatBytes;
   for (const Extent& set : sets) {
     const bool trains = &set == sets.data();
     double work_per_frame = 0;
-    for (const auto& piece : set.LargestPieces(options.batches.batch_size,
-                                               trains && unsplit ? INT_MAX : options.step.piece_frames)) {
-      Plan plan = MakePlan(model.network, WholeSequences(trains ? Mode::kTraining : Mode::kInference, piece));
+    for (Plan& plan : plans[&set - sets.data()]) {
+      const std::vector<int> piece = plan.request.lengths;
+      const int height = set.tallest > 0 ? plan.request.heights[0] : 1;
       const double plain_work = PlanWork(plan);
       FitArena(plan, result.arena_limit);
-      work_per_frame = PlanWork(plan) / static_cast<double>(Sum(piece));
+      work_per_frame = PlanWork(plan) / static_cast<double>(Sum(piece) * height);
       const int64_t bytes = static_cast<int64_t>(plan.arena_floats) * kFloatBytes;
       if (bytes <= memory.activations) continue;
       memory.activations = bytes;
-      memory.sequences = static_cast<int>(piece.size());
-      memory.frames = static_cast<int>(Sum(piece));
+      memory.sequences = set.tallest > 0 ? 0 : static_cast<int>(piece.size());
+      memory.frames = static_cast<int>(Sum(piece) * height);
       memory.recomputed_share = PlanWork(plan) / plain_work - 1;
     }
     (trains ? result.seconds_per_epoch : result.seconds_per_validation) +=
@@ -147,6 +206,7 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
          memory.program + memory.model > limit.bytes ? "use a smaller network"
          : memory.sequences == 1                     ? "cut up the longest utterance"
          : unsplit                                   ? "use a smaller batch, since batch norm forbids pieces"
+         : memory.sequences == 0                     ? "lower --piece-pixels, or scale the images down"
                                                      : "lower --piece-frames");
   }
   return result;

@@ -7,7 +7,8 @@
 namespace jebena {
 
 struct LetterPlan {
-  // For each job, at the piece that needs the most; its `frames` are those of the whole piece.
+  // For each job, at the piece that needs the most; its `frames` are those of the whole piece. For
+  // images they are its pixels, and `sequences` is 0.
   MemoryPlan memory;
   size_t arena_limit = 0;  // In floats.
   int64_t disk = 0;

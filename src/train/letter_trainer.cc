@@ -1,5 +1,7 @@
 #include "train/letter_trainer.h"
 
+#include <malloc.h>
+
 #include <climits>
 
 #include "base/log.h"
@@ -27,6 +29,14 @@ std::string FaultOfFeatures(const Batch& batch) {
   return "";
 }
 
+// Every batch of images makes its tables anew, and fresh pages for them would take a tenth of the time.
+void KeepFreedMemory() {
+#ifdef M_TRIM_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+#endif
+}
+
 // Adds the time since the last lap to `seconds`.
 void Lap(Device& device, Stopwatch& watch, double& seconds) {
   device.Synchronize();
@@ -41,12 +51,22 @@ LetterTrainer::LetterTrainer(Device& device, LetterModel model, const StepOption
       engine_(device, std::exchange(model.network, {})),
       model_(std::move(model)),
       descent_(engine_, options.descent),
-      has_batch_norm_(HasBatchNorm(engine_.network())) {}
+      has_batch_norm_(HasBatchNorm(engine_.network())) {
+  if (model_.features.is_image()) KeepFreedMemory();
+}
 
 std::vector<Members> LetterTrainer::Pieces(const Batch& batch, Mode mode) const {
-  std::vector<int> frames;
-  for (const Matrix& features : batch.features) frames.push_back(features.rows());
-  return CutIntoPieces(frames, has_batch_norm_ && mode == Mode::kTraining ? INT_MAX : options_.piece_frames);
+  const bool images = model_.features.is_image();
+  std::vector<int> sizes;
+  for (const Matrix& features : batch.features)
+    sizes.push_back(SizeOf(features.rows(), images ? features.cols() : 0));
+  const int most = images ? options_.piece_pixels : options_.piece_frames;
+  std::vector<Members> pieces =
+      CutIntoPieces(sizes, has_batch_norm_ && mode == Mode::kTraining ? INT_MAX : most);
+  // The largest image need not be the widest.
+  for (Members& piece : pieces)
+    std::ranges::stable_sort(piece, std::greater(), [&](int i) { return batch.features[i].rows(); });
+  return pieces;
 }
 
 float LetterTrainer::LossWeight(const Utterance& utterance, int frames) {
@@ -86,7 +106,7 @@ void LetterTrainer::RunPiece(const Batch& batch, const Members& piece, Pass& pas
     targets.push_back(batch.utterances[member]->target);
     weights.push_back(LossWeight(*batch.utterances[member], frames.back()));
   }
-  Computation& computation = engine_.Prepare(WholeSequences(pass.mode, frames));
+  Computation& computation = engine_.Prepare(RequestFor(engine_.network(), pass.mode, inputs));
   SetInput(device, computation, inputs);
   computation.Forward(Random(seed_, "dropout").For(pass.update).For(piece[0]));
   Lap(device, watch, tally.forward);

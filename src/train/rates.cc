@@ -3,11 +3,29 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/text.h"
+
 namespace jebena {
+
+std::map<int, double> RatesByEpoch(const RateOptions& options) {
+  std::map<int, double> rates;
+  for (const std::string& entry : Split(options.rates_by_epoch, ",")) {
+    const size_t colon = entry.find(':');
+    const int epoch = TryParse<int>(Trim(entry.substr(0, colon))).value_or(0);
+    const double rate =
+        colon == entry.npos ? -1 : TryParse<double>(Trim(entry.substr(colon + 1))).value_or(-1);
+    if (epoch < 1 || rate < 0 || !std::isfinite(rate) || !rates.emplace(epoch, rate).second)
+      Fail("--rates-by-epoch takes EPOCH:RATE for different epochs from 1 on, not {}", Excerpt(entry));
+  }
+  return rates;
+}
 
 double RateShare(const RateOptions& options, int epoch, int update, int total) {
   const int warmup = options.warmup_updates;
   double share = update < warmup ? (update + 1.0) / warmup : 1;
+  const std::map<int, double> rates = RatesByEpoch(options);
+  if (const auto later = rates.upper_bound(epoch + 1); later != rates.begin())
+    share *= std::prev(later)->second / options.learning_rate;
   if (options.decay == "step") {
     const int steps =
         options.decay_epochs > 0 ? epoch / options.decay_epochs : update / options.decay_updates;
@@ -24,6 +42,8 @@ std::string RateNews(const RateOptions& options, int epoch, bool begins_epoch, i
   if (update == 0 && options.warmup_updates > 0) {
     return fmt::format("Warm-up: the rate rises from 0 over the first {} updates", options.warmup_updates);
   }
+  if (const auto rates = RatesByEpoch(options); begins_epoch && epoch > 0 && rates.contains(epoch + 1))
+    return fmt::format("From epoch {} on, the rate is {:g}", epoch + 1, rates.at(epoch + 1));
   if (update == options.warmup_updates && options.decay == "cosine") {
     return fmt::format("Decay: the rate falls along a cosine to {:g} at update {}", options.final_rate,
                        total);

@@ -44,7 +44,8 @@ void Reporter::Report(const RunState& state, Rates rates, int total_updates, int
   AddCurve("train/TER", state.updates, line.tally.TokenErrorRate());
   AddCurve("train/rate", state.updates, rates.network);
   AddCurve("train/gradient-norm", state.updates, line.tally.gradient_norms / line.tally.batches);
-  AddCurve("train/throughput", state.updates, line.tally.audio_seconds / line.seconds);
+  AddCurve("train/throughput", state.updates,
+           (line.tally.of_images() ? line.tally.utterances : line.tally.audio_seconds) / line.seconds);
 }
 
 }  // namespace jebena

@@ -101,10 +101,14 @@ RunSettings::Change RunSettings::ChangeFrom(const RunSettings& old) const {
   Change change;
   ForEachDifference(
       old.adjustable, adjustable, [&](const std::string& name, const auto& was, const auto& is) {
+        // The run began before the option existed.
+        if (!old.adjustable.contains(name) &&
+            std::ranges::count(EpochOptions().ThoseThatMatter(), name + "=" + is) > 0)
+          return;
         Log("{} was {}; from here on it is {}", name, was, is);
-        change.rate |= name == "--learning-rate";
-        change.batches |= name == "--batch-size" || name == "--bucket-batches" || name == "--sorted-epochs" ||
-                          name == "--seed";
+        change.rate |= name == "--learning-rate" || name == "--rates-by-epoch";
+        change.batches |= name == "--batch-size" || name == "--batch-pixels" || name == "--bucket-batches" ||
+                          name == "--sorted-epochs" || name == "--seed";
         change.optimizer |= name == "--optimizer" || name == "--momentum" || name == "--num-jobs";
       });
   return change;

@@ -60,13 +60,14 @@ std::string ReportLine::ToString() const {
       NumberOrDash(tally.MeanLoss(), 5), tally.TokenErrorRate());
   for (const auto& [name, error] : dev_errors)
     line += fmt::format(" | {}-TER: {}", name, NumberOrDash(error, 2));
-  return line +
-         fmt::format(
-             " | avg-isz: {:.0f} | avg-tsz: {:.0f} | max-tsz: {:.0f} | hrs: {:.2f} | "
-             "thrpt(sec/sec): {:.2f} | valid(ms): {:.2f} | save(ms): {:.2f} | updates: {}/{} | left: {}",
-             tally.frames / utterances, tally.labels / utterances, tally.longest_target,
-             tally.audio_seconds / 3600, tally.audio_seconds / seconds, ms(tally.validating),
-             ms(tally.saving), updates, total_updates, ClockTime(seconds_left));
+  line += fmt::format(" | avg-isz: {:.0f} | avg-tsz: {:.0f} | max-tsz: {:.0f}", tally.frames / utterances,
+                      tally.labels / utterances, tally.longest_target);
+  line += tally.of_images() ? fmt::format(" | thrpt(lines/sec): {:.2f}", tally.utterances / seconds)
+                            : fmt::format(" | hrs: {:.2f} | thrpt(sec/sec): {:.2f}",
+                                          tally.audio_seconds / 3600, tally.audio_seconds / seconds);
+  return line + fmt::format(" | valid(ms): {:.2f} | save(ms): {:.2f} | updates: {}/{} | left: {}",
+                            ms(tally.validating), ms(tally.saving), updates, total_updates,
+                            ClockTime(seconds_left));
 }
 
 }  // namespace jebena

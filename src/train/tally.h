@@ -12,6 +12,7 @@ namespace jebena {
 struct Tally {
   Tally& operator+=(const Tally& other);
   double MeanLoss() const { return loss / utterances; }
+  bool of_images() const { return utterances > 0 && audio_seconds == 0; }
   // In percent, of the best path.
   double TokenErrorRate() const { return 100 * token_errors / std::max(tokens, 1.0); }
 

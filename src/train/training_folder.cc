@@ -39,6 +39,14 @@ std::optional<int> BestOf(const std::string& checkpoint) {
   return updates;
 }
 
+void KeepAsOld(const std::string& file) {
+  if (!FileExists(file)) return;
+  std::string aside;
+  for (int number = 1; FileExists(aside = fmt::format("{}.old-{}", file, number));) ++number;
+  fs::rename(file, aside);
+  Log("The earlier {} is now {}", file, aside);
+}
+
 }  // namespace
 
 std::string TrainingFolder::File(int updates, std::string_view suffix) const {
@@ -101,6 +109,9 @@ std::string TrainingFolder::Resume(Restore<RunState> restore) const {
 }
 
 void TrainingFolder::GoOnFrom(const RunState& state) const {
+  if (state.updates == 0) {
+    for (const char* name : {"/best.mdl", "/last.mdl"}) KeepAsOld(path_ + name);
+  }
   for (const auto& [updates, file] : List(kCheckpoint)) {
     if (updates > state.updates) fs::remove(file);
   }
@@ -109,6 +120,7 @@ void TrainingFolder::GoOnFrom(const RunState& state) const {
 
 void TrainingFolder::MoveFinalAside() const {
   if (!FileExists(FinalModel())) return;
+  KeepAsOld(path_ + "/previous.mdl");
   fs::rename(FinalModel(), path_ + "/previous.mdl");
   Log("The final.mdl of the earlier training is now {}/previous.mdl", path_);
 }
@@ -142,6 +154,17 @@ void TrainingFolder::LinkBest(const RunState& state) const {
 void TrainingFolder::SaveBest(const RunState& state, const LetterModel& model) const {
   WriteObject(File(state.dev.best.updates, kBest), model);
   LinkBest(state);
+}
+
+std::string TrainingFolder::SaveEpoch(const std::string& prefix, int epoch, const LetterModel& model) const {
+  const fs::path file = fs::path(path_) / fmt::format("{}.{:03}", prefix, epoch);
+  const std::string fresh = file.string() + ".new";
+  MakeFolder(file.parent_path());
+  WriteObject(fresh, model);
+  // A run that was killed makes the same model again.
+  if (FileExists(file) && ReadFile(file) != ReadFile(fresh)) KeepAsOld(file);
+  fs::rename(fresh, file);
+  return file;
 }
 
 LetterModel TrainingFolder::ReadBest(const RunState& state) const {

@@ -2,6 +2,7 @@
 //
 //   final.mdl                     when training has ended: the best model, or without dev data the last
 //   best.mdl, last.mdl            the best so far, and that of the last checkpoint
+//   previous.mdl, NAME.old-N      the final.mdl before this one; models that would have been overwritten
 //   checkpoints/U.checkpoint      the state, the model and, with one job, the optimiser
 //   checkpoints/U.best.mdl        a best model, for as long as a checkpoint names it
 //   checkpoints/U.JOB.job         one of several jobs, in the round that began at U
@@ -38,12 +39,14 @@ class TrainingFolder {
 
   // From the last checkpoint that is whole, whose name is returned; "" if there is none.
   std::string Resume(Restore<RunState> restore) const;
-  // Removes what a killed run wrote after this state.
+  // Removes what a killed run wrote after this state. With no checkpoint, moves the folder's models aside.
   void GoOnFrom(const RunState& state) const;
   void MoveFinalAside() const;
   // Returns the checkpoint's name.
   std::string Save(const RunState& state, LetterTrainer& trainer, bool with_optimizer) const;
   void SaveBest(const RunState& state, const LetterModel& model) const;
+  // As PREFIX.001 and so on. Returns the name.
+  std::string SaveEpoch(const std::string& prefix, int epoch, const LetterModel& model) const;
   LetterModel ReadBest(const RunState& state) const;
   // Removes all but the last checkpoints, and what neither they nor the present state need.
   void Prune(const RunState& state, int checkpoints) const;

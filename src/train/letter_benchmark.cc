@@ -1,0 +1,84 @@
+#include "train/letter_benchmark.h"
+
+#include <ctime>
+
+#include "base/progress.h"
+#include "compute/cpu/kernels.h"
+#include "nnet/sequences.h"
+
+namespace jebena {
+namespace {
+
+double ProcessSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+double MedianOf(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+double PeakFlops() {
+  constexpr int kRounds = 20'000'000;
+  const cpu::Kernels kernels = cpu::ChooseKernels();
+  const double start = ProcessSeconds(), flops = kernels.multiply_add_in_registers(kRounds);
+  return flops / (ProcessSeconds() - start);
+}
+
+// Each product is done forwards, for the weights' gradient, and for the input's if that has one.
+double ProductFlops(const Plan& plan) {
+  double flops = 0;
+  for (const Plan::Step& step : plan.steps) {
+    const auto add = [&](double products, int input) {
+      flops += 2 * products * (plan.values[input].has_gradient ? 3 : 2);
+    };
+    if (step.products > 0) add(static_cast<double>(step.products), step.input);
+    if (step.kind != Plan::Step::kAffine) continue;
+    for (const Plan::Link& link : step.links)
+      add(1.0 * link.rows * link.cols * plan.values[step.output].cols, link.value);
+  }
+  return flops;
+}
+
+}  // namespace
+
+void BenchmarkOptions::Register(Options& options) {
+  options.Add("num-threads", &device.num_threads, "Threads of the CPU");
+  step.Register(options);
+  options.Add("batch-size", &batch_size, "Utterances or lines in a step");
+  options.Add("frames", &frames, "Of each; for an image, its width");
+  options.Add("height", &height, "Of an image");
+  options.Add("steps", &steps, "To time, after one that is not");
+}
+
+BenchmarkResult BenchmarkLetterTraining(LetterModel model, const BenchmarkOptions& options) {
+  if (std::min({options.batch_size, options.frames, options.height, options.steps}) < 1)
+    Fail("--batch-size, --frames, --height and --steps must be at least 1");
+  Random random(0, "benchmark");
+  Matrix features(options.frames, model.features.is_image() ? options.height : model.features.dim());
+  for (float& value : features.values()) value = static_cast<float>(random.Uniform());
+  const ConstMatrixView input = features;
+  const double flops =
+      options.batch_size *
+      ProductFlops(MakePlan(model.network, RequestFor(model.network, Mode::kTraining, {&input, 1})));
+  Utterance utterance{"random", {}, std::vector<int>(OutputFrames(model.network, options.frames) / 3 + 1)};
+  for (size_t i = 0; i < utterance.target.size(); ++i)
+    utterance.target[i] = static_cast<int>(i % model.alphabet.num_tokens());
+  Batch batch;
+  batch.utterances.assign(options.batch_size, &utterance);
+  batch.features.assign(options.batch_size, features);
+
+  const auto device = OpenDevice(options.device);
+  LetterTrainer trainer(*device, std::move(model), options.step, 0);
+  std::vector<double> wall, cpu, peaks;
+  for (int update = 0; update <= options.steps; ++update) {
+    peaks.push_back(PeakFlops());
+    const Stopwatch watch;
+    const double start = ProcessSeconds();
+    if (trainer.Train(batch, update, {1e-5, 0}, [] {}).skipped_utterances > 0) Fail("a step was not finite");
+    if (update == 0) continue;
+    wall.push_back(watch.Seconds());
+    cpu.push_back(ProcessSeconds() - start);
+  }
+  return {MedianOf(wall), MedianOf(cpu), flops, MedianOf(peaks)};
+}
+
+}  // namespace jebena
