@@ -23,15 +23,7 @@ feature_cache=exp/feature_cache
 # Several jobs share a batch of 8, so that each takes the steps that one job would, at the same rate.
 train_options+=(--num-jobs="$num_jobs" --batch-size=$(((8 + num_jobs - 1) / num_jobs))
   --job-rate-factor=1 --warmup-updates=$((200 * num_jobs)) --max-memory="$max_memory")
-set -- "${more_train_options[@]}"
-while (($# > 0)); do
-  [[ $1 == --trainer.* ]] || die "$1 is an option of the chain system"
-  # A second --augment would add to the first.
-  if [[ $1 == --trainer.augment ]]; then data_options=(); fi
-  train_options+=("--${1#--trainer.}=$2")
-  shift 2
-done
-check_trainer_options "${train_options[@]}"
+add_trainer_options "${more_train_options[@]}"
 
 # Stages 2 to 9.
 letter_system() {

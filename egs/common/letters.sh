@@ -62,10 +62,10 @@ import_stage() {
 # stage_if CONDITION NUMBER TITLE ...: run_stage, for a stage that only some runs have.
 stage_if() { if [[ $1 && $1 != false ]] || $list_stages; then run_stage "${@:2}"; fi; }
 
-# audio_stamp SET...: changes when an audio file does. Reading them all would take too long, and the trainer does.
+# audio_stamp SET...: changes when an audio file or an image does. Reading them all would take too long, and the trainer does.
 audio_stamp() {
   local set
-  for set; do cut -d ' ' -f 2- "data/$set/wav.scp" | xargs -rd '\n' stat -L -c '%s %.9Y' -- || true; done 2>/dev/null | cksum
+  for set; do cut -d ' ' -f 2- "data/$set/"{wav,images}.scp | xargs -rd '\n' stat -L -c '%s %.9Y' -- || true; done 2>/dev/null | cksum
 }
 
 # plainly PROGRAM ARGUMENT...: runs it with its log on the console, in plain lines.
@@ -194,7 +194,10 @@ say_how_to_use() {
   fi
   command=$(q "$JEBENA_BIN/letter-transcribe")
   for word in "${options[@]}" "$file"; do command+=" $(q "$word")"; done
-  printf '\nThe model, with its alphabet and feature settings, is %s\nTo transcribe a recording:\n  %s AUDIO\n' "$file" "$command"
+  local what=(recording AUDIO)
+  if [[ -f data/$train_set/images.scp ]]; then what=(line IMAGE); fi
+  printf '\nThe model, with its alphabet and feature settings, is %s\nTo transcribe a %s:\n  %s %s\n' \
+    "$file" "${what[0]}" "$command" "${what[1]}"
 }
 
 # Stages 3 to 9, and the recipe's last lines.
@@ -209,6 +212,18 @@ letter_stages() {
 
 # check_trainer_options OPTION...: a misspelt one should not wait for stage 5.
 check_trainer_options() { "$JEBENA_ROOT/steps/letters/train.sh" "$@" --help >/dev/null; }
+
+# add_trainer_options [--trainer.NAME VALUE]...: those that options.sh has set aside.
+add_trainer_options() {
+  while (($# > 0)); do
+    [[ $1 == --trainer.* ]] || die "$1 is an option of the chain system"
+    # A second --augment would add to the first.
+    if [[ $1 == --trainer.augment ]]; then data_options=("${data_options[@]/#--augment=*/--augment=}"); fi
+    train_options+=("--${1#--trainer.}=$2")
+    shift 2
+  done
+  check_trainer_options "${train_options[@]}"
+}
 
 # add_augmentations FOLDER SPECS: with the relative sources of overlays starting from the folder.
 add_augmentations() {
