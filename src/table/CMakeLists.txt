@@ -1,1 +1,3 @@
-jebena_library(table USES base matrix)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+
+jebena_library(table USES base matrix LINKS PkgConfig::XXHASH)

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/files.h"
+#include "table/checksums.h"
 #include "table/sources.h"
 
 namespace jebena::internal {
@@ -23,13 +24,15 @@ class ScriptLoader {
   ErasedValue Load(const std::string& key, const std::string& place);
 
  private:
-  ErasedValue LoadWhole(const std::string& place);
-  ErasedValue LoadRange(const std::string& place, const std::string& range);
+  ErasedValue LoadWhole(const std::string& key, const std::string& place);
+  ErasedValue LoadRange(const std::string& key, const std::string& place, const std::string& range);
+  void CheckSums(const std::string& key, const std::string& place);
 
   std::string script_;
   ErasedCodec codec_;
   bool permissive_;
   std::unique_ptr<Input> input_;
+  std::map<std::string, std::unique_ptr<SumsChecker>> sums_;  // By archive; null for one that has none.
   // Neighbouring entries are often ranges of one recording.
   std::string sliced_place_;
   ErasedValue sliced_value_;

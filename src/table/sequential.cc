@@ -8,6 +8,7 @@
 #include "base/lines.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "table/checksums.h"
 #include "table/script.h"
 #include "table/specifier.h"
 
@@ -17,21 +18,27 @@ namespace {
 class ArchiveSource : public EntrySource {
  public:
   ArchiveSource(const ReadSpecifier& specifier, const ErasedCodec& codec)
-      : input_(specifier.file), codec_(codec), permissive_(specifier.permissive) {}
+      : input_(specifier.file),
+        sums_(SumsChecker::For(specifier.file)),
+        codec_(codec),
+        permissive_(specifier.permissive) {}
 
   ErasedValue Next(std::string& key) override {
     if (ended_) return nullptr;
     key.clear();
     ErasedValue value;
     try {
-      if (ReadKey(key)) {
+      const bool more = ReadKey(key);
+      if (sums_) sums_->CheckNext(input_.buffer());
+      if (more) {
         Reader in = BeginReading(&input_.buffer(), codec_.framing);
         value = codec_.read(in);
       }
     } catch (const Error& error) {
       input_.BlameProducer();
-      if (!permissive_) Fail("{}, key {}: {}", input_.name(), Excerpt(key), error.what());
-      Warn("{}, key {}: {}; the rest is skipped", input_.name(), Excerpt(key), error.what());
+      const std::string place = key.empty() ? input_.name() : input_.name() + ", key " + Excerpt(key);
+      if (!permissive_) Fail("{}: {}", place, error.what());
+      Warn("{}: {}; the rest is skipped", place, error.what());
     }
     ended_ = !value;
     // Text that a failing command left unfinished can look whole.
@@ -60,6 +67,7 @@ class ArchiveSource : public EntrySource {
   }
 
   Input input_;
+  std::unique_ptr<SumsChecker> sums_;
   ErasedCodec codec_;
   bool permissive_;
   bool ended_ = false;

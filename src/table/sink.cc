@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/text.h"
+#include "table/checksums.h"
 #include "table/script.h"
 #include "table/specifier.h"
 
@@ -14,6 +15,7 @@ struct EntrySink::State {
   Framing framing = Framing::kMarked;
   std::optional<Output> archive, index;
   std::map<std::string, std::string> places;
+  SumsWriter sums;
 };
 
 EntrySink::EntrySink(const std::string& specifier, Framing framing) {
@@ -45,10 +47,18 @@ void EntrySink::Write(const std::string& key, FunctionRef<void(Writer&)> write) 
     if (!s.specifier.permissive) Fail("{} does not say where to write '{}'", s.specifier.script, key);
     return;
   }
-  s.archive->Write(key + " ");
-  const int64_t offset = s.archive->buffer().position();
-  Writer out = BeginWriting(&s.archive->buffer(), s.framing, s.specifier.binary);
-  write(out);
+  const int64_t offset = s.archive->buffer().position() + std::ssize(key) + 1;
+  const auto write_entry = [&](std::streambuf* sink) {
+    Writer(sink, true).Token(key);
+    Writer out = BeginWriting(sink, s.framing, s.specifier.binary);
+    write(out);
+  };
+  // Text has no sums, since people edit it.
+  if (s.specifier.binary && s.framing != Framing::kTextOnly && !s.archive->is_stream()) {
+    s.sums.Add(key, s.archive->buffer(), write_entry);
+  } else {
+    write_entry(&s.archive->buffer());
+  }
   if (s.specifier.flush || s.archive->is_stream()) s.archive->Flush();
   if (s.index) s.index->Write(fmt::format("{} {}:{}\n", key, s.archive->name(), offset));
 }
@@ -59,7 +69,8 @@ void EntrySink::Commit() {
   // A full disk must show before either file is replaced.
   s->archive->Flush();
   if (s->index && !s->index->is_stream()) s->index->Flush();
-  s->archive->Commit();
+  const auto commit = [&] { s->archive->Commit(); };
+  s->archive->is_stream() ? commit() : s->sums.Commit(s->archive->name(), commit);
   if (s->index) s->index->Commit();
 }
 
