@@ -28,18 +28,45 @@ uint64_t NumberAt(std::string_view bytes, size_t place, int width, bool big_endi
   return value;
 }
 
+// ALSA's S24_LE puts 24 bits at the low end of 32, where WAV has them at the high end. Every decoder makes
+// noise or silence of that.
+void RefuseLowAlignedSamples(std::string_view format, std::string_view samples) {
+  constexpr uint64_t kPcm = 1, kExtensible = 0xfffe;
+  constexpr size_t kPlainSize = 16, kExtendedSize = 20, kBytesSeen = 1 << 20;
+  if (format.size() < kPlainSize || NumberAt(format, 12, 2) != 4 * NumberAt(format, 2, 2)) return;
+  const uint64_t kind = NumberAt(format, 0, 2);
+  bool low = kind == kPcm && NumberAt(format, 14, 2) == 24;
+  if (kind == kExtensible && format.size() >= kExtendedSize && NumberAt(format, 18, 2) == 24) {
+    // The padding is not zero, and the high byte is never more than a sign.
+    samples = samples.substr(0, kBytesSeen);
+    for (size_t at = 0; at + 4 <= samples.size(); at += 4) {
+      if (samples[at + 3] != '\0' && samples[at + 3] != '\xff') return;
+      low |= samples[at] != '\0';
+    }
+  }
+  if (low) {
+    Fail(
+        "its 24-bit samples are padded to 32 bits in a way that WAV does not allow; record as S24_3LE or "
+        "S32_LE");
+  }
+}
+
 void CheckWav(std::span<char> file) {
   const std::string_view bytes(file.data(), file.size());
   const bool big_endian = bytes.starts_with("RIFX");
   size_t chunk = 12;
   uint64_t size = NumberAt(bytes, chunk + 4, 4, big_endian);
+  std::string_view format;
   while (bytes.compare(chunk, 4, "data") != 0) {
+    if (bytes.compare(chunk, 4, "fmt ") == 0 && !big_endian)
+      format = bytes.substr(chunk + kChunkHeader, size);
     chunk += kChunkHeader + size + size % 2;
     // Leave a layout that we cannot follow to libsndfile.
     if (chunk + kChunkHeader > bytes.size()) return;
     size = NumberAt(bytes, chunk + 4, 4, big_endian);
   }
   const size_t start = chunk + kChunkHeader, present = bytes.size() - start;
+  RefuseLowAlignedSamples(format, bytes.substr(start, size));
   if (bytes.starts_with("RF64")) {
     constexpr size_t kLongDataSize = 28;
     return NeedBytes(bytes, start + NumberAt(bytes, kLongDataSize, 8));
