@@ -4,7 +4,7 @@ set(JEBENA_LAYERS
   matrix table
   jobs data wfst compute
   hmm lm feat image
-  graph gmm nnet
+  graph gmm nnet check
   ivector letters criteria chain
   decoder letter_search train
   doctor report bundle)

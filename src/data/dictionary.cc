@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "data/sentences.h"
 
 namespace jebena {
 namespace {
@@ -63,6 +64,28 @@ Dictionary UpperCaseWords(const Dictionary& dictionary) {
     upper[spelling].insert(pronunciations.begin(), pronunciations.end());
   }
   return upper;
+}
+
+Dictionary SpellWords(const IdSet& spoken, const IdSet& more) {
+  const auto phones_of = [](const std::string& word) {
+    std::vector<std::string> phones = WholeLetters(word);
+    for (std::string& phone : phones) phone = IsOrdinaryLetter(phone) ? phone : CodePoints(phone);
+    return phones;
+  };
+  Dictionary dictionary;
+  IdSet heard;
+  for (const std::string& word : spoken) {
+    const std::vector<std::string> phones = IsTag(word) ? std::vector<std::string>{"SPN"} : phones_of(word);
+    heard.insert(phones.begin(), phones.end());
+    dictionary[word] = {Join(phones, " ")};
+  }
+  for (const std::string& word : more) {
+    const std::vector<std::string> phones = phones_of(word);
+    const auto is_heard = [&](const std::string& phone) { return heard.contains(phone); };
+    if (!phones.empty() && !IsTag(word) && std::ranges::all_of(phones, is_heard))
+      dictionary[word] = {Join(phones, " ")};
+  }
+  return dictionary;
 }
 
 void WriteDictFolder(Dictionary dictionary, const std::string& folder, const DictFolderOptions& options) {

@@ -19,6 +19,9 @@ Dictionary ReadDictionary(const std::string& path);
 IdSet RestrictDictionary(Dictionary& dictionary, const std::vector<std::string>& transcripts);
 // Changes a to z only. Words that become the same pool their pronunciations.
 Dictionary UpperCaseWords(const Dictionary& dictionary);
+// Pronounces the `spoken` words as their whole letters, and those of `more` that need no other letter. A tag
+// is SPN, and a character that is no letter goes by its code, as in U+0027.
+Dictionary SpellWords(const IdSet& spoken, const IdSet& more);
 
 struct DictFolderOptions {
   // How <UNK> is pronounced. A phone of its own keeps the sound of unknown words out of the model of silence.

@@ -1,186 +1,143 @@
 #include "data/imports.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <tuple>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/lines.h"
-#include "base/log.h"
 #include "base/text.h"
-#include "data/sentences.h"
+#include "data/import_rows.h"
 #include "data/spreadsheet.h"
 
 namespace jebena {
+namespace imports {
 namespace {
 
-namespace fs = std::filesystem;
-using Cells = std::vector<std::string>;
+constexpr std::string_view kListEndings[] = {".tsv", ".csv", ".jsonl", ".json", ".lst"};
 
-struct Row {
-  std::string id, audio, text, speaker, origin;
-};
-
-std::string OneWord(const std::string& text) { return Join(SplitWords(text), "_"); }
-
-// Lists written on Windows have backslashes.
-fs::path Locate(std::string audio, const fs::path& folder) {
-  if (audio.empty()) Fail("the row names no audio file");
-  if (!FileExists(folder / audio)) std::ranges::replace(audio, '\\', '/');
-  return fs::absolute(folder / audio);
+// "id path length words...", and not a row of a table.
+bool LooksLikeWav2letterList(const std::string& line) {
+  const std::vector<std::string> fields = SplitWords(line);
+  if (fields.size() < 3 || HasAudioEnding(fields[0]) || fields[0].find_first_of(",;|") != std::string::npos)
+    return false;
+  return std::any_of(fields.begin() + 2, fields.end(),
+                     [](const std::string& field) { return TryParse<double>(field); });
 }
 
-Row RowOf(const fs::path& audio, std::string text, const std::string& file, int64_t line) {
-  return {OneWord(audio.stem()), audio, std::move(text), "", fmt::format("{}, line {}", file, line)};
+void ReadListFile(const std::string& file, Rows& rows) {
+  const std::string ending = EndingOf(file), &format = rows.options.format;
+  if (ending == ".xlsx" || ending == ".xls" || ending == ".ods" || ending == ".numbers")
+    Fail("{} is a spreadsheet's own file; save it as CSV in UTF-8", file);
+  if (format == "wav2letter") return ReadWav2letterList(file, rows);
+  if (ending == ".csv" || ending == ".tsv") return ReadTable(file, rows);
+  std::string first;
+  LineReader(file).Next(first);
+  if (first.starts_with('{') || ending == ".jsonl" || ending == ".json") return ReadManifest(file, rows);
+  const bool listed = ending == ".lst" || (format.empty() && LooksLikeWav2letterList(first));
+  listed ? ReadWav2letterList(file, rows) : ReadTable(file, rows);
 }
 
-void ReadCsv(const std::string& file, bool needs_text, std::vector<Row>& rows) {
-  Cells columns = {"wav_filename"};
-  if (needs_text) columns.emplace_back("transcript");
-  ForEachRow(file, Quoting::kCsv, columns, {}, [&](const Cells& cells, int64_t line) {
-    const fs::path audio = Locate(cells[0], fs::path(file).parent_path());
-    rows.push_back(RowOf(audio, needs_text ? TidyTranscript(cells[1]) : "", file, line));
-  });
-}
-
-void ReadCommonVoice(const std::string& file, std::vector<Row>& rows) {
-  ForEachRow(file, Quoting::kNone, {"path", "sentence"}, {"client_id"},
-             [&](const Cells& cells, int64_t line) {
-               fs::path audio = Locate(cells[0], fs::path(file).parent_path() / "clips");
-               // The first releases left the ending out.
-               if (!audio.has_extension()) audio += ".mp3";
-               rows.push_back(RowOf(audio, SpokenForm(cells[1]), file, line));
-               rows.back().speaker = OneWord(cells[2]);
-             });
-}
-
-// The length is seconds in some lists and milliseconds in others. Only the audio itself is trusted for it.
-void ReadList(const std::string& file, std::vector<Row>& rows) {
-  LineReader lines(file);
-  for (std::string line; lines.Next(line);) {
-    const Cells fields = SplitWords(line);
-    // A path may hold spaces, so it ends at the first number that follows an existing file, or else the first
-    // word.
-    const auto path_before = [&](size_t end) {
-      const std::string path = Join(Cells(&fields[1], &fields[end]), " ");
-      const fs::path beside = Locate(path, fs::path(file).parent_path());
-      return FileExists(beside) || !FileExists(path) ? beside : fs::absolute(path);
-    };
-    size_t length = 2;
-    while (length < fields.size() && !(TryParse<double>(fields[length]) && FileExists(path_before(length))))
-      ++length;
-    if (length >= fields.size()) length = 2;
-    if (fields.size() < 3 || !(TryParse<double>(fields[length]) >= 0)) {
-      Fail("{}: expected 'id path length words...', found {}", lines.Place(), Excerpt(line));
-    }
-    const Cells words(fields.begin() + static_cast<int>(length) + 1, fields.end());
-    rows.push_back({fields[0], path_before(length), TidyTranscript(Join(words, " ")), "", lines.Place()});
-  }
-}
-
-std::string TextOfFile(const std::string& file) {
-  std::string text;
-  ForEachLine(file, [&](const std::string& line) { text += line + " "; });
-  return TidyTranscript(text);
-}
-
-// "h i | y o u" is "hi you".
-std::string WordsOfTokens(const std::string& tokens) {
-  return TidyTranscript(Join(Split(Join(SplitWords(tokens), ""), "|"), " "));
-}
-
-void ReadNumberedFolder(const std::string& folder, std::vector<Row>& rows) {
-  std::map<std::string, std::vector<fs::path>> audio_by_number;
+// The lists in the folder itself. Lhotse's recordings belong to its supervisions.
+std::vector<std::string> ListsIn(const fs::path& folder) {
+  std::vector<std::string> lists;
   for (const fs::path& path : fs::directory_iterator(folder)) {
-    const std::string number = path.stem(), ending = path.extension();
-    if (number.size() != 9 || number.find_first_not_of("0123456789") != number.npos) continue;
-    std::vector<fs::path>& audio = audio_by_number[number];
-    if (ending != ".wrd" && ending != ".tkn" && ending != ".id") audio.push_back(path);
+    const std::string name = path.filename(), ending = EndingOf(path);
+    const bool recordings = ending == ".jsonl" && name.find("recordings") != name.npos;
+    if (!name.starts_with('.') && !recordings && std::ranges::count(kListEndings, ending) > 0)
+      lists.push_back(path);
   }
-  int other_tokens = 0;
-  for (const auto& [number, audio] : audio_by_number) {
-    const std::string base = fs::path(folder) / number, words = base + ".wrd", tokens = base + ".tkn";
-    if (audio.size() != 1) Fail("{}.* should have one audio file, and has {}", base, audio.size());
-    Row row{number, fs::absolute(audio[0]), "", "",
-            FileExists(words) || !FileExists(tokens) ? words : tokens};
-    row.text = row.origin == words ? TextOfFile(words) : WordsOfTokens(TextOfFile(tokens));
-    if (FileExists(tokens) && WordsOfTokens(TextOfFile(tokens)) != row.text) ++other_tokens;
-    if (FileExists(base + ".id")) {
-      ForEachLine(base + ".id", [&](const std::string& line) {
-        const auto [key, value] = SplitFirstWord(line);
-        if (key == "speaker_id") row.speaker = OneWord(value);
-      });
+  std::ranges::sort(lists);
+  return lists;
+}
+
+// NAME.tsv or another list of that name, or else a folder NAME; empty if there is neither.
+std::string PartOf(const fs::path& folder, const std::string& name) {
+  for (const std::string_view ending : kListEndings) {
+    if (const fs::path list = folder / (name + std::string(ending)); FileExists(list)) return list;
+  }
+  return fs::is_directory(folder / name) ? (folder / name).string() : "";
+}
+
+// With `test`, the source may be a folder of parts.
+void ReadSource(const std::string& source, Rows& rows, Rows* test) {
+  try {
+    if (!FileExists(source)) Fail("{} does not exist", source);
+    if (!fs::is_directory(source)) return ReadListFile(source, rows);
+    if (FileExists(source + "/wav.scp")) return ReadDataDirectory(source, rows);
+    const bool numbered = FileExists(source + "/000000000.wrd") || FileExists(source + "/000000000.tkn");
+    if (test != nullptr && !numbered && !PartOf(source, "train").empty()) {
+      for (const std::string name : {"train", "dev", "test"}) {
+        const std::string part = PartOf(source, name);
+        if (part.empty()) continue;
+        rows.notes.push_back(fmt::format("{} is for {}", part, name == "test" ? "testing" : "training"));
+        ReadSource(part, name == "test" ? *test : rows, nullptr);
+      }
+      return;
     }
-    rows.push_back(std::move(row));
-  }
-  if (other_tokens > 0) {
-    Warn(
-        "{}: {} .tkn files are not the letters of their .wrd; the words are used, so give a lexicon that "
-        "spells them",
-        folder, other_tokens);
-  }
-}
-
-void ReadDataDir(const std::string& folder, std::vector<Row>& rows) {
-  const DataDir data = DataDir::Read(folder);
-  if (!data.Has("text")) Fail("{}/text is missing", folder);
-  if (data.Has("segments"))
-    Fail("{} has segments, which cannot be imported; steps/letters/train.sh takes it as it is", folder);
-  for (const auto& [id, speaker] : data.utt2spk()) {
-    const std::string& place = data.files.at("wav.scp").at(id);
-    rows.push_back({id, FileExists(place) ? fs::absolute(place).string() : place,
-                    TidyTranscript(data.files.at("text").at(id)), speaker,
-                    fmt::format("{}, utterance {}", folder, id)});
+    if (ReadFolderOfRecordings(source, rows)) return;
+    const std::vector<std::string> lists = ListsIn(source);
+    if (lists.size() > 1)
+      Fail("{} holds several lists; name those that you want, of {}", source, Join(lists, ","));
+    if (lists.empty()) {
+      Fail(
+          "{} holds no corpus that is known: no wav.scp, no .csv, .tsv, .jsonl or .lst file, and no audio "
+          "with .txt or .lab files beside it",
+          source);
+    }
+    ReadListFile(lists[0], rows);
+  } catch (const Error& error) {
+    rows.problems.emplace_back(error.what());
+  } catch (const fs::filesystem_error& error) {
+    rows.problems.push_back(
+        fmt::format("cannot read {}: {}", error.path1().string(), error.code().message()));
   }
 }
 
-std::string FormatOf(const std::string& source) {
-  std::string ending = fs::path(source).extension();
-  for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return ending == ".csv" ? "deepspeech" : ending == ".tsv" ? "common-voice" : "wav2letter";
-}
-
-void ReadSource(const std::string& source, std::string format, std::vector<Row>& rows) {
-  if (!FileExists(source)) Fail("{} does not exist", source);
-  const size_t before = rows.size();
-  if (format.empty()) format = FormatOf(source);
-  if (FileExists(source + "/wav.scp")) {
-    ReadDataDir(source, rows);
-  } else if (format == "deepspeech") {
-    ReadCsv(source, true, rows);
-  } else if (format == "common-voice") {
-    ReadCommonVoice(source, rows);
-  } else if (format == "wav2letter") {
-    fs::is_directory(source) ? ReadNumberedFolder(source, rows) : ReadList(source, rows);
-  } else {
-    Fail("--format must be deepspeech, common-voice or wav2letter, not '{}'", format);
+// Gives "a", "a-2", "a-3"... to those that want one name, and passes over what others want.
+class UniqueNames {
+ public:
+  UniqueNames(const std::vector<Row>& rows, std::string Row::*name) {
+    for (const Row& row : rows) uses_.emplace(row.*name, 0);
   }
-  if (rows.size() == before) Fail("{} has no utterances", source);
-}
+
+  std::string Take(const std::string& wanted) {
+    std::string name = wanted;
+    if (int& number = uses_.at(wanted); ++number > 1) {
+      while (uses_.contains(name = fmt::format("{}-{}", wanted, number))) ++number;
+    }
+    return name;
+  }
+
+ private:
+  std::map<std::string, int> uses_;
+};
 
 // Rows that share an id, such as files of one name in two folders, are numbered in an order that does not
 // depend on theirs. A row that is repeated is kept, since that is how people give data more weight.
-ImportedData Assemble(std::vector<Row> rows) {
-  std::ranges::stable_sort(rows, {}, [](const Row& row) { return std::tie(row.id, row.audio); });
-  std::map<std::string, const Row*> by_audio;
-  IdSet natural_ids;
+ImportedData Assemble(Rows read) {
+  std::vector<Row>& rows = read.rows;
+  ImportedData result{
+      .data = {}, .origins = {}, .problems = std::move(read.problems), .notes = std::move(read.notes)};
+  std::ranges::stable_sort(rows, {}, [](const Row& row) { return std::tie(row.id, row.audio, row.segment); });
+  const bool segmented = std::ranges::any_of(rows, [](const Row& row) { return !row.segment.empty(); });
+  UniqueNames ids(rows, &Row::id), recording_ids(rows, &Row::recording);
+  std::map<std::pair<std::string_view, std::string_view>, const Row*> by_audio;
+  KeyedLines recordings;
   for (const Row& row : rows) {
-    natural_ids.insert(row.id);
-    const Row& first = *by_audio.emplace(row.audio, &row).first->second;
+    const Row& first = *by_audio.try_emplace({row.audio, row.segment}, &row).first->second;
     if (first.text != row.text) {
-      Fail("{} has two transcripts; remove one:\n  {}: {}\n  {}: {}", row.audio, first.origin, first.text,
-           row.origin, row.text);
+      result.problems.push_back(fmt::format("{} has two transcripts; remove one:\n  {}: {}\n  {}: {}",
+                                            row.audio, first.origin, first.text, row.origin, row.text));
+      continue;
     }
-  }
-  ImportedData result;
-  std::map<std::string, int> last_number;
-  for (const Row& row : rows) {
-    std::string id = row.id;
-    if (int& number = last_number[row.id]; ++number > 1) {
-      while (natural_ids.contains(id = fmt::format("{}-{}", row.id, number))) ++number;
-    }
-    result.data.files["wav.scp"][id] = row.audio;
+    const std::string id = ids.Take(row.id);
+    if (segmented && !recordings.contains(row.audio))
+      recordings[row.audio] = recording_ids.Take(row.recording);
+    const std::string& recording = segmented ? recordings.at(row.audio) : id;
+    if (segmented)
+      result.data.files["segments"][id] = recording + " " + (row.segment.empty() ? "0 -1" : row.segment);
+    result.data.files["wav.scp"][recording] = row.audio;
     result.data.files["text"][id] = row.text;
     result.data.files["utt2spk"][id] = row.speaker.empty() ? id : row.speaker;
     result.origins[id] = row.origin;
@@ -189,26 +146,66 @@ ImportedData Assemble(std::vector<Row> rows) {
 }
 
 }  // namespace
+}  // namespace imports
+
+void ImportOptions::Register(Options& options) {
+  options.Add("format", &format,
+              "deepspeech, common-voice or wav2letter; by default, what the source holds decides");
+  options.Add("audio-column", &audio_column, "What the table or manifest calls the audio's path");
+  options.Add("text-column", &text_column, "What it calls the transcript");
+  options.Add("speaker-column", &speaker_column, "What it calls the speaker");
+  options.Add("spoken-form", &spoken_form, "Put the text in lower case, and take out its punctuation");
+}
 
 void ImportedData::Write(const std::string& folder) const {
   data.Write(folder);
   WriteFile(folder + "/origins", FormatKeyedLines(origins));
 }
 
-ImportedData ImportData(const std::string& sources, const std::string& format) {
-  std::vector<Row> rows;
-  for (const std::string& source : Split(sources, ",")) {
-    if (!Trim(source).empty()) ReadSource(std::string(Trim(source)), format, rows);
+void ImportedData::Check() const {
+  if (problems.size() == 1) Fail("{}", problems[0]);
+  if (!problems.empty()) Fail("{}\nThose are {} problems", Join(problems, "\n"), problems.size());
+}
+
+ImportedData ImportedData::Subset(const IdSet& utterances) const {
+  ImportedData subset;
+  subset.data = data.Subset(utterances);
+  for (const std::string& id : utterances) subset.origins[id] = origins.at(id);
+  return subset;
+}
+
+ImportedCorpus ImportCorpus(const std::string& sources, const ImportOptions& options) {
+  const std::string& format = options.format;
+  if (!format.empty() && format != "deepspeech" && format != "common-voice" && format != "wav2letter")
+    Fail("--format must be deepspeech, common-voice or wav2letter, not '{}'", format);
+  imports::Rows train{options}, test{options};
+  const auto taken = [&] { return train.rows.size() + train.problems.size(); };
+  for (const std::string& name : FileExists(sources) ? std::vector{sources} : Split(sources, ",")) {
+    const std::string source(Trim(name));
+    if (source.empty()) continue;
+    const size_t before = taken();
+    imports::ReadSource(source, train, &test);
+    if (taken() == before) train.problems.push_back(source + " has no utterances");
   }
-  if (rows.empty()) Fail("no file to import is named");
-  return Assemble(std::move(rows));
+  if (taken() == 0) Fail("no file to import is named");
+  return {imports::Assemble(std::move(train)), imports::Assemble(std::move(test))};
+}
+
+ImportedData ImportData(const std::string& sources, const std::string& format) {
+  ImportedData imported = ImportCorpus(sources, {.format = format}).train;
+  imported.Check();
+  return imported;
 }
 
 DataDir ImportAudioOfCsv(const std::string& file) {
-  std::vector<Row> rows;
-  ReadCsv(file, false, rows);
-  if (rows.empty()) Fail("{} has no rows", file);
-  return Assemble(std::move(rows)).data;
+  const ImportOptions options;
+  imports::Rows rows{options};
+  ForEachRow(file, Quoting::kCsv, {"wav_filename"}, {}, [&](const std::vector<std::string>& cells, int64_t) {
+    rows.rows.push_back(
+        imports::RowOf(imports::LocateAudio(cells[0], imports::fs::path(file).parent_path()), ""));
+  });
+  if (rows.rows.empty()) Fail("{} has no rows", file);
+  return imports::Assemble(std::move(rows)).data;
 }
 
 KeyedLines ReadOrigins(const std::string& folder) {

@@ -1,24 +1,48 @@
-// Data directories from the corpus files of DeepSpeech, wav2letter and Common Voice. docs/letters.md has the
-// formats.
+// Data directories from corpora as they lie. docs/own-data.md has the formats.
 #pragma once
 
 #include <string>
+#include <vector>
 
+#include "base/options.h"
 #include "data/data_dir.h"
 
 namespace jebena {
 
+struct ImportOptions {
+  void Register(Options& options);
+
+  // deepspeech, common-voice or wav2letter; if it is empty, what the source holds decides.
+  std::string format = "";
+  // What a table's header, or a manifest, calls these; the usual names need no option.
+  std::string audio_column = "", text_column = "", speaker_column = "";
+  // Common Voice's sentences always get this.
+  bool spoken_form = false;
+};
+
 struct ImportedData {
   // The data directory, with one more file, "origins".
   void Write(const std::string& folder) const;
+  // Throws, with the problems, if there are any.
+  void Check() const;
+  int size() const { return data.files.empty() ? 0 : data.size(); }
+  ImportedData Subset(const IdSet& utterances) const;
 
   DataDir data;
   KeyedLines origins;  // The file and line of each utterance, for later messages.
+  // What could not be taken, each as "place: cause", and what was decided about the rest.
+  std::vector<std::string> problems, notes;
 };
 
-// Commas separate the sources. `format` is deepspeech, common-voice or wav2letter; if it is empty, .csv means
-// the first, .tsv the second, and any other name or a folder the third. A folder with a wav.scp is a data
-// directory already, and is merged in.
+// `test` is empty unless a source is a folder that keeps a test set apart.
+struct ImportedCorpus {
+  ImportedData train, test;
+};
+
+// Commas separate the sources. Goes on past a bad row or file, so that one pass finds them all. No audio is
+// opened, and only a data directory's own wav.scp can bring in a command.
+ImportedCorpus ImportCorpus(const std::string& sources, const ImportOptions& options);
+// The training set of that. Throws if it has problems.
 ImportedData ImportData(const std::string& sources, const std::string& format);
 // For noises, which need no transcript.
 DataDir ImportAudioOfCsv(const std::string& file);

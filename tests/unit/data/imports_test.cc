@@ -34,7 +34,7 @@ TEST(Imports, CsvMistakesNameTheirLine) {
   EXPECT_REFUSED(import("a.wav,\"yes\nb.wav,no\n"), "line 2: a quote is not closed");
   EXPECT_REFUSED(import("a.wav,yes\na.wav,no\n"), "line 3: no");
   EXPECT_REFUSED(import(""), "has no utterances");
-  EXPECT_REFUSED(ImportData(folder.Put("a.csv", "a.wav,9,yes\n"), ""), "needs a header row");
+  EXPECT_REFUSED(ImportData(folder.Put("a.csv", "a.wav,ama,yes\n"), ""), "needs a header row");
 }
 
 TEST(Imports, CsvCellsSurviveQuoting) {

@@ -1,0 +1,1 @@
+jebena_library(check USES data feat lm)

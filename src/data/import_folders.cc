@@ -1,0 +1,223 @@
+// Corpora that are folders: data directories, and recordings with their transcripts beside them.
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/lines.h"
+#include "base/text.h"
+#include "data/import_rows.h"
+#include "data/sentences.h"
+
+namespace jebena::imports {
+namespace {
+
+KeyedLines ReadGoodLines(const std::string& path, DataFile::Value value, Rows& rows) {
+  KeyedLines lines;
+  if (!FileExists(path)) return lines;
+  LineReader reader(path);
+  for (std::string line; reader.Next(line);) {
+    try {
+      const auto [key, rest] = SplitFirstWord(line);
+      AddKeyedLine(lines, key, CanonicalValue(rest, value));
+    } catch (const Error& error) {
+      rows.problems.push_back(reader.Place() + ": " + error.what());
+    }
+  }
+  return lines;
+}
+
+// Kaldi's relative paths start from the recipe's folder, which is two above a data directory.
+std::string AbsolutePlace(const std::string& place, const fs::path& folder) {
+  for (const fs::path& start : {fs::path(), folder, folder / "../.."}) {
+    if (FileExists(start / place)) return fs::absolute(start / place);
+  }
+  return place;
+}
+
+// The files of one name but for their endings.
+struct Namesakes {
+  std::vector<fs::path> audio;
+  std::map<std::string, fs::path> others;
+};
+using Listing = std::map<fs::path, Namesakes>;
+
+// Hidden files are passed over, and so are the copies that archives from macOS hold.
+void ListFolder(const fs::path& folder, std::set<fs::path>& seen, Listing& listing) {
+  if (!seen.insert(fs::canonical(folder)).second) return;
+  for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(folder), {})) {
+    if (path.filename().string().starts_with('.') || path.filename() == "__MACOSX") continue;
+    if (fs::is_directory(path)) {
+      ListFolder(path, seen, listing);
+    } else if (HasAudioEnding(path)) {
+      listing[folder / path.stem()].audio.push_back(path);
+    } else {
+      listing[folder / path.stem()].others[EndingOf(path)] = path;
+    }
+  }
+}
+
+std::string TextOfFile(const std::string& file) {
+  std::string text;
+  ForEachLine(file, [&](const std::string& line) { text += line + " "; });
+  return TidyTranscript(text);
+}
+
+// "h i | y o u" is "hi you".
+std::string WordsOfTokens(const std::string& file) {
+  return TidyTranscript(Join(Split(Join(SplitWords(TextOfFile(file)), ""), "|"), " "));
+}
+
+const fs::path& OnlyAudio(const fs::path& stem, const std::vector<fs::path>& audio) {
+  if (audio.size() != 1) Fail("{}.* should have one audio file, and has {}", stem.string(), audio.size());
+  return audio[0];
+}
+
+bool IsNumbered(const Listing::value_type& entry) {
+  const std::string name = entry.first.filename();
+  return name.size() == 9 && name.find_first_not_of("0123456789") == name.npos;
+}
+
+bool HasNumberedText(const Listing::value_type& entry) {
+  return IsNumbered(entry) && (entry.second.others.contains(".wrd") || entry.second.others.contains(".tkn"));
+}
+
+bool IsChapter(const Listing::value_type& entry) {
+  return entry.first.extension() == ".trans" && entry.second.others.contains(".txt");
+}
+
+// Empty if there is none.
+fs::path TranscriptOf(const Namesakes& files) {
+  for (const char* ending : {".lab", ".txt"}) {
+    if (files.others.contains(ending)) return files.others.at(ending);
+  }
+  return {};
+}
+
+void ReadNumberedFiles(const std::string& folder, const Listing& listing, Rows& rows) {
+  int other_tokens = 0;
+  for (const auto& entry : listing) {
+    if (!IsNumbered(entry) || entry.first.parent_path() != (fs::path(folder) / "").parent_path()) continue;
+    const std::map<std::string, fs::path>& others = entry.second.others;
+    const bool has_tokens = others.contains(".tkn"), by_tokens = has_tokens && !others.contains(".wrd");
+    const std::string origin = entry.first.string() + (by_tokens ? ".tkn" : ".wrd");
+    rows.Add(origin, [&] {
+      Row row = RowOf(fs::absolute(OnlyAudio(entry.first, entry.second.audio)),
+                      by_tokens ? WordsOfTokens(origin) : TextOfFile(origin));
+      other_tokens += has_tokens && WordsOfTokens(others.at(".tkn")) != row.text;
+      if (!others.contains(".id")) return row;
+      ForEachLine(others.at(".id"), [&](const std::string& line) {
+        const auto [key, value] = SplitFirstWord(line);
+        if (key == "speaker_id") row.speaker = value;
+      });
+      return row;
+    });
+  }
+  if (other_tokens == 0) return;
+  rows.notes.push_back(
+      fmt::format("{}: {} .tkn files are not the letters of their .wrd; the words are used, so give a "
+                  "lexicon that spells them",
+                  folder, other_tokens));
+}
+
+// LibriSpeech's SUBSET/READER/CHAPTER/READER-CHAPTER.trans.txt.
+void ReadChapters(const std::string& folder, const Listing& listing, Rows& rows) {
+  IdSet subsets;
+  for (const auto& entry : listing) {
+    if (IsChapter(entry)) subsets.insert(entry.first.parent_path().parent_path().parent_path());
+  }
+  if (subsets.size() > 1) {
+    Fail("{} holds several subsets, and some may be for testing; name those that you want, of {}", folder,
+         Join(std::vector(subsets.begin(), subsets.end()), ","));
+  }
+  for (const auto& entry : listing) {
+    if (!IsChapter(entry)) continue;
+    LineReader lines(entry.second.others.at(".txt"));
+    for (std::string line; lines.Next(line);) {
+      rows.Add(lines.Place(), [&] {
+        const auto [id, words] = SplitFirstWord(line);
+        const fs::path stem = entry.first.parent_path() / id;
+        Row row = RowOf(fs::absolute(OnlyAudio(
+                            stem, listing.contains(stem) ? listing.at(stem).audio : Namesakes().audio)),
+                        words);
+        row.speaker = id.substr(0, id.find('-'));
+        return row;
+      });
+    }
+  }
+}
+
+// Each folder inside the corpus is a speaker.
+void ReadPairs(const std::string& folder, const Listing& listing, Rows& rows) {
+  std::vector<std::string> strays;
+  for (const auto& entry : listing) {
+    const fs::path transcript = TranscriptOf(entry.second);
+    if (entry.second.audio.empty()) {
+      if (!transcript.empty()) strays.push_back(transcript);
+      continue;
+    }
+    rows.Add(transcript.empty() ? entry.second.audio[0] : transcript, [&] {
+      if (transcript.empty())
+        Fail("it has no .txt or .lab file beside it; write one, or move the audio away");
+      Row row = RowOf(fs::absolute(OnlyAudio(entry.first, entry.second.audio)), TextOfFile(transcript));
+      const fs::path inner = entry.first.lexically_relative(folder);
+      if (inner.has_parent_path()) row.speaker = *inner.begin();
+      return row;
+    });
+  }
+  if (strays.empty()) return;
+  rows.notes.push_back(
+      fmt::format("{} text files have no audio beside them, such as {}", strays.size(), strays[0]));
+}
+
+}  // namespace
+
+void ReadDataDirectory(const std::string& folder, Rows& rows) {
+  if (!FileExists(folder + "/text")) Fail("{}/text is missing", folder);
+  const bool segmented = FileExists(folder + "/segments");
+  const KeyedLines audio = ReadGoodLines(folder + "/wav.scp", DataFile::kAnything, rows),
+                   text = ReadGoodLines(folder + "/text", DataFile::kTranscript, rows),
+                   segments = ReadGoodLines(folder + "/segments", DataFile::kSegment, rows),
+                   origins = ReadOrigins(folder);
+  const bool by_speaker = !FileExists(folder + "/utt2spk");
+  const KeyedLines speakers =
+      by_speaker ? UtterancesToSpeakers(ReadGoodLines(folder + "/spk2utt", DataFile::kWords, rows))
+                 : ReadGoodLines(folder + "/utt2spk", DataFile::kOneWord, rows);
+  IdSet ids;
+  for (const KeyedLines* lines : {segmented ? &segments : &audio, &text, &speakers}) {
+    for (const auto& line : *lines) ids.insert(line.first);
+  }
+  for (const std::string& id : ids) {
+    rows.Add(origins.contains(id) ? origins.at(id) : fmt::format("{}, utterance {}", folder, id), [&] {
+      const auto value = [](const KeyedLines& lines, const std::string& key, const char* file) {
+        if (!lines.contains(key)) Fail("{} has no line for '{}'", file, key);
+        return lines.at(key);
+      };
+      Row row{.id = id, .text = value(text, id, "text"), .recording = id};
+      if (segmented) std::tie(row.recording, row.segment) = SplitFirstWord(value(segments, id, "segments"));
+      row.audio = AbsolutePlace(value(audio, row.recording, "wav.scp"), folder);
+      if (!speakers.empty()) row.speaker = value(speakers, id, by_speaker ? "spk2utt" : "utt2spk");
+      return row;
+    });
+  }
+}
+
+bool ReadFolderOfRecordings(const std::string& folder, Rows& rows) {
+  Listing listing;
+  std::set<fs::path> seen;
+  ListFolder(folder, seen, listing);
+  const auto is_pair = [](const auto& entry) {
+    return !entry.second.audio.empty() && !TranscriptOf(entry.second).empty();
+  };
+  if (std::ranges::any_of(listing, IsChapter)) {
+    ReadChapters(folder, listing, rows);
+  } else if (std::ranges::any_of(listing, HasNumberedText)) {
+    ReadNumberedFiles(folder, listing, rows);
+  } else if (std::ranges::any_of(listing, is_pair)) {
+    ReadPairs(folder, listing, rows);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace jebena::imports
