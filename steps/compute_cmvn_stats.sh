@@ -16,6 +16,6 @@ need_files "$data/feats.scp" "$data/utt2spk"
 mkdir -p "$cmvn_dir"
 rm -f "$data/cmvn.scp"
 utt2spk_to_spk2utt.pl "$data/utt2spk" |
-  run.pl "$log_dir/cmvn_$name.log" compute-cmvn-stats --spk2utt=ark:- "scp:$data/feats.scp" \
+  cmd=run.pl submit "$log_dir/cmvn_$name.log" compute-cmvn-stats --spk2utt=ark:- "scp:$data/feats.scp" \
     "ark,scp:$cmvn_dir/cmvn_$name.ark,$data/cmvn.scp"
 say "$data/cmvn.scp has statistics for $(wc -l <"$data/cmvn.scp") speaker(s)"

@@ -28,13 +28,17 @@ need_files "$data/wav.scp" ${!settings:+"${!settings}"}
 options=(${!settings:+"--config=${!settings}"})
 parts=$log_dir/split_${kind}_$name
 if [[ -f $data/segments ]]; then options+=("--segments=$parts/JOB/segments"); fi
+list=$data/wav.scp
+if [[ -f $data/segments ]]; then list=$data/segments; fi
+utterances=$(copy-text --print-args=false - <"$list" | awk 'NF && !seen[$1]++ { count++ } END { print count + 0 }')
+if ((nj > utterances && utterances > 0)); then nj=$utterances; fi
 split_data.sh --audio-only "$data" "$nj" "$parts"
 mkdir -p "$feature_dir"
 
 # The archives are about to be replaced, so nothing may go on pointing into them.
 rm -f "$data"/{feats.scp,cmvn.scp,utt2num_frames,feature_settings}
 log=$log_dir/make_${kind}_$name
-$cmd JOB=1:"$nj" "$log.JOB.log" "compute-$kind-feats" "${options[@]}" --compress="$compress" \
+submit JOB=1:"$nj" "$log.JOB.log" "compute-$kind-feats" "${options[@]}" --compress="$compress" \
   --write-skipped="$parts/JOB/skipped.tsv" --write-num-frames="ark,t:$parts/JOB/utt2num_frames" \
   --write-utt2dur="ark,t:$parts/JOB/utt2dur" "scp:$parts/JOB/wav.scp" \
   "ark,scp:$feature_dir/raw_${kind}_$name.JOB.ark,$parts/JOB/feats.scp"

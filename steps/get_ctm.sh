@@ -52,7 +52,7 @@ else
   pipeline=(lattice-1best --lm-scale=LMWT "$lattices |" ark:- \| "${align[@]}" ark:- ark:- \|
     nbest-to-ctm "${format[@]}" ark:- -)
 fi
-$cmd LMWT="$min_lmwt:$max_lmwt" "$dir/scoring/log/get_ctm.LMWT.log" "${pipeline[@]}" \| \
+submit LMWT="$min_lmwt:$max_lmwt" "$dir/scoring/log/get_ctm.LMWT.log" "${pipeline[@]}" \| \
   int2sym.pl -f 5 "$lang/words.txt" '>' "$dir/scoring/utterances.LMWT.ctm"
 
 # From utterances to the files and channels that they were cut from.

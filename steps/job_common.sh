@@ -6,10 +6,10 @@
 readonly most_lost_percent=20
 
 # run_jobs NAME COMMAND...: runs it for each JOB, with the logs $dir/log/NAME.JOB.log.
-run_jobs() { $cmd JOB=1:"$nj" "$dir/log/$1.JOB.log" "${@:2}"; }
+run_jobs() { submit JOB=1:"$nj" "$dir/log/$1.JOB.log" "${@:2}"; }
 
 # run_once NAME COMMAND...: the same for work that is not divided.
-run_once() { $cmd "$dir/log/$1.log" "${@:2}"; }
+run_once() { submit "$dir/log/$1.log" "${@:2}"; }
 
 # from_gz FILE, to_gz FILE: the specifiers of a compressed archive, whose keys are sorted.
 from_gz() { echo "ark,s,cs:gunzip -c $(q "$1") |"; }

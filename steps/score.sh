@@ -7,12 +7,14 @@ cmd=run.pl
 min_lmwt=7
 max_lmwt=17
 word_ins_penalty=0.0,0.5,1.0
+cer=false
 usage="Usage: score.sh [options] DATA GRAPH_OR_LANG DECODE_DIR
 Writes DECODE_DIR/wer_WEIGHT_PENALTY, and best_wer, default_wer and best.txt in DECODE_DIR/scoring_kaldi.
   --cmd CMD                the job runner ($cmd)
   --min-lmwt N             the lowest language model weight ($min_lmwt)
   --max-lmwt N             the highest ($max_lmwt)
-  --word-ins-penalty LIST  costs per word ($word_ins_penalty)"
+  --word-ins-penalty LIST  costs per word ($word_ins_penalty)
+  --cer true               also write best_cer: the character errors at the setting of best_wer"
 . parse_options.sh
 (($# == 3)) || die "$usage"
 data=$1 graph=$2 dir=$3
@@ -27,8 +29,12 @@ fi
 unzip="gunzip -c"
 for archive in "${lattices[@]}"; do unzip+=" $(q "$archive")"; done
 
-rm -f "$dir"/wer_* "$dir"/scoring_kaldi/{best_wer,default_wer,best.txt}
-$cmd "$dir/scoring_kaldi/log/score.log" score-lattices --min-lmwt="$min_lmwt" --max-lmwt="$max_lmwt" \
+rm -f "$dir"/wer_* "$dir"/scoring_kaldi/{best_wer,best_cer,default_wer,best.txt}
+submit "$dir/scoring_kaldi/log/score.log" score-lattices --min-lmwt="$min_lmwt" --max-lmwt="$max_lmwt" \
   --word-ins-penalty="$word_ins_penalty" "$graph/words.txt" "ark:$data/text" "ark:$unzip |" "$dir"
 grep '^WARNING' "$dir/scoring_kaldi/log/score.log" >&2 || true
+if $cer; then
+  letter-score --print-args=false "ark:$data/text" "ark:$dir/scoring_kaldi/best.txt" | grep '^%CER' |
+    tee "$dir/scoring_kaldi/best_cer"
+fi
 cat "$dir/scoring_kaldi/best_wer"

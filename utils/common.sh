@@ -47,6 +47,11 @@ q() {
   if [[ $1 =~ ^[A-Za-z0-9_+=:,./@%-]+$ ]]; then printf '%s' "$1"; else printf "'%s'" "${1//\'/\'\\\'\'}"; fi
 }
 
+# submit [OPTION...] LOG COMMAND...: runs jobs with $cmd. Of the command's words, only |, > and && mean anything to the
+# shell, so a path may hold any character.
+# shellcheck disable=SC2154
+submit() { JEBENA_PLAIN_WORDS=1 $cmd "$@"; }
+
 # need_files FILE...: dies unless all exist.
 need_files() {
   local file

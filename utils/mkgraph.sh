@@ -34,7 +34,7 @@ if [[ -f $model_dir/frame_subsampling_factor ]]; then
 fi
 : "${self_loop_scale:=0.1}"
 
-run.pl "$dir/log/make_hclg.log" make-hclg --transition-scale="$transition_scale" --self-loop-scale="$self_loop_scale" \
+cmd=run.pl submit "$dir/log/make_hclg.log" make-hclg --transition-scale="$transition_scale" --self-loop-scale="$self_loop_scale" \
   --max-memory="$max_memory" --remove-words="${removed_words:+$lang/$removed_words}" \
   "$model_dir/tree" "$model_dir/final.mdl" "$lang/L_disambig.fst" "$lang/phones/disambig.int" "$lang/G.fst" \
   "$dir/HCLG.fst"

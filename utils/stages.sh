@@ -30,7 +30,7 @@ usage+="
 [[ $stage =~ ^(0|[1-9][0-9]*)?$ ]] || die "--stage takes a number from --list-stages, not '$stage'"
 ((${stage:-0} <= stop_stage)) || die "--stop-stage $stop_stage comes before stage ${stage:-0}"
 ((nj >= 1)) || die "--nj must be at least 1"
-[[ -z $corpus || -d $corpus ]] || die "the corpus folder $corpus does not exist"
+[[ -z $corpus || -e $corpus ]] || die "the corpus $corpus does not exist"
 corpus=${corpus:+$(absolute "$corpus")}
 
 records=exp/.stages

@@ -14,7 +14,7 @@ three_speeds() {
     source=data/train_wav
     copy_data_dir.sh --audio-only true data/train $source
     split_data.sh --audio-only $source "$nj" $parts
-    $cmd JOB=1:"$nj" exp/features/log/wav_copy.JOB.log wav-copy scp:$parts/JOB/wav.scp \
+    submit JOB=1:"$nj" exp/features/log/wav_copy.JOB.log wav-copy scp:$parts/JOB/wav.scp \
       "ark,scp:$PWD/$source/audio.JOB.ark,$parts/JOB/decoded.scp"
     for ((job = 1; job <= nj; job++)); do cat $parts/$job/decoded.scp; done >$source/wav.scp
     rm -r $parts

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -63,6 +64,21 @@ bool TakeRange(JobRequest& request, const std::string& word) {
   return true;
 }
 
+// Whether the caller has promised that its words are text. The promise does not pass on to the jobs.
+bool TakePromiseOfPlainWords() {
+  constexpr const char* kVariable = "JEBENA_PLAIN_WORDS";
+  const bool promised = std::getenv(kVariable) != nullptr;
+  unsetenv(kVariable);
+  return promised;
+}
+
+std::string PlainCommandLine(std::vector<std::string> words) {
+  for (std::string& word : words) {
+    if (word != "|" && word != ">" && word != "&&") word = ShellQuote(word);
+  }
+  return Join(words, " ");
+}
+
 }  // namespace
 
 std::string ReplaceAll(std::string text, const std::string& from, const std::string& to) {
@@ -105,7 +121,8 @@ JobRequest JobRequest::Parse(const std::vector<std::string>& words) {
   }
   if (words.end() - word < 2) Fail("expected a log file and a command; --help shows how");
   request.log = *word;
-  request.command = JobCommandLine({word + 1, words.end()});
+  const std::vector<std::string> command(word + 1, words.end());
+  request.command = TakePromiseOfPlainWords() ? PlainCommandLine(command) : JobCommandLine(command);
   if (request.size() > 1 && request.log.find(request.variable) == std::string::npos) {
     Fail("the jobs would share the log {}; put {} in its name", request.log, request.variable);
   }

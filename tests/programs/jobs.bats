@@ -14,6 +14,14 @@ load ../support/jobs
   [[ $(bash -c "${log[0]#\# }") == $'a  2\nsay "2"' ]]
 }
 
+@test "the steps' own jobs take any word as text, and do not pass that on" {
+  words=('a$HOME' "it's (1)" 'b&c' '"`false`" $x' '*' '')
+  bash -c '. common.sh && cmd=run.pl && submit log printf "%s\n" "$@" "|" cat ">" "o(ut"' - "${words[@]}"
+  diff 'o(ut' <(printf '%s\n' "${words[@]}")
+  bash -c '. common.sh && cmd=run.pl && submit log run.pl inner.log echo "\$((1 + 1))" "2>" out'
+  grep -qx 2 inner.log
+}
+
 @test "a failed job is named and its error shown, and the others still run" {
   echo 'a [ 1 ]' | tee 1.ark >3.ark
   run -1 run.pl --max-jobs-run 1 JOB=1:3 log/JOB.log copy-feats ark:JOB.ark ark:- '|' cat '>' JOB.out

@@ -75,7 +75,7 @@ spread() {
 
 measure_data() {
   sort "$data/feats.scp" >"$work/feats.scp"
-  run.pl "$dir/log/lengths.log" feat-to-len "scp:$work/feats.scp" "ark,t:$work/lengths"
+  cmd=run.pl submit "$dir/log/lengths.log" feat-to-len "scp:$work/feats.scp" "ark,t:$work/lengths"
   utterances=$(wc -l <"$work/lengths")
   if [[ -n $online_ivector_dir ]]; then
     local lacking
@@ -95,7 +95,7 @@ make_supervision() {
     need_files "$lat_dir/lat.$n.gz"
     printf '%s\0' "$lat_dir/lat.$n.gz" >>"$work/lattices.$((n % jobs + 1))"
   done
-  $cmd JOB=1:"$jobs" "$dir/log/get_supervision.JOB.log" \
+  submit JOB=1:"$jobs" "$dir/log/get_supervision.JOB.log" \
     lattice-align-phones --replace-output-symbols=true "$lat_dir/final.mdl" \
     "ark:xargs -0 gunzip -c -- <$(q "$work/lattices.JOB") |" ark:- \| \
     chain-get-supervision --lattice-input=true --frame-subsampling-factor="$alignment_subsampling_factor" \
@@ -154,7 +154,7 @@ cut_part() {
 make_subset() {
   select_part "$1" "$2"
   cut_part "$1"
-  $cmd "$dir/log/$1.log" "${cut[@]}" \| nnet3-chain-subset-egs --n="$3" --srand="$srand" ark:- "ark:$dir/$1.cegs"
+  submit "$dir/log/$1.log" "${cut[@]}" \| nnet3-chain-subset-egs --n="$3" --srand="$srand" ark:- "ark:$dir/$1.cegs"
 }
 
 # An example's archive, and its place there, follow from its key: the division into jobs leaves no trace.
@@ -165,11 +165,11 @@ make_archives() {
   for ((n = 1; n <= num_archives; n++)); do pieces+=("ark:$work/piece.$n.JOB.ark"); done
   ulimit -Sn "$(ulimit -Hn)" # Each job has a file open for every archive.
   cut_part JOB
-  $cmd JOB=1:"$nj" "$dir/log/get_egs.JOB.log" "${cut[@]}" \| \
+  submit JOB=1:"$nj" "$dir/log/get_egs.JOB.log" "${cut[@]}" \| \
     nnet3-chain-copy-egs --random=true --srand="$srand" ark:- "${pieces[@]}"
   count_losses
   rm -f "$work"/supervision.*.ark
-  $cmd --max-jobs-run "$nj" JOB=1:"$num_archives" "$dir/log/shuffle.JOB.log" \
+  submit --max-jobs-run "$nj" JOB=1:"$num_archives" "$dir/log/shuffle.JOB.log" \
     nnet3-chain-shuffle-egs --srand="$srand" "ark:cat $(q "$work/piece.JOB.")*.ark |" "ark:$dir/cegs.JOB.ark" \
     '&&' find "$work" -name 'piece.JOB.*.ark' -delete
 }

@@ -11,14 +11,14 @@ set -euo pipefail
 make_phone_lm() {
   local alignments=() n
   for ((n = 1; n <= $(<"$tree_dir/num_jobs"); n++)); do alignments+=("$tree_dir/ali.$n.gz"); done
-  $cmd "$dir/log/make_phone_lm.log" gunzip -c "${alignments[@]}" \| \
+  submit "$dir/log/make_phone_lm.log" gunzip -c "${alignments[@]}" \| \
     ali-to-phones "$tree_dir/final.mdl" ark:- ark:- \| chain-est-phone-lm "${lm_options[@]}" ark:- "$dir/phone_lm.fst"
 }
 
 make_denominator() {
   cp "$tree_dir/tree" "$dir/tree"
   if [[ -f $tree_dir/phones.txt ]]; then cp "$tree_dir/phones.txt" "$dir"; fi
-  $cmd "$dir/log/make_den_fst.log" copy-transition-model "$tree_dir/final.mdl" "$dir/0.trans_mdl" '&&' \
+  submit "$dir/log/make_den_fst.log" copy-transition-model "$tree_dir/final.mdl" "$dir/0.trans_mdl" '&&' \
     chain-make-den-fst "$dir"/{tree,0.trans_mdl,phone_lm.fst,den.fst,normalization.fst}
 }
 
@@ -65,7 +65,7 @@ show_plan() {
     disk=(--folder="$dir")
   fi
   if [[ $chain_xent_regularize =~ ^[0.]+$ ]]; then xent=false; fi
-  $cmd "${gpu_request[@]}" "$dir/log/plan.log" nnet3-chain-plan --use-gpu="$use_gpu" "${schedule_options[@]}" \
+  submit "${gpu_request[@]}" "$dir/log/plan.log" nnet3-chain-plan --use-gpu="$use_gpu" "${schedule_options[@]}" \
     "${memory_options[@]}" "${disk[@]}" \
     --num-frames="$frames" --frames-per-iter="$per_archive" --chunk-width="$width" --xent=$xent \
     --momentum="$trainer_optimization_momentum" "$(reference_network)" "$dir/den.fst" "$dir/log/job_memory" \
@@ -79,12 +79,12 @@ show_plan() {
   fi
 }
 
-init_input_network() { $cmd "$dir/log/nnet_init.log" nnet3-init --srand=-2 "$configs/init.config" "$dir/init.raw"; }
+init_input_network() { submit "$dir/log/nnet_init.log" nnet3-init --srand=-2 "$configs/init.config" "$dir/init.raw"; }
 
 # The examples reach half a step further than the network, which leaves room for the frame shifts.
 make_examples() {
   local left right spare=$((chain_frame_subsampling_factor / 2))
-  run.pl "$dir/log/nnet_info.log" nnet3-info "$(reference_network)" '>' "$dir/log/nnet_info.txt"
+  cmd=run.pl submit "$dir/log/nnet_info.log" nnet3-info "$(reference_network)" '>' "$dir/log/nnet_info.txt"
   left=$(sed -n 's/^left-context: //p' "$dir/log/nnet_info.txt")
   right=$(sed -n 's/^right-context: //p' "$dir/log/nnet_info.txt")
   "$JEBENA_ROOT/steps/nnet3/chain/get_egs.sh" --cmd "${egs_cmd:-$cmd}" --nj "$egs_nj" --srand "$trainer_srand" \
@@ -99,9 +99,9 @@ make_examples() {
 estimate_lda() {
   local count=$((num_archives < trainer_lda_max_lda_jobs ? num_archives : trainer_lda_max_lda_jobs)) stats=() n
   for ((n = 1; n <= count; n++)); do stats+=("$dir/$n.lda_stats"); done
-  $cmd JOB=1:"$count" "$dir/log/get_lda_stats.JOB.log" nnet3-chain-acc-lda-stats "$dir/init.raw" \
+  submit JOB=1:"$count" "$dir/log/get_lda_stats.JOB.log" nnet3-chain-acc-lda-stats "$dir/init.raw" \
     "ark:$egs_dir/cegs.JOB.ark" "$dir/JOB.lda_stats"
-  $cmd "$dir/log/get_transform.log" sum-lda-accs - "${stats[@]}" \| nnet-get-feature-transform "$configs/lda.mat" -
+  submit "$dir/log/get_transform.log" sum-lda-accs - "${stats[@]}" \| nnet-get-feature-transform "$configs/lda.mat" -
   rm "${stats[@]}"
 }
 
@@ -112,7 +112,7 @@ init_model() {
   record_extractor "$egs_dir/info" "$dir"
   rm -f "$dir/feature_settings"
   if [[ -f $feat_dir/feature_settings ]]; then cp "$feat_dir/feature_settings" "$dir"; fi
-  $cmd "$dir/log/init_mdl.log" nnet3-init --srand="$trainer_srand" "$configs/final.config" - \| \
+  submit "$dir/log/init_mdl.log" nnet3-init --srand="$trainer_srand" "$configs/final.config" - \| \
     nnet3-am-init "$dir/0.trans_mdl" - "$dir/0.mdl"
 }
 
@@ -121,7 +121,7 @@ combine_models() {
   for n in "${combined_models[@]}"; do models+=("$dir/$n.mdl"); done
   $trainer_optimization_do_final_combination || models=("$dir/$num_iters.mdl")
   need_files "${models[@]}"
-  $cmd "${job_request[@]}" "$dir/log/combine.log" nnet3-chain-combine --use-gpu="$use_gpu" "${objective_options[@]}" \
+  submit "${job_request[@]}" "$dir/log/combine.log" nnet3-chain-combine --use-gpu="$use_gpu" "${objective_options[@]}" \
     --max-objective-evaluations="$trainer_optimization_max_objective_evaluations" "$dir/den.fst" "${models[@]}" \
     "$(minibatches combine.cegs)" - \| nnet3-am-copy --set-raw-nnet=- "$dir/$num_iters.mdl" "$dir/final.mdl"
   diagnose final

@@ -46,7 +46,7 @@ read_logs() {
 diagnose() {
   local set objective examples accepted values=()
   for set in train valid; do
-    $cmd "$dir/log/compute_prob_$set.$1.log" nnet3-chain-compute-prob --use-gpu=no "${objective_options[@]}" \
+    submit "$dir/log/compute_prob_$set.$1.log" nnet3-chain-compute-prob --use-gpu=no "${objective_options[@]}" \
       --xent-regularize="$chain_xent_regularize" "$dir/$1.mdl" "$dir/den.fst" "$(minibatches "${set}_diagnostic.cegs")"
     read_logs "$dir/log/compute_prob_$set.$1.log"
     values+=("$objective")
@@ -54,7 +54,7 @@ diagnose() {
   diagnosis="training subset ${values[0]}, held out ${values[1]}"
 }
 
-# for_job VALUE...: text that becomes the JOB-th value in a job's command.
+# for_job VALUE...: text that becomes the JOB-th value in a pipe of a job's command.
 for_job() { if (($# == 1)); then echo "$1"; else echo "\$(cut -d, -fJOB <<<$(IFS=, && echo "$*"))"; fi; }
 
 # The jobs of an iteration are independent, so running them in turn gives the same model as running them at once.
@@ -68,13 +68,13 @@ run_training_jobs() {
   pipe+=" nnet3-chain-shuffle-egs --buffer-size=$trainer_shuffle_buffer_size --srand=$seed ark:- ark:- |"
   pipe+=" nnet3-chain-merge-egs --minibatch-size=$minibatch --keep-remainder=true ark:- ark:- |"
   model="nnet3-am-copy --raw=true --learning-rate=$rate --scale=$shrink${edits:+ $(q "--edits=$edits")} $(q "$dir/$iter.mdl") - |"
-  $cmd "${job_request[@]}" JOB=$first:${#jobs[@]} "$dir/log/train.$iter.JOB.log" nnet3-chain-train \
+  submit "${job_request[@]}" JOB=$first:${#jobs[@]} "$dir/log/train.$iter.JOB.log" nnet3-chain-train \
     --use-gpu="$use_gpu" "${memory_options[@]}" "${objective_options[@]}" --xent-regularize="$chain_xent_regularize" \
     --apply-deriv-weights="$chain_apply_deriv_weights" --print-interval=10 \
     --backstitch-training-scale="$backstitch_scale" \
     --backstitch-training-interval="$trainer_optimization_backstitch_training_interval" "${added_options[@]}" \
     --momentum="$trainer_optimization_momentum" --max-param-change="$max_change" \
-    --l2-regularize-factor="$l2_factor" --srand="$seed" --expected-examples="$(for_job "${sizes[@]}")" \
+    --l2-regularize-factor="$l2_factor" --srand="$seed" --config="echo --expected-examples=$(for_job "${sizes[@]}") |" \
     "$model" "$dir/den.fst" "ark,bg:$pipe" "$dir/$((iter + 1)).JOB.raw" ||
     die "iteration $iter did not finish; the same command goes on from there"
 }
@@ -97,7 +97,7 @@ train_iteration() {
     read_logs --least-update-share="$trainer_least_update_share" "${logs[@]}"
   fi
   for job in "${accepted[@]}"; do average+=" $(q "$dir/$next.$job.raw")"; done
-  $cmd "$dir/log/average.$iter.log" nnet3-am-copy --set-raw-nnet="$average - |" "$dir/$iter.mdl" "$dir/$next.mdl"
+  submit "$dir/log/average.$iter.log" nnet3-am-copy --set-raw-nnet="$average - |" "$dir/$iter.mdl" "$dir/$next.mdl"
   diagnosis=
   if ((next % diagnostics_period == 0 && next < num_iters)); then diagnose "$next"; fi
 }

@@ -54,7 +54,7 @@ if ((stage <= -2)); then
   threads=()
   if ((num_threads > 0)); then threads=(--num-threads "$num_threads"); fi
   first_gauss=$(awk -v n="$num_gauss" -v share="$initial_gauss_proportion" 'BEGIN { n = int(n * share); print (n < 1 ? 1 : n) }')
-  $cmd "${threads[@]}" JOB=1:1 "$dir/log/gmm_init.JOB.log" gmm-global-init-from-feats --num-threads=0 --srand="$srand" \
+  submit "${threads[@]}" JOB=1:1 "$dir/log/gmm_init.JOB.log" gmm-global-init-from-feats --num-threads=0 --srand="$srand" \
     --num-frames="$num_frames" --num-iters="$num_iters_init" --num-gauss="$num_gauss" --num-gauss-init="$first_gauss" \
     --min-gaussian-weight="$min_gaussian_weight" "$(job_features normalized 1)" "$dir/0.dubm"
   say "first model: log-likelihood $(logged_value "$dir/log/gmm_init.1.log" 'on iteration [0-9]+ was') per frame"

@@ -67,10 +67,10 @@ run_jobs post gmm-global-get-post --n="$num_gselect" --min-post="$min_post" "$di
 count_done post gmm-global-get-post use
 
 for ((iter = stage < 0 ? 0 : stage; iter < num_iters; iter++)); do
-  $cmd "${threads[@]}" JOB=1:"$nj" "$dir/log/acc.$iter.JOB.log" ivector-extractor-acc-stats --num-threads=0 \
+  submit "${threads[@]}" JOB=1:"$nj" "$dir/log/acc.$iter.JOB.log" ivector-extractor-acc-stats --num-threads=0 \
     "$dir/$iter.ie" "ark:$dir/split/JOB.feats.ark" "ark,o:$dir/split/JOB.post.ark" "$dir/split/JOB.acc"
   job_files "$dir/split/" .acc
-  $cmd "${threads[@]}" "$dir/log/update.$iter.log" ivector-extractor-sum-accs "${files[@]}" - \| \
+  submit "${threads[@]}" "$dir/log/update.$iter.log" ivector-extractor-sum-accs "${files[@]}" - \| \
     ivector-extractor-est --num-threads=0 --gaussian-min-count="$gaussian_min_count" "$dir/$iter.ie" - \
     "$dir/$((iter + 1)).ie"
   if $cleanup; then rm "$dir/$iter.ie"; fi
