@@ -64,6 +64,7 @@ prepare_data() {
   prepare-an4 --print-args=false "$1" train data/train
   prepare-an4 --print-args=false "$1" test data/test
   if $2; then hold_out --speakers 150; fi
+  check-data --print-args=false data/{train,"$scored"}
 }
 
 # make_grammar ARPA

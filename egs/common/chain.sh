@@ -12,6 +12,7 @@ if $dev; then scored=dev; fi
 dir=exp/chain/tdnnf
 tree_dir=exp/chain/tree
 xconfig=$conf/network.xconfig
+decode_options=()
 
 # hold_out SUBSET_OPTION... COUNT: moves some of data/train to data/dev.
 hold_out() {
@@ -185,6 +186,6 @@ train_and_decode_stages() {
   run_stage 16 "the decoding graph" --in data/lang_test "$dir"/{final.mdl,tree} --out "$dir/graph" \
     -- make_chain_graph
   run_stage 17 "decoding with the network" --in "data/${scored}_hires" "$dir" "$dir/graph" \
-    --decode "$dir/decode_$scored" -- step nnet3/decode.sh --acwt 1.0 --post-decode-acwt 10.0 \
+    --decode "$dir/decode_$scored" -- step nnet3/decode.sh --acwt 1.0 --post-decode-acwt 10.0 "${decode_options[@]}" \
     "$dir/graph" "data/${scored}_hires" "$dir/decode_$scored"
 }

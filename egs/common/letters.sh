@@ -40,12 +40,15 @@ add_set() {
 
 # import_sets FOLDER FORMAT [NAME SOURCES]...: audio that is not beside its list is looked for from the folder.
 import_sets() {
-  local start=$1 format=$2
+  local start=$1 format=$2 sets=()
   shift 2
   while (($# > 0)); do
     env -C "$start" import-data-dir --print-args=false --format="$format" "$2" "$work/data/$1"
+    sets+=("data/$1")
     shift 2
   done
+  # This only reports. What is left out is for stage 4 to decide, which knows the alphabet and the network's stride.
+  [[ ${sets[0]:-} != data/train ]] || check-data --print-args=false --headers-only --skip-bad "${sets[@]}" | sed 's/^left out: /problem: /'
 }
 
 # import_stage FOLDER FORMAT: stage 1, for the sets of add_set.

@@ -113,6 +113,7 @@ prepare_data() {
   combine_data.sh data/train "${parts[@]}"
   rm -r data/local/subsets
   if $1; then hold_out --speakers "$(at_most 2500 10 train)"; fi
+  check-data --print-args=false --headers-only data/train "${test_sets[@]/#/data/}"
 }
 
 # at_most COUNT PERCENT SET: so many utterances, but no more than that share of the set.

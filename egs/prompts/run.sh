@@ -49,6 +49,7 @@ prepare_data() {
   rm -rf data/{train,test,dev,train_all}
   prepare-prompts --print-args=false "$1" "$2" data/train data/test
   if $3; then hold_out 100; fi
+  check-data --print-args=false data/{train,"$scored"}
 }
 
 # A bigram of the training text. Its vocabulary is the lexicon, which also has the words of the scored set.

@@ -92,11 +92,13 @@ stages_run() { tiny "$@" | sed -n '/up to date/d; s/^== Stage \([0-9]*\).*/\1/p'
 }
 
 @test "AN4 is unpacked from its archive, and --dev holds out whole speakers" {
-  mkdir -p an4-main/etc
+  mkdir -p an4-main/{etc,wav/clips}
+  sox -r 16000 -n -b 16 yes.wav synth 0.2 sine 300 vol 0.5
   for part in train test; do
     for name in an{1..20}-"$part"{1..10}-b; do
       echo "clips/$name" >>"an4-main/etc/an4_$part.fileids"
       echo "<s> YES </s> ($name)" >>"an4-main/etc/an4_$part.transcription"
+      ln yes.wav "an4-main/wav/clips/$name.wav"
     done
   done
   tar -czf an4.tar.gz an4-main
