@@ -9,7 +9,7 @@ Usage: run.sh --corpus DIR [options]
 DIR has train.tsv, dev.tsv and test.tsv, with an image's path, a tab and its text on each line. Or it has images with
 .gt.txt files beside them, in the folders train, dev and test or else in any, when a tenth each is held out.
 "
-network=$JEBENA_ROOT/egs/handwriting/conf/mdlstm.xconfig
+network=$(absolute "$(dirname "${BASH_SOURCE[0]}")")/conf/mdlstm.xconfig
 height=48 pad=0
 augment="slant[shear=0~0.3] stretch[factor=1~0.2] zoom[factor=1~0.12,shift=0~0.06] contrast[factor=1~0.4]"
 . "$JEBENA_ROOT/egs/common/handwriting.sh"

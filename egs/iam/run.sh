@@ -11,7 +11,7 @@ DIR has lines.txt (or ascii/lines.txt), and the images under lines/.
                     Ids of lines or of forms (default: DIR's trainset.txt, validationset1.txt and testset.txt,
                     of IAM's writer-independent task)
   --skip-err true   Leave out the training lines whose segmentation IAM marks err"
-network=$JEBENA_ROOT/egs/iam/conf/mdlstm.json
+network=$(absolute "$(dirname "${BASH_SOURCE[0]}")")/conf/mdlstm.json
 height=0 pad=15 augment=
 train_ids='' dev_ids='' test_ids='' skip_err=false
 . "$JEBENA_ROOT/egs/common/handwriting.sh"
