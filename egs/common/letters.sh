@@ -195,11 +195,14 @@ say_how_to_use() {
     done
     if $tune; then options+=("--config=$work/exp/$system/tune/weights.conf"); fi
   fi
+  command='jebena export'
+  if ((${#decodes[@]} > 0)); then command+=" --decode $(q "$work/${decodes[-1]}")"; fi
+  printf '\nFor a bundle that needs no options: %s %s model\n' "$command" "$(q "$file")"
   command=$(q "$JEBENA_BIN/letter-transcribe")
   for word in "${options[@]}" "$file"; do command+=" $(q "$word")"; done
   local what=(recording AUDIO)
   if [[ -f data/$train_set/images.scp ]]; then what=(line IMAGE); fi
-  printf '\nThe model, with its alphabet and feature settings, is %s\nTo transcribe a %s:\n  %s %s\n' \
+  printf 'The model, with its alphabet and feature settings, is %s\nTo transcribe a %s:\n  %s %s\n' \
     "$file" "${what[0]}" "$command" "${what[1]}"
 }
 

@@ -26,6 +26,12 @@ END
     'decode_greedy_dev decode_greedy_test decode_dev decode_test' ]]
   near "$(awk '$1 == "%CER" { rate = $2 } END { print rate }' work/RESULTS)" 0 10
   [[ $(eval "${lines[-1]% IMAGE} $(printf %q "$corpus/lines/test0.png")") == "$(sed -n "1s/.*\t//p" "$corpus/test.tsv")" ]]
+
+  jebena export work/exp/mdlstm model
+  cut -f 1 "$corpus/test.tsv" | env -C "$corpus" xargs jebena transcribe "$PWD/model" | cut -f 2 | sort >bundled
+  cut -d ' ' -f 2- work/exp/mdlstm/decode_test/text | sed 's/ *$//' | sort | diff - bundled
+  [[ $(jebena transcribe model "$corpus/lines/test0.png" --format json) == *'"unit":"pixels"'*'"start"'* ]]
+  run -1 jebena transcribe model "$corpus/lines/test0.png" --format srt
 }
 
 @test "Ctrl-C in mid-epoch saves, says how to go on, and the model is that of an unbroken run" {

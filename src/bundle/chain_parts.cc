@@ -1,0 +1,194 @@
+#include "bundle/chain_parts.h"
+
+#include <filesystem>
+
+#include "base/files.h"
+#include "base/lines.h"
+#include "bundle/decodings.h"
+#include "feat/extraction.h"
+#include "nnet/model.h"
+
+namespace jebena {
+namespace {
+
+using IvectorFile = std::pair<std::string OnlineIvectorOptions::*, const char*>;
+constexpr IvectorFile kIvectorFiles[] = {{&OnlineIvectorOptions::cmvn_config, "ivector/online_cmvn.conf"},
+                                         {&OnlineIvectorOptions::splice_config, "ivector/splice.conf"},
+                                         {&OnlineIvectorOptions::global_stats, "ivector/global_cmvn.stats"},
+                                         {&OnlineIvectorOptions::transform, "ivector/final.mat"},
+                                         {&OnlineIvectorOptions::ubm, "ivector/final.dubm"},
+                                         {&OnlineIvectorOptions::extractor, "ivector/final.ie"}};
+
+std::string FolderOf(const std::string& file) { return std::filesystem::path(file).parent_path(); }
+std::string TextOf(const std::string& file) { return std::string(Trim(ReadFile(file))); }
+
+// The scoring names its best in a path that ends in wer_WEIGHT_PENALTY.
+void TakeBestWeights(const LoggedCommand& decoding, ChainSearch& search) {
+  const std::string file = FolderOf(FolderOf(decoding.log)) + "/scoring_kaldi/best_wer";
+  const std::string best = TextOf(file);
+  const std::vector<std::string> parts = Split(best.substr(best.rfind('/') + 1), "_");
+  if (parts.size() != 3) Fail("{} names no weight and penalty", file);
+  const auto scaling = LoggedCommand::Find(decoding.log, "lattice-scale");
+  const float scaled_by = scaling ? Parse<float>(scaling->Option("acoustic-scale")) : 1;
+  search.lm_weight = Parse<float>(parts[1]) * ChainSearch::kLevelWeight / scaled_by;
+  search.word_penalty = Parse<float>(parts[2]);
+}
+
+void CheckGraph(const std::string& folder, const std::string& graph) {
+  if (!FileExists(graph + "/HCLG.fst"))
+    Fail("there is no {}/HCLG.fst; make one with utils/mkgraph.sh, or name its folder with --graph", graph);
+  if (FileExists(graph + "/tree.cksum") && FileExists(folder + "/tree") &&
+      TextOf(graph + "/tree.cksum") != TextOf("cksum <" + ShellQuote(folder + "/tree") + " |"))
+    Fail("{0} was made for another tree than {1}/tree; run mkgraph.sh with {1}", graph, folder);
+}
+
+OnlineIvectorOptions FindExtractor(const std::string& folder, const std::string& ivector_dir) {
+  if (ivector_dir.empty()) {
+    Fail("the model takes i-vectors, and no decoding in {} says from where; give --online-ivector-dir",
+         folder);
+  }
+  const LoggedCommand config{ivector_dir + "/conf/ivector_extractor.conf"};
+  OnlineIvectorOptions options;
+  ApplyOptions({"--config=" + config.log}, options);
+  for (const IvectorFile& file : kIvectorFiles) options.*file.first = config.Locate(options.*file.first);
+  const std::string id = folder + "/final.ie.id";
+  if (FileExists(id) && !TextOf("md5sum <" + ShellQuote(options.extractor) + " |").starts_with(TextOf(id)))
+    Fail("{} is not the extractor that {} was trained with; give --online-ivector-dir", options.extractor,
+         folder);
+  return options;
+}
+
+}  // namespace
+
+ChainFeatures ChainFeatures::Read(const std::string& file) {
+  std::vector<std::string> words;
+  MelKind kind = MelKind::kCepstra;
+  ForEachLine(file, [&](const std::string& line) {
+    const std::string word(Trim(line.substr(0, line.find('#'))));
+    if (word == "--kind=fbank") {
+      kind = MelKind::kFilterBank;
+    } else if (!word.empty() && word != "--kind=mfcc") {
+      words.push_back(word);
+    }
+  });
+  ExtractionOptions extraction(kind);
+  InContext(file, [&] { ApplyOptions(words, extraction); });
+  return {extraction.mel, extraction.subtract_mean};
+}
+
+std::string ChainFeatures::ToString() const {
+  return fmt::format("--kind={}\n{}--subtract-mean={}\n", kind(), FormatOptions(mel), subtract_mean);
+}
+
+void ChainSearch::Register(Options& options) {
+  options.Add("acoustic-scale", &beams.acoustic_scale, "");
+  options.Add("beam", &beams.beam, "");
+  options.Add("lattice-beam", &beams.lattice_beam, "");
+  options.Add("max-active", &beams.max_active, "");
+  options.Add("min-active", &beams.min_active, "");
+  options.Add("frame-subsampling-factor", &frame_subsampling_factor, "");
+  options.Add("frames-per-chunk", &frames_per_chunk, "");
+  options.Add("lm-weight", &lm_weight, "");
+  options.Add("word-ins-penalty", &word_penalty, "");
+}
+
+ChainParts ChainParts::OfModel(const std::string& model, const ExportOptions& options) {
+  const std::string folder = FolderOf(model);
+  if (!FileExists(folder + "/frame_subsampling_factor")) {
+    Fail(
+        "{} is not a letter model, nor has it a chain model's frame_subsampling_factor beside it; GMMs "
+        "cannot "
+        "be exported",
+        model);
+  }
+  if (FileExists(folder + "/online_cmvn"))
+    Fail("{} was trained with online CMVN, which is not supported", model);
+  const bool recorded = FileExists(folder + "/feature_settings");
+  if (!recorded && options.mfcc_config.empty())
+    Fail("{} has no record of its features; give those of the training with --mfcc-config", folder);
+  if (recorded && !options.mfcc_config.empty())
+    Fail("--mfcc-config does not apply: {}/feature_settings has those of the training", folder);
+
+  ChainParts parts{model};
+  parts.features = ChainFeatures::Read(recorded ? folder + "/feature_settings" : options.mfcc_config);
+  InContext(folder, [&] {
+    ApplyOptions(SplitWords(ReadFile(folder + "/cmvn_opts")), parts.cmvn);
+    parts.search.frame_subsampling_factor = Parse<int>(TextOf(folder + "/frame_subsampling_factor"));
+  });
+  return parts;
+}
+
+void ChainParts::FindSearch(const ExportOptions& options) {
+  const std::string folder = FolderOf(model);
+  const Network network = ReadNetwork(model);
+  const int dim = MelExtractor(features.mel).dim(), wanted = network.DimOf(Node::kInput, "input");
+  if (dim != wanted) Fail("{} takes {} features, but its settings give {}", model, wanted, dim);
+
+  const bool takes_ivectors = network.DimOf(Node::kInput, "ivector") > 0;
+  std::string ivector_dir = options.online_ivector_dir;
+  if (!takes_ivectors && !ivector_dir.empty())
+    Fail("--online-ivector-dir does not apply: the model takes none");
+  graph = options.graph;
+  const auto decodings = FindDecodings(model, options.decode, "nnet3-latgen-faster");
+  if (!decodings.empty()) {
+    const LoggedCommand& decoding = decodings[0];
+    std::vector<std::string> words;
+    for (const std::string name : {"beam", "lattice-beam", "max-active", "min-active", "frames-per-chunk"}) {
+      if (!decoding.Option(name).empty()) words.push_back("--" + name + "=" + decoding.Option(name));
+    }
+    InContext(decoding.log, [&] { ApplyOptions(words, search); });
+    if (graph.empty() && decoding.arguments.size() > 1)
+      graph = decoding.Locate(FolderOf(decoding.arguments[1]));
+    const std::string table = decoding.Option("online-ivectors");
+    if (ivector_dir.empty() && !table.empty())
+      ivector_dir = decoding.Locate(FolderOf(table.substr(table.find(':') + 1)));
+    // The last decoding is usually of a test set, which must not choose the weights.
+    if (!options.decode.empty()) TakeBestWeights(decoding, search);
+  }
+  if (graph.empty()) graph = folder + "/graph";
+  CheckGraph(folder, graph);
+  if (takes_ivectors) ivectors = FindExtractor(folder, ivector_dir);
+  InContext("--lm-weight and --word-score", [&] {
+    if (!options.lm_weight.empty()) search.lm_weight = Parse<float>(options.lm_weight);
+    if (!options.word_score.empty()) search.word_penalty = -Parse<float>(options.word_score);
+  });
+  Log("The graph is {}, with LM weight {} and insertion penalty {}", graph, search.lm_weight,
+      search.word_penalty);
+}
+
+ChainParts ChainParts::Read(const BundleFolder& bundle) {
+  ChainParts parts{bundle / "am/final.mdl", bundle / "graph",
+                   ChainFeatures::Read(bundle / "conf/features.conf")};
+  ApplyOptions({"--config=" + bundle / "conf/cmvn.conf"}, parts.cmvn);
+  ApplyOptions({"--config=" + bundle / "conf/search.conf"}, parts.search);
+  if (!bundle.Has("conf/ivector.conf")) return parts;
+  OnlineIvectorOptions& ivectors = parts.ivectors.emplace();
+  ApplyOptions({"--config=" + bundle / "conf/ivector.conf"}, ivectors);
+  for (const IvectorFile& file : kIvectorFiles) ivectors.*file.first = bundle / ivectors.*file.first;
+  return parts;
+}
+
+void ChainParts::CopyFiles(BundleWriter& writer) const {
+  writer.Copy(model, "am/final.mdl");
+  for (const std::string name : {"/HCLG.fst", "/words.txt"}) writer.Copy(graph + name, "graph" + name);
+  if (const std::string name = "/phones/word_boundary.int"; FileExists(graph + name)) {
+    writer.Copy(graph + name, "graph" + name);
+  } else {
+    Warn("The phones of {} do not mark the ends of words, so word times will be rough", graph);
+  }
+  if (!ivectors) return;
+  for (const IvectorFile& file : kIvectorFiles) writer.Copy((*ivectors).*file.first, file.second);
+}
+
+void ChainParts::Write(BundleWriter& writer) const {
+  CopyFiles(writer);
+  writer.Write("conf/features.conf", features.ToString());
+  writer.Write("conf/cmvn.conf", FormatOptions(cmvn));
+  writer.Write("conf/search.conf", FormatOptions(search));
+  if (!ivectors) return;
+  OnlineIvectorOptions inside = *ivectors;
+  for (const IvectorFile& file : kIvectorFiles) inside.*file.first = file.second;
+  writer.Write("conf/ivector.conf", FormatOptions(inside));
+}
+
+}  // namespace jebena

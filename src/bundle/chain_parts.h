@@ -1,0 +1,55 @@
+// All that a chain model needs to get from audio to words: gathered from a training, or read from a bundle.
+#pragma once
+
+#include <optional>
+
+#include "bundle/export.h"
+#include "bundle/folder.h"
+#include "decoder/beam_search.h"
+#include "feat/cmvn.h"
+#include "feat/mel_features.h"
+#include "ivector/online_ivectors.h"
+
+namespace jebena {
+
+struct ChainFeatures {
+  // Options of compute-mfcc-feats or, after --kind=fbank, of compute-fbank-feats.
+  static ChainFeatures Read(const std::string& file);
+  std::string ToString() const;
+  const char* kind() const { return mel.kind == MelKind::kCepstra ? "mfcc" : "fbank"; }
+
+  MelOptions mel{MelKind::kCepstra};
+  bool subtract_mean = false;
+};
+
+// The defaults are those of steps/nnet3/decode.sh and steps/score.sh.
+struct ChainSearch {
+  // The weight of the language model that leaves it level with the network.
+  static constexpr float kLevelWeight = 10;
+
+  void Register(Options& options);
+
+  SearchOptions beams = {.acoustic_scale = 1, .beam = 15, .lattice_beam = 8, .max_active = 7000};
+  int frame_subsampling_factor = 3, frames_per_chunk = 50;
+  float lm_weight = kLevelWeight, word_penalty = 0;
+};
+
+struct ChainParts {
+  // What the training left beside the model. FindSearch adds the graph, the search and any extractor.
+  static ChainParts OfModel(const std::string& model, const ExportOptions& options);
+  void FindSearch(const ExportOptions& options);
+
+  static ChainParts Read(const BundleFolder& bundle);
+  void Write(BundleWriter& writer) const;
+  // The model, graph and extractor, whose places in a bundle are those that Vosk has for them.
+  void CopyFiles(BundleWriter& writer) const;
+
+  std::string model;
+  std::string graph = {};  // A folder, as mkgraph.sh makes.
+  ChainFeatures features = {};
+  CmvnOptions cmvn = {};
+  ChainSearch search = {};
+  std::optional<OnlineIvectorOptions> ivectors = {};
+};
+
+}  // namespace jebena

@@ -1,0 +1,138 @@
+#include "bundle/export.h"
+
+#include <filesystem>
+
+#include "base/files.h"
+#include "bundle/chain_parts.h"
+#include "bundle/letter_parts.h"
+#include "bundle/onnx.h"
+#include "bundle/recognizer.h"
+#include "bundle/vosk.h"
+#include "nnet/model.h"
+
+namespace jebena {
+namespace {
+
+std::string ModelFileOf(const std::string& source) {
+  if (!FileExists(source)) Fail("there is no {}", source);
+  if (!std::filesystem::is_directory(source)) return std::filesystem::absolute(source);
+  const std::filesystem::path folder(source);
+  if (FileExists(folder / "final.mdl")) return folder / "final.mdl";
+  if (FileExists(folder / "best.mdl"))
+    Fail("the training in {} has not ended; to export it as it is, name {}", source,
+         (folder / "best.mdl").string());
+  Fail("{} has no final.mdl; name the folder of a finished training, such as exp/chain/tdnnf", source);
+}
+
+bool IsLetterModel(const std::string& file) {
+  constexpr size_t kLongestLead = 32;
+  return Input(file).buffer().Peek(kLongestLead).find("<LetterModel>") != std::string_view::npos;
+}
+
+void RefuseOptions(std::initializer_list<std::pair<const char*, std::string>> options, const char* why) {
+  for (const auto& [name, value] : options) {
+    if (!value.empty()) Fail("--{} does not apply: {}", name, why);
+  }
+}
+
+void WriteOnnx(const std::string& target, const std::string& bytes) {
+  if (target.ends_with(".onnx")) return WriteFile(target, bytes);
+  BundleWriter writer(target, "onnx");
+  writer.Write("model.onnx", bytes);
+  writer.Commit();
+}
+
+// Loading finds parts that do not fit each other, while the user can still mend that.
+void CommitIfItLoads(BundleWriter& writer) {
+  const auto device = OpenDevice({.use_gpu = "no", .num_threads = 1});
+  OpenRecognizer(writer.staged(), *device);
+  writer.Commit();
+}
+
+void ExportChain(const ExportOptions& options, const std::string& model, const std::string& target) {
+  RefuseOptions({{"lm", options.lm}, {"lexicon", options.lexicon}},
+                "a chain model has both in its graph, which --graph names");
+  ChainParts parts = ChainParts::OfModel(model, options);
+  if (options.format == "onnx") {
+    const NnetModel acoustic = ReadAcousticModel(model);
+    const int step = parts.search.frame_subsampling_factor;
+    return WriteOnnx(target, FramesToOnnx(acoustic.network, acoustic.priors, step,
+                                          {{"features", parts.features.ToString()},
+                                           {"cmvn", FormatOptions(parts.cmvn)},
+                                           {"frame-subsampling-factor", std::to_string(step)}}));
+  }
+  parts.FindSearch(options);
+  BundleWriter writer(target, options.format == "vosk" ? "vosk" : "chain");
+  if (options.format == "vosk") {
+    WriteVosk(parts, writer);
+    return writer.Commit();
+  }
+  parts.Write(writer);
+  CommitIfItLoads(writer);
+}
+
+OnnxMetadata MetadataOf(const LetterModel& model) {
+  std::string labels, transitions;
+  for (int label = 0; label < model.alphabet.size(); ++label) labels += model.alphabet.Name(label) + "\n";
+  for (int to = 0; to < model.transitions.rows(); ++to) {
+    for (int from = 0; from < model.transitions.cols(); ++from)
+      transitions += fmt::format("{}{}", from > 0 ? " " : "", model.transitions(to, from));
+    transitions += "\n";
+  }
+  return {{"features", model.features.ToString()},
+          {"criterion", model.alphabet.is_asg() ? "asg" : "ctc"},
+          {"labels", labels},
+          {"transitions", transitions}};
+}
+
+void ExportLetters(const ExportOptions& options, const std::string& model, const std::string& target) {
+  RefuseOptions({{"graph", options.graph},
+                 {"mfcc-config", options.mfcc_config},
+                 {"online-ivector-dir", options.online_ivector_dir}},
+                "this model writes letters, and has its features within it");
+  if (options.format == "vosk") Fail("Vosk runs only chain models, and {} writes letters", model);
+  if (options.format == "onnx") {
+    const LetterModel letters = ReadLetterModel(model);
+    if (letters.features.is_image()) Fail("{} reads images, and only speech networks go to ONNX", model);
+    return WriteOnnx(target, SequencesToOnnx(letters.network, MetadataOf(letters)));
+  }
+  BundleWriter writer(target, "letters");
+  LetterParts::Find(model, options).Write(writer);
+  CommitIfItLoads(writer);
+}
+
+}  // namespace
+
+void ExportOptions::Register(Options& options) {
+  options.Add("format", &format, "jebena, for 'jebena transcribe'; vosk; or onnx");
+  options.Add("decode", &decode,
+              "Take the search and its best weights from this decoding, which should be of held-out data");
+  options.Add("lm-weight", &lm_weight, "The language model's weight; for a chain model, as in its scoring");
+  options.Add("word-score", &word_score, "Added for each word; minus a chain model's insertion penalty");
+  options.Add("graph", &graph, "Chain: the folder of another HCLG.fst than that of the last decoding");
+  options.Add("mfcc-config", &mfcc_config, "Chain: the features' options, for a model that Kaldi trained");
+  options.Add("online-ivector-dir", &online_ivector_dir,
+              "Chain: any i-vectors from the model's extractor, if no decoding names some");
+  options.Add("lm", &lm, "Letters: another language model than that of the last decoding");
+  options.Add("lexicon", &lexicon, "Letters: another lexicon");
+}
+
+void ExportModel(const ExportOptions& options, const std::string& source, const std::string& target) {
+  if (options.format != "jebena" && options.format != "vosk" && options.format != "onnx")
+    Fail("--format takes jebena, vosk or onnx, not {}", Excerpt(options.format));
+  if (options.format == "onnx") {
+    RefuseOptions({{"decode", options.decode},
+                   {"lm-weight", options.lm_weight},
+                   {"word-score", options.word_score},
+                   {"graph", options.graph},
+                   {"online-ivector-dir", options.online_ivector_dir},
+                   {"lm", options.lm},
+                   {"lexicon", options.lexicon}},
+                  "ONNX holds the network alone");
+  }
+  const std::string model = ModelFileOf(source);
+  (IsLetterModel(model) ? ExportLetters : ExportChain)(options, model, target);
+  Log("Wrote {}", target);
+}
+
+}  // namespace jebena

@@ -1,0 +1,22 @@
+// From a training's folder to a model that stands alone.
+#pragma once
+
+#include <string>
+
+#include "base/options.h"
+
+namespace jebena {
+
+struct ExportOptions {
+  void Register(Options& options);
+
+  std::string format = "jebena";
+  std::string decode, lm_weight, word_score;
+  std::string graph, mfcc_config, online_ivector_dir;  // Of a chain model.
+  std::string lm, lexicon;                             // Of a letter model.
+};
+
+// `source` is the folder of a final.mdl, or a model in such a folder.
+void ExportModel(const ExportOptions& options, const std::string& source, const std::string& target);
+
+}  // namespace jebena

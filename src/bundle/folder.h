@@ -1,0 +1,66 @@
+// The folder of an exported model. Its MANIFEST has the lines
+//
+//   jebena-bundle VERSION
+//   kind chain|letters|vosk|onnx
+//   file NAME                        for each of the other files
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/log.h"
+#include "base/options.h"
+#include "base/text.h"
+
+namespace jebena {
+
+struct BundleFolder {
+  // Throws unless this version can read it and all its files are there.
+  static BundleFolder Open(const std::string& path);
+
+  bool Has(const std::string& name) const;
+  std::string operator/(const std::string& name) const { return path + "/" + name; }
+
+  std::string path, kind = {};
+  std::vector<std::string> files = {};
+};
+
+// The bundle appears at Commit, whole, or not at all.
+class BundleWriter {
+ public:
+  // Refuses a folder that holds anything but an earlier export.
+  BundleWriter(const std::string& path, const std::string& kind);
+  BundleWriter(const BundleWriter&) = delete;
+  ~BundleWriter();
+
+  void Copy(const std::string& source, const std::string& name);
+  void Write(const std::string& name, std::string_view bytes);
+  // What has been added so far.
+  const BundleFolder& staged() const { return staged_; }
+  void Commit();
+
+ private:
+  std::string Add(const std::string& name);
+
+  std::string target_, scratch_;
+  BundleFolder staged_;
+};
+
+// A bundle's settings are files of options. `Settings` has Register(Options&).
+template <class Settings>
+void ApplyOptions(std::vector<std::string> words, Settings& settings) {
+  words.insert(words.end(), {"--print-args=false", fmt::format("--verbose={}", Verbosity())});
+  Options options("", std::move(words));
+  settings.Register(options);
+  options.Parse(0);
+}
+
+// All of them, so that no later change of a default changes the bundle.
+template <class Settings>
+std::string FormatOptions(Settings settings) {
+  Options options("", {});
+  settings.Register(options);
+  return Join(options.Defaults(), "\n") + "\n";
+}
+
+}  // namespace jebena

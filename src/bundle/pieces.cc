@@ -1,0 +1,72 @@
+#include "bundle/pieces.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/progress.h"
+#include "base/status_line.h"
+#include "feat/audio_stream.h"
+
+namespace jebena {
+
+size_t QuietestPlace(std::span<const float> signal, size_t width) {
+  JEBENA_CHECK(width <= signal.size());
+  // In integers, so that a running sum does not drift and silences tie.
+  const auto power = [&](size_t t) { return std::llround(std::min(signal[t] * signal[t], 1e12F)); };
+  int64_t energy = 0, least = INT64_MAX;
+  size_t place = 0;
+  for (size_t t = 0; t < signal.size(); ++t) {
+    energy += power(t) - (t >= width ? power(t - width) : 0);
+    if (t + 1 < width || energy > least) continue;
+    least = energy;
+    place = t + 1 - width / 2;
+  }
+  return place;
+}
+
+Transcript TranscribeInPieces(const std::string& file, int rate,
+                              FunctionRef<std::vector<RecognizedWord>(std::vector<float>)> recognize) {
+  // A corpus's utterance stays whole, as its recipe decoded it. Anything longer is cut into pieces of the
+  // usual length of one.
+  constexpr double kLongestWhole = 40, kShortestPiece = 5, kLongestPiece = 20, kPause = 0.3;
+  const auto samples = [&](double seconds) { return static_cast<size_t>(seconds * rate); };
+  AudioStream stream(file, rate);
+  if (stream.source_rate() < rate) {
+    Warn("{} is at {} Hz and the model was trained at {}, so expect more errors", file, stream.source_rate(),
+         rate);
+  }
+  Progress progress("seconds", static_cast<int64_t>(stream.stated_seconds()));
+  Transcript transcript;
+  std::vector<float> signal;
+  for (int64_t done = 0;;) {
+    bool ended = false;
+    while (!ended && signal.size() <= samples(kLongestWhole)) ended = !stream.Append(signal);
+    if (signal.empty() && done == 0) Fail("the audio has no samples");
+    if (signal.empty()) break;
+    size_t length = signal.size();
+    if (!ended || (done > 0 && length > samples(kLongestPiece + kShortestPiece))) {
+      length = samples(kShortestPiece);
+      length +=
+          QuietestPlace(std::span(signal).subspan(length, samples(kLongestPiece) - length), samples(kPause));
+    }
+    std::vector<float> piece(signal.begin(), signal.begin() + length);
+    signal.erase(signal.begin(), signal.begin() + length);
+    const double offset = transcript.length;
+    transcript.length = static_cast<double>(done += length) / rate;
+    // No model has heard digital silence, and normalising would blow it up.
+    if (std::ranges::any_of(piece, [](float sample) { return std::abs(sample) >= 0.5F; })) {
+      for (RecognizedWord& word : recognize(std::move(piece))) {
+        word.begin += offset;
+        word.end = std::min(word.end + offset, transcript.length);
+        transcript.words.push_back(std::move(word));
+      }
+    }
+    progress.Advance(done / rate - progress.done());
+  }
+  EraseStatus();
+  return transcript;
+}
+
+}  // namespace jebena

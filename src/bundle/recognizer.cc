@@ -1,0 +1,55 @@
+#include "bundle/recognizer.h"
+
+#include <cstdio>
+
+#include "bundle/chain_recognizer.h"
+#include "bundle/letter_recognizer.h"
+
+namespace jebena {
+namespace {
+
+std::string Formatted(const Transcript& transcript, const std::string& file, const std::string& format,
+                      bool with_name) {
+  if (format == "json") return ToJson(transcript, file);
+  if (format == "text") return (with_name ? file + "\t" : "") + transcript.Text() + "\n";
+  if (transcript.of_image)
+    Fail("an image has no times for --format={}; json gives the words' places", format);
+  return format == "ctm" ? ToCtm(transcript, file) : ToSrt(transcript);
+}
+
+}  // namespace
+
+std::unique_ptr<Recognizer> OpenRecognizer(const BundleFolder& bundle, Device& device) {
+  if (bundle.kind == "chain") return OpenChainRecognizer(ChainParts::Read(bundle), device);
+  if (bundle.kind == "letters") return OpenLetterRecognizer(LetterParts::Read(bundle), device);
+  Fail("{} is of the kind {}, which this program cannot run; export the model without --format", bundle.path,
+       Excerpt(bundle.kind));
+}
+
+void TranscribeFiles(const std::string& bundle, const std::vector<std::string>& files,
+                     const std::string& format, const DeviceOptions& device_options) {
+  if (format != "text" && format != "json" && format != "ctm" && format != "srt")
+    Fail("--format takes text, json, ctm or srt, not {}", Excerpt(format));
+  if (format == "srt" && files.size() > 1) Fail("subtitles are for one recording; give one file at a time");
+  const BundleFolder folder = BundleFolder::Open(bundle);
+  const auto device = OpenDevice(device_options);
+  const auto recognizer = OpenRecognizer(folder, *device);
+  int bad = 0;
+  for (const std::string& file : files) {
+    Transcript transcript;
+    try {
+      transcript = InContext(file, [&] { return recognizer->Transcribe(file); });
+    } catch (const Error& error) {
+      if (files.size() == 1) throw;
+      WriteLogLine("ERROR", error.what());
+      ++bad;
+      continue;
+    }
+    std::fputs(Formatted(transcript, file, format, files.size() > 1).c_str(), stdout);
+    // RunProgram will say why.
+    if (std::fflush(stdout) != 0) return;
+  }
+  if (bad > 0) Fail("{} of the {} files could not be transcribed", bad, files.size());
+}
+
+}  // namespace jebena
