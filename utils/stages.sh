@@ -37,6 +37,9 @@ records=exp/.stages
 last_stage=0
 decodes=()
 
+# note EVENT...: a line of the journal, from which 'jebena status' knows the stage.
+note() { echo "${EPOCHREALTIME/,/.} $*" >>"$work/exp/.stages/journal"; }
+
 if ! $list_stages; then
   # The stages run in the work folder, where a launcher's relative path would lead nowhere.
   launcher=${cmd%% *}
@@ -48,15 +51,17 @@ if ! $list_stages; then
   cd "$work" || exit
   . lock.sh
   lock_folder "$work" "$records/lock"
+  [[ -s $records/journal ]] || echo 'jebena-journal 1' >"$records/journal"
+  note run
 fi
 
-# fingerprint PATH...: a hash of the files' names and contents. Inside folders it passes over logs, and over what
+# fingerprint PATH...: a hash of the files' names and contents. Inside folders it passes over logs, reports, and what
 # later steps add.
 fingerprint() {
   local path
   for path; do
     if [[ -d $path ]]; then
-      find -L "$path" -mindepth 1 \( -name '.*' -o -type d \( -name log -o -name 'split*' -o -name egs \
+      find -L "$path" -mindepth 1 \( -name '.*' -o -name report.html -o -type d \( -name log -o -name 'split*' -o -name egs \
         -o -name 'graph*' -o -name 'decode*' \) \) -prune -o -type f -print0 | sort -z | xargs -0r sha256sum
     elif [[ -e $path ]]; then
       sha256sum "$path"
@@ -118,7 +123,8 @@ run_stage() {
   fi
 
   echo "== Stage $number: $title"
-  rm -f RESULTS
+  note begin "$number" "$title"
+  rm -f RESULTS report.html
   [[ $recorded == "$wanted begun" ]] || rm -f "$record"
   rm -rf "${outputs[@]}"
   # A training that was interrupted finds its folder as it left it.
@@ -128,17 +134,36 @@ run_stage() {
   echo "$wanted begun" | replace "$record"
   local started=$SECONDS
   # shellcheck disable=SC2064  # The locals are gone by the time the trap runs.
-  trap "echo '${0##*/}: error: stage $number did not finish; its logs are under' ${work@Q}'/exp, and the same command goes on' >&2" EXIT
+  trap "echo '${0##*/}: error: stage $number did not finish; its logs are under' ${work@Q}'/exp, and the same command goes on' >&2
+    note stop" EXIT
   "$@"
   trap - EXIT
   echo "$wanted $(fingerprint "${outputs[@]}" "${models[@]}")" | replace "$record"
+  note end
   if ((SECONDS - started >= 5)); then echo "   ($((SECONDS - started)) s)"; fi
+}
+
+# Writes the report, and says how to use a chain model that was decoded last. The scores stand without either.
+hand_over() {
+  local model=${decodes[*]: -1}
+  model=${model%/*}
+  echo
+  if jebena-report --print-args=false "$work" >/dev/null; then
+    echo "The report: $work/report.html"
+  else
+    say "warning: the report could not be written" >&2
+  fi
+  if [[ -f $model/final.mdl && -f $model/frame_subsampling_factor ]]; then
+    echo "To use the model: jebena export $(q "$work/$model") model && jebena transcribe model FILE"
+  fi
 }
 
 # Prints the scores of the decodes, and writes them to RESULTS.
 finish_recipe() {
   if $list_stages; then return; fi
   ((${stage:-0} <= last_stage)) || die "there is no stage $stage; the last is $last_stage"
+  ((stop_stage < last_stage)) || note finish
+  hand_over
   local decode rate best='' default=''
   for decode in "${decodes[@]}"; do
     [[ -f $decode/scoring_kaldi/best_wer ]] || continue

@@ -1,1 +1,1 @@
-jebena_programs(USES bundle)
+jebena_programs(USES bundle doctor report)

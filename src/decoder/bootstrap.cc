@@ -24,17 +24,21 @@ std::vector<double> DrawRates(const std::vector<WordErrors>& utterances, int rep
   return rates;
 }
 
-std::string Interval(const std::vector<double>& rates) {
+RateInterval IntervalOf(const std::vector<double>& rates) {
   constexpr double kDeviationsFor95Percent = 1.96;
   const auto count = static_cast<double>(rates.size());
   double mean = 0, variance = 0;
   for (const double rate : rates) mean += rate / count;
   for (const double rate : rates) variance += (rate - mean) * (rate - mean) / count;
   const double margin = kDeviationsFor95Percent * std::sqrt(variance);
-  return fmt::format("%WER {:.2f} 95% Conf Interval [ {:.2f}, {:.2f} ]", mean, mean - margin, mean + margin);
+  return {mean, mean - margin, mean + margin};
 }
 
 }  // namespace
+
+RateInterval BootstrapInterval(const std::vector<WordErrors>& utterances, int replications) {
+  return IntervalOf(DrawRates(utterances, replications));
+}
 
 std::string BootstrapReport(Transcripts references, const std::vector<std::string>& hypothesis_rspecifiers,
                             const std::string& mode, int replications) {
@@ -59,7 +63,9 @@ std::string BootstrapReport(Transcripts references, const std::vector<std::strin
       });
     });
     rates.push_back(DrawRates(utterances, replications));
-    report += fmt::format("Set{}: {}\n", i + 1, Interval(rates.back()));
+    const auto [mean, low, high] = IntervalOf(rates.back());
+    report +=
+        fmt::format("Set{}: %WER {:.2f} 95% Conf Interval [ {:.2f}, {:.2f} ]\n", i + 1, mean, low, high);
   }
   if (rates.size() == 2) {
     int better = 0;

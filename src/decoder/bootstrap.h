@@ -10,6 +10,12 @@
 
 namespace jebena {
 
+// In percent: the mean of the draws, and the range that holds 95% of a normal distribution like theirs.
+struct RateInterval {
+  double mean, low, high;
+};
+RateInterval BootstrapInterval(const std::vector<WordErrors>& utterances, int replications);
+
 // For each of one or two tables of hypotheses, a line "Set1: %WER 5.17 95% Conf Interval [ 3.52, 6.82 ]"; for
 // two, also the share of the draws in which the second has fewer errors. `mode` is that of PairTranscripts;
 // if it is "present", the utterances that both tables have are scored.

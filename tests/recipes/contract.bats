@@ -53,6 +53,7 @@ stages_run() { tiny "$@" | sed -n '/up to date/d; s/^== Stage \([0-9]*\).*/\1/p'
 @test "only stages whose inputs, options or outputs changed are redone" {
   tiny_recipe
   [[ $(stages_run --stop-stage 2) == '1 2' && $(stages_run) == 3 && $(stages_run --nj 7) == '' ]]
+  jebena report 'my wörk/exp/net'
   echo 'a line that is not used' >>corpus/text
   [[ $(stages_run) == 1 ]]
   echo two >corpus/text

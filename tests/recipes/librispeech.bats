@@ -9,6 +9,24 @@ LARGE=$ROOT/egs/librispeech/run.sh
 
 teardown() { stop_server; }
 
+# expect_a_usable_model WORK NETWORK SET: its bundle, with i-vectors, has the words and times of the separate programs.
+expect_a_usable_model() {
+  local model=exp/chain/$2 data=data/$3_hires
+  [[ $(jebena status "$1") == *'has finished'*"$model: finished"* && $(<"$1/report.html") == *'held out'* ]]
+  jebena export "$1/$model" bundle
+  cut -d ' ' -f 2- "$1/$data/wav.scp" | (cd "$1" && xargs -d '\n' jebena transcribe ../bundle --format ctm) >ours.ctm
+  (cd "$1" && "$ROOT/steps/get_ctm.sh" --min-lmwt 10 --max-lmwt 10 "$data" "$model/graph" "$model/decode_$3")
+  texts_near <(cut -d ' ' -f 3-5 ours.ctm) <(cut -d ' ' -f 3-5 "$1/$model/decode_$3"/score_10/*.ctm) 0.13
+
+  cp -r "$1/$model" "$1/exp/chain/copy"
+  echo --norm-means=true >"$1/exp/chain/copy/cmvn_opts"
+  run -1 jebena export "$1/exp/chain/copy" vosk --format vosk
+  [[ $output == *'Vosk cannot'* && ! -e vosk ]]
+  echo 0123 >"$1/exp/chain/copy/final.ie.id"
+  run -1 jebena export "$1/exp/chain/copy" bundle
+  [[ $output == *'is not the extractor'* ]]
+}
+
 @test "both recipes list their stages from any folder, with the training at 15" {
   for recipe in "$MINI" "$LARGE"; do
     run -0 "$recipe" --list-stages --work work
@@ -46,6 +64,7 @@ teardown() { stop_server; }
   [[ $(awk '$2 < 20 { print $NF }' 'my wörk/RESULTS' | xargs) == \
     "exp/tri3/decode_dev_clean_2 exp/chain/small/decode_dev_clean_2 exp/chain/small/decode_dev_clean_2_3-gram" ]]
   [[ $("${recipe[@]}" | grep -c 'up to date') == 19 ]]
+  expect_a_usable_model 'my wörk' small dev_clean_2
 
   rm -r site/requests.log 'my wörk/downloads/LibriSpeech/dev-clean-2'
   "${recipe[@]}" --stop-stage 0

@@ -1,0 +1,1 @@
+jebena_library(report USES decoder jobs)
