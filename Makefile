@@ -6,13 +6,14 @@ CMAKE_FLAGS ?=
 DEMO_FLAGS ?=
 BENCH_FLAGS ?=
 PREFIX ?= /usr/local
+PEERS ?= $(or $(JEBENA_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jebena)/peers
 export JEBENA_BIN := $(abspath $(BUILD))/bin
 
 # $(call configure,ON|OFF): with or without the tests. A folder that was configured before keeps its generator.
 configure = cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) --log-level=WARNING \
 	-DJEBENA_TESTS=$(1) $(CMAKE_FLAGS)
 
-.PHONY: help demo build programs install deb test lint bench clean
+.PHONY: help demo build programs install deb test test-peers lint docs bench clean
 .NOTPARALLEL:
 
 help:
@@ -22,7 +23,9 @@ help:
 	@echo "make deb        Make a Debian package, in $(BUILD)"
 	@echo "make build      Build the programs and the tests"
 	@echo "make test       Run the tests"
+	@echo "make test-peers Install Vosk, ONNX Runtime, kaldiio, Lhotse and TensorBoard, and run them on our files"
 	@echo "make lint       Check the layout and style of the C++ and the shell scripts"
+	@echo "make docs       Write docs/programs.md from the programs' --help"
 	@echo "make bench      Measure the speed of chain training"
 	@echo "make clean      Remove what was built"
 	@echo "Each first installs the Debian or Ubuntu packages that it needs and that are missing."
@@ -52,10 +55,19 @@ demo: programs
 test: build
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
 
+test-peers: programs
+	@tools/install_packages.sh test
+	tools/install_peers.sh $(PEERS)
+	JEBENA_PEERS=$(PEERS) JEBENA_TORCH=$(PEERS) bats --print-output-on-failure tests/peers tests/interop/tensorboard.bats
+
 lint:
 	@tools/install_packages.sh build test lint
 	@$(call configure,ON)
 	tools/lint.sh --build $(BUILD) --jobs $(JOBS)
+
+docs: programs
+	tools/program_reference.sh >$(BUILD)/programs.md
+	mv $(BUILD)/programs.md docs/programs.md
 
 bench: programs
 	@tools/install_packages.sh bench
