@@ -56,7 +56,7 @@ expect_onnx() {
 @test "Vosk and ONNX Runtime run a model with i-vectors" {
   make_toy_librispeech train-toy test-toy
   "$ROOT/egs/mini_librispeech/run.sh" --corpus . --work work --lm 1.arpa --lexicon lexicon.txt --gmm-passes 4 \
-    --trainer.num-epochs 1 --trainer.frames-per-iter 10000 --trainer.num-chunk-per-minibatch 8
+    --trainer.num-epochs 1 --trainer.frames-per-iter 10000 --trainer.num-chunk-per-minibatch 8 --feat.cmvn-opts --norm-means=false
   expect_vosk work/exp/chain/small work/data/test_toy
   jebena export --format onnx work/exp/chain/small model.onnx
   copy-feats scp:work/data/test_toy_hires/feats.scp ark:features

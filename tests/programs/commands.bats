@@ -55,15 +55,19 @@ for word, start in zip(said["words"], (0.1, 0.4), strict=True):
   refused --mfcc-config export exp model
   refused 'takes 40 features' export exp model --mfcc-config "$ROOT/egs/an4/conf/mfcc.conf"
   jebena export exp model --mfcc-config "$ROOT/egs/an4/conf/mfcc_hires.conf"
-  jebena transcribe model "$FIXTURES"/wav/*.wav --format ctm | cut -d ' ' -f 1-5 >ctm
-  texts_near ctm "$FIXTURES/decode/best.ctm" 0.035
+  jebena transcribe model "$FIXTURES"/wav/*.wav --format ctm | cut -d ' ' -f 1-5 >heard
+  texts_near heard "$FIXTURES/decode/best.ctm" 0.035
+  # The bundle follows the training's normalisation.
+  echo --norm-means=false >exp/cmvn_opts
+  jebena export exp raw --mfcc-config "$ROOT/egs/an4/conf/mfcc_hires.conf"
+  [[ $(jebena transcribe --format ctm raw "$FIXTURES"/wav/*) != "$(jebena transcribe --format ctm model "$FIXTURES"/wav/*)" ]]
 }
 
 @test "a long recording keeps its words and their times" {
   jebena export "$MODEL" model
   sox "$CLIPS/test2.wav" long.flac repeat 99
-  jebena transcribe model long.flac --format ctm >ctm
-  near "$(awk '$5 == "ca" && ($3 - 0.3) % 0.7 < 0.2' ctm | wc -l)" 100 3
+  jebena transcribe model long.flac --format ctm >heard
+  near "$(awk '$5 == "ca" && ($3 - 0.3) % 0.7 < 0.2' heard | wc -l)" 100 3
   [[ $(jebena transcribe model long.flac --format srt | tail -n 4) == *'--> 00:01:09,'* ]]
 }
 

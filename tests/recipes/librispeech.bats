@@ -14,14 +14,22 @@ expect_a_usable_model() {
   local model=exp/chain/$2 data=data/$3_hires
   [[ $(jebena status "$1") == *'has finished'*"$model: finished"* && $(<"$1/report.html") == *'held out'* ]]
   jebena export "$1/$model" bundle
+  sed -i s/--dither=1/--dither=0/ bundle/conf/features.conf
   cut -d ' ' -f 2- "$1/$data/wav.scp" | (cd "$1" && xargs -d '\n' jebena transcribe ../bundle --format ctm) >ours.ctm
-  (cd "$1" && "$ROOT/steps/get_ctm.sh" --min-lmwt 10 --max-lmwt 10 "$data" "$model/graph" "$model/decode_$3")
-  texts_near <(cut -d ' ' -f 3-5 ours.ctm) <(cut -d ' ' -f 3-5 "$1/$model/decode_$3"/score_10/*.ctm) 0.13
+  env -C "$1" compute-mfcc-feats --config="${MINI%/*}/conf/mfcc_hires.conf" --dither=0 "scp:$data/wav.scp" ark:- >features
+  # Each file is a speaker of its own, where the recipe's i-vectors went on from one utterance to the next.
+  awk '{ print $1, $1 }' "$1/$data/utt2spk" |
+    ivector-extract-online2 --config="$1/exp/ivectors/$3/conf/ivector_extractor.conf" ark:- ark:features ark:ivectors
+  compute-cmvn-stats ark:features ark:- | apply-cmvn ark:- ark:features ark:- |
+    nnet3-latgen-faster --acoustic-scale=1 --frame-subsampling-factor=3 --online-ivectors=ark:ivectors \
+      --online-ivector-period=10 "$1/$model"/{final.mdl,graph/HCLG.fst} ark:- ark:- | lattice-1best ark:- ark:- |
+    lattice-align-words "$1/$model"/{graph/phones/word_boundary.int,final.mdl} ark:- ark:- |
+    nbest-to-ctm --frame-shift=0.03 ark:- - | int2sym -f 5 "$1/$model/graph/words.txt" >theirs.ctm
+  texts_near <(cut -d ' ' -f 3-5 ours.ctm) <(cut -d ' ' -f 3-5 theirs.ctm) 0.13
 
-  cp -r "$1/$model" "$1/exp/chain/copy"
-  echo --norm-means=true >"$1/exp/chain/copy/cmvn_opts"
-  run -1 jebena export "$1/exp/chain/copy" vosk --format vosk
+  run -1 jebena export "$1/$model" vosk --format vosk
   [[ $output == *'Vosk cannot'* && ! -e vosk ]]
+  cp -r "$1/$model" "$1/exp/chain/copy"
   echo 0123 >"$1/exp/chain/copy/final.ie.id"
   run -1 jebena export "$1/exp/chain/copy" bundle
   [[ $output == *'is not the extractor'* ]]
