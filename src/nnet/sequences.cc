@@ -69,9 +69,18 @@ void SetInput(Device& device, Computation& computation, std::span<const ConstMat
 }
 
 std::vector<Matrix> GetOutput(Device& device, const Computation& computation) {
+  const Matrix host = StartGettingOutput(device, computation);
+  device.Synchronize();
+  return SplitOutput(computation, host);
+}
+
+Matrix StartGettingOutput(Device& device, const Computation& computation) {
   Matrix host(computation.Output(0).rows(), computation.Output(0).cols());
   device.Download(computation.Output(0), host);
-  device.Synchronize();
+  return host;
+}
+
+std::vector<Matrix> SplitOutput(const Computation& computation, ConstMatrixView host) {
   std::vector<Matrix> sequences;
   for (const std::vector<int>& rows : OutputLayout(computation).RowsBySequence()) {
     Matrix& sequence = sequences.emplace_back(static_cast<int>(rows.size()), host.cols());

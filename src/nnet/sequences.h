@@ -22,6 +22,9 @@ Request RequestFor(const Network& network, Mode mode, std::span<const ConstMatri
 // One host matrix per sequence, in the order of the request.
 void SetInput(Device& device, Computation& computation, std::span<const ConstMatrixView> sequences);
 std::vector<Matrix> GetOutput(Device& device, const Computation& computation);
+// Its two halves, for a caller that waits for the device in between anyway.
+Matrix StartGettingOutput(Device& device, const Computation& computation);
+std::vector<Matrix> SplitOutput(const Computation& computation, ConstMatrixView host);
 const RowLayout& OutputLayout(const Computation& computation);
 
 // The output for one sequence, in inference mode.

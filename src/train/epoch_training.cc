@@ -18,7 +18,7 @@ void BeginOrTrainAlone(EpochRun& run) {
   if (run.options().num_jobs > 1) {
     // For the launcher's --mem.
     WriteFile(run.folder().path() + "/checkpoints/job_memory",
-              fmt::format("{}M\n", (run.plan().memory.peak() >> 20) + 1));
+              fmt::format("{}M\n", (run.plan().memory.host_peak() >> 20) + 1));
   }
   while (run.options().num_jobs == 1 && !run.IsFinished()) {
     std::vector<int> offsets(run.BatchesUntilReview());

@@ -151,6 +151,8 @@ std::string LetterPlan::MemoryInWords() const {
                             : fmt::format("{} utterances and {} frames", memory.sequences, memory.frames),
       FormatBytes(memory.activations), FormatBytes(memory.model), FormatBytes(memory.scratch),
       FormatBytes(memory.examples), FormatBytes(memory.program));
+  if (memory.beside_gpu > 0)
+    text += fmt::format(" on the GPU and {} on the host", FormatBytes(memory.beside_gpu));
   if (memory.recomputed_share > 0) {
     text += fmt::format(", with {:.0f}% more work to recompute activations", 100 * memory.recomputed_share);
   }
@@ -159,7 +161,7 @@ std::string LetterPlan::MemoryInWords() const {
 
 LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, const Utterances& training,
                               const std::vector<DevSet>& dev, const EpochOptions& options) {
-  const MemoryLimit limit = MemoryLimit::Parse(options.max_memory);
+  const MemoryLimit limit = MemoryLimit::For(device, options.max_memory);
   std::vector<Extent> sets = {Extent(training)};
   for (const DevSet& set : dev) sets.emplace_back(set.utterances);
 
@@ -180,6 +182,11 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
     }
   }
   memory.program += tables;
+  if (const auto gpu = device.own_memory()) {
+    memory.MoveToGpu(*gpu, model.network.NumParameters() * kFloatBytes +
+                               GradientDescent::StateBytes(model.network, options.step.descent));
+    memory.scratch *= 2;  // Its criterion keeps the table of the backward pass too.
+  }
   result.arena_limit = std::max<int64_t>(limit.bytes - memory.fixed(), 0) / kFloatBytes;
   for (const Extent& set : sets) {
     const bool trains = &set == sets.data();
@@ -201,8 +208,8 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
         work_per_frame * static_cast<double>(set.frames) / device.NominalFlops();
   }
   if (memory.peak() > limit.bytes) {
-    Fail("training needs at least {}, but {} {}; allow that much, or {}", result.MemoryInWords(),
-         limit.given ? "--max-memory is" : "the free memory is", FormatBytes(limit.bytes),
+    Fail("training needs at least {}, but {}; allow that much, or {}", result.MemoryInWords(),
+         limit.ToString(),
          memory.program + memory.model > limit.bytes ? "use a smaller network"
          : memory.sequences == 1                     ? "cut up the longest utterance"
          : unsplit                                   ? "use a smaller batch, since batch norm forbids pieces"

@@ -37,11 +37,9 @@ void KeepFreedMemory() {
 #endif
 }
 
-// Adds the time since the last lap to `seconds`.
-void Lap(Device& device, Stopwatch& watch, double& seconds) {
-  device.Synchronize();
-  seconds += std::exchange(watch, Stopwatch()).Seconds();
-}
+// Adds the time since the last lap to `seconds`. Waiting here would stall a GPU, so its work counts where its
+// results are needed.
+void Lap(Stopwatch& watch, double& seconds) { seconds += std::exchange(watch, Stopwatch()).Seconds(); }
 
 }  // namespace
 
@@ -109,15 +107,16 @@ void LetterTrainer::RunPiece(const Batch& batch, const Members& piece, Pass& pas
   Computation& computation = engine_.Prepare(RequestFor(engine_.network(), pass.mode, inputs));
   SetInput(device, computation, inputs);
   computation.Forward(Random(seed_, "dropout").For(pass.update).For(piece[0]));
-  Lap(device, watch, tally.forward);
+  Lap(watch, tally.forward);
 
+  const Matrix output = StartGettingOutput(device, computation);
   const LabelledBatch labelled{computation.Output(0), OutputLayout(computation), targets, weights};
   const MatrixView gradient = training ? computation.OutputGradient(0) : MatrixView();
   const auto asg = training && pass.update < options_.linseg_updates ? EvenSegmentationLoss : AsgLoss;
   const std::vector<double> losses =
       model_.alphabet.is_asg() ? asg(device, labelled, model_.transitions, gradient, transition_gradient_)
                                : CtcLoss(device, labelled, gradient);
-  const std::vector<Matrix> scores = GetOutput(device, computation);
+  const std::vector<Matrix> scores = SplitOutput(computation, output);
   for (size_t i = 0; i < piece.size(); ++i) {
     const Utterance& utterance = *batch.utterances[piece[i]];
     if (std::isfinite(losses[i])) {
@@ -132,11 +131,11 @@ void LetterTrainer::RunPiece(const Batch& batch, const Members& piece, Pass& pas
               .longest_target = static_cast<double>(targets[i].size()),
               .loss = weights[i] * losses[i]};
   }
-  Lap(device, watch, tally.criterion);
+  Lap(watch, tally.criterion);
 
   if (training && pass.fault.empty()) descent_.Accumulate(computation);
   last_computation_ = &computation;
-  Lap(device, watch, tally.backward);
+  Lap(watch, tally.backward);
 }
 
 void LetterTrainer::Update(Rates rates, Pass& pass) {
@@ -165,7 +164,7 @@ void LetterTrainer::Update(Rates rates, Pass& pass) {
         static_cast<float>(rates.transitions * scale) * transition_gradient_.data()[i];
   }
   skipped_in_a_row_ = 0;
-  Lap(engine_.device(), watch, pass.tally.updating);
+  Lap(watch, pass.tally.updating);
 }
 
 void LetterTrainer::Skip(const Batch& batch, Pass& pass) {
