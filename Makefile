@@ -13,7 +13,7 @@ export JEBENA_BIN := $(abspath $(BUILD))/bin
 configure = cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) --log-level=WARNING \
 	-DJEBENA_TESTS=$(1) $(CMAKE_FLAGS)
 
-.PHONY: help demo build programs install deb test test-peers lint docs bench clean
+.PHONY: help demo build programs install deb test test-peers lint docs bench gpu-check clean
 .NOTPARALLEL:
 
 help:
@@ -27,6 +27,7 @@ help:
 	@echo "make lint       Check the layout and style of the C++ and the shell scripts"
 	@echo "make docs       Write docs/programs.md from the programs' --help"
 	@echo "make bench      Measure the speed of chain training"
+	@echo "make gpu-check  Build $(BUILD)/gpu-check, which tests and times a GPU, and run it if there is one"
 	@echo "make clean      Remove what was built"
 	@echo "Each first installs the Debian or Ubuntu packages that it needs and that are missing."
 
@@ -72,6 +73,12 @@ docs: programs
 bench: programs
 	@tools/install_packages.sh bench
 	tests/bench/run.sh $(BENCH_FLAGS)
+
+gpu-check:
+	@tools/install_packages.sh build test
+	@$(call configure,ON)
+	@cmake --build $(BUILD) --parallel $(JOBS) --target gpu_check
+	@if test -e /dev/nvidiactl; then $(BUILD)/gpu-check; else echo "No GPU here; copy $(BUILD)/gpu-check to one"; fi
 
 clean:
 	cmake --build $(BUILD) --target clean

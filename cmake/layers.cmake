@@ -3,7 +3,7 @@ set(JEBENA_LAYERS
   base
   matrix table
   jobs data wfst compute
-  hmm lm feat image
+  cuda hmm lm feat image
   graph gmm nnet check
   ivector letters criteria chain
   decoder letter_search train

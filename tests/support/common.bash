@@ -9,6 +9,8 @@ export FIXTURES=$SHARED/kaldi-fixtures
 export JEBENA_BIN=${JEBENA_BIN:-$ROOT/build/bin}
 export PATH=$JEBENA_BIN:$ROOT/utils:$PATH
 export OPENBLAS_NUM_THREADS=1
+# The tests are of the CPU, also on a machine with a GPU; those of tests/cuda name a module.
+export JEBENA_GPU_MODULE=''
 # The tests wait for no other runner of this user.
 export JEBENA_LEASE_DIR=${BATS_FILE_TMPDIR:-$BATS_RUN_TMPDIR}/leases
 

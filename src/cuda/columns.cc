@@ -1,0 +1,84 @@
+// The operations that sum down columns, or over a whole matrix.
+#include "cuda/kernels/columns.h"
+
+#include "cuda/cuda_device.h"
+#include "cuda/launch.h"
+
+namespace jebena::gpu {
+namespace {
+
+ColumnNorm NormOf(const Activation& activation) {
+  const auto row = [&](int r) { return OnDevice(activation.columns.Rows(r, 1)); };
+  return {activation.norm != Activation::kNoNorm,
+          activation.epsilon,
+          activation.target_rms,
+          row(Activation::kMean),
+          row(Activation::kVariance),
+          row(Activation::kActiveShare),
+          row(Activation::kRepair)};
+}
+
+}  // namespace
+
+void CudaDevice::Activate(const Activation& activation, ConstMatrixView x, MatrixView y) {
+  CheckSameShape(x, y);
+  JEBENA_CHECK(x.cols() == activation.columns.cols());
+  const Buffer<ColumnMap> maps(queue_, x.cols());
+  const int measured = activation.measure ? x.rows() : 0;
+  SumColumns(queue_, measured, x.cols(), MomentTerms{activation.rectify, OnDevice(x)},
+             MakeForwardMap{NormOf(activation), measured, *maps});
+  const auto map = [&](int first, int rows, ConstMatrixView bypass) {
+    ForElements(queue_, rows, x.cols(),
+                MapColumns{activation.rectify, *maps, OnDevice(x.Rows(first, rows)), OnDevice(bypass),
+                           activation.bypass_scale, OnDevice(y.Rows(first, rows))});
+  };
+  if (activation.bypass.empty()) map(0, x.rows(), {});
+  for (const Block& block : activation.bypass) map(block.row, block.view.rows(), block.view);
+}
+
+void CudaDevice::ActivateBackward(const Activation& activation, ConstMatrixView x, ConstMatrixView dy,
+                                  MatrixView dx) {
+  CheckSameShape(x, dy, dx);
+  const Buffer<ColumnMap> maps(queue_, x.cols());
+  const int measured = activation.norm == Activation::kBatchMoments ? x.rows() : 0;
+  SumColumns(queue_, measured, x.cols(), GradientTerms{activation.rectify, OnDevice(x), OnDevice(dy)},
+             MakeBackwardMap{NormOf(activation), measured, *maps});
+  ForElements(queue_, x,
+              MapColumnsBackward{activation.rectify, *maps, OnDevice(x), OnDevice(dy), OnDevice(dx)});
+}
+
+void CudaDevice::SumColumnSquares(ConstMatrixView x, double* sums) {
+  const MatrixBuffer<double> moments(queue_, MomentTerms::kKinds, x.cols());
+  SumColumns(queue_, x.rows(), x.cols(), MomentTerms{false, OnDevice(x)},
+             KeepSums<MomentTerms::kKinds>{*moments});
+  queue_.Fetch(moments.values().Part(x.cols(), x.cols()),
+               [sums](std::span<const double> host) { std::ranges::copy(host, sums); });
+}
+
+void CudaDevice::ScaleColumnsGradient(ConstMatrixView x, ConstMatrixView dy, MatrixView gradient) {
+  CheckSameShape(x, dy);
+  const MatrixBuffer<double> sums(queue_, GradientTerms::kKinds, x.cols());
+  SumColumns(queue_, x.rows(), x.cols(), GradientTerms{false, OnDevice(x), OnDevice(dy)},
+             KeepSums<GradientTerms::kKinds>{*sums});
+  ForRows(queue_, gradient.cols(), FoldGainGradient{*sums, OnDevice(gradient)});
+}
+
+void CudaDevice::SumSquares(const BlockMatrix& x, double* sum) {
+  const auto parts_of = [](const Block& block) { return PartsOfSum(block.view.rows(), block.view.cols()); };
+  int count = 0;
+  for (const Block& block : x.blocks()) count += parts_of(block);
+  const Buffer<double> parts(queue_, count);
+  for (int first = 0; const Block& block : x.blocks()) {
+    SumToParts(queue_, block.view.rows(), block.view.cols(), SquareTerm{OnDevice(block.view)},
+               (*parts).Part(first, parts_of(block)));
+    first += parts_of(block);
+  }
+  FetchSum(queue_, *parts, sum);
+}
+
+void CudaDevice::OrthonormalResidual(float scale, MatrixView p, MatrixView factor) {
+  JEBENA_CHECK(p.rows() == p.cols());
+  queue_.Launch(1, kTile, SubtractTarget{scale, OnDevice(p), OnDevice(factor)});
+}
+
+}  // namespace jebena::gpu

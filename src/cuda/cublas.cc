@@ -1,0 +1,119 @@
+#include "cuda/cublas.h"
+
+#include <dlfcn.h>
+
+namespace jebena::gpu {
+namespace {
+
+// The header overloads the two products for old programs. These are the ones that the library has.
+using GemmEx = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
+                              const void*, const void*, cudaDataType, int, const void*, cudaDataType, int,
+                              const void*, void*, cudaDataType, int, cublasComputeType_t, cublasGemmAlgo_t);
+using BatchedGemmEx = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
+                                     const void*, const void*, cudaDataType, int, long long, const void*,
+                                     cudaDataType, int, long long, const void*, void*, cudaDataType, int,
+                                     long long, int, cublasComputeType_t, cublasGemmAlgo_t);
+static_assert(requires(GemmEx * plain, BatchedGemmEx* batched) {
+  plain = cublasGemmEx;
+  batched = cublasGemmStridedBatchedEx;
+});
+
+struct CublasCalls {
+  decltype(&cublasCreate_v2) create;
+  decltype(&cublasDestroy_v2) destroy;
+  decltype(&cublasSetStream_v2) set_stream;
+  decltype(&cublasGetStatusString) describe;
+  GemmEx* gemm;
+  BatchedGemmEx* batched_gemm;
+} calls;
+
+template <class Function>
+bool Find(void* library, const char* name, Function*& function) {
+  function = reinterpret_cast<Function*>(dlsym(library, name));
+  return function != nullptr;
+}
+
+// "13.1.0".
+std::string VersionOf(void* library) {
+  decltype(&cublasGetProperty) property = nullptr;
+  int major = 0, minor = 0, patch = 0;
+  if (!Find(library, "cublasGetProperty", property)) return "of no known version";
+  property(MAJOR_VERSION, &major);
+  property(MINOR_VERSION, &minor);
+  property(PATCH_LEVEL, &patch);
+  return fmt::format("{}.{}.{}", major, minor, patch);
+}
+
+std::string LibraryName(int major) { return fmt::format("libcublas.so.{}", major); }
+
+void CheckCublas(cublasStatus_t status, const char* doing) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  Fail("cuBLAS failed in {}: {}; 'make gpu-check' tests the GPU, and --use-gpu=no does without it", doing,
+       calls.describe(status));
+}
+
+// A single row may have any stride.
+int LeadingDimension(ConstMatrixView m) {
+  return m.rows() == 1 ? std::max(m.stride(), m.cols()) : m.stride();
+}
+
+}  // namespace
+
+GpuFault LoadCublas(std::string& version) {
+  constexpr int kOldest = 10, kNewest = CUBLAS_VER_MAJOR + 3;
+  const std::string wanted = LibraryName(CUBLAS_VER_MAJOR);
+  const std::string mend =
+      fmt::format("install cuBLAS {} and put the folder of {} in LD_LIBRARY_PATH", CUBLAS_VER_MAJOR, wanted);
+  void* library = dlopen(wanted.c_str(), RTLD_LAZY);
+  const char* complaint = library == nullptr ? dlerror() : nullptr;
+  const std::string why = complaint == nullptr ? "not found" : complaint;
+  // Only to tell what there is instead.
+  for (int major = kNewest; major >= kOldest && library == nullptr; --major)
+    library = dlopen(LibraryName(major).c_str(), RTLD_LAZY);
+  if (library == nullptr) return {GpuFault::kCublas, fmt::format("there is no cuBLAS ({}); {}", why, mend)};
+
+  version = VersionOf(library);
+  if (!version.starts_with(fmt::format("{}.", CUBLAS_VER_MAJOR))) {
+    return {GpuFault::kCublas,
+            fmt::format("the cuBLAS here is {}, but this build has the headers of {}.{}; {}, or build again "
+                        "with the toolkit that is here",
+                        version, CUBLAS_VER_MAJOR, CUBLAS_VER_MINOR, mend)};
+  }
+  if (Find(library, "cublasCreate_v2", calls.create) && Find(library, "cublasDestroy_v2", calls.destroy) &&
+      Find(library, "cublasSetStream_v2", calls.set_stream) &&
+      Find(library, "cublasGetStatusString", calls.describe) && Find(library, "cublasGemmEx", calls.gemm) &&
+      Find(library, "cublasGemmStridedBatchedEx", calls.batched_gemm)) {
+    return {};
+  }
+  return {GpuFault::kCublas, fmt::format("cuBLAS {} is incomplete ({}); {}", version, dlerror(), mend)};
+}
+
+Cublas::Cublas(const Queue& queue, GpuMath math)
+    : compute_type_(math == GpuMath::kTf32   ? CUBLAS_COMPUTE_32F_FAST_TF32
+                    : math == GpuMath::kBf16 ? CUBLAS_COMPUTE_32F_FAST_16BF
+                                             : CUBLAS_COMPUTE_32F) {
+  CheckCublas(calls.create(&handle_), "starting");
+  CheckCublas(calls.set_stream(handle_, queue.stream()), "starting");
+}
+
+Cublas::~Cublas() { calls.destroy(handle_); }
+
+// To cuBLAS, which goes by columns, each matrix is its transpose; so it is asked for c' = op(b)' op(a)'.
+void Cublas::Multiply(float alpha, ConstMatrixView a, Transpose op_a, ConstMatrixView b, Transpose op_b,
+                      float beta, MatrixView c, Batch batch) const {
+  if (c.empty()) return;
+  const cublasOperation_t first = op_b ? CUBLAS_OP_T : CUBLAS_OP_N, second = op_a ? CUBLAS_OP_T : CUBLAS_OP_N;
+  const int depth = op_a ? a.rows() : a.cols();
+  const int lda = LeadingDimension(a), ldb = LeadingDimension(b), ldc = LeadingDimension(c);
+  CheckCublas(batch.count == 1
+                  ? calls.gemm(handle_, first, second, c.cols(), c.rows(), depth, &alpha, b.data(),
+                               CUDA_R_32F, ldb, a.data(), CUDA_R_32F, lda, &beta, c.data(), CUDA_R_32F, ldc,
+                               compute_type_, CUBLAS_GEMM_DEFAULT)
+                  : calls.batched_gemm(handle_, first, second, c.cols(), c.rows(), depth, &alpha, b.data(),
+                                       CUDA_R_32F, ldb, batch.b_step, a.data(), CUDA_R_32F, lda, batch.a_step,
+                                       &beta, c.data(), CUDA_R_32F, ldc, batch.c_step, batch.count,
+                                       compute_type_, CUBLAS_GEMM_DEFAULT),
+              "a matrix product");
+}
+
+}  // namespace jebena::gpu

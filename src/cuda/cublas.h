@@ -1,0 +1,39 @@
+// cuBLAS, in rows. It is loaded only once a GPU has been found: that takes a quarter of a second, and a
+// missing or wrong library is then a fault with a message and not the loader's.
+#pragma once
+
+#include <cublas_v2.h>
+
+#include "compute/gpu_module.h"
+#include "cuda/queue.h"
+
+namespace jebena::gpu {
+
+// Sets the version that was found, if any.
+GpuFault LoadCublas(std::string& version);
+
+class Cublas {
+ public:
+  // Rows that start at multiples of so many floats suit the tensor cores.
+  static constexpr int kAlignment = 4;
+  // Several products of one shape, whose matrices lie so many floats apart.
+  struct Batch {
+    int count;
+    int64_t a_step, b_step, c_step;
+  };
+
+  // After LoadCublas has succeeded.
+  Cublas(const Queue& queue, GpuMath math);
+  Cublas(const Cublas&) = delete;
+  ~Cublas();
+
+  // c = alpha op(a) op(b) + beta c.
+  void Multiply(float alpha, ConstMatrixView a, Transpose op_a, ConstMatrixView b, Transpose op_b, float beta,
+                MatrixView c, Batch batch = {1, 0, 0, 0}) const;
+
+ private:
+  cublasHandle_t handle_ = nullptr;
+  cublasComputeType_t compute_type_;
+};
+
+}  // namespace jebena::gpu

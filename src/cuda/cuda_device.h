@@ -1,0 +1,118 @@
+// The CUDA back end. Operations queue kernels and cuBLAS calls, and return; one thread may use it.
+#pragma once
+
+#include <cstring>
+
+#include "base/thread_pool.h"
+#include "compute/sequence_ops.h"
+#include "cuda/cublas.h"
+
+namespace jebena::gpu {
+
+class CudaDevice final : public Device, public SequenceOps {
+ public:
+  // The most of an operand that a product gathers at a time.
+  static constexpr int64_t kMostPackedFloats = 8 << 20;
+  // Two such operands, uploads that run ahead, and tables and partial sums.
+  static constexpr int64_t kOverheadBytes =
+      2 * kMostPackedFloats * sizeof(float) + Queue::kMostAhead + (32 << 20);
+
+  // On the calling thread's GPU, which the survey chose.
+  CudaDevice(const GpuSurvey& survey, GpuMath math, int host_threads);
+
+  std::string Description() const override { return description_; }
+  int64_t ScratchBytes(const DenominatorGraph& graph, int sequences, int frames) const override;
+  double NominalFlops() const override { return nominal_flops_; }
+  std::optional<OwnMemory> own_memory() const override;
+  DeviceMemory Allocate(size_t floats) override;
+  void Upload(ConstMatrixView host, MatrixView target) override { queue_.Upload(host, target); }
+  void Download(ConstMatrixView source, MatrixView host) override { queue_.Download(source, host); }
+  void Synchronize() override;
+  void RunOnHost(int tasks, FunctionRef<void(int)> work) override;
+
+  void Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
+            float beta, MatrixView c) override;
+  void Add(float alpha, ConstMatrixView x, float beta, MatrixView y) override;
+  void Fill(float value, MatrixView y) override;
+  void SumSquares(const BlockMatrix& x, double* sum) override;
+  void SumColumnSquares(ConstMatrixView x, double* sums) override;
+  void ScaleRows(ConstMatrixView factors, MatrixView y) override;
+  void Multiply(ConstMatrixView x, ConstMatrixView mask, MatrixView y) override;
+  void OrthonormalResidual(float scale, MatrixView p, MatrixView factor) override;
+
+  void Activate(const Activation& activation, ConstMatrixView x, MatrixView y) override;
+  void ActivateBackward(const Activation& activation, ConstMatrixView x, ConstMatrixView dy,
+                        MatrixView dx) override;
+  void LogSoftmax(ConstMatrixView x, MatrixView y) override;
+  void LogSoftmaxBackward(ConstMatrixView y, ConstMatrixView dy, MatrixView dx) override;
+  void NormalizeRows(float target_rms, ConstMatrixView x, MatrixView y) override;
+  void NormalizeRowsBackward(float target_rms, ConstMatrixView x, ConstMatrixView dy, MatrixView dx) override;
+
+  void PenalizeScores(float l2, float excess, ConstMatrixView scores, MatrixView gradient) override;
+  void Denominator(const DenominatorGraph& graph, float leak, int sequences, ConstMatrixView scores,
+                   float scale, MatrixView gradient, double* log_probability) override;
+  void ForwardBackward(const Trellis& trellis, ConstMatrixView scores, std::span<float> posteriors,
+                       double* log_probability) override;
+  void AddAtArcs(const Trellis& trellis, std::span<const float> weights, float scale, MatrixView y) override;
+  void DotAtArcs(const Trellis& trellis, std::span<const float> weights, ConstMatrixView x,
+                 double* sum) override;
+
+  SequenceOps& sequence_ops() override { return *this; }
+  void Apply(const ElementFunction& function, ConstMatrixView x, MatrixView y) override;
+  void ApplyBackward(const ElementFunction& function, ConstMatrixView y, ConstMatrixView dy,
+                     MatrixView dx) override;
+  void Gate(ConstMatrixView x, MatrixView y) override;
+  void GateBackward(ConstMatrixView x, ConstMatrixView dy, MatrixView dx) override;
+  void DropElements(float proportion, uint64_t key, ConstMatrixView x, MatrixView y) override;
+  void Standardize(const RowGroups& groups, float epsilon, ConstMatrixView x, MatrixView y,
+                   MatrixView factors) override;
+  void StandardizeBackward(const RowGroups& groups, ConstMatrixView y, ConstMatrixView factors,
+                           ConstMatrixView dy, MatrixView dx) override;
+  void ScaleColumns(ConstMatrixView gain, ConstMatrixView offset, ConstMatrixView x, MatrixView y) override;
+  void ScaleColumnsGradient(ConstMatrixView x, ConstMatrixView dy, MatrixView gradient) override;
+  void NormalizeWeights(ConstMatrixView v, ConstMatrixView gain, MatrixView w) override;
+  void NormalizeWeightsBackward(ConstMatrixView v, ConstMatrixView gain, MatrixView gradient,
+                                MatrixView gain_gradient) override;
+  void Combine(ConstMatrixView factors, std::span<const Block> inputs,
+               std::span<const Target> outputs) override;
+  void Pool(TapTable sources, ConstMatrixView x, MatrixView y, MatrixView winners) override;
+  void PoolBackward(TapTable readers, ConstMatrixView winners, ConstMatrixView dy, MatrixView dx) override;
+  void Lstm(const LstmPass& pass, MatrixView h) override;
+  void LstmBackward(const LstmPass& pass, MatrixView dh) override;
+  void Mdlstm(const MdlstmPass& pass, ConstMatrixView x, MatrixView y) override;
+  void MdlstmBackward(const MdlstmPass& pass, ConstMatrixView x, ConstMatrixView dy, MatrixView dx,
+                      MatrixView gradient) override;
+  void SumPaths(std::span<PathSum> sums, ConstMatrixView scores, MatrixView gradient) override;
+  void Descend(const Descent& descent, ConstMatrixView g, MatrixView m, MatrixView v, MatrixView w) override;
+
+ private:
+  struct GraphCopy;
+  struct TrellisCopy;
+
+  // The last of each stays on the device, since it comes again.
+  const GraphCopy& CopyOf(const DenominatorGraph& graph);
+  const TrellisCopy& CopyOf(const Trellis& trellis);
+
+  std::shared_ptr<Queue> owner_ = std::make_shared<Queue>();  // Memory may outlive the device.
+  Queue& queue_ = *owner_;
+  GpuMath math_;
+  Cublas cublas_{queue_, math_};
+  ThreadPool pool_;
+  std::string description_;
+  double nominal_flops_ = 0;
+  int64_t free_bytes_ = 0;
+  std::shared_ptr<const GraphCopy> graph_;
+  std::shared_ptr<const TrellisCopy> trellis_;
+};
+
+template <class... Others>
+void CheckSameShape(ConstMatrixView first, Others... others) {
+  JEBENA_CHECK(((first.rows() == others.rows() && first.cols() == others.cols()) && ...));
+}
+
+template <class T>
+bool SameBytes(const std::vector<T>& a, const std::vector<T>& b) {
+  return a.size() == b.size() && (a.empty() || std::memcmp(a.data(), b.data(), a.size() * sizeof(T)) == 0);
+}
+
+}  // namespace jebena::gpu

@@ -1,0 +1,229 @@
+// Operations for EachElement. compute/device.h and compute/sequence_ops.h have the formulas.
+#pragma once
+
+#include "base/random.h"
+#include "cuda/kernels/patterns.h"
+
+namespace jebena::gpu {
+
+struct FillWith {
+  JEBENA_KERNEL void operator()(int r, int c) const { y(r, c) = value; }
+
+  float value;
+  Out y;
+};
+
+struct AddScaled {
+  JEBENA_KERNEL void operator()(int r, int c) const {
+    const float scaled = alpha * x(r, c);
+    y(r, c) = beta == 0 ? scaled : fmaf(y(r, c), beta, scaled);
+  }
+
+  float alpha;
+  In x;
+  float beta;
+  Out y;
+};
+
+// With no picks, a copy.
+struct PickRows {
+  JEBENA_KERNEL void operator()(int r, int c) const {
+    const int source = picks.empty() ? r : picks[r];
+    y(r, c) = source == kNone ? 0 : x(source, c);
+  }
+
+  In x;
+  Table<int> picks;
+  Out y;
+};
+
+struct ScaleByRow {
+  JEBENA_KERNEL void operator()(int r, int c) const { y(r, c) *= factors(r, 0); }
+
+  In factors;
+  Out y;
+};
+
+struct ApplyMask {
+  JEBENA_KERNEL void operator()(int r, int c) const { y(r, c) = x(r, c) * mask(r % mask.rows(), c); }
+
+  In x, mask;
+  Out y;
+};
+
+struct ScorePenalty {
+  JEBENA_KERNEL void operator()(int r, int c) const {
+    const float score = scores(r, c);
+    gradient(r, c) = fmaf(score - Clamp(score, -limit, limit), -excess, -l2 * score);
+  }
+
+  float l2, excess, limit;
+  In scores;
+  Out gradient;
+};
+
+struct Function {
+  JEBENA_KERNEL float Value(float x) const {
+    return is_tanh ? tanhf(x) : is_sigmoid ? Sigmoid(x) : Clamp(x, lower, upper);
+  }
+  JEBENA_KERNEL float Backward(float y, float dy) const {
+    return is_tanh ? dy * TanhSlope(y) : is_sigmoid ? dy * SigmoidSlope(y) : y > lower && y < upper ? dy : 0;
+  }
+
+  bool is_tanh, is_sigmoid;
+  float lower, upper;
+};
+
+struct ApplyFunction {
+  JEBENA_KERNEL void operator()(int r, int c) const { y(r, c) = function.Value(x(r, c)); }
+
+  Function function;
+  In x;
+  Out y;
+};
+
+struct ApplyFunctionBackward {
+  JEBENA_KERNEL void operator()(int r, int c) const { dx(r, c) = function.Backward(y(r, c), dy(r, c)); }
+
+  Function function;
+  In y, dy;
+  Out dx;
+};
+
+struct GateHalves {
+  JEBENA_KERNEL void operator()(int r, int c) const { y(r, c) = x(r, c) * Sigmoid(x(r, y.cols() + c)); }
+
+  In x;
+  Out y;
+};
+
+struct GateHalvesBackward {
+  JEBENA_KERNEL void operator()(int r, int c) const {
+    const float value = x(r, c), gate = Sigmoid(x(r, dy.cols() + c)), gradient = dy(r, c);
+    dx(r, c) = gradient * gate;
+    dx(r, dy.cols() + c) = gradient * value * SigmoidSlope(gate);
+  }
+
+  In x, dy;
+  Out dx;
+};
+
+// The draws are the CPU's, so that a run drops the same elements on either device.
+struct DropAtRandom {
+  JEBENA_KERNEL void operator()(int r, int c) const {
+    uint32_t bits = static_cast<uint32_t>(MixBits(key + r)) + c * 0x9e3779b9U;
+    bits = (bits ^ bits >> 16) * 0x85ebca6bU;
+    bits = (bits ^ bits >> 13) * 0xc2b2ae35U;
+    y(r, c) = bits >> 1 < threshold ? 0 : x(r, c) * scale;
+  }
+
+  uint64_t key;
+  uint32_t threshold;
+  float scale;
+  In x;
+  Out y;
+};
+
+struct GainAndOffset {
+  JEBENA_KERNEL void operator()(int r, int c) const {
+    y(r, c) = fmaf(x(r, c), gain(0, c % gain.cols()), offset.empty() ? 0 : offset(0, c % offset.cols()));
+  }
+
+  In gain, offset, x;
+  Out y;
+};
+
+// Inputs are read once, into registers, for all outputs. Larger combinations take several launches.
+struct CombineRows {
+  static constexpr int kInputs = 16, kOutputs = 8;
+  template <class View>
+  struct Picked {
+    JEBENA_KERNEL int Row(int r) const { return picks.empty() ? r : picks[r]; }
+
+    View view;
+    Table<int> picks;
+  };
+
+  JEBENA_KERNEL void operator()(int r, int c) const {
+    float values[kInputs];
+    JEBENA_UNROLL
+    for (int k = 0; k < kInputs; ++k) {
+      const int source = k < num_inputs ? inputs[k].Row(r) : kNone;
+      values[k] = source == kNone ? 0 : inputs[k].view(source, c);
+    }
+    for (int i = 0; i < num_outputs; ++i) {
+      const int target = outputs[i].Row(r);
+      if (target == kNone) continue;
+      float sum = adds ? outputs[i].view(target, c) : 0;
+      JEBENA_UNROLL
+      for (int k = 0; k < kInputs; ++k) sum = factors[i][k] == 0 ? sum : fmaf(values[k], factors[i][k], sum);
+      outputs[i].view(target, c) = sum;
+    }
+  }
+
+  int num_inputs, num_outputs;
+  bool adds;
+  float factors[kOutputs][kInputs];
+  Picked<In> inputs[kInputs];
+  Picked<Out> outputs[kOutputs];
+};
+
+struct PoolWindow {
+  JEBENA_KERNEL void operator()(int r, int c) const {
+    float sum = 0, largest = -INFINITY;
+    int winner = 0;
+    for (int tap = 0; tap < sources.rows(); ++tap) {
+      const int source = sources(tap, r);
+      if (source == kNone) continue;
+      const float value = x(source, c);
+      sum += value;
+      if (value <= largest) continue;
+      largest = value;
+      winner = tap;
+    }
+    y(r, c) = winners.empty() ? sum / static_cast<float>(sources.rows()) : largest;
+    if (!winners.empty()) winners(r, c) = static_cast<float>(winner);
+  }
+
+  DeviceView<const int> sources;
+  In x;
+  Out y, winners;
+};
+
+struct PoolWindowBackward {
+  JEBENA_KERNEL void operator()(int r, int c) const {
+    float sum = 0;
+    for (int tap = 0; tap < readers.rows(); ++tap) {
+      const int reader = readers(tap, r);
+      if (reader != kNone && (winners.empty() || winners(reader, c) == static_cast<float>(tap)))
+        sum += dy(reader, c);
+    }
+    dx(r, c) = winners.empty() ? sum / static_cast<float>(readers.rows()) : sum;
+  }
+
+  DeviceView<const int> readers;
+  In winners, dy;
+  Out dx;
+};
+
+struct DescentStep {
+  JEBENA_KERNEL void operator()(int r, int c) const {
+    const float weight = w(r, c), gradient = fmaf(weight, decay, g(r, c) * scale);
+    float step = gradient;
+    if (!m.empty()) {
+      m(r, c) = step = fmaf(m(r, c), first_keep, gradient * first_take);
+      if (ahead != 0) step = fmaf(gradient, ahead, step);
+    }
+    if (!v.empty()) {
+      const float square = v(r, c) = fmaf(v(r, c), second_keep, gradient * gradient * (1 - second_keep));
+      step /= fmaf(sqrtf(square), second_scale, epsilon);
+    }
+    w(r, c) = fmaf(-step, rate, weight * shrink);
+  }
+
+  float scale, decay, shrink, rate, first_keep, first_take, second_keep, second_scale, epsilon, ahead;
+  In g;
+  Out m, v, w;
+};
+
+}  // namespace jebena::gpu

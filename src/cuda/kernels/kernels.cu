@@ -1,0 +1,19 @@
+// The one file that nvcc compiles.
+#include "cuda/kernels/dialect.h"
+
+namespace jebena::gpu {
+
+// Without __grid_constant__, a kernel that indexes an array among its arguments would first copy them all.
+template <class Kernel>
+__global__ void __launch_bounds__(kMostThreads<Kernel>) Run(const __grid_constant__ Kernel kernel) {
+  kernel();
+}
+
+template <class Kernel>
+const void* EntryOf() {
+  return reinterpret_cast<const void*>(&Run<Kernel>);
+}
+
+}  // namespace jebena::gpu
+
+#include "cuda/kernels/list.inc"

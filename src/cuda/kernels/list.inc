@@ -1,0 +1,68 @@
+// Every kernel that is launched. The file that includes this defines EntryOf.
+#include "cuda/kernels/cells.h"
+#include "cuda/kernels/columns.h"
+#include "cuda/kernels/denominator.h"
+#include "cuda/kernels/elements.h"
+#include "cuda/kernels/paths.h"
+#include "cuda/kernels/rows.h"
+
+namespace jebena::gpu {
+
+template const void* EntryOf<EachElement<FillWith>>();
+template const void* EntryOf<EachElement<AddScaled>>();
+template const void* EntryOf<EachElement<PickRows>>();
+template const void* EntryOf<EachElement<ScaleByRow>>();
+template const void* EntryOf<EachElement<ApplyMask>>();
+template const void* EntryOf<EachElement<ScorePenalty>>();
+template const void* EntryOf<EachElement<ApplyFunction>>();
+template const void* EntryOf<EachElement<ApplyFunctionBackward>>();
+template const void* EntryOf<EachElement<GateHalves>>();
+template const void* EntryOf<EachElement<GateHalvesBackward>>();
+template const void* EntryOf<EachElement<DropAtRandom>>();
+template const void* EntryOf<EachElement<GainAndOffset>>();
+template const void* EntryOf<EachElement<CombineRows>>();
+template const void* EntryOf<EachElement<PoolWindow>>();
+template const void* EntryOf<EachElement<PoolWindowBackward>>();
+template const void* EntryOf<EachElement<DescentStep>>();
+template const void* EntryOf<EachElement<MapColumns>>();
+template const void* EntryOf<EachElement<MapColumnsBackward>>();
+template const void* EntryOf<EachElement<WeighEdges>>();
+template const void* EntryOf<EachElement<ArcPosteriors>>();
+template const void* EntryOf<EachElement<AddArcWeights>>();
+template const void* EntryOf<EachElement<AddLabelPosteriors>>();
+template const void* EntryOf<EachElement<LstmCells>>();
+template const void* EntryOf<EachElement<LstmCellsBackward>>();
+template const void* EntryOf<EachElement<MdlstmCells>>();
+template const void* EntryOf<EachElement<MdlstmCellsBackward>>();
+
+template const void* EntryOf<EachRow<RowLogSoftmax>>();
+template const void* EntryOf<EachRow<RowLogSoftmaxBackward>>();
+template const void* EntryOf<EachRow<RowNormalize>>();
+template const void* EntryOf<EachRow<WeightNorm>>();
+template const void* EntryOf<EachRow<WeightNormBackward>>();
+template const void* EntryOf<EachRow<RowMeans>>();
+template const void* EntryOf<EachRow<ShareMeans>>();
+template const void* EntryOf<EachRow<StandardizeRow>>();
+template const void* EntryOf<EachRow<StandardizeRowBackward>>();
+template const void* EntryOf<EachRow<FoldGainGradient>>();
+
+template const void* EntryOf<SumElements<SquareTerm>>();
+template const void* EntryOf<SumElements<ArcTerm>>();
+template const void* EntryOf<SumSlabs<MomentTerms>>();
+template const void* EntryOf<SumSlabs<GradientTerms>>();
+template const void* EntryOf<FinishColumns<KeepSums<2>>>();
+template const void* EntryOf<FinishColumns<KeepSums<3>>>();
+template const void* EntryOf<FinishColumns<MakeForwardMap>>();
+template const void* EntryOf<FinishColumns<MakeBackwardMap>>();
+
+template const void* EntryOf<SubtractTarget>();
+template const void* EntryOf<DenominatorLikelihoods>();
+template const void* EntryOf<DenominatorForward>();
+template const void* EntryOf<DenominatorBackward>();
+template const void* EntryOf<DenominatorSums>();
+template const void* EntryOf<DenominatorPosteriors>();
+template const void* EntryOf<SweepTrellis>();
+template const void* EntryOf<SweepAcceptors>();
+template const void* EntryOf<CountArcs>();
+
+}  // namespace jebena::gpu

@@ -1,0 +1,151 @@
+// Operations for EachRow: a warp sums along its row, and then passes over it again while it is in the cache.
+#pragma once
+
+#include "cuda/kernels/patterns.h"
+
+namespace jebena::gpu {
+
+JEBENA_KERNEL float RowSum(In a, int r, int lane) {
+  float sum = 0;
+  JEBENA_UNROLL_BY_4
+  for (int c = lane; c < a.cols(); c += kWarp) sum += a(r, c);
+  return WarpSum(sum);
+}
+
+JEBENA_KERNEL float RowDot(In a, In b, int r, int lane) {
+  float sum = 0;
+  JEBENA_UNROLL_BY_4
+  for (int c = lane; c < a.cols(); c += kWarp) sum = fmaf(a(r, c), b(r, c), sum);
+  return WarpSum(sum);
+}
+
+// y = alpha a + beta b.
+JEBENA_KERNEL void BlendRow(float alpha, In a, float beta, In b, Out y, int r, int lane) {
+  for (int c = lane; c < y.cols(); c += kWarp)
+    y(r, c) = beta == 0 ? alpha * a(r, c) : fmaf(b(r, c), beta, alpha * a(r, c));
+}
+
+struct RowLogSoftmax {
+  JEBENA_KERNEL void operator()(int r, int lane) const {
+    float top = -1e30F, sum = 0;
+    JEBENA_UNROLL_BY_4
+    for (int c = lane; c < x.cols(); c += kWarp) top = fmaxf(top, x(r, c));
+    top = WarpMax(top);
+    JEBENA_UNROLL_BY_4
+    for (int c = lane; c < x.cols(); c += kWarp) sum += expf(x(r, c) - top);
+    const float log_sum = logf(WarpSum(sum));
+    for (int c = lane; c < x.cols(); c += kWarp) y(r, c) = x(r, c) - top - log_sum;
+  }
+
+  In x;
+  Out y;
+};
+
+struct RowLogSoftmaxBackward {
+  JEBENA_KERNEL void operator()(int r, int lane) const {
+    const float sum = RowSum(dy, r, lane);
+    for (int c = lane; c < y.cols(); c += kWarp) dx(r, c) = fmaf(-expf(y(r, c)), sum, dy(r, c));
+  }
+
+  In y, dy;
+  Out dx;
+};
+
+// y = f x with f = (|x|^2 / norm)^(-1/2); or if dy is given, f dy - f^3 (x . dy) / norm x.
+struct RowNormalize {
+  JEBENA_KERNEL void operator()(int r, int lane) const {
+    const float f = 1 / sqrtf(Clamp(RowDot(x, x, r, lane) / norm, 0x1p-66F, INFINITY));
+    if (dy.empty()) return BlendRow(f, x, 0, x, result, r, lane);
+    BlendRow(f, dy, -f * f * f * (RowDot(x, dy, r, lane) / norm), x, result, r, lane);
+  }
+
+  float norm;
+  In x, dy;
+  Out result;
+};
+
+struct WeightNorm {
+  JEBENA_KERNEL void operator()(int r, int lane) const {
+    BlendRow(gain(r, 0) / sqrtf(RowDot(v, v, r, lane)), v, 0, v, w, r, lane);
+  }
+
+  In v, gain;
+  Out w;
+};
+
+// With u = v / |v|:  dgain = dw . u,  dv = gain / |v| (dw - dgain u).
+struct WeightNormBackward {
+  JEBENA_KERNEL void operator()(int r, int lane) const {
+    const float length = sqrtf(RowDot(v, v, r, lane)), along = RowDot(gradient, v, r, lane) / length;
+    const float scale = gain(r, 0) / length;
+    BlendRow(-scale * along / length, v, scale, gradient, gradient, r, lane);
+    if (lane == 0) gain_gradient(r, 0) = along;
+  }
+
+  In v, gain;
+  Out gradient, gain_gradient;
+};
+
+// The means of a and of a * b, over a row or a group of rows.
+struct Means {
+  double plain, product;
+};
+
+struct RowMeans {
+  JEBENA_KERNEL void operator()(int r, int lane) const {
+    const double plain = RowSum(a, r, lane), product = RowDot(a, b, r, lane);
+    if (lane == 0) means[r] = {plain / a.cols(), product / a.cols()};
+  }
+
+  In a, b;
+  DeviceArray<Means> means;
+};
+
+// Gives each row the means of its group.
+struct ShareMeans {
+  JEBENA_KERNEL void operator()(int group, int lane) const {
+    const int first = rows.first[group], end = rows.first[group + 1];
+    Means sum = {0, 0};
+    for (int i = first + lane; i < end; i += kWarp) {
+      sum.plain += means[rows.items[i]].plain;
+      sum.product += means[rows.items[i]].product;
+    }
+    sum = {WarpSum(sum.plain) / (end - first), WarpSum(sum.product) / (end - first)};
+    for (int i = first + lane; i < end; i += kWarp) means[rows.items[i]] = sum;
+  }
+
+  Lists<int> rows;
+  DeviceArray<Means> means;
+};
+
+struct StandardizeRow {
+  JEBENA_KERNEL void operator()(int r, int lane) const {
+    const double mean = means[r].plain, variance = means[r].product - mean * mean;
+    const auto factor = static_cast<float>(1 / sqrt((variance < 0 ? 0 : variance) + epsilon));
+    const auto offset = static_cast<float>(-mean * factor);
+    for (int c = lane; c < x.cols(); c += kWarp) y(r, c) = fmaf(x(r, c), factor, offset);
+    if (lane == 0) factors(r, 0) = factor;
+  }
+
+  Table<Means> means;
+  float epsilon;
+  In x;
+  Out y, factors;
+};
+
+// dx = factor (dy - mean(dy) - y mean(y dy)).
+struct StandardizeRowBackward {
+  JEBENA_KERNEL void operator()(int r, int lane) const {
+    const float factor = factors(r, 0);
+    const auto slope = static_cast<float>(-factor * means[r].product);
+    const auto offset = static_cast<float>(-factor * means[r].plain);
+    for (int c = lane; c < y.cols(); c += kWarp)
+      dx(r, c) = fmaf(dy(r, c), factor, fmaf(y(r, c), slope, offset));
+  }
+
+  Table<Means> means;
+  In y, factors, dy;
+  Out dx;
+};
+
+}  // namespace jebena::gpu

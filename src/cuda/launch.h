@@ -1,0 +1,77 @@
+// The grids for the patterns of kernels/patterns.h. They follow from the shapes alone, and not from the GPU.
+#pragma once
+
+#include <bit>
+#include <numeric>
+
+#include "cuda/kernels/patterns.h"
+#include "cuda/queue.h"
+
+namespace jebena::gpu {
+
+constexpr dim3 kTile = {kWarp, kTileRows};
+
+// A block is a warp wide, but narrower over few columns and wider over few rows.
+template <class Op>
+void ForElements(Queue& queue, int rows, int cols, const Op& op) {
+  constexpr int64_t kEnoughThreads = 1 << 20;
+  if (rows == 0 || cols == 0) return;
+  const auto fit = [](int count, int most) {
+    return static_cast<int>(std::bit_ceil<unsigned>(std::min(count, most)));
+  };
+  const int height = fit(rows, kBlockThreads / fit(cols, kWarp)), width = fit(cols, kBlockThreads / height);
+  const int rows_per_thread = int64_t{rows} * cols >= kEnoughThreads && rows >= 4 * height ? 4 : 1;
+  const int col_tiles = Pieces(cols, width);
+  queue.Launch(col_tiles * Pieces(rows, height * rows_per_thread), dim3(width, height),
+               EachElement<Op>{op, rows, cols, col_tiles, rows_per_thread});
+}
+
+template <class Op>
+void ForElements(Queue& queue, ConstMatrixView shape, const Op& op) {
+  ForElements(queue, shape.rows(), shape.cols(), op);
+}
+
+template <class Op>
+void ForRows(Queue& queue, int rows, const Op& op) {
+  if (rows > 0) queue.Launch(Pieces(rows, kTileRows), kTile, EachRow<Op>{op, rows});
+}
+
+// The first half of sums down columns. With no rows there is no launch, and the sums are 0.
+template <class Terms>
+MatrixBuffer<float> SumInSlabs(Queue& queue, int rows, int cols, const Terms& terms) {
+  constexpr int kWantedBlocks = 1024, kLeastRows = 4 * kTileRows;
+  const int tiles = Pieces(cols, kWarp);
+  const int slab_rows = std::max(Pieces(rows, Pieces(kWantedBlocks, tiles)), kLeastRows);
+  const int slabs = Pieces(rows, slab_rows);
+  MatrixBuffer<float> parts(queue, slabs * Terms::kKinds, cols);
+  if (slabs > 0) queue.Launch(dim3(tiles, slabs), kTile, SumSlabs<Terms>{terms, rows, slab_rows, *parts});
+  return parts;
+}
+
+template <class Terms, class Finish>
+void SumColumns(Queue& queue, int rows, int cols, const Terms& terms, const Finish& finish) {
+  static_assert(Terms::kKinds == Finish::kKinds);
+  if (cols == 0) return;
+  const MatrixBuffer<float> parts = SumInSlabs(queue, rows, cols, terms);
+  queue.Launch(Pieces(cols, kWarp), kTile, FinishColumns<Finish>{finish, *parts});
+}
+
+// How many parts SumElements leaves.
+inline int PartsOfSum(int rows, int cols) {
+  constexpr int64_t kMostBlocks = 1024;
+  const int64_t tiles = int64_t{Pieces(cols, kWarp)} * Pieces(rows, SumElements<int>::kRowsAtOnce);
+  return static_cast<int>(std::min(tiles, kMostBlocks));
+}
+
+template <class Term>
+void SumToParts(Queue& queue, int rows, int cols, const Term& term, DeviceArray<double> parts) {
+  if (!parts.empty()) queue.Launch(parts.size(), kTile, SumElements<Term>{term, rows, cols, parts});
+}
+
+// The host adds the last few numbers, which saves a launch.
+inline void FetchSum(Queue& queue, DeviceArray<double> parts, double* sum) {
+  queue.Fetch(parts,
+              [sum](std::span<const double> host) { *sum = std::accumulate(host.begin(), host.end(), 0.0); });
+}
+
+}  // namespace jebena::gpu

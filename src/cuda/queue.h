@@ -1,0 +1,149 @@
+// The one stream on which a GPU's work is ordered, with its memory and its transfers. Only Wait blocks.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <functional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "cuda/kernels/dialect.h"
+#include "matrix/matrix.h"
+
+namespace jebena::gpu {
+
+// Throws unless the call succeeded.
+void Check(cudaError_t status, const char* doing);
+
+// The seam's views carry device addresses in host types. These two are where the types change.
+template <class T>
+DeviceView<T> OnDevice(View<T> view) {
+  return DeviceView<T>::AtAddress(view.data(), view.rows(), view.cols(), view.stride());
+}
+template <class T>
+DeviceArray<T> OnDevice(std::span<T> values) {
+  return DeviceArray<T>::AtAddress(values.data(), std::ssize(values));
+}
+
+template <class T>
+class Buffer;
+
+class Queue {
+ public:
+  // Uploads of this much may run ahead of the stream, in memory of their own.
+  static constexpr size_t kMostAhead = 32 << 20;
+  // With this much in pinned memory, the next transfer waits until it can be reused.
+  static constexpr size_t kMostStaged = 256 << 20;
+
+  // On the calling thread's GPU.
+  Queue();
+  Queue(const Queue&) = delete;
+  ~Queue();
+
+  cudaStream_t stream() const { return stream_; }
+
+  // Both are ordered with the work, so memory may be freed while work on it is still to come.
+  void* Allocate(size_t bytes) { return AllocateOn(stream_, bytes); }
+  void Free(void* address) noexcept;
+  void Zero(void* address, size_t bytes);
+
+  // Transfers pass through pinned memory, so the host's side is free at once, or untouched until Wait.
+  void Upload(ConstMatrixView host, MatrixView target);
+  void Download(ConstMatrixView source, MatrixView host);
+  template <class T>
+  Buffer<T> Send(const T* host, size_t count);
+  template <class Range>
+  auto Send(const Range& host) {
+    return Send(host.data(), host.size());
+  }
+  // Wait will call use(std::span<const T>).
+  template <class T, class Use>
+  void Fetch(DeviceArray<T> values, Use use) {
+    const auto* host = static_cast<const T*>(StartFetch(values.address(), values.size() * sizeof(T)));
+    due_.emplace_back([=] { use(std::span(host, values.size())); });
+  }
+
+  bool has_results_due() const { return !due_.empty(); }
+  void Wait();
+
+  template <class Kernel>
+  void Launch(dim3 grid, dim3 block, const Kernel& kernel) {
+    static_assert(std::is_trivially_copyable_v<Kernel> && sizeof(Kernel) <= 4096);
+    void* argument = const_cast<Kernel*>(&kernel);
+    Check(cudaLaunchKernel(EntryOf<Kernel>(), grid, block, &argument, 0, stream_), "starting a kernel");
+  }
+
+ private:
+  struct Chunk {
+    char* memory;
+    size_t size, used;
+  };
+
+  void* AllocateOn(cudaStream_t stream, size_t bytes);
+  // Pinned memory until the next Wait. Its transfer must be queued before any more is taken.
+  void* Stage(size_t bytes);
+  void StartSend(const void* host, void* target, size_t bytes);
+  const void* StartFetch(const void* source, size_t bytes);
+  void CopyRows(ConstMatrixView source, MatrixView target, cudaMemcpyKind kind, cudaStream_t stream);
+
+  cudaStream_t stream_ = nullptr, copies_ = nullptr;
+  cudaEvent_t copied_ = nullptr;
+  cudaMemPool_t pool_ = nullptr;  // Null where the driver has no pools.
+  std::vector<Chunk> chunks_;
+  size_t staged_ = 0, ahead_ = 0;
+  std::vector<std::function<void()>> due_;
+};
+
+// Device memory for the length of an operation, with no values at first.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Queue& queue, size_t count)
+      : queue_(&queue), address_(static_cast<T*>(queue.Allocate(count * sizeof(T)))), count_(count) {}
+  Buffer(Buffer&& other) noexcept { *this = std::move(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    std::swap(queue_, other.queue_);
+    std::swap(address_, other.address_);
+    std::swap(count_, other.count_);
+    return *this;
+  }
+  ~Buffer() {
+    if (address_ != nullptr) queue_->Free(address_);
+  }
+
+  DeviceArray<T> operator*() const { return DeviceArray<T>::AtAddress(address_, count_); }
+
+ private:
+  Queue* queue_ = nullptr;
+  T* address_ = nullptr;
+  size_t count_ = 0;
+};
+
+template <class T>
+Buffer<T> Queue::Send(const T* host, size_t count) {
+  Buffer<T> buffer(*this, count);
+  StartSend(host, (*buffer).address(), count * sizeof(T));
+  return buffer;
+}
+
+// The same as a matrix. With an alignment, rows start at multiples of so many elements.
+template <class T>
+class MatrixBuffer {
+ public:
+  MatrixBuffer() = default;
+  MatrixBuffer(Queue& queue, int rows, int cols, int alignment = 1)
+      : buffer_(queue, static_cast<size_t>(rows) * Pieces(cols, alignment) * alignment),
+        view_((*buffer_).address(), rows, cols, Pieces(cols, alignment) * alignment) {}
+
+  DeviceView<T> operator*() const { return OnDevice(view_); }
+  DeviceArray<T> values() const { return *buffer_; }
+  View<T> view() const { return view_; }
+
+ private:
+  Buffer<T> buffer_;
+  View<T> view_;
+};
+
+}  // namespace jebena::gpu

@@ -1,0 +1,113 @@
+// The chain numerator.
+#include "cuda/cuda_device.h"
+#include "cuda/launch.h"
+#include "cuda/lists.h"
+#include "cuda/trellis_schedule.h"
+
+namespace jebena::gpu {
+namespace {
+
+HostLists<Neighbour> ListEdges(const TrellisSchedule& schedule, int TrellisEdge::*own,
+                               int TrellisEdge::*other) {
+  const std::vector<TrellisEdge>& edges = schedule.edges;
+  return {schedule.nodes(), edges.size(), [&](size_t i) { return edges[i].*own; },
+          [&](size_t i) {
+            return Neighbour{edges[i].*other, static_cast<int>(i)};
+          }};
+}
+
+// A list of arcs for each element that has any.
+HostLists<int> ArcsByElement(const std::vector<Trellis::Arc>& arcs) {
+  int rows = 0, cols = 0, elements = 0;
+  for (const Trellis::Arc& arc : arcs) {
+    rows = std::max(rows, arc.row + 1);
+    cols = std::max(cols, arc.col + 1);
+  }
+  const HostLists<int> by_row = GroupNumbers(rows, arcs.size(), [&](size_t i) { return arcs[i].row; });
+  std::vector<int> element_of(arcs.size()), last_in_col(cols, kNone);
+  for (int row = 0; row < rows; ++row) {
+    for (const int first_in_row = elements; const int i : by_row[row]) {
+      int& element = last_in_col[arcs[i].col];
+      if (element < first_in_row) element = elements++;
+      element_of[i] = element;
+    }
+  }
+  return GroupNumbers(elements, arcs.size(), [&](size_t i) { return element_of[i]; });
+}
+
+int WidestLevel(const TrellisSchedule& schedule) {
+  int widest = 0;
+  for (size_t l = 1; l < schedule.first_node.size(); ++l)
+    widest = std::max(widest, schedule.first_node[l] - schedule.first_node[l - 1]);
+  return widest;
+}
+
+}  // namespace
+
+struct CudaDevice::TrellisCopy {
+  TrellisCopy(Queue& queue, const Trellis& trellis, const TrellisSchedule& schedule)
+      : host(trellis),
+        segments(schedule.segments()),
+        nodes(schedule.nodes()),
+        threads(std::min(Pieces(WidestLevel(schedule), kWarp) * kWarp, kBlockThreads)),
+        first_level(queue.Send(schedule.first_level)),
+        first_node(queue.Send(schedule.first_node)),
+        edges(queue.Send(schedule.edges)),
+        arcs(queue.Send(schedule.arcs)),
+        incoming(queue, ListEdges(schedule, &TrellisEdge::to, &TrellisEdge::from)),
+        outgoing(queue, ListEdges(schedule, &TrellisEdge::from, &TrellisEdge::to)),
+        by_element(queue, ArcsByElement(trellis.arcs)) {}
+
+  Trellis host;
+  int segments, nodes, threads;
+  Buffer<int> first_level, first_node;
+  Buffer<TrellisEdge> edges;
+  Buffer<TrellisArc> arcs;
+  ListBuffers<Neighbour> incoming, outgoing;
+  ListBuffers<int> by_element;
+};
+
+const CudaDevice::TrellisCopy& CudaDevice::CopyOf(const Trellis& trellis) {
+  JEBENA_CHECK(!trellis.final_log_weights.empty());
+  if (trellis_ == nullptr || !SameBytes(trellis_->host.arcs, trellis.arcs) ||
+      !SameBytes(trellis_->host.final_log_weights, trellis.final_log_weights)) {
+    trellis_.reset();
+    trellis_ = std::make_shared<TrellisCopy>(queue_, trellis, TrellisSchedule(trellis));
+  }
+  return *trellis_;
+}
+
+void CudaDevice::ForwardBackward(const Trellis& trellis, ConstMatrixView scores, std::span<float> posteriors,
+                                 double* log_probability) {
+  JEBENA_CHECK(posteriors.size() == trellis.arcs.size());
+  const TrellisCopy& copy = CopyOf(trellis);
+  const auto edges = static_cast<int>((*copy.edges).size());
+  const Buffer<double> weights(queue_, edges), totals(queue_, copy.segments);
+  const Buffer<double> alpha(queue_, copy.nodes), beta(queue_, copy.nodes);
+  ForElements(queue_, 1, edges, WeighEdges{*copy.edges, OnDevice(scores), *weights});
+  queue_.Launch(dim3(copy.segments, 2), copy.threads,
+                SweepTrellis{*copy.first_level, *copy.first_node, *copy.incoming, *copy.outgoing, *weights,
+                             *alpha, *beta, *totals});
+  ForElements(queue_, 1, static_cast<int>(posteriors.size()),
+              ArcPosteriors{*copy.arcs, *copy.edges, *weights, *alpha, *beta, OnDevice(posteriors)});
+  FetchSum(queue_, *totals, log_probability);
+}
+
+void CudaDevice::AddAtArcs(const Trellis& trellis, std::span<const float> weights, float scale,
+                           MatrixView y) {
+  JEBENA_CHECK(weights.size() == trellis.arcs.size());
+  const TrellisCopy& copy = CopyOf(trellis);
+  ForElements(queue_, 1, static_cast<int>((*copy.by_element).first.size()) - 1,
+              AddArcWeights{*copy.arcs, *copy.by_element, OnDevice(weights), scale, OnDevice(y)});
+}
+
+void CudaDevice::DotAtArcs(const Trellis& trellis, std::span<const float> weights, ConstMatrixView x,
+                           double* sum) {
+  JEBENA_CHECK(weights.size() == trellis.arcs.size());
+  const int rows = Pieces(static_cast<int>(weights.size()), kWarp);
+  const Buffer<double> parts(queue_, PartsOfSum(rows, kWarp));
+  SumToParts(queue_, rows, kWarp, ArcTerm{*CopyOf(trellis).arcs, OnDevice(weights), OnDevice(x)}, *parts);
+  FetchSum(queue_, *parts, sum);
+}
+
+}  // namespace jebena::gpu

@@ -1,0 +1,344 @@
+#include "cuda/check/operations.h"
+
+#include <numeric>
+
+namespace jebena {
+namespace {
+
+void TryTransfers(Trial& t) {
+  const MatrixView zeroed = t.Private(t.rows, t.cols);
+  t.device.Add(1, zeroed, 0, t.Unset());
+  const MatrixView x = t.Gaussian();
+  t.device.Fill(2.5F, x.Rows(0, t.rows / 2).Cols(0, t.cols / 2));
+  // A download has the values of its time, and a host matrix may go as soon as it is uploaded.
+  Matrix earlier(t.rows, t.cols);
+  t.device.Download(x, earlier);
+  t.device.Upload(Matrix(t.rows, t.cols), x);
+  t.device.Synchronize();
+  t.Put(earlier);
+}
+
+// Up to three bands of rows by up to three of columns.
+std::vector<Block> RandomBlocks(Trial& t, int rows, int cols, bool with_picks) {
+  std::vector<Block> blocks;
+  for (int col = 0, band = 0; col < cols; ++band) {
+    const int width = band == 2 ? cols - col : t.random.Between(1, cols - col);
+    for (int row = 0, piece = 0; row < rows; ++piece) {
+      const int height = piece == 2 ? rows - row : t.random.Between(1, rows - row);
+      const bool picks = with_picks && t.random.Below(3) > 0;
+      blocks.push_back(
+          {t.Gaussian(picks ? 11 : height, width), row, col, picks ? t.Picks(height, 11) : std::span<int>()});
+      row += height;
+    }
+    col += width;
+  }
+  return blocks;
+}
+
+void TryGemm(Trial& t) {
+  for (int form = 0; form < 12; ++form) {
+    const Transpose op_a = form & 1 ? kTransposed : kPlain, op_b = form & 2 ? kTransposed : kPlain;
+    // Blocks of a shallow product are gathered, and those of a deep one are not.
+    const int depth = form < 4 ? 5 : form < 8 ? 3 * t.cols + 2 : 29;
+    const Shape a = op_a ? Shape{depth, t.rows} : Shape{t.rows, depth};
+    const Shape b = op_b ? Shape{t.cols, depth} : Shape{depth, t.cols};
+    const auto left = RandomBlocks(t, a.rows, a.cols, form >= 8),
+               right = RandomBlocks(t, b.rows, b.cols, form >= 10);
+    t.device.Gemm(0.7F, {a.rows, a.cols, left}, op_a, {b.rows, b.cols, right}, op_b, 0, t.Unset());
+    t.device.Gemm(-1, {a.rows, a.cols, left}, op_a, t.Gaussian(b.rows, b.cols), op_b, 0.3F, t.Gaussian());
+  }
+}
+
+void TryArithmetic(Trial& t) {
+  const MatrixView x = t.Gaussian(), y = t.Gaussian(), factors = t.Gaussian(t.rows, 1);
+  t.device.Add(0.5F, x, -2, y);
+  t.device.Add(3, y, 0.25F, y);
+  t.device.ScaleRows(factors, t.Gaussian());
+  t.device.ScaleRows({factors.data(), t.rows, 1, 0}, t.Gaussian());
+  t.device.Multiply(x, y, t.Unset());
+  const MatrixView tall = t.Gaussian(3 * t.rows, t.cols);
+  t.device.Multiply(tall, x, t.Unset(tall.rows(), t.cols));
+  t.device.PenalizeScores(0.01F, 0.5F, t.Gaussian(t.rows, t.cols, 30), t.Unset());
+}
+
+void TrySums(Trial& t) {
+  const auto blocks = RandomBlocks(t, t.rows, t.cols, false);
+  t.device.SumSquares({t.rows, t.cols, blocks}, t.Results());
+  t.device.SumColumnSquares(t.Gaussian(), t.Results(t.cols));
+  const int order = std::min(t.cols, 300);
+  for (const float scale : {-1.0F, 0.5F}) {
+    const MatrixView m = t.Gaussian(order, 4 * order + 1, 0.1F), p = t.Unset(order, order);
+    t.device.Gemm(1, m, kPlain, m, kTransposed, 0, p);
+    t.device.OrthonormalResidual(scale, p, t.Unset(1, 1));
+  }
+}
+
+void TryActivation(Trial& t) {
+  for (int form = 0; form < 6; ++form) {
+    Matrix columns(Activation::kColumnRows, t.cols);
+    for (float& value : columns.values()) value = static_cast<float>(t.random.Uniform());
+    const int top = t.rows / 3;
+    const Block bypass[] = {{t.Gaussian(top, t.cols)}, {t.Gaussian(t.rows - top, t.cols), top}};
+    const auto norm = static_cast<Activation::Norm>(form / 2);
+    const Activation activation{form % 2 == 1,
+                                norm,
+                                0.1F,
+                                0.5F,
+                                norm != Activation::kStoredMoments,
+                                t.Put(columns),
+                                std::span(bypass).first(form % 3 == 0 ? 2 : 0),
+                                0.66F};
+    const MatrixView x = t.Gaussian();
+    t.device.Activate(activation, x, t.Unset());
+    t.device.ActivateBackward(activation, x, t.Gaussian(), t.Unset());
+  }
+}
+
+void TryRowFunctions(Trial& t) {
+  const MatrixView x = t.Gaussian(t.rows, t.cols, 5), dy = t.Gaussian(), logs = t.Unset();
+  t.device.LogSoftmax(x, logs);
+  t.device.LogSoftmaxBackward(logs, dy, t.Unset());
+  t.device.NormalizeRows(0.5F, x, t.Unset());
+  t.device.NormalizeRowsBackward(0.5F, x, dy, t.Unset());
+  const MatrixView gain = t.Gaussian(t.rows, 1);
+  t.ops.NormalizeWeights(x, gain, t.Unset());
+  t.ops.NormalizeWeightsBackward(x, gain, t.Gaussian(), t.Unset(t.rows, 1));
+}
+
+// Some states have no arcs at one side, and some pdfs none at all.
+DenominatorGraph RandomDenominator(int states, int pdfs, Random& random) {
+  std::vector<std::vector<DenominatorGraph::Arc>> in(states), out(states);
+  DenominatorGraph graph{.incoming = {{0}, {}}, .outgoing = {{0}, {}}, .start = {}, .num_pdfs = pdfs};
+  for (int from = 0; from < states; ++from) {
+    graph.start.push_back(static_cast<float>(random.Uniform() + 0.1) / static_cast<float>(states));
+    for (int count = random.Between(from == 0 ? 1 : 0, 6); count > 0; --count) {
+      const DenominatorGraph::Arc arc{random.Below(states), random.Below(pdfs),
+                                      static_cast<float>(random.Uniform())};
+      out[from].push_back(arc);
+      in[arc.other_state].push_back({from, arc.pdf, arc.probability});
+    }
+  }
+  for (const auto& [side, lists] : {std::pair{&graph.incoming, &in}, {&graph.outgoing, &out}}) {
+    for (const auto& arcs : *lists) {
+      side->arcs.insert(side->arcs.end(), arcs.begin(), arcs.end());
+      side->first.push_back(static_cast<int>(side->arcs.size()));
+    }
+  }
+  return graph;
+}
+
+void TryDenominator(Trial& t) {
+  const int sequences = t.rows % 67, frames = t.rows % 5 + 1;
+  for (const int states : {t.cols, 5 * t.rows}) {
+    const DenominatorGraph graph = RandomDenominator(states, t.cols, t.random);
+    const MatrixView scores = t.Gaussian(frames * sequences, t.cols, 3);
+    t.device.Fill(40, scores.Rows(0, 1).Cols(0, 1));
+    t.device.Denominator(graph, 0.1F, sequences, scores, -0.5F, t.Gaussian(scores.rows(), t.cols),
+                         t.Results());
+    t.device.Denominator(graph, 1e-5F, sequences, scores, 1, {}, t.Results());
+  }
+}
+
+// Layers of states, of which some are single. A wild one has arcs that skip layers, states that no path
+// reaches, and early ends.
+Trellis RandomTrellis(Trial& t, bool wild) {
+  std::vector<int> first = {0, 1};
+  for (int layer = 1; layer <= t.rows + 1; ++layer)
+    first.push_back(first.back() + (layer % 10 == 0 ? 1 : layer == 3 ? 300 : t.random.Between(1, 5)));
+  const int layers = static_cast<int>(first.size()) - 1;
+  Trellis trellis{{}, std::vector<float>(first.back(), -INFINITY)};
+  for (int layer = 0; layer < layers; ++layer) {
+    for (int from = first[layer]; from < first[layer + 1]; ++from) {
+      if (layer + 1 == layers || (wild && layer > layers * 3 / 4 && t.random.Below(9) == 0))
+        trellis.final_log_weights[from] = t.random.Gaussian();
+      for (int to = first[layer + 1];
+           layer + 1 < layers && to < first[std::min(layer + (wild ? 3 : 2), layers)]; ++to) {
+        const int odds = to >= first[layer + 2] ? 12 : wild ? 3 : 1;
+        if (to == first[layer + 1] || t.random.Below(odds) == 0)
+          trellis.arcs.push_back({from, to, layer % t.rows, t.random.Below(t.cols), t.random.Gaussian()});
+      }
+    }
+  }
+  return trellis;
+}
+
+void TryNumerator(Trial& t) {
+  for (const bool wild : {false, true}) {
+    const Trellis trellis = RandomTrellis(t, wild);
+    const std::span<float> posteriors = t.Unset(1, static_cast<int>(trellis.arcs.size())).Row(0);
+    t.device.ForwardBackward(trellis, t.Gaussian(t.rows, t.cols, 3), posteriors, t.Results());
+    t.device.AddAtArcs(trellis, posteriors, 2, t.Gaussian());
+    t.device.DotAtArcs(trellis, posteriors, t.Gaussian(), t.Results());
+  }
+}
+
+void TryElementFunctions(Trial& t) {
+  const MatrixView x = t.Gaussian(t.rows, t.cols, 3), dy = t.Gaussian(),
+                   pairs = t.Gaussian(t.rows, 2 * t.cols);
+  t.device.Fill(NAN, x.Rows(0, t.rows / 7).Cols(0, 1));
+  for (const auto kind : {ElementFunction::kClip, ElementFunction::kTanh, ElementFunction::kSigmoid}) {
+    const MatrixView y = t.Unset();
+    t.ops.Apply({kind, 0, 2}, kind == ElementFunction::kClip ? x : dy, y);
+    t.ops.ApplyBackward({kind, 0, 2}, y, dy, t.Unset());
+  }
+  t.ops.Gate(pairs, t.Unset());
+  t.ops.GateBackward(pairs, dy, t.Unset(t.rows, 2 * t.cols));
+  t.ops.DropElements(0.3F, t.random.Bits(), dy, t.Unset());
+}
+
+void TryLayerNorm(Trial& t) {
+  std::vector<int> of_row;
+  for (int r = 0; r < t.rows; ++r) of_row.push_back(t.random.Below(3));
+  for (const RowGroups& groups : {RowGroups{}, RowGroups{of_row, 3}}) {
+    const MatrixView y = t.Unset(), factors = t.Unset(t.rows, 1);
+    t.ops.Standardize(groups, 0.1F, t.Gaussian(), y, factors);
+    t.ops.StandardizeBackward(groups, y, factors, t.Gaussian(), t.Unset());
+  }
+  for (const int period : {1, t.cols}) {
+    const MatrixView x = t.Gaussian(t.rows, 3 * t.cols), gain = t.Gaussian(2, period),
+                     y = t.Unset(t.rows, x.cols());
+    t.ops.ScaleColumns(gain.Rows(0, 1), period == 1 ? MatrixView() : gain.Rows(1, 1), x, y);
+    t.ops.ScaleColumnsGradient(x, y, t.Unset(2, period));
+  }
+}
+
+void TryCombine(Trial& t) {
+  std::vector<int> reversed(t.rows);
+  std::iota(reversed.rbegin(), reversed.rend(), kNoRow);
+  for (const Shape terms : {Shape{4, 7}, Shape{9, 19}}) {
+    Matrix factors(terms.rows, terms.cols);
+    for (float& factor : factors.values()) factor = t.random.Below(4) == 0 ? 0 : t.random.Gaussian();
+    const MatrixView source = t.Gaussian(t.rows + terms.cols, t.cols);
+    std::vector<Block> inputs;
+    std::vector<Target> outputs;
+    for (int k = 0; k < terms.cols; ++k)
+      inputs.push_back(k % 2 ? Block{source.Rows(k, t.rows)}
+                             : Block{source, 0, 0, t.Picks(t.rows, source.rows())});
+    for (int i = 0; i < terms.rows; ++i) outputs.push_back({t.Unset(), i % 2 ? reversed : std::span<int>()});
+    t.ops.Combine(factors, inputs, outputs);
+  }
+}
+
+void TryPooling(Trial& t) {
+  constexpr int kTaps = 3;
+  const int outputs = t.rows / 2 + 1;
+  BasicMatrix<int> sources(kTaps, outputs), readers(kTaps, t.rows);
+  std::ranges::fill(readers.values(), kNoRow);
+  for (int tap = 0; tap < kTaps; ++tap) {
+    for (int to = 0, from = tap - 1; to < outputs; ++to, from += 2) {
+      sources(tap, to) = from >= 0 && from < t.rows ? from : kNoRow;
+      if (sources(tap, to) != kNoRow) readers(tap, from) = to;
+    }
+  }
+  for (const MatrixView winners : {t.Unset(outputs, t.cols), MatrixView()}) {
+    t.ops.Pool(sources, t.Gaussian(), t.Unset(outputs, t.cols), winners);
+    t.ops.PoolBackward(readers, winners, t.Gaussian(outputs, t.cols), t.Unset());
+  }
+}
+
+void TryLstm(Trial& t) {
+  std::vector<StepRows> steps;
+  for (int first = 0, sequences = t.rows / 5 + 1; first < t.rows; first += steps.back().sequences) {
+    steps.push_back({first, std::min(sequences, t.rows - first)});
+    sequences = std::max(sequences * t.random.Between(3, 4) / 4, 1);
+  }
+  for (int direction = 0; direction < 2; ++direction) {
+    const float deviation = 1 / std::sqrt(static_cast<float>(t.cols));
+    const LstmPass pass{t.Gaussian(4 * t.cols, t.cols, deviation), steps, t.Gaussian(t.rows, 4 * t.cols),
+                        t.Unset()};
+    t.ops.Lstm(pass, t.Unset());
+    const MatrixView dh = t.Private(t.rows, t.cols);
+    t.device.Add(1, t.Gaussian(), 0, dh);
+    t.ops.LstmBackward(pass, dh);
+    std::ranges::reverse(steps);
+  }
+}
+
+void TryMdlstm(Trial& t) {
+  const int width = t.rows % 13 + 1, height = t.rows % 7 + 1, dim = t.cols % 37;
+  ImageGrid grid{{{width + 2, height, 0}, {width, height + 3, height}, {1, 1, 2 * height + 3}}, {}};
+  int pixels = 0;
+  for (int x = 0; x < grid.images[0].width; ++x) {
+    grid.columns.push_back(pixels);
+    for (const ImageGrid::Image& image : grid.images) pixels += x < image.width ? image.height : 0;
+  }
+  for (const int inputs : {3, 8 * dim}) {
+    const int rows = DiagonalScan::kDirections * MdlstmPass::kGates * dim, cols = inputs + 1 + 2 * dim;
+    const MdlstmPass pass{t.Gaussian(rows, cols, 1 / std::sqrt(static_cast<float>(cols))), &grid,
+                          t.Private(DiagonalScan::kDirections * pixels, MdlstmPass::StateCols(inputs, dim))};
+    const MatrixView x = t.Gaussian(pixels, inputs);
+    t.ops.Mdlstm(pass, x, t.Unset(pixels, dim));
+    t.ops.MdlstmBackward(pass, x, t.Gaussian(pixels, dim),
+                         inputs == 3 ? t.Unset(pixels, inputs) : MatrixView(), t.Unset(rows, cols));
+  }
+}
+
+// From any of the first `open` states to any of the last; each arc stays, or goes one or two states on.
+Acceptor RandomAcceptor(Trial& t, int states, int open) {
+  Acceptor acceptor;
+  for (int s = 0; s < states; ++s) {
+    const auto weight = [&](bool possible) { return possible ? t.random.Gaussian() : Acceptor::kImpossible; };
+    acceptor.states.push_back({t.random.Below(t.cols), weight(s < open), weight(s >= states - open)});
+    for (int from = std::max(s - 2, 0); from <= s; ++from)
+      acceptor.arcs.push_back({from, s, t.random.Gaussian()});
+  }
+  return acceptor;
+}
+
+void TryPathSums(Trial& t) {
+  // One that two sums share, one with no path in so few frames, and one with more states than a block has
+  // threads.
+  const Acceptor shared = RandomAcceptor(t, t.rows / 3 + 1, 2), too_long = RandomAcceptor(t, 11, 1);
+  const Acceptor wide = RandomAcceptor(t, 1031, 1000);
+  std::vector<int> rows(2 * t.rows + 6);
+  std::iota(rows.begin(), rows.end(), 0);
+  t.random.Shuffle(rows);
+  const std::span<const int> all = rows;
+  const MatrixView scores = t.Gaussian(static_cast<int>(rows.size()), t.cols, 3);
+  for (const MatrixView gradient : {t.Gaussian(scores.rows(), t.cols), MatrixView()}) {
+    PathSum sums[] = {{&shared, all.first(t.rows), -1, true},
+                      {&too_long, all.last(3), 1, true},
+                      {&shared, all.subspan(t.rows, t.rows), 0.5F, false},
+                      {&wide, all.last(6).first(3), 2, true}};
+    t.ops.SumPaths(sums, scores, gradient);
+    t.device.Synchronize();
+    for (const PathSum& sum : sums) {
+      *t.Results() = sum.log_sum;
+      std::ranges::copy(sum.arc_counts, t.Results(sum.arc_counts.size()));
+    }
+  }
+}
+
+void TryDescent(Trial& t) {
+  for (int moments = 0; moments < 4; ++moments) {
+    const Descent rule{0.5F, 0.01F, 0.99F, 0.1F, 0.9F, 0.1F, 0.99F, 2, 1e-3F, moments == 3 ? 0.2F : 0};
+    const MatrixView m = moments > 0 ? t.Gaussian() : MatrixView(),
+                     v = moments > 1 ? t.Gaussian() : MatrixView();
+    if (!v.empty()) t.device.Multiply(v, v, v);
+    t.ops.Descend(rule, t.Gaussian(), m, v, t.Gaussian());
+  }
+}
+
+}  // namespace
+
+std::span<const OperationTrial> OperationTrials() {
+  static constexpr OperationTrial kTrials[] = {{"transfers", TryTransfers},
+                                               {"products", TryGemm},
+                                               {"arithmetic", TryArithmetic},
+                                               {"sums", TrySums},
+                                               {"batch_norm", TryActivation},
+                                               {"row_functions", TryRowFunctions},
+                                               {"denominator", TryDenominator},
+                                               {"numerator", TryNumerator},
+                                               {"element_functions", TryElementFunctions},
+                                               {"layer_norm", TryLayerNorm},
+                                               {"combinations", TryCombine},
+                                               {"pooling", TryPooling},
+                                               {"lstm", TryLstm},
+                                               {"mdlstm", TryMdlstm},
+                                               {"ctc_and_asg", TryPathSums},
+                                               {"descent", TryDescent}};
+  return kTrials;
+}
+
+}  // namespace jebena

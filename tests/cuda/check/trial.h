@@ -1,0 +1,53 @@
+// One seeded use of a device's operations, and all that it leaves in memory.
+#pragma once
+
+#include <list>
+
+#include "base/random.h"
+#include "compute/device.h"
+#include "compute/sequence_ops.h"
+
+namespace jebena {
+
+struct Shape {
+  int rows, cols;
+};
+
+// The values of each matrix, and of each result on the host.
+using Outcome = std::vector<std::vector<double>>;
+
+// The largest difference, as a share of the largest value in its matrix or of 1. Values that are not finite
+// must be alike.
+double Difference(const Outcome& a, const Outcome& b);
+
+// Matrices lie in frames of NaN, so that an operation that reads or writes beside one is noticed.
+class Trial {
+ public:
+  Trial(Device& device, Shape shape) : device(device), rows(shape.rows), cols(shape.cols) {}
+
+  MatrixView Put(ConstMatrixView host);
+  MatrixView Gaussian(int height, int width, float deviation = 1);
+  MatrixView Gaussian() { return Gaussian(rows, cols); }
+  // NaN, for a result.
+  MatrixView Unset(int height, int width);
+  MatrixView Unset() { return Unset(rows, cols); }
+  // Left out of the outcome.
+  MatrixView Private(int height, int width) { return private_.emplace_back(device, height, width).view(); }
+  double* Results(size_t count = 1) { return results_.emplace_back(count, NAN).data(); }
+  // Rows below `limit`, in runs, and some kNoRow.
+  std::span<const int> Picks(int count, int limit);
+
+  Outcome Finish();
+
+  Device& device;
+  SequenceOps& ops = device.sequence_ops();
+  const int rows, cols;
+  Random random = Random(rows, "trial").For(cols);
+
+ private:
+  std::list<DeviceMatrix> frames_, private_;
+  std::list<std::vector<double>> results_;
+  std::list<std::vector<int>> picks_;
+};
+
+}  // namespace jebena

@@ -1,0 +1,43 @@
+// What the parts of the emulator share.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <functional>
+
+#include "cuda/emulator/emulator.h"
+
+namespace jebena::emulator {
+
+[[noreturn]] void Fault(const char* what);
+
+// Nothing is ever mapped at a device address. The bytes are this much further on, where only the emulator
+// looks.
+constexpr uintptr_t kAddressSpace = uintptr_t{1} << 37;
+extern uintptr_t first_address;
+extern int64_t used_bytes;
+
+// An address is given out at once, and has memory from when the stream comes to it.
+void* Reserve(size_t bytes);
+size_t ReservedBytes(const void* address);
+void Map(void* address);
+void Release(void* address);
+// The bytes, which must lie within one allocation.
+char* BytesAt(const void* address, size_t count, const char* fault);
+
+// The work runs when the host waits for the stream.
+void Defer(cudaStream_t stream, std::function<void()> work);
+
+struct Entry {
+  std::string name;
+  size_t size;
+  int most_threads;
+  void (*run)(const void* kernel);
+};
+void RunGrid(const Entry& entry, const void* kernel, dim3 grid, dim3 block);
+// Gives the lane that these bits select this thread's value, and returns that lane's.
+uint64_t Exchange(uint64_t value, int lanes);
+// Fills it with NaN if this block has not yet used it; `last_block` is the caller's to keep.
+void ClaimShared(void* memory, size_t bytes, int64_t& last_block);
+
+}  // namespace jebena::emulator

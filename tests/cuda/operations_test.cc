@@ -1,0 +1,110 @@
+#include "cuda/check/operations.h"
+
+#include <set>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "cuda/cuda_device.h"
+#include "cuda/emulated.h"
+#include "cuda/trellis_schedule.h"
+
+namespace jebena {
+namespace {
+
+class Operations : public Emulated, public ::testing::WithParamInterface<OperationTrial> {};
+
+TEST_P(Operations, AreTheCpusWithTheSameBitsInEveryOrderOfThreads) {
+  const auto gpu = OpenEmulator();
+  for (const Shape shape : kTrialShapes) {
+    SCOPED_TRACE(fmt::format("{} by {}", shape.rows, shape.cols));
+    Outcome first;
+    for (const emulator::Order order : kOrders) {
+      machine_.order = order;
+      const Outcome outcome = GetParam().RunOn(*gpu, shape);
+      if (first.empty()) first = outcome;
+      EXPECT_EQ(Difference(first, outcome), 0);
+    }
+    EXPECT_LT(Difference(GetParam().RunOn(cpu_, shape), first), kOperationTolerance);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Operations,
+                         ::testing::ValuesIn(OperationTrials().begin(), OperationTrials().end()),
+                         [](const auto& info) { return info.param.name; });
+
+const OperationTrial& TrialNamed(std::string_view name) {
+  return *std::ranges::find(OperationTrials(), name, &OperationTrial::name);
+}
+
+TEST_F(Emulated, TheTrialsLaunchEveryKernel) {
+  machine_.skips_work = record_.lists_launches = true;
+  for (const OperationTrial& trial : OperationTrials()) trial.RunOn(*OpenEmulator(), {7, 3});
+  std::set<std::string> launched;
+  for (const emulator::Launch& launch : record_.launches) launched.insert(launch.kernel);
+  const std::vector<std::string> lines = Split(ReadFile(JEBENA_KERNEL_LIST), "\n");
+  EXPECT_EQ(launched.size(),
+            std::ranges::count_if(lines, [](const auto& line) { return line.starts_with("template"); }));
+}
+
+TEST_F(Emulated, LargeMatricesGiveAThreadSeveralRows) {
+  for (const char* name : {"transfers", "sums"}) {
+    const OperationTrial& trial = TrialNamed(name);
+    EXPECT_LT(Difference(trial.RunOn(cpu_, {30011, 71}), trial.RunOn(*OpenEmulator(), {30011, 71})),
+              kOperationTolerance);
+  }
+}
+
+TEST_F(Emulated, AProductGathersALargeOperandInSlabs) {
+  const auto run = [](Device& device) {
+    constexpr int kRows = 8209, kCols = 1031;
+    static_assert(kRows * kCols > gpu::CudaDevice::kMostPackedFloats);
+    Trial t(device, {kRows, kCols});
+    const Block picked{t.Gaussian(11, kCols), 0, 0, t.Picks(kRows, 11)};
+    const BlockMatrix large(kRows, kCols, {&picked, 1});
+    device.Gemm(1, large, kPlain, t.Gaussian(kCols, 3), kPlain, 0, t.Unset(kRows, 3));
+    device.Gemm(1, t.Gaussian(kRows, 3), kTransposed, large, kPlain, 0.5F, t.Gaussian(3, kCols));
+    return t.Finish();
+  };
+  EXPECT_LT(Difference(run(cpu_), run(*OpenEmulator())), kOperationTolerance);
+  EXPECT_LT(record_.peak_bytes, sizeof(float) * gpu::CudaDevice::kMostPackedFloats + (700 << 10));
+}
+
+TEST_F(Emulated, LowerPrecisionsRoundTheProducts) {
+  const OperationTrial& products = TrialNamed("products");
+  const Outcome exact = products.RunOn(cpu_, {37, 131});
+  const double tf32 = Difference(exact, products.RunOn(*OpenEmulator(GpuMath::kTf32), {37, 131}));
+  const double bf16 = Difference(exact, products.RunOn(*OpenEmulator(GpuMath::kBf16), {37, 131}));
+  EXPECT_TRUE(tf32 > kOperationTolerance && tf32 < 0x1p-10) << tf32;
+  EXPECT_TRUE(bf16 > 0x1p-10 && bf16 < 0x1p-7) << bf16;
+}
+
+TEST_F(Emulated, ADriverWithoutPoolsGivesTheSameBits) {
+  const Outcome pooled = TrialNamed("products").RunOn(*OpenEmulator(), {263, 33});
+  machine_.pools = false;
+  EXPECT_EQ(Difference(pooled, TrialNamed("products").RunOn(*OpenEmulator(), {263, 33})), 0);
+}
+
+TEST_F(Emulated, RunningOutOfMemoryIsAnError) {
+  machine_.memory = 300 << 20;
+  const auto gpu = OpenEmulator();
+  EXPECT_REFUSED(gpu->Allocate(100 << 20), "the GPU has 300 MB of 300 MB free, and 400 MB more are needed");
+}
+
+TEST(TrellisSchedule, CutsWhereAllPathsMeet) {
+  // Three stretches of ten frames, each two states wide but at its ends.
+  Trellis trellis{{}, std::vector<float>(58, -INFINITY)};
+  for (int first = 0; first < 57; first += 19) {
+    trellis.arcs.push_back({first, first + 1, 0, 0, 0});
+    for (int s = first; s < first + 19; ++s)
+      trellis.arcs.push_back({s, std::min(s + 2, first + 19), 0, 0, 0});
+  }
+  trellis.final_log_weights.back() = 0;
+  EXPECT_EQ(gpu::TrellisSchedule(trellis).segments(), 3);
+  trellis.final_log_weights[25] = 0;
+  EXPECT_EQ(gpu::TrellisSchedule(trellis).segments(), 2);
+  trellis.arcs.insert(trellis.arcs.begin(), {0, 20, 0, 0, 0});
+  EXPECT_EQ(gpu::TrellisSchedule(trellis).segments(), 1);
+}
+
+}  // namespace
+}  // namespace jebena

@@ -1,0 +1,37 @@
+#!/usr/bin/env bats
+# The demo recipe, shortened and on two minutes of tones, with one emulated GPU of 300 MB.
+load ../support/common
+load ../support/toy_librispeech
+
+toy_prompts() {
+  local audio=$1/usr/share/asterisk/sounds/en_US_f_Allison clip name
+  local text=$1/usr/share/doc/asterisk-core-sounds-en words=$1/usr/share/pocketsphinx/model/en-us
+  make_toy_librispeech train test
+  mkdir -p "$audio" "$text" "$words"
+  for clip in LibriSpeech/*/*/*/*.{flac,ogg}; do
+    name=${clip##*/}
+    sox "$clip" -r 8000 "$audio/${name%.*}.wav"
+  done
+  sed 's/ /: /' LibriSpeech/*/*/*/*.trans.txt | gzip >"$text/core-sounds-en.txt.gz"
+  cp lexicon.txt "$words/cmudict-en-us.dict"
+}
+
+@test "three jobs an iteration take turns on the GPU, and their model decodes on it" {
+  toy_prompts corpus
+  # A second process on the GPU would be refused, and with --use-gpu true would fail.
+  export JEBENA_GPUS=0 JEBENA_GPU_MODULE=$JEBENA_BIN/../lib/libemulated_gpu.so JEBENA_EMULATOR="memory=300M lock=$PWD/gpu"
+  run -0 "$ROOT/egs/prompts/run.sh" --corpus corpus --work work --nj 2 --use-gpu true --trainer.num-epochs 0.15 \
+    --trainer.frames-per-iter 3000 --trainer.num-chunk-per-minibatch 8 --trainer.optimization.num-jobs-final 3
+  echo "$output"
+  [[ $output =~ memory:.*on\ the\ GPU\ and.*on\ the\ host && $output =~ iteration\ 2\ of\ [0-9]+:\ jobs\ 3 ]]
+  cd work/exp/chain/tdnnf
+  for log in log/{train.{0,1}.{1,2,3},combine}.log decode_test/log/decode.1.log; do
+    grep 'Running on GPU 0 (Emulator.* 300 MB free' "$log"
+  done
+  first=$(nnet3-select-jobs log/train.0.1.log) last=$(nnet3-select-jobs log/compute_prob_train.final.log)
+  awk "BEGIN { exit ${last%% *} < ${first%% *} + 0.05 }"
+
+  cd ../../..
+  "$ROOT/steps/nnet3/decode.sh" --nj 1 exp/chain/tdnnf/graph data/test_hires exp/chain/tdnnf/decode_on_cpu
+  cmp exp/chain/tdnnf/decode_{test,on_cpu}/scoring_kaldi/best.txt
+}
