@@ -6,7 +6,15 @@
 readonly most_lost_percent=20
 
 # run_jobs NAME COMMAND...: runs it for each JOB, with the logs $dir/log/NAME.JOB.log.
-run_jobs() { submit JOB=1:"$nj" "$dir/log/$1.JOB.log" "${@:2}"; }
+run_jobs() { submit "${gpu_request[@]}" JOB=1:"$nj" "$dir/log/$1.JOB.log" "${@:2}"; }
+
+# A step with --use-gpu has each of those jobs lease one, unless it says no.
+gpu_request=()
+case ${use_gpu:-no} in
+  no | false) ;;
+  yes | true | optional | wait) gpu_request=(--gpu 1) ;;
+  *) die "--use-gpu takes true, false, optional or wait, not '$use_gpu'" ;;
+esac
 
 # run_once NAME COMMAND...: the same for work that is not divided.
 run_once() { submit "$dir/log/$1.log" "${@:2}"; }

@@ -22,7 +22,7 @@ feature_cache=exp/feature_cache
 [[ $num_jobs =~ ^[1-9][0-9]*$ ]] || die "--num-jobs must be a positive number, not '$num_jobs'"
 # Several jobs share a batch of 8, so that each takes the steps that one job would, at the same rate.
 train_options+=(--num-jobs="$num_jobs" --batch-size=$(((8 + num_jobs - 1) / num_jobs))
-  --job-rate-factor=1 --warmup-updates=$((200 * num_jobs)) --max-memory="$max_memory")
+  --job-rate-factor=1 --warmup-updates=$((200 * num_jobs)) --max-memory="$max_memory" --use-gpu="$use_gpu")
 add_trainer_options "${more_train_options[@]}"
 
 # Stages 2 to 9.

@@ -110,7 +110,7 @@ write_network() {
 
 # train_network OPTION...
 train_network() {
-  "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" --max-memory "$max_memory" "$@" \
+  "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" --max-memory "$max_memory" --use-gpu "$use_gpu" "$@" \
     --feat-dir data/train_sp_hires --tree-dir "$tree_dir" --lat-dir exp/tri_lats_sp --dir "$dir"
 }
 
@@ -187,5 +187,5 @@ train_and_decode_stages() {
     -- make_chain_graph
   run_stage 17 "decoding with the network" --in "data/${scored}_hires" "$dir" "$dir/graph" \
     --decode "$dir/decode_$scored" -- step nnet3/decode.sh --acwt 1.0 --post-decode-acwt 10.0 "${decode_options[@]}" \
-    "$dir/graph" "data/${scored}_hires" "$dir/decode_$scored"
+    "${decode_device[@]}" "$dir/graph" "data/${scored}_hires" "$dir/decode_$scored"
 }

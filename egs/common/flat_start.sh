@@ -6,8 +6,8 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 
 train_flat_start() {
-  "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" --max-memory "$max_memory" --flat-start true "$@" \
-    --feat-dir data/train_sp_hires --tree-dir "$tree_dir" --dir "$dir"
+  "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" --max-memory "$max_memory" --use-gpu "$use_gpu" \
+    --flat-start true "$@" --feat-dir data/train_sp_hires --tree-dir "$tree_dir" --dir "$dir"
 }
 
 # flat_start_stages AUDIO_FOLDER: in place of gmm_stages and chain_stages, with the numbers of the latter.

@@ -94,8 +94,8 @@ train_chain() {
   for option in "${@:4}"; do
     if [[ $option == -- ]]; then options+=("${trial[@]}"); else options+=("$option"); fi
   done
-  "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" --max-memory "$max_memory" --egs.nj "$nj" --feat-dir "$2" \
-    --egs.opts "$3" "${options[@]}"
+  "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" --max-memory "$max_memory" --use-gpu "$use_gpu" \
+    --egs.nj "$nj" --feat-dir "$2" --egs.opts "$3" "${options[@]}"
 }
 
 # decode_chain MODEL_DIR IVECTOR_DIMENSION SETS OPTION...
@@ -103,8 +103,8 @@ decode_chain() {
   local set ivectors=()
   for set in $3; do
     if (($2 > 0)); then ivectors=(--online-ivector-dir "exp/ivectors/$set"); fi
-    step nnet3/decode.sh --acwt 1.0 --post-decode-acwt 10.0 "${ivectors[@]}" "${@:4}" "$1/graph" "data/${set}_hires" \
-      "$1/decode_$set"
+    step nnet3/decode.sh --acwt 1.0 --post-decode-acwt 10.0 "${ivectors[@]}" "${decode_device[@]}" "${@:4}" \
+      "$1/graph" "data/${set}_hires" "$1/decode_$set"
   done
 }
 

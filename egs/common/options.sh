@@ -9,6 +9,12 @@ usage+="
 dev=false
 max_memory=
 dry_run=false
+if [[ ${system:-chain} == chain ]]; then
+  usage+="
+  --use-gpu WISH    optional (default) trains on a GPU if there is one; true or wait needs one, and decodes chain
+                    models on it too; false does without"
+  use_gpu=optional
+fi
 
 more_train_options=()
 arguments=()
@@ -27,5 +33,11 @@ done
 set -- "${arguments[@]}"
 start=$PWD
 . stages.sh
+decode_device=()
+case ${use_gpu:-optional} in
+  true | yes | wait) decode_device=(--use-gpu "$use_gpu") ;;
+  optional | false | no) ;;
+  *) die "--use-gpu takes true, false, optional or wait, not '$use_gpu'" ;;
+esac
 # A misspelt option should not wait for stage 15 to be noticed. Other systems have other trainers.
 [[ ${system:-chain} != chain ]] || "$JEBENA_ROOT/steps/nnet3/chain/train.sh" "${more_train_options[@]}" --help >/dev/null

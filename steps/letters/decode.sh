@@ -20,7 +20,7 @@ fi
 rm -f "$dir"/{text,text.*,log/decode.*.log,scoring_kaldi/best_{wer,cer}}
 split_audio
 run_jobs decode letter-decode "${search_options[@]}" "$model" \
-  "ark:letter-compute $(q "$model") $(q "$dir/split/JOB") ark:- |" "ark,t:$dir/text.JOB"
+  "ark:letter-compute --use-gpu=$use_gpu $(q "$model") $(q "$dir/split/JOB") ark:- |" "ark,t:$dir/text.JOB"
 count_done decode letter-decode decode
 show_warnings "${files[@]}"
 job_files "$dir/text." ''

@@ -4,6 +4,7 @@
 
 nj=1
 cmd=run.pl
+use_gpu=false
 search_names+=(lm lexicon lm_unit lm_weight word_score silence_score beam_size beam_threshold history_threshold)
 for name in "${search_names[@]}"; do printf -v "$name" ''; done
 usage+="
@@ -16,6 +17,7 @@ usage+="
   --beam-size N          The most hypotheses at each frame (500)
   --beam-threshold X     How far below the best they may score (25)
   --history-threshold X  The same among those that differ only in what the model has forgotten (1)
+  --use-gpu WISH         For the network: true, false, optional or wait (false)
   --nj N, --cmd CMD      How many jobs ($nj), and what runs them; a job uses its share of the cores"
 . parse_options.sh
 (($# == 3)) || die "$usage"

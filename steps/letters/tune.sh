@@ -17,7 +17,7 @@ need_files "$data/text"
 
 rm -f "$dir"/{weights.conf,trials,scores.*,log/compute.*.log}
 split_audio
-run_jobs compute letter-compute "$model" "$dir/split/JOB" "ark:$dir/scores.JOB.ark"
+run_jobs compute letter-compute --use-gpu="$use_gpu" "$model" "$dir/split/JOB" "ark:$dir/scores.JOB.ark"
 job_files "$dir/scores." .ark
 scores='cat'
 for archive in "${files[@]}"; do scores+=" $(q "$archive")"; done

@@ -14,9 +14,11 @@ Writes lat.*.gz. The model, its normalisation and its frame rate are those of th
   --beam X, --lattice-beam X   Of the search (15) and of the lattices (8)
   --max-active N, --min-active N   States per frame (7000, 200)
   --skip-scoring true          Do not run score.sh, which takes --scoring-opts
+  --use-gpu WISH               true, false, optional or wait (false); each job holds a GPU, also while it searches
   --nj N, --cmd CMD            How many jobs, and what runs them"
 nj=4
 cmd=run.pl
+use_gpu=false
 iter=final
 acwt=
 post_decode_acwt=
@@ -49,7 +51,7 @@ if [[ -f $model_dir/frame_subsampling_factor ]]; then
 fi
 rm -f "$dir"/{lat.*.gz,wer_*,log/decode.*.log}
 split_jobs
-run_jobs decode nnet3-latgen-faster --use-gpu=no --frame-subsampling-factor="$subsampling" \
+run_jobs decode nnet3-latgen-faster --use-gpu="$use_gpu" --frame-subsampling-factor="$subsampling" \
   --frames-per-chunk="$frames_per_chunk" --max-active="$max_active" --min-active="$min_active" --beam="$beam" \
   --lattice-beam="$lattice_beam" --acoustic-scale="${acwt:-0.1}" --allow-partial=true "${ivector_options[@]}" \
   --word-symbol-table="$graph/words.txt" "$model_dir/$iter.mdl" "$graph/HCLG.fst" \
