@@ -32,6 +32,8 @@ toy_prompts() {
   awk "BEGIN { exit ${last%% *} < ${first%% *} + 0.05 }"
 
   cd ../../..
+  read -r _ rate _ < <(tail -n 1 RESULTS)
+  near "$rate" 0 20
   "$ROOT/steps/nnet3/decode.sh" --nj 1 exp/chain/tdnnf/graph data/test_hires exp/chain/tdnnf/decode_on_cpu
   cmp exp/chain/tdnnf/decode_{test,on_cpu}/scoring_kaldi/best.txt
 }

@@ -3,9 +3,14 @@
 
 namespace jebena::gpu {
 
+// Left to itself, ptxas spills registers so that two of the largest blocks fit a multiprocessor. 0 is no wish.
+template <class Kernel>
+constexpr int kLeastBlocks = kMostThreads<Kernel> > kBlockThreads ? 1 : 0;
+
 // Without __grid_constant__, a kernel that indexes an array among its arguments would first copy them all.
 template <class Kernel>
-__global__ void __launch_bounds__(kMostThreads<Kernel>) Run(const __grid_constant__ Kernel kernel) {
+__global__ void __launch_bounds__(kMostThreads<Kernel>, kLeastBlocks<Kernel>)
+    Run(const __grid_constant__ Kernel kernel) {
   kernel();
 }
 
