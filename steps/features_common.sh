@@ -8,6 +8,7 @@ Writes feats.scp, utt2num_frames and utt2dur. The folders default to <data-dir>/
   --compress false     Store floats instead of about a byte a value
   --nj N, --cmd CMD    How many jobs, and what runs them"
 nj=4
+# shellcheck disable=SC2034  # For submit.
 cmd=run.pl
 compress=true
 skip_bad=false

@@ -54,7 +54,8 @@ done
 if [[ ${1:-} == -- ]]; then shift; fi
 
 for _option in "${_option_files[@]}"; do
-  _option_text=$(copy-text --print-args=false - <"$_option") && eval "$_option_text" || _option_error "cannot use the settings in $_option"
+  _option_text=$(copy-text --print-args=false - <"$_option") || _option_error "cannot read the settings in $_option"
+  eval "$_option_text" || _option_error "cannot use the settings in $_option"
 done
 for _option in "${!_option_values[@]}"; do printf -v "$_option" %s "${_option_values[$_option]}"; done
 unset _option _option_text _option_files _option_values
