@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "data/import_rows.h"
 #include "data/sentences.h"
 #include "data/spreadsheet.h"
@@ -16,20 +17,21 @@ using Cells = Spreadsheet::Cells;
 
 enum TableColumn { kAudio, kText, kSpeaker, kStart, kEnd, kDuration };
 
-// The audio's and the text's, if the row leaves no doubt: one file, one other cell, and perhaps a size.
+// The audio's and the text's, if the row leaves no doubt: one file, one cell of words, and perhaps a size. A
+// header that names speakers but no text leaves doubt too.
 std::vector<size_t> GuessAudioAndText(const Cells& cells) {
-  const auto audio =
-      std::ranges::find_if(cells, [](const std::string& cell) { return HasAudioEnding(cell); });
-  if (audio == cells.end()) return {};
-  std::vector<size_t> places = {static_cast<size_t>(audio - cells.begin())};
+  const Cells speaker_names = Split(kSpeakerNames, "|");
+  std::vector<size_t> audio, words;
+  bool names_speakers = false;
   for (size_t i = 0; i < cells.size(); ++i) {
-    if (i != places[0] && (cells.size() == 2 || !TryParse<double>(cells[i]))) places.push_back(i);
+    names_speakers |= std::ranges::count(speaker_names, FoldCase(cells[i])) > 0;
+    if (!TryParse<double>(cells[i])) (HasAudioEnding(cells[i]) ? audio : words).push_back(i);
   }
-  if (places.size() == 2 && cells.size() <= 3) return places;
+  if (audio.empty() && !names_speakers) return {};
+  if (audio.size() == 1 && words.size() == 1 && cells.size() <= 3) return {audio[0], words[0]};
   Fail(
       "the table needs a header row that names the columns path and transcript; if it has other names for "
-      "them, "
-      "give those with --audio-column and --text-column");
+      "them, give those with --audio-column and --text-column");
 }
 
 double ParseSeconds(const std::string& cell, const std::string& column) {
@@ -40,7 +42,7 @@ double ParseSeconds(const std::string& cell, const std::string& column) {
 // A duration without a start only describes the file, and the audio itself is trusted for that.
 void CutByColumns(Row& row, const Cells& cells, const Cells& names) {
   if (cells[kStart].empty() && cells[kEnd].empty()) return;
-  const double start = cells[kStart].empty() ? 0 : ParseSeconds(cells[kStart], names[kStart]);
+  const double start = names[kStart].empty() ? 0 : ParseSeconds(cells[kStart], names[kStart]);
   double end = -1;
   if (!cells[kEnd].empty()) {
     end = ParseSeconds(cells[kEnd], names[kEnd]);
@@ -103,6 +105,8 @@ void ReadTable(const std::string& file, Rows& rows) {
         // The first releases left the ending out.
         if (!audio.has_extension()) audio += ".mp3";
       }
+      if (!HasAudioEnding(audio) && !FileExists(audio))
+        Fail("{} is not an audio file", Excerpt(cells[kAudio]));
       Row row = RowOf(audio, common_voice ? SpokenForm(cells[kText]) : cells[kText]);
       row.speaker = cells[kSpeaker];
       CutByColumns(row, cells, sheet.found);

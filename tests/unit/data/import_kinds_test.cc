@@ -54,6 +54,15 @@ TEST_F(ImportKinds, TablesNeedNoParticularHeader) {
             "a oui [noise] l'ami\na Ama_K\n");
 }
 
+TEST_F(ImportKinds, NothingElseIsTakenForTextOrAudio) {
+  EXPECT_REFUSED(Imported(Put("a.csv", "wav_filename,wav_filesize\na.wav,9000\n"), "text"),
+                 "needs a header row");
+  EXPECT_REFUSED(Imported(Put("a.csv", "path,Speaker\na.wav,ama\n"), "text"), "needs a header row");
+  EXPECT_REFUSED(Imported(Put("a.csv", "path,size,text\na.wav,9,x\nTotal,9,\n"), "text"),
+                 "line 3: 'Total' is not");
+  EXPECT_REFUSED(Imported(Put("a.csv", "path,start,end,text\na.wav,,9,x\n"), "text"), "in the column start");
+}
+
 TEST_F(ImportKinds, TimesBecomeSegments) {
   const std::string segments = "a-00000000 a 0 1.5\na-00002000 a 2 3.25\nb b 0 -1\n";
   EXPECT_EQ(
