@@ -11,9 +11,6 @@ where an earlier run stopped. Options are spelled --name value or --name=value; 
 known=$(letter-train --help | sed -n '/^  --/p' | grep -v '^  --\(part\|job\|seconds-so-far\|config\)=')
 cmd=run.pl num_jobs=1 dry_run=false augment='' options=() request=(--gpu 1)
 
-# The launcher quotes a word that has white space, and leaves any other to the shell.
-launcher_word() { if [[ -z $1 || $1 == *[[:space:]]* ]]; then printf '%s' "$1"; else q "$1"; fi; }
-
 while [[ ${1:-} == --?* || ${1:-} == -h ]]; do
   if [[ $1 == --help || $1 == -h ]]; then printf '%s\n%s\n' "$usage" "$known" && exit 0; fi
   if [[ $1 == *=* ]]; then set -- "${1%%=*}" "${1#*=}" "${@:2}"; fi
@@ -24,7 +21,7 @@ while [[ ${1:-} == --?* || ${1:-} == -h ]]; do
   case $name in
     --cmd) cmd=$2 ;;
     --augment) augment+=${augment:+ }$2 ;;
-    *) options+=("$(launcher_word "$name=$2")") ;;
+    *) options+=("$name=$2") ;;
   esac
   case $name=${2,,} in
     --num-jobs=*) num_jobs=$2 ;;
@@ -36,9 +33,8 @@ done
 (($# == 4)) || die "$usage"
 [[ $num_jobs =~ ^[1-9][0-9]*$ ]] || die "--num-jobs takes a positive integer, not '$num_jobs'"
 need_files "$1"
-dir=$4 arguments=()
-options+=("$(launcher_word "--augment=$augment")")
-for word; do arguments+=("$(launcher_word "$word")"); done
+dir=$4 arguments=("$@")
+options+=("--augment=$augment")
 
 # Shows the lines of a job's log, and keeps them: the launcher overwrites the logs themselves.
 show() { sed -u -n -e 's/^LOG ([^)]*) //p' -e 's/^WARNING ([^)]*) /warning: /p' | tee -a "$history"; }
@@ -65,7 +61,7 @@ run_and_follow() {
   (trap '' INT && tail --pid=$follower_life --sleep-interval=0.1 --lines=+1 -F "$1" 2>/dev/null | show) &
   follower=$!
   trap 'stop_following; say_stopped' EXIT
-  $cmd "${request[@]}" "$1" letter-train "${options[@]}" "${@:2}" "${arguments[@]}" || status=$?
+  submit "${request[@]}" "$1" letter-train "${options[@]}" "${@:2}" "${arguments[@]}" || status=$?
   stop_following
   return $status
 }
@@ -76,10 +72,10 @@ train_in_rounds() {
   trap say_stopped EXIT
   until [[ -f $dir/final.mdl ]]; do
     local launch=("${request[@]}" --mem "$(<"$dir/checkpoints/job_memory")")
-    $cmd "${launch[@]}" JOB=1:"$num_jobs" "$dir/log/train.JOB.log" \
+    submit "${launch[@]}" JOB=1:"$num_jobs" "$dir/log/train.JOB.log" \
       letter-train "${options[@]}" --part=job --job=JOB "${arguments[@]}"
     for ((job = 1; job <= num_jobs; job++)); do after_start "$dir/log/train.$job.log"; done | sed '/^WARNING/!d' | show
-    $cmd "${launch[@]}" "$dir/log/average.log" letter-train "${options[@]}" --part=average \
+    submit "${launch[@]}" "$dir/log/average.log" letter-train "${options[@]}" --part=average \
       --seconds-so-far=$((${EPOCHREALTIME/./} - begun))e-6 "${arguments[@]}"
     after_start "$dir/log/average.log" | show
   done
