@@ -68,3 +68,22 @@ every_binary_agrees() {
   "$JEBENA_KENLM/bin/build_binary" -r '1.arpa 2.arpa' probing 3.arpa lm.binary
   agrees lm.binary text
 }
+
+@test "other tools' ARPA files score as in KenLM" {
+  need_shared
+  # KenLM refuses unused_backoffs.arpa, which has a 4-gram without its history. We put that back.
+  for arpa in "$SHARED"/formats/arpa/{irstlm/*.gz,pocketsphinx/*.lm*,kaldi/{0.1k*,input*,missing_backoffs*}}; do
+    echo "$arpa"
+    # KenLM wants no preamble, and tabs around the words. The text is the n-grams, forwards and in reverse.
+    zcat -f "$arpa" | awk '/^.data/ { begun = 1 } !begun { next } /^.[0-9]-grams:/ { order = substr($0, 2, 1) + 0 }
+      /^.end/ { print ""; print; exit } !order || NF <= order { print; next }
+      { words = back = $2; for (i = 3; i <= order + 1; i++) { words = words " " $i; back = $i " " back }
+        print $1 "\t" words (NF > order + 1 ? "\t" $NF : "")
+        if (words !~ /<.*>/ && NR % step == 0) print words "\n" back >"text" }' \
+      step=$((1 + $(zcat -f "$arpa" | wc -l) / 2000)) >plain.arpa
+    "$JEBENA_KENLM/bin/build_binary" -p 20 plain.arpa lm.binary
+    "$JEBENA_KENLM/bin/query" -v word lm.binary <text | tr '\t' '\n' | awk 'NF == 3 { print $3 }' >theirs
+    score-ngram "$arpa" text ours
+    texts_near ours theirs 1e-4
+  done
+}
