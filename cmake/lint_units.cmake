@@ -19,6 +19,8 @@ foreach(index RANGE ${last})
   endif()
   separate_arguments(flags UNIX_COMMAND "${command}")
   list(FILTER flags INCLUDE REGEX "^-(D|I|W|std=)|^/.*/include(/|$)")
+  # clang does not know this one of GCC's.
+  list(REMOVE_ITEM flags -Wno-subobject-linkage)
   list(TRANSFORM flags REPLACE "^/" "-isystem/")
   string(REGEX MATCH "\\+\\+([0-9]+) " standard "${command}")
   set(standard ${CMAKE_MATCH_1})
