@@ -34,7 +34,7 @@ set -- "${arguments[@]}"
 start=$PWD
 . stages.sh
 decode_device=()
-case ${use_gpu:-optional} in
+case ${use_gpu:=optional} in
   true | yes | wait) decode_device=(--use-gpu "$use_gpu") ;;
   optional | false | no) ;;
   *) die "--use-gpu takes true, false, optional or wait, not '$use_gpu'" ;;
