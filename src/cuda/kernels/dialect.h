@@ -67,8 +67,8 @@ class DeviceArray {
   DeviceArray() = default;
   static constexpr DeviceArray AtAddress(T* address, int64_t size) { return {address, size}; }
   template <std::same_as<std::remove_const_t<T>> U>
-  constexpr DeviceArray(const DeviceArray<U>& other)
-      : DeviceArray(other.address(), other.size()) {}  // NOLINT
+  constexpr DeviceArray(const DeviceArray<U>& other)  // NOLINT
+      : DeviceArray(other.address(), other.size()) {}
 
   constexpr T* address() const { return address_; }
   constexpr int64_t size() const { return size_; }
