@@ -49,9 +49,13 @@ Network Tdnnf(const ChainShape& shape) {
   Network network = FromXconfig(text);
   network.ForEach<Affine>([&](const std::string& name, Affine& c) {
     c.learning_rate = 0.002F;
-    // The gradients of an output add up to 0, so one direction of its natural gradient starts from rounding
-    // errors, which two devices do not share. It is harmless only where all directions are kept.
-    if (name.starts_with("output")) c.rank_out = std::min(shape.pdfs - 1, Affine().rank_out);
+    if (!name.starts_with("output")) return;
+    // Where a first gradient lacks a direction, the natural gradient takes one from rounding errors, which
+    // two devices do not share. So the outputs do not start at zero, which would leave the layers below no
+    // gradient; and as their own gradients add up to 0, they keep all other directions.
+    Random random(1, name);
+    for (float& value : c.parameters.values()) value = 0.1 * random.Gaussian();
+    c.rank_out = std::min(shape.pdfs - 1, Affine().rank_out);
   });
   return network;
 }
@@ -217,9 +221,11 @@ std::unique_ptr<Training> StartDeepSpeech(Device& device, Size size) {
   text.replace(text.find("NFEAT"), 5, std::to_string(features));
   text.replace(text.find("NLABEL"), 6, std::to_string(model.alphabet.size()));
   model.network = FromXconfig(text);
+  // With the usual epsilon, Adam makes a full step of a gradient that is only a rounding error.
+  const StepOptions options{.descent = {.epsilon = 1e-4F}};
   return std::make_unique<LetterTraining>(
       device, size,
-      LetterTask{model, {}, 0.002, small ? 3 : 16, small ? 23 : 150, features, 4, {0.02, "s of audio"}});
+      LetterTask{model, options, 0.002, small ? 3 : 16, small ? 23 : 150, features, 4, {0.02, "s of audio"}});
 }
 
 std::unique_ptr<Training> StartWav2letter(Device& device, Size size) {
