@@ -12,16 +12,25 @@
 namespace jebena {
 namespace {
 
-// Leaves out quotations, and the words that are numbers, keys or paths.
-std::string PatternOf(std::string_view message) {
-  std::string pattern;
+// Has a star for each quotation, and for each word that is a number, a key or a path.
+std::vector<std::string> PatternOf(const std::string& program, std::string_view message) {
+  std::vector<std::string> pattern = {program};
   bool quoting = false;
   for (const std::string& word : SplitWords(message)) {
     const bool opens = !quoting && word.starts_with('\'');
-    if (!quoting && !opens && word.find_first_of("0123456789/_") == std::string::npos) pattern += " " + word;
+    if (!quoting) pattern.push_back(opens || word.find_first_of("0123456789/_") != word.npos ? "*" : word);
     quoting = (quoting || opens) && word.find('\'', opens ? 1 : 0) == std::string::npos;
   }
   return pattern;
+}
+
+// A key may look like any word, so one word of a whole sentence may differ.
+bool AreOfAKind(const std::vector<std::string>& a, const std::vector<std::string>& b) {
+  constexpr size_t kShortestSentence = 5;
+  if (a.size() != b.size() || a[0] != b[0] || a.size() < kShortestSentence) return false;
+  int differences = 0;
+  for (size_t i = 0; i < a.size(); ++i) differences += a[i] != b[i];
+  return differences <= 1;
 }
 
 double AmountFollowing(std::string_view lead, const std::string& line) {
@@ -58,7 +67,7 @@ void JobRecords::Add(const std::string& log) {
     const size_t name = line.find('(') + 1;
     const std::string program = line.substr(name, line.find_first_of("[:)", name) - name);
     const std::string message(MessageOf(line));
-    ++warnings.try_emplace(program + PatternOf(message), WarningKind{program, message, log})
+    ++warnings.try_emplace(PatternOf(program, message), WarningKind{program, message, log})
           .first->second.count;
   }
 }
@@ -73,7 +82,17 @@ std::vector<const JobRecord*> JobRecords::InState(JobRecord::State state) const 
 
 std::vector<WarningKind> JobRecords::Warnings() const {
   std::vector<WarningKind> kinds;
-  for (const auto& entry : warnings) kinds.push_back(entry.second);
+  std::vector<const std::vector<std::string>*> patterns;
+  for (const auto& [pattern, kind] : warnings) {
+    size_t i = 0;
+    while (i < kinds.size() && !AreOfAKind(*patterns[i], pattern)) ++i;
+    if (i < kinds.size()) {
+      kinds[i].count += kind.count;
+    } else {
+      kinds.push_back(kind);
+      patterns.push_back(&pattern);
+    }
+  }
   std::ranges::stable_sort(kinds, std::greater(), &WarningKind::count);
   return kinds;
 }

@@ -34,7 +34,7 @@ struct JobRecords {
   std::vector<WarningKind> Warnings() const;
 
   std::vector<JobRecord> jobs;
-  std::map<std::string, WarningKind> warnings;
+  std::map<std::vector<std::string>, WarningKind> warnings;  // By their words, less names and numbers.
 };
 
 // "exp/tri: align" for exp/tri/log/align.20.3.log.

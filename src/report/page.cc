@@ -173,7 +173,7 @@ Html TroublePart(const RunRecord& run) {
   if (!failed.empty())
     part += Html("<h2>Failed jobs <small>{} in all</small></h2>{}", failed.size(), failures);
   if (kinds.empty()) return part;
-  return part += Html("<h2>Warnings <small>the first of each kind; {} in all</small></h2><table>{}</table>",
+  return part += Html("<h2>Warnings <small>one of each kind; {} in all</small></h2><table>{}</table>",
                       kinds.size(), warnings);
 }
 

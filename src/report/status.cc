@@ -58,7 +58,7 @@ std::string FormatStatus(const RunRecord& run) {
     return fmt::format(", with status {}\n{}", job.status, ExplainFailure(job.log));
   });
   text += jobs("Jobs that were cut short", JobRecord::kInterrupted, [](const JobRecord&) { return "\n"; });
-  text += Section("Warnings, with the first of each kind", run.jobs.Warnings(), kMostWarnings,
+  text += Section("Warnings, with one of each kind", run.jobs.Warnings(), kMostWarnings,
                   [&](const WarningKind& kind) {
                     return fmt::format("  {:>5} {}: {}\n        {}\n", kind.count, kind.program,
                                        kind.first_message, run.Short(kind.first_log));

@@ -81,7 +81,9 @@ std::map<std::string, std::string> RunFiles() {
       {"exp/chain/log/train.0.2.log", job + "-0.25" + end},
       {"exp/chain/log/train.1.1.log", job + "-0.125 + -0.1 = -0.225" + end},
       {"exp/chain/log/train.2.1.log",
-       "# train\nWARNING (a[1]) Skipping 'u one' of 3\nWARNING (a[1]) Skipping 'two' of 41\nWARNING (a[1]) "
+       "# train\nWARNING (b[1]) No path for yes\nWARNING (b[1]) No path for no\n"
+       "WARNING (b[1]) No path for u-7\nWARNING (a[1]) Skipping 'u one' of 3\nWARNING (a[1]) Skipping 'two' "
+       "of 41\nWARNING (a[1]) "
        "Other\n"
        "ERROR (a[1]) 5 minibatches in a row were not finite\n# Ended (code 1) at noon, elapsed time 1 "
        "seconds\n"},
@@ -104,10 +106,11 @@ TEST(RunRecord, ReadsStagesCurvesAndJobs) {
   ASSERT_EQ(chain.trainings.size(), 1);
   const auto& points = chain.trainings[0].loss.points;
   EXPECT_TRUE(points.size() == 2 && points[0].value == 0.375 && points[1].value == 0.125);
-  EXPECT_THAT(FormatStatus(chain),
-              AllOf(HasSubstr("stopped in stage 15 (training)"), HasSubstr("exp/chain: iteration 2 of 3"),
-                    HasSubstr("Failed jobs (1)"), HasSubstr("2 a: Skipping 'u one'"), HasSubstr("1 a: Other"),
-                    HasSubstr("exp/chain diverges"), HasSubstr("75% of its time")));
+  EXPECT_THAT(
+      FormatStatus(chain),
+      AllOf(HasSubstr("stopped in stage 15 (training)"), HasSubstr("exp/chain: iteration 2 of 3"),
+            HasSubstr("Failed jobs (1)"), HasSubstr("2 a: Skipping 'u one'"), HasSubstr("1 a: Other"),
+            HasSubstr("3 b: No path for"), HasSubstr("exp/chain diverges"), HasSubstr("75% of its time")));
   EXPECT_THAT(FormatStatus(all), HasSubstr("update 20 of 90, 1h00m left\n    loss 1; a 2; b 3"));
   EXPECT_EQ(TrainingRecord::Read(folder / "exp/letters")->loss.points.size(), 2);
 }
