@@ -20,7 +20,7 @@ struct ArchiveSums {
   };
   // What a line of an index says.
   struct Place {
-    auto operator<=>(const Place&) const = default;
+    auto operator<=>(const Place&) const = default;  // NOLINT(modernize-use-nullptr)
     int64_t offset;
     uint64_t key_hash;
   };
