@@ -25,6 +25,7 @@ endif()
 add_compile_options(-Wall -Wextra -Wno-sign-compare -ffp-contract=off -fno-semantic-interposition
                     -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= $<$<BOOL:${JEBENA_WERROR}>:-Werror>)
 add_link_options(LINKER:--as-needed LINKER:--no-undefined)
+include(cmake/sanitizers.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

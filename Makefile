@@ -5,6 +5,7 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 DEMO_FLAGS ?=
 BENCH_FLAGS ?=
+FUZZ_FLAGS ?=
 PREFIX ?= /usr/local
 PEERS ?= $(or $(JEBENA_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jebena)/peers
 export JEBENA_BIN := $(abspath $(BUILD))/bin
@@ -13,7 +14,7 @@ export JEBENA_BIN := $(abspath $(BUILD))/bin
 configure = cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) --log-level=WARNING \
 	-DJEBENA_TESTS=$(1) $(CMAKE_FLAGS)
 
-.PHONY: help demo build programs install deb test test-peers lint docs bench gpu-check clean
+.PHONY: help demo build programs install deb test test-peers sanitize fuzz lint docs bench gpu-check clean
 .NOTPARALLEL:
 
 help:
@@ -24,6 +25,8 @@ help:
 	@echo "make build      Build the programs and the tests"
 	@echo "make test       Run the tests"
 	@echo "make test-peers Install Vosk, ONNX Runtime, kaldiio, Lhotse and TensorBoard, and run them on our files"
+	@echo "make sanitize   Run them under the address and undefined-behaviour sanitizers, in $(BUILD)-sanitize"
+	@echo "make fuzz       Fuzz each parser for ten minutes, in $(BUILD)-fuzz"
 	@echo "make lint       Check the layout and style of the C++ and the shell scripts"
 	@echo "make docs       Write docs/programs.md from the programs' --help"
 	@echo "make bench      Measure the speed of chain training"
@@ -60,6 +63,15 @@ test-peers: programs
 	@tools/install_packages.sh test
 	tools/install_peers.sh $(PEERS)
 	JEBENA_PEERS=$(PEERS) JEBENA_TORCH=$(PEERS) bats --print-output-on-failure tests/peers tests/interop/tensorboard.bats
+
+sanitize:
+	$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DJEBENA_SANITIZE=ON"
+
+fuzz: programs
+	@tools/install_packages.sh test fuzz
+	@CXX=clang++ cmake -S . -B $(BUILD)-fuzz -G Ninja --log-level=WARNING -DJEBENA_FUZZ=ON
+	@cmake --build $(BUILD)-fuzz --parallel $(JOBS) --target fuzz
+	tests/fuzz/run.sh --build $(BUILD)-fuzz $(FUZZ_FLAGS)
 
 lint:
 	@tools/install_packages.sh build test lint

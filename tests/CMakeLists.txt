@@ -35,3 +35,5 @@ add_executable(descent-probe interop/descent-probe.cc)
 target_link_libraries(descent-probe PRIVATE jebena_criteria)
 target_compile_options(descent-probe PRIVATE -O0)
 add_subdirectory(cuda)
+
+add_subdirectory(fuzz)

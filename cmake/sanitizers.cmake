@@ -1,0 +1,11 @@
+option(JEBENA_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(JEBENA_FUZZ "The same, with libFuzzer's coverage; needs clang" OFF)
+
+if(JEBENA_SANITIZE OR JEBENA_FUZZ)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+                      $<$<BOOL:${JEBENA_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  # The libraries find the sanitizers' runtime in the program.
+  add_link_options(-fsanitize=address,undefined LINKER:-z,undefs)
+endif()

@@ -1,0 +1,10 @@
+# Without JEBENA_FUZZ this is not built, but the linter still learns how it would be.
+add_executable(fuzz EXCLUDE_FROM_ALL targets.cc)
+target_link_libraries(fuzz PRIVATE jebena_chain jebena_data jebena_lm)
+if(JEBENA_FUZZ)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+  # No parser reaches these, and they take longest to compile.
+  foreach(target jebena_compute openfst_bridge)
+    target_compile_options(${target} PRIVATE -fno-sanitize=all -O0)
+  endforeach()
+endif()

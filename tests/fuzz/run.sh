@@ -1,0 +1,76 @@
+#!/usr/bin/env bash
+# Runs the fuzz targets one after another. "make fuzz" builds what this needs.
+set -euo pipefail
+. "$(dirname "${BASH_SOURCE[0]}")/../../utils/common.sh"
+. "$JEBENA_ROOT/tests/support/toy_corpus.bash"
+
+build=$JEBENA_ROOT/build-fuzz seconds=600
+usage="Usage: tests/fuzz/run.sh [--build DIR] [--seconds N] [TARGET...]
+Gives each target N seconds ($seconds). DIR/fuzzing keeps the inputs that reached new code, the logs and any findings."
+. parse_options.sh
+(($# > 0)) || set -- archive model egs arpa xconfig arch csv list
+fuzz=$(absolute "$build/tests/fuzz/fuzz")
+need_files "$fuzz"
+mkdir -p "$build/fuzzing"
+cd "$build/fuzzing"
+
+# Small valid files, written by the ordinary programs.
+make_seeds() {
+  local form method toy=exp
+  mkdir -p seeds/{archive,model,egs,arpa,xconfig,arch,csv,list,$toy}
+  cd seeds/$toy
+  make_toy_corpus 117
+  chain-est-phone-lm ark:phones - | chain-make-den-fst tree 0.trans_mdl - den.fst normalization.fst
+  gzip <lattices >lat.1.gz
+  echo 1 >num_jobs
+  cp 0.trans_mdl final.mdl
+  "$JEBENA_ROOT/steps/nnet3/chain/get_egs.sh" --frames-per-eg 12 . . . egs
+  printf '%s\n' 'input dim=2 name=input' 'relu-batchnorm-layer name=a dim=3 input=Append(-1,0)' \
+    'tdnnf-layer name=b dim=3 bottleneck-dim=2 time-stride=1' 'output-layer name=output dim=6' >../xconfig/tiny
+  nnet3-xconfig-to-configs --xconfig-file=../xconfig/tiny --config-dir=.
+  nnet3-init final.config - | nnet3-am-init 0.trans_mdl - nnet.mdl
+  for form in b:true t:false; do
+    subset-feats --n=1 scp:feats.scp "ark,${form%:*}:../archive/matrix.$form"
+    echo 'a [ 1 2 ]' | copy-vector ark:- "ark,${form%:*}:../archive/vector.$form"
+    echo 'a 1 2 3' | copy-int-vector ark:- "ark,${form%:*}:../archive/integers.$form"
+    echo 'a [ 1 0.5 ] [ 2 1 ]' | copy-post ark:- "ark,${form%:*}:../archive/posterior.$form"
+    head -n 4 lattices | lattice-copy ark:- "ark,${form%:*}:../archive/lattice.$form"
+    nnet3-chain-subset-egs --n=1 ark:egs/cegs.1.ark "ark,${form%:*}:../egs/one.$form"
+    nnet3-chain-subset-egs --n=2 ark:egs/cegs.1.ark ark:- | nnet3-chain-merge-egs --minibatch-size=2 ark:- "ark,${form%:*}:../egs/merged.$form"
+    gmm-copy --binary="${form#*:}" 0.trans_mdl "../model/gmm.$form"
+    copy-tree --binary="${form#*:}" tree "../model/tree.$form"
+    nnet3-am-copy --binary="${form#*:}" nnet.mdl "../model/nnet.$form"
+    nnet3-am-copy --binary="${form#*:}" --raw=true nnet.mdl "../model/raw.$form"
+  done
+  for method in 2 3 5; do copy-feats --compress --compression-method=$method ark:../archive/matrix.b:true ark:../archive/compressed.$method; done
+  printf 'a b c\nb a\n' | estimate-ngram - ../arpa/trigram
+  { printf 'a ' && arpa2fst --write-symbol-table=words.txt ../arpa/trigram -; } >../archive/fst
+  cd ..
+  cp --backup=numbered "$JEBENA_ROOT"/egs/*/conf/*.xconfig xconfig
+  cp "$JEBENA_ROOT"/egs/*/conf/*.arch arch
+  printf 'Title;;\r\nPath;Start;End;Text;Speaker\r\na.wav;0;1.5;"é ""b""\r\nc";x\r\n' | tee list/table >csv/table
+  printf 'a.wav,9,[noise] yes\n' | tee csv/bare | iconv -t utf-16 >csv/wide
+  echo 'a a.flac 1.5 yes' >list/wav2letter
+  echo '{"audio_filepath": "a.wav", "offset": 1, "duration": 2, "text": "yes", "speaker": 3}' >list/nemo
+  echo '{"start": 0, "supervisions": [{"id": "u", "start": 1, "duration": 2, "channel": 0, "text": "a"}], "recording":' \
+    '{"duration": 9, "sources": [{"type": "file", "channels": [0, 1], "source": "a.wav"}]}}' >list/lhotse
+  rm -rf $toy ./*/.*.sums
+}
+
+rm -rf seeds
+echo "Writing the seeds; the log is $PWD/seeds.log"
+trap 'die "cannot write the seeds: $(tail -n 1 seeds.log)"' ERR
+(make_seeds) &>seeds.log
+trap - ERR
+failed=()
+for target; do
+  mkdir -p "corpus/$target"
+  if "$fuzz" --target="$target" -max_total_time="$seconds" -timeout=20 -malloc_limit_mb=512 -max_len=16384 -close_fd_mask=2 \
+    -artifact_prefix="finding-$target-" "corpus/$target" "seeds/$target" </dev/null &>"$target.log"; then
+    say "$target: $(tail -n 1 "$target.log")"
+  else
+    say "$target: $(grep -m 1 -aE 'ERROR|runtime error' "$target.log"); see $PWD/$target.log"
+    failed+=("$target")
+  fi
+done
+((${#failed[@]} == 0)) || die "findings in ${failed[*]}"
