@@ -10,6 +10,7 @@ declare -A groups=(
   [lint]="clang-format clang-tidy shellcheck"
   [cluster]="slurmctld slurmd slurm-client iproute2"
   [bench]="time"
+  [fuzz]="clang libclang-rt-dev"
   [deb]="dpkg-dev file"
 )
 
