@@ -55,7 +55,7 @@ std::vector<TextLine> ReadLineTable(const std::string& file) {
     // A title, or the columns' names.
     if (lines.empty() && !names_an_image && reader.line_number() <= 2 && path.find('.') == path.npos)
       continue;
-    if (cells.size() > 2 || (cells.size() == 1 && !names_an_image))
+    if (cells.size() > 2 || !names_an_image)
       Fail("{}: expected an image's path, one tab and its text, but found {}", reader.Place(), Excerpt(row));
     const std::string text = cells.size() == 2 ? Unquoted(Trim(cells[1]), all_quoted) : "";
     const fs::path image = (folder / path).lexically_normal();
@@ -169,6 +169,8 @@ ImportedData ImportLines(const std::string& source, const LineCorpusOptions& opt
   if (!options.ids.empty()) KeepListed(options.ids, options.skip_err, lines);
   if (lines.empty())
     Fail("{} has no lines: no rows of a path and a text, no .gt.txt files and no lines.txt", source);
+  if (std::ranges::all_of(lines, [](const TextLine& line) { return Trim(line.text).empty(); }))
+    Fail("none of the {} lines of {} has any text", lines.size(), source);
   std::ranges::stable_sort(lines, {}, &TextLine::id);
   KeepPart(options.part, lines);
   ImportedData result;

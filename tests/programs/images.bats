@@ -68,6 +68,11 @@ features() { compute-image-feats "${@:2}" scp:- ark,t:- <<<"a $1"; }
   echo 'lines/dev0.png il a dit' >corpus/c.tsv
   run -1 import-images corpus/c.tsv spaces
   [[ $output == *'c.tsv, line 1: expected an image'*'one tab'* ]]
+  awk -F '\t' '{ print $2 "\t" $1 }' corpus/dev.tsv >corpus/c.tsv
+  run -1 import-images corpus/c.tsv swapped
+  cut -f 1 corpus/dev.tsv >corpus/c.tsv
+  run -1 import-images corpus/c.tsv no_text
+  [[ $output == *'has any text'* ]]
   printf 'lines/dev0.png\tnon\n' >>corpus/a.tsv
   run -1 import-images corpus/a.tsv twice
   [[ $output == *'a.tsv, line 4'*'two values'* ]]

@@ -41,6 +41,40 @@ double DeviationFrom(float centre, const Matrix& values) {
   return std::sqrt(squares / static_cast<double>(values.values().size()));
 }
 
+// The centre of the ink, after a change to an image of 41 by 21 with one dot, at (10, 4).
+std::pair<double, double> DotAfter(const std::string& specs, int occasion = 0) {
+  Matrix image(41, 21);
+  image(10, 4) = 1;
+  const Augmenter augmenter(specs, FeatureSettings::Of("image"));
+  image = augmenter.OfFeatures(image, OccasionNumber(occasion));
+  EXPECT_EQ(image.rows(), augmenter.Frames(41, OccasionNumber(occasion)));
+  EXPECT_LE(image.rows(), augmenter.MostFrames(41));
+  double ink = 0, across = 0, down = 0;
+  for (int x = 0; x < image.rows(); ++x) {
+    for (int y = 0; y < image.cols(); ++y) {
+      const double value = image(x, y);
+      ink += value, across += x * value, down += y * value;
+    }
+  }
+  return {across / ink, down / ink};
+}
+
+TEST(Augmentation, OfImagesMovesADotAsItSays) {
+  const auto at = [](double x, double y) {
+    return testing::Pair(testing::DoubleNear(x, 0.2), testing::DoubleNear(y, 0.2));
+  };
+  EXPECT_THAT(DotAfter("slant[shear=0.25]"), at(11.5, 4));
+  EXPECT_THAT(DotAfter("stretch[factor=2]"), at(20.25, 4));
+  EXPECT_THAT(DotAfter("zoom[factor=1.5,shift=0.1]"), at(10, 3.1));
+  EXPECT_EQ(DotAfter("slant stretch", 1), DotAfter("slant stretch", 1));
+  EXPECT_NE(DotAfter("slant stretch", 1), DotAfter("slant stretch", 2));
+  const Augmenter contrast("contrast[factor=2]", FeatureSettings::Of("image"));
+  EXPECT_EQ(contrast.OfFeatures(Matrix(2, 2, {0.375, 0.625, 0.125, 0.875}), OccasionNumber(0)),
+            Matrix(2, 2, {0.25, 0.75, 0, 1}));
+  EXPECT_REFUSED(DotAfter("reverb"), "not supported for images");
+  EXPECT_REFUSED(Augmenter("slant", {}), "'slant' is not supported");
+}
+
 TEST(Augmentation, OverlayAddsNoiseAtItsRatio) {
   const ScratchFolder folder;
   WriteObject(folder / "hum.wav", AudioOfSignal(Tone(3000, 800, 20000, 8000), 8000));

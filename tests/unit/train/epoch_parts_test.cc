@@ -35,6 +35,34 @@ TEST(Batches, EveryEpochHoldsEveryUtteranceOnce) {
   }
 }
 
+TEST(Batches, OfImagesStayWithinTheirPixelsAndAreAsManyEachEpoch) {
+  Random random(1, "pixels");
+  std::vector<int> pixels(200);
+  for (int& size : pixels) size = random.Between(10, 1200);
+  const BatchOptions options{.batch_size = 10, .batch_pixels = 1000, .bucket_batches = 2, .sorted_epochs = 1};
+  for (int epoch = 0; epoch < 4; ++epoch) {
+    const auto batches = EpochBatches(pixels, options, 0, epoch);
+    EXPECT_EQ(batches.size(), EpochBatches(pixels, options, 0, 0).size());
+    std::set<int> seen;
+    for (const Members& batch : batches) {
+      for (const int member : batch) EXPECT_TRUE(batch.size() == 1 || pixels[member] * batch.size() <= 1000);
+      seen.insert(batch.begin(), batch.end());
+    }
+    EXPECT_EQ(seen.size(), pixels.size());
+    EXPECT_LT(batches.size(), 170);
+  }
+}
+
+TEST(Rates, ByEpochHoldUntilTheNext) {
+  RateOptions options{.learning_rate = 0.5, .rates_by_epoch = "4:0.1, 2:0.25"};
+  for (const auto& [epoch, share] : {std::pair{0, 1.0}, {1, 0.5}, {2, 0.5}, {3, 0.2}, {90, 0.2}})
+    EXPECT_DOUBLE_EQ(RateShare(options, epoch, 7, 100), share);
+  for (const char* bad : {"3", "0:1", "2:-1", "2:x", "2:1,2:3"}) {
+    options.rates_by_epoch = bad;
+    EXPECT_REFUSED(RatesByEpoch(options), "--rates-by-epoch takes");
+  }
+}
+
 TEST(Batches, HoldLikeLengthsInNewCompanyAndOrderEachEpoch) {
   std::vector<int> frames(400);
   std::iota(frames.begin(), frames.end(), 1);
