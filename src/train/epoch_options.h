@@ -37,7 +37,7 @@ struct RateOptions {
   void Register(Options& options);
 
   double learning_rate = 0.001;
-  std::string rates_by_epoch;
+  std::string rates_by_epoch = {};
   double transition_rate = 0.006;
   int warmup_updates = 0;
   std::string decay = "constant";
