@@ -40,7 +40,7 @@ flat_start_options=(
   --feat.cmvn-opts "--norm-means=false"
   --chain.leaky-hmm-coefficient 0.1 --chain.l2-regularize 0.0
   --chain.apply-deriv-weights false --chain.lm-opts "--num-extra-lm-states=200"
-  --trainer.max-param-change 2.0 --trainer.num-epochs 10 --trainer.frames-per-iter 250000
+  --trainer.max-param-change 2.0 --trainer.num-epochs 5 --trainer.frames-per-iter 250000
   --trainer.optimization.num-jobs-initial 1 --trainer.optimization.num-jobs-final 1
   --trainer.optimization.initial-effective-lrate 0.003 --trainer.optimization.final-effective-lrate 0.0003
   --trainer.num-chunk-per-minibatch "150=32/300=16/600=8" --egs.opts "--num-utts-subset 60"

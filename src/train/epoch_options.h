@@ -15,9 +15,9 @@ struct BatchOptions {
   void Register(Options& options);
 
   int batch_size = 16;
-  int batch_pixels = 0;
   int bucket_batches = 8;
   int sorted_epochs = 0;
+  int batch_pixels = 0;
 };
 
 // What one update does with a batch.
@@ -37,7 +37,6 @@ struct RateOptions {
   void Register(Options& options);
 
   double learning_rate = 0.001;
-  std::string rates_by_epoch = {};
   double transition_rate = 0.006;
   int warmup_updates = 0;
   std::string decay = "constant";
@@ -45,6 +44,7 @@ struct RateOptions {
   int decay_updates = 0;
   double decay_factor = 1;
   double final_rate = 0;
+  std::string rates_by_epoch = {};
 };
 
 // What follows from the results on the dev data.

@@ -39,7 +39,7 @@ TEST(Batches, OfImagesStayWithinTheirPixelsAndAreAsManyEachEpoch) {
   Random random(1, "pixels");
   std::vector<int> pixels(200);
   for (int& size : pixels) size = random.Between(10, 1200);
-  const BatchOptions options{.batch_size = 10, .batch_pixels = 1000, .bucket_batches = 2, .sorted_epochs = 1};
+  const BatchOptions options{.batch_size = 10, .bucket_batches = 2, .sorted_epochs = 1, .batch_pixels = 1000};
   for (int epoch = 0; epoch < 4; ++epoch) {
     const auto batches = EpochBatches(pixels, options, 0, epoch);
     EXPECT_EQ(batches.size(), EpochBatches(pixels, options, 0, 0).size());
