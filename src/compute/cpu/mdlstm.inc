@@ -40,6 +40,19 @@ struct PixelState {
 
 HWY_INLINE Vec TanhBySigmoid(Vec x) { return hn::MulSub(Sigmoid(hn::Add(x, x)), Splat(2), Splat(1)); }
 
+// A diagonal's rows lie far apart, and the state is too large for the cache, so each pixel's cells fetch what
+// a pixel of a later diagonal will need.
+HWY_INLINE void PrefetchPixel(const MdlstmSweep& s, int place) {
+  if (place >= s.state.rows()) return;
+  const auto fetch = [](std::span<const float> row) JEBENA_BODY {
+    for (size_t col = 0; col < row.size(); col += kLineFloats) __builtin_prefetch(&row[col], 0, 2);
+    __builtin_prefetch(&row.back(), 0, 2);
+  };
+  fetch(s.state.Row(place));
+  fetch(s.x.Row(s.rows[place]));
+  if (!s.dy.empty()) fetch(s.dy.Row(s.rows[place]));
+}
+
 // [x 1 h(above) h(before)].
 HWY_INLINE void GatherInputs(const MdlstmSweep& s, int place, float* inputs) {
   CopyRow(s.x.RowData(s.rows[place]), s.x.cols(), inputs);
@@ -71,7 +84,10 @@ void SweepMdlstm(const MdlstmSweep& s) {
     for (int i = 0; i < count; ++i) GatherInputs(s, first + i, s.inputs.RowData(i));
     MultiplyByWeights(s.inputs.Rows(0, count), s.panels,
                       s.state.Rows(first, count).Cols(0, MdlstmPass::kGates * s.dim));
-    for (int i = 0; i < count; ++i) MdlstmCells(s, first + i);
+    for (int i = 0; i < count; ++i) {
+      PrefetchPixel(s, first + count + i);
+      MdlstmCells(s, first + i);
+    }
     for (int i = 0; i < count; ++i) MdlstmOutputs(s, first + i);
   }
 }
@@ -130,11 +146,6 @@ HWY_INLINE void ZeroRows(MatrixView rows) {
   std::memset(rows.data(), 0, sizeof(float) * rows.rows() * rows.stride());
 }
 
-// The state was written long ago, and is read backwards.
-HWY_INLINE void PrefetchState(const MdlstmSweep& s, int place) {
-  for (int col = 0; col < s.state.cols(); col += kLineFloats) __builtin_prefetch(&s.state(place, col), 0, 2);
-}
-
 void SweepMdlstmBackward(const MdlstmSweep& s) {
   const int carry_rows = s.carries.rows() / 2;
   Carries now{s.carries.Rows(0, carry_rows), 0}, earlier{s.carries.Rows(carry_rows, carry_rows), 0};
@@ -147,7 +158,7 @@ void SweepMdlstmBackward(const MdlstmSweep& s) {
     earlier.first = previous.first;
     ZeroRows(earlier.rows.Rows(0, previous.count));
     for (int i = 0; i < count; ++i) {
-      PrefetchState(s, ahead + i);
+      PrefetchPixel(s, ahead + i);
       MdlstmCellsBackward(s, first + i, now.rows.RowData(i), earlier, s.gates.RowData(held + i));
       GatherInputs(s, first + i, s.inputs.RowData(held + i));
     }
