@@ -125,7 +125,7 @@ class NetworkTranslation {
   }
 
   Shape AddMdlstm(const std::string& name, double dropout, JsonFields& fields) {
-    config_.xconfig.push_back(fmt::format("mdlstm-layer name={} dim={} input-gain=3 channel-dropout={} batch-norm={}",
+    config_.xconfig.push_back(fmt::format("mdlstm-layer name={} dim={} channel-dropout={} batch-norm={}",
                                           name, fields.Take<int>("n_out", {}), dropout,
                                           fields.Take<bool>("batch_norm", false)));
     const auto collapse = fields.Take<std::string>("collapse_output", "false");

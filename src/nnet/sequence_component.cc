@@ -136,15 +136,12 @@ void InitParameters(ConfigLine& line, Lstm& c, Random random) {
     c.parameters(r, c.input_dim) = r / c.dim == 1 ? forget_bias : 0;
 }
 
-// Glorot's range, for each of W, U and V by itself. Half-open gates and the mean of four directions then pass
-// on about a tenth of a signal. Without norms between the layers, `input-gain` makes up for that: it is the
-// deviation of W x for inputs of deviation 1.
+// Glorot's range, for each of W, U and V by itself.
 void InitParameters(ConfigLine& line, Mdlstm& c, Random random) {
   const auto range = [&](int inputs) {
     return std::sqrt(6 / static_cast<float>(inputs + MdlstmPass::kGates * c.dim));
   };
-  const std::optional<float> gain = line.Take<float>("input-gain");
-  FillUniform(c.parameters.Cols(0, c.input_dim), gain ? *gain * std::sqrt(3 / static_cast<float>(c.input_dim)) : range(c.input_dim), random);
+  FillUniform(c.parameters.Cols(0, c.input_dim), range(c.input_dim), random);
   FillUniform(c.parameters.Cols(c.input_dim + 1, 2 * c.dim), range(c.dim), random);
   const float forget_bias = line.Take<float>("forget-bias").value_or(1);
   for (int r = 0; r < c.parameters.rows(); ++r)

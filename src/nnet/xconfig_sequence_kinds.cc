@@ -118,7 +118,7 @@ void AddChannelDropout(Layer& layer) {
 void ExpandMdlstm(Layer& layer) {
   AddChannelDropout(layer);
   const Mdlstm c{layer.cursor.dim, layer.Dim("dim"), {}};
-  AddComponent(layer, ".mdlstm", Mdlstm::kType, c.dim, ConfigOptions(c) + " " + layer.Pass({"forget-bias", "input-gain"}));
+  AddComponent(layer, ".mdlstm", Mdlstm::kType, c.dim, ConfigOptions(c) + " " + layer.Pass({"forget-bias"}));
   AddNormAndDropout(layer);
 }
 
@@ -171,7 +171,7 @@ constexpr LayerKind kSequenceLayerKinds[] = {
     {"image-pool-layer",
      "kernel stride= padding=0 height-kernel height-stride= height-padding=0 average=false",
      ExpandImagePooling},
-    {"mdlstm-layer", "dim channel-dropout=0 forget-bias=1 input-gain=" JEBENA_NORM_OPTIONS, ExpandMdlstm},
+    {"mdlstm-layer", "dim channel-dropout=0 forget-bias=1" JEBENA_NORM_OPTIONS, ExpandMdlstm},
     {"height-sum-layer", "channel-dropout=0" JEBENA_NORM_OPTIONS, ExpandHeightSum},
     {"band-mask-layer", "frequency-width=0 frequency-masks=0 time-width=0 time-share=1 time-masks=0",
      ExpandBandMask},
