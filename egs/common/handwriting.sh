@@ -28,8 +28,8 @@ if [[ $network == *.xconfig ]]; then
     --warmup-updates=200 --decay=cosine --max-grad-norm=10 --onorm=target --sqnorm=true --max-to-keep=2)
 else
   init_options=(--returnn="$network")
-  options=$(plainly returnn-options "$network")
-  mapfile -t train_options <<<"$options"
+  from_config=$(plainly returnn-options "$network")
+  mapfile -t train_options <<<"$from_config"
 fi
 init_inputs=(data/local/alphabet.txt "$network")
 init_options+=(--alphabet=data/local/alphabet.txt --height="$height" --pad="$pad" --invert="$invert")

@@ -3,6 +3,7 @@
 
 load ../support/common
 
+# shellcheck disable=SC2016  # The backquotes are Markdown's.
 promised() { sed -n '/^## Programs/,/^## /p' "$ROOT/docs/kaldi.md" | grep '^|' | grep -o '`[a-z0-9-]*`' | tr -d '`' | sort; }
 
 @test "each promised program is built, and is run in a test against Kaldi" {

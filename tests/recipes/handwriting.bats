@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The handwriting recipes, on a script of three letters.
+# shellcheck disable=SC2030,SC2031  # Each test has its own $small.
 load ../support/common
 
 setup_file() { python3 "$ROOT/tests/support/lines.py" corpus "$BATS_FILE_TMPDIR/my línes"; }
