@@ -30,7 +30,7 @@ class JsonFields {
     const Json value = Take(key);
     if (value.is_null() && !otherwise) Fail("\"{}\" is missing", key);
     if (value.is_null()) return *otherwise;
-    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    std::string text = value.is_string() ? value.get<std::string>() : value.dump();
     if constexpr (std::is_same_v<T, std::string>) {
       return text;
     } else if constexpr (std::is_same_v<T, bool>) {
