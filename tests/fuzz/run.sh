@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
-# Runs the fuzz targets one after another. "make fuzz" builds what this needs.
+# Runs the fuzz targets. "make fuzz" builds what this needs.
 set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/../../utils/common.sh"
 . "$JEBENA_ROOT/tests/support/toy_corpus.bash"
 
-build=$JEBENA_ROOT/build-fuzz seconds=600
-usage="Usage: tests/fuzz/run.sh [--build DIR] [--seconds N] [TARGET...]
-Gives each target N seconds ($seconds). DIR/fuzzing keeps the inputs that reached new code, the logs and any findings."
+build=$JEBENA_ROOT/build-fuzz seconds=600 jobs=1
+usage="Usage: tests/fuzz/run.sh [--build DIR] [--seconds N] [--jobs J] [TARGET...]
+Gives each target N seconds ($seconds), and runs J of them at a time ($jobs). DIR/fuzzing keeps the inputs that reached
+new code, the logs and any findings."
 . parse_options.sh
+((seconds >= 1 && jobs >= 1)) || die "--seconds and --jobs must be at least 1"
 (($# > 0)) || set -- archive model egs arpa xconfig arch csv list
 fuzz=$(absolute "$build/tests/fuzz/fuzz")
 need_files "$fuzz"
@@ -57,20 +59,25 @@ make_seeds() {
   rm -rf $toy ./*/.*.sums
 }
 
+# try_target TARGET: a line about it. The target has a folder of its own, as the importers look around their input.
+try_target() {
+  local log=$PWD/$1.log
+  mkdir -p "corpus/$1" "work/$1"
+  if env -C "work/$1" "$fuzz" --target="$1" -max_total_time="$seconds" -timeout=20 -malloc_limit_mb=512 -max_len=16384 \
+    -close_fd_mask=2 -artifact_prefix="$PWD/finding-$1-" "$PWD/corpus/$1" "$PWD/seeds/$1" </dev/null &>"$log"; then
+    say "$1: $(tail -n 1 "$log")"
+  else
+    say "$1: $(grep -m 1 -aE 'ERROR|runtime error' "$log" || tail -n 1 "$log"); see $log"
+    return 1
+  fi
+}
+
 rm -rf seeds
 echo "Writing the seeds; the log is $PWD/seeds.log"
 trap 'die "cannot write the seeds: $(tail -n 1 seeds.log)"' ERR
 (make_seeds) &>seeds.log
 trap - ERR
-failed=()
-for target; do
-  mkdir -p "corpus/$target"
-  if "$fuzz" --target="$target" -max_total_time="$seconds" -timeout=20 -malloc_limit_mb=512 -max_len=16384 -close_fd_mask=2 \
-    -artifact_prefix="finding-$target-" "corpus/$target" "seeds/$target" </dev/null &>"$target.log"; then
-    say "$target: $(tail -n 1 "$target.log")"
-  else
-    say "$target: $(grep -m 1 -aE 'ERROR|runtime error' "$target.log"); see $PWD/$target.log"
-    failed+=("$target")
-  fi
-done
-((${#failed[@]} == 0)) || die "findings in ${failed[*]}"
+export -f try_target say
+export fuzz seconds
+# shellcheck disable=SC2016
+printf '%s\n' "$@" | xargs -P "$jobs" -n 1 bash -c 'try_target "$1"' "$0" || die "not every target passed"
