@@ -25,7 +25,6 @@ feature_dir=$(absolute "${3:-$data/data}")
 name=$(basename "$(absolute "$data")")
 
 need_files "$data/wav.scp" ${!settings:+"${!settings}"}
-[[ $feature_dir != *,* ]] || die "a table specifier cannot hold the comma in $feature_dir"
 options=(${!settings:+"--config=${!settings}"})
 parts=$log_dir/split_${kind}_$name
 if [[ -f $data/segments ]]; then options+=("--segments=$parts/JOB/segments"); fi

@@ -1,5 +1,6 @@
 // Reading a table from its first entry to its last.
 #include <condition_variable>
+#include <filesystem>
 #include <mutex>
 #include <optional>
 #include <sstream>
@@ -7,6 +8,7 @@
 
 #include "base/lines.h"
 #include "base/log.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "table/checksums.h"
 #include "table/script.h"
@@ -71,6 +73,47 @@ class ArchiveSource : public EntrySource {
   ErasedCodec codec_;
   bool permissive_;
   bool ended_ = false;
+};
+
+// The files of "cat a.ark b*.ark |", as the shell spells them, if any has sums. For another command, none.
+std::vector<std::string> ArchivesOfCat(const std::string& name) {
+  if (!name.starts_with("cat ") || !name.ends_with('|')) return {};
+  const std::vector<std::string> stages = PipelineStages(name.substr(0, name.size() - 1));
+  if (stages.size() != 1 || name.find_first_of("`<>") != name.npos || name.find("$(") != name.npos) return {};
+  std::vector<std::string> files;
+  std::istringstream words(ReadFile(R"(printf '%s\0')" + name.substr(3)));
+  for (std::string word; std::getline(words, word, '\0');) files.push_back(word);
+  const auto is_plain = [](const std::string& file) {
+    std::error_code absent;
+    return std::filesystem::is_regular_file(file, absent) && !file.starts_with('-') && Trim(file) == file &&
+           file.find_first_of("|:") == file.npos;
+  };
+  const auto has_sums = [](const std::string& file) { return SumsChecker::For(file) != nullptr; };
+  if (!std::ranges::all_of(files, is_plain) || std::ranges::none_of(files, has_sums)) return {};
+  return files;
+}
+
+// Does the work of cat, so that each archive is checked against its sums.
+class JoinedSource : public EntrySource {
+ public:
+  JoinedSource(ReadSpecifier specifier, std::vector<std::string> files, const ErasedCodec& codec)
+      : specifier_(std::move(specifier)), files_(std::move(files)), codec_(codec) {}
+
+  ErasedValue Next(std::string& key) override {
+    while (true) {
+      if (ErasedValue value = archive_ ? archive_->Next(key) : nullptr) return value;
+      if (next_ == files_.size()) return nullptr;
+      specifier_.file = files_[next_++];
+      archive_.emplace(specifier_, codec_);
+    }
+  }
+
+ private:
+  ReadSpecifier specifier_;
+  std::vector<std::string> files_;
+  ErasedCodec codec_;
+  size_t next_ = 0;
+  std::optional<ArchiveSource> archive_;
 };
 
 // Transcripts and the like, which people write: a key and its words on each line.
@@ -188,6 +231,8 @@ std::unique_ptr<EntrySource> OpenSequential(const std::string& specifier, const 
     source = std::make_unique<ScriptSource>(parsed, codec);
   } else if (codec.framing == Framing::kTextOnly) {
     source = std::make_unique<TextSource>(parsed, codec);
+  } else if (std::vector<std::string> files = ArchivesOfCat(parsed.file); !files.empty()) {
+    source = std::make_unique<JoinedSource>(parsed, std::move(files), codec);
   } else {
     source = std::make_unique<ArchiveSource>(parsed, codec);
   }

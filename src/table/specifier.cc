@@ -70,7 +70,9 @@ WriteSpecifier WriteSpecifier::Parse(const std::string& text) {
   specifier.permissive = parts.Take("p");
   parts.RefuseLeftovers(text);
   if (has_archive && has_script) {
-    const size_t comma = parts.rest.find(',');
+    // The usual ending tells the dividing comma from those in the names of folders.
+    const size_t ending = parts.rest.find(".ark,");
+    const size_t comma = parts.rest.find(',', ending == std::string::npos ? 0 : ending);
     if (script_first || comma == std::string::npos || comma == 0 || comma + 1 == parts.rest.size()) {
       Fail("'{}': an archive with an index is written ark,scp:ARCHIVE,INDEX", text);
     }

@@ -64,6 +64,24 @@ TEST_F(Checksums, MessagesGiveTheCountsTheKeyAndTheMend) {
   EXPECT_EQ(Keys(archive_), "abc");
 }
 
+TEST_F(Checksums, ArchivesThatCatJoinsAreChecked) {
+  const std::string second = folder_ / "n (2).ark", joined = "ark:cat " + folder_ / "*.ark |";
+  Write("abc", archive_);
+  Write("de", "ark:" + second);
+  folder_.Put("empty.ark", "");
+  folder_.Put("text.ark", "f [ 1 ]\n");
+  EXPECT_EQ(Keys(joined), "abcdef");
+  EXPECT_EQ(Keys("ark:cat '" + second + "' " + path_ + "|"), "deabc");
+  EXPECT_REFUSED(Keys("ark:cat " + path_ + " " + folder_ / "absent |"), "status 1");
+  // Pieces that end inside an entry are still cat's to join.
+  const std::string bytes = ReadFile(second);
+  EXPECT_EQ(Keys("ark:cat " + folder_.Put("1", bytes.substr(0, 9)) + " " + folder_.Put("2", bytes.substr(9)) +
+                 " |"),
+            "de");
+  WriteFile(second, bytes.substr(0, bytes.size() / 2));
+  EXPECT_REFUSED(Keys(joined), "n (2).ark: the archive is cut short: it has 1 of its 2 entries");
+}
+
 TEST_F(Checksums, AnOldIndexIsStale) {
   // In another order, with other keys, at other offsets, and shorter.
   for (const auto& [keys, rows] : {std::pair("cba", 4), {"xyz", 4}, {"abc", 5}, {"a", 4}}) {

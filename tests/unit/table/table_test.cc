@@ -125,6 +125,12 @@ TEST(Specifiers, MistakesAreRefused) {
   EXPECT_FALSE(IsSpecifier("exp/ark:12"));
 }
 
+TEST(Specifiers, FoldersMayHoldCommas) {
+  const WriteSpecifier both = WriteSpecifier::Parse("ark,scp:a,b/c.ark,a,b/c.scp");
+  EXPECT_EQ(both.archive + " " + both.script, "a,b/c.ark a,b/c.scp");
+  EXPECT_EQ(WriteSpecifier::Parse("ark,scp:feats,| cut -f 1,2").archive, "feats");
+}
+
 template <class T>
 void ExpectRoundTrip(const T& value) {
   for (const bool binary : {true, false}) EXPECT_EQ(Decoded<T>(Encoded(value, binary), binary), value);
