@@ -46,8 +46,11 @@ if ! $list_stages; then
   if [[ $launcher == */* && -x $launcher && $launcher != utils/* ]]; then cmd=$(absolute "$launcher")${cmd#"$launcher"}; fi
   cmd=${cmd#utils/}
   command -v "${cmd%% *}" >/dev/null || die "--cmd: there is no program '$launcher'"
-  mkdir -p "$work/$records"
   work=$(absolute "$work")
+  if [[ $work$(realpath --canonicalize-missing -- "$work") == *@(JOB|$'\n')* ]]; then
+    die "--work: the path $work, or where it leads, holds a line end or JOB, which stands for a job's number"
+  fi
+  mkdir -p "$work/$records"
   cd "$work" || exit
   . lock.sh
   lock_folder "$work" "$records/lock"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -72,6 +73,20 @@ bool TakePromiseOfPlainWords() {
   return promised;
 }
 
+// In "ark:/home/JOBS/feats.JOB.ark", the job's number would also go into the name of a folder that exists.
+void RefuseFolderNamedAs(const std::string& variable, const std::string& word) {
+  for (size_t at = word.find(variable); at != word.npos; at = word.find(variable, at + 1)) {
+    const size_t end = word.find('/', at);
+    for (size_t begin = 0; begin <= at; ++begin) {
+      if (begin > 0 && std::string_view(" :,='").find(word[begin - 1]) == word.npos) continue;
+      const std::string folder = word.substr(begin, end - begin);
+      if (std::error_code absent; std::filesystem::is_directory(folder, absent)) {
+        Fail("the path {} holds {}, which stands for a job's number; rename that folder", folder, variable);
+      }
+    }
+  }
+}
+
 std::string PlainCommandLine(std::vector<std::string> words) {
   for (std::string& word : words) {
     if (word != "|" && word != ">" && word != "&&") word = ShellQuote(word);
@@ -122,7 +137,10 @@ JobRequest JobRequest::Parse(const std::vector<std::string>& words) {
   if (words.end() - word < 2) Fail("expected a log file and a command; --help shows how");
   request.log = *word;
   const std::vector<std::string> command(word + 1, words.end());
-  request.command = TakePromiseOfPlainWords() ? PlainCommandLine(command) : JobCommandLine(command);
+  const bool plain = TakePromiseOfPlainWords();
+  request.command = plain ? PlainCommandLine(command) : JobCommandLine(command);
+  for (; plain && !request.variable.empty() && word != words.end(); ++word)
+    RefuseFolderNamedAs(request.variable, *word);
   if (request.size() > 1 && request.log.find(request.variable) == std::string::npos) {
     Fail("the jobs would share the log {}; put {} in its name", request.log, request.variable);
   }

@@ -74,7 +74,7 @@ stages_run() { tiny "$@" | sed -n '/up to date/d; s/^== Stage \([0-9]*\).*/\1/p'
 
 @test "impossible requests are refused" {
   tiny_recipe
-  for bad in '--stage l' '--stage 4' '--stage 2' '--stage 3 --stop-stage 2' '--nj 0' '--cmd nothing.pl' extra; do
+  for bad in '--stage l' '--stage 4' '--stage 2' '--stage 3 --stop-stage 2' '--nj 0' '--cmd nothing.pl' '--work JOBS/a' extra; do
     read -ra words <<<"$bad"
     run -1 tiny "${words[@]}"
   done
