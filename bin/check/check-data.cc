@@ -7,9 +7,9 @@ int main(int argc, char** argv) {
   const char* usage =
       "Lists every problem of a corpus, measures it, and says what so much data can support.\n"
       "Usage: check-data [options] <data> [<test-data>...]\n"
-      "Each is a data directory or anything else that import-data-dir reads: a CSV or TSV file, a manifest, "
-      "or a\n"
-      "folder. The status is 1 if there is an error, and 0 if there are only warnings.";
+      "Each is a data directory or anything else that import-data-dir or import-images reads: a CSV or TSV\n"
+      "file, a manifest, or a folder. The status is 1 if there is an error, and 0 if there are only "
+      "warnings.";
   return RunProgram(argc, argv, usage, [](Options& options) {
     CheckOptions check_options;
     check_options.Register(options);

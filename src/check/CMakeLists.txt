@@ -1,1 +1,1 @@
-jebena_library(check USES data feat lm)
+jebena_library(check USES data feat image lm)

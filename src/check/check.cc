@@ -8,6 +8,7 @@
 #include "base/unicode.h"
 #include "check/remarks.h"
 #include "data/dictionary.h"
+#include "image/line_corpus.h"
 #include "lm/arpa.h"
 #include "lm/unknown_words.h"
 
@@ -35,6 +36,40 @@ IdSet WordsOfLexicon(const std::string& name) {
   return words;
 }
 
+// The parts of a corpus of line images, as egs/handwriting takes them. None for any other source.
+std::vector<std::string> SetsOfLines(const std::string& source) {
+  try {
+    if (!HoldsLineImages(source)) return {};
+  } catch (const Error&) {
+    return {};  // The importer of speech meets the same fault, and lists it.
+  }
+  for (const char* ending : {".tsv", ""}) {
+    std::vector<std::string> parts;
+    for (const char* name : {"train", "dev", "test"}) {
+      const std::string part = fmt::format("{}/{}{}", source, name, ending);
+      if (!FileExists(part) && parts.empty()) break;
+      if (FileExists(part)) parts.push_back(part);
+    }
+    if (!parts.empty()) return parts;
+  }
+  return {source};
+}
+
+ImportedData ImportSetOfLines(const std::string& source) {
+  ImportedData set;
+  try {
+    if (!FileExists(source + "/images.scp")) return ImportLines(source, {});
+    if (!FileExists(source + "/text")) Fail("{}/text is missing", source);
+    set.origins = ReadOrigins(source);
+    set.data = DataDir::Read(source);
+    for (const auto& [id, speaker] : set.data.utt2spk())
+      set.origins.emplace(id, fmt::format("{}, line '{}'", source, id));
+  } catch (const Error& error) {
+    set.problems.emplace_back(error.what());
+  }
+  return set;
+}
+
 class Checker {
  public:
   explicit Checker(const CheckOptions& options) : options_(options), pool_(options.num_threads) {}
@@ -59,7 +94,9 @@ class Checker {
       DescribeSet(set.survey, set.imported.origins, rate_, set.remarks);
       if (&set.survey != &train) CompareSets(train, set.survey, set.imported.origins, set.remarks);
     }
-    if (!train.usable.empty()) JudgeAmount(train.seconds, options_.parameters, sets_[0].remarks);
+    if (train.usable.empty() || train.of_images) return;
+    JudgeAmount(train.seconds, options_.parameters, sets_[0].remarks,
+                train.seconds < kLeastSecondsOfSpeech ? MeasureTheRest() : OtherSpeech());
   }
 
   void CountUnknownWords(const std::string& file, IdSet (*read)(const std::string&)) {
@@ -131,6 +168,17 @@ class Checker {
   }
 
  private:
+  OtherSpeech MeasureTheRest() {
+    std::vector<const DataDir*> sets;
+    double test_seconds = 0;
+    for (const CheckedSet& set : sets_) {
+      if (set.imported.data.Has("wav.scp")) sets.push_back(&set.imported.data);
+      if (&set != sets_.data()) test_seconds += set.survey.seconds;
+    }
+    const UnusedAudio unused(sets, pool_);
+    return {test_seconds, unused.seconds, unused.count};
+  }
+
   const CheckOptions& options_;
   ThreadPool pool_;
   std::vector<CheckedSet> sets_;
@@ -159,6 +207,9 @@ void CheckOptions::Register(Options& options) {
 CheckResult CheckData(const std::vector<std::string>& sources, const CheckOptions& options) {
   Checker checker(options);
   for (const std::string& source : sources) {
+    const std::vector<std::string> lines = SetsOfLines(source);
+    for (const std::string& set : lines) checker.AddSet(set, ImportSetOfLines(set));
+    if (!lines.empty()) continue;
     ImportedCorpus corpus = ImportCorpus(source, options.import);
     checker.AddSet(source, std::move(corpus.train));
     if (corpus.test.size() > 0 || !corpus.test.problems.empty())

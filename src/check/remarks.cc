@@ -59,6 +59,43 @@ void DescribeAudio(const Survey& set, Remarks& remarks) {
                         "sample rates: " + Join(rates, ", ")});
 }
 
+void DescribeImages(const Survey& set, Remarks& remarks) {
+  const auto range = [&](int SurveyedUtterance::*side) {
+    std::vector<int> sizes;
+    for (const SurveyedUtterance& line : set.usable) sizes.push_back(line.*side);
+    std::ranges::sort(sizes);
+    return fmt::format("{} to {} pixels, median {}", sizes.front(), sizes.back(), sizes[sizes.size() / 2]);
+  };
+  remarks.facts.insert(remarks.facts.end(), {fmt::format("lines: {}", set.usable.size()),
+                                             "widths: " + range(&SurveyedUtterance::width),
+                                             "heights: " + range(&SurveyedUtterance::height)});
+}
+
+std::string MediumOf(const Survey& set) { return set.of_images ? "image" : "audio"; }
+
+std::string Amount(double seconds) {
+  return seconds < 3600 ? fmt::format("{:.3g} minutes", seconds / 60)
+                        : fmt::format("{:.1f} hours", seconds / 3600);
+}
+
+// People know their corpus by its whole size, so the warning begins with that where it too is small.
+std::string TooLittle(double seconds, const OtherSpeech& other) {
+  const auto of = [](double some) {
+    return Amount(some) + " of speech is too little for a recogniser of free speech";
+  };
+  std::vector<std::string> rest;
+  if (other.test_seconds > 0) rest.push_back(Amount(other.test_seconds) + " for testing");
+  if (other.unused_seconds > 0) {
+    rest.push_back(fmt::format("{} in {} recordings of the same folders that no set uses",
+                               Amount(other.unused_seconds), other.unused_recordings));
+  }
+  if (rest.empty()) return of(seconds);
+  const double whole = seconds + other.test_seconds + other.unused_seconds;
+  if (whole >= kLeastSecondsOfSpeech) return fmt::format("{} (beside {})", of(seconds), Join(rest, ", and "));
+  return fmt::format("{}, and only {} are for training (beside {})", of(whole), Amount(seconds),
+                     Join(rest, ", and "));
+}
+
 int64_t Total(const Counts& counts) {
   int64_t total = 0;
   for (const auto& [name, count] : counts) total += count;
@@ -70,7 +107,7 @@ int64_t Total(const Counts& counts) {
 void DescribeSet(const Survey& set, const KeyedLines& origins, int rate, Remarks& remarks) {
   constexpr double kLongSeconds = 60;
   if (set.usable.empty()) return;
-  DescribeAudio(set, remarks);
+  set.of_images ? DescribeImages(set, remarks) : DescribeAudio(set, remarks);
   remarks.facts.push_back(fmt::format("words: {}, of {} kinds", Total(set.words), set.words.size()));
   remarks.facts.push_back(fmt::format("characters ({}): {}", set.letters.size(), ListLetters(set.letters)));
 
@@ -78,6 +115,16 @@ void DescribeSet(const Survey& set, const KeyedLines& origins, int rate, Remarks
     if (const std::string those = Those(set, origins, test); !those.empty())
       remarks.warnings.push_back(those + " " + what);
   };
+  warn("have no words", [](const SurveyedUtterance& one) { return one.text.empty(); });
+  std::unordered_set<uint64_t> identities;
+  std::unordered_set<const SurveyedUtterance*> repeats;
+  for (const SurveyedUtterance& one : set.usable) {
+    if (!identities.insert(one.identity).second) repeats.insert(&one);
+  }
+  warn("repeat the " + MediumOf(set) + " of another",
+       [&](const SurveyedUtterance& one) { return repeats.contains(&one); });
+  if (set.of_images) return;
+
   warn(fmt::format("are below {} Hz; they will be upsampled, and their highest bands are empty", rate),
        [&](const SurveyedUtterance& one) { return one.rate < rate; });
   warn("have several channels, which will be mixed", [](const SurveyedUtterance& one) { return one.mixed; });
@@ -86,13 +133,6 @@ void DescribeSet(const Survey& set, const KeyedLines& origins, int rate, Remarks
   warn(
       "have digits, which do not show how they are said; write numbers out",
       [](const SurveyedUtterance& one) { return one.text.find_first_of("0123456789") != std::string::npos; });
-  warn("have no words", [](const SurveyedUtterance& one) { return one.text.empty(); });
-  std::unordered_set<uint64_t> identities;
-  std::unordered_set<const SurveyedUtterance*> repeats;
-  for (const SurveyedUtterance& one : set.usable) {
-    if (!identities.insert(one.identity).second) repeats.insert(&one);
-  }
-  warn("repeat the audio of another", [&](const SurveyedUtterance& one) { return repeats.contains(&one); });
 
   IdSet spoken;
   for (const auto& [word, count] : set.words) spoken.insert(SpokenFormWithTags(word));
@@ -117,11 +157,11 @@ void CompareSets(const Survey& train, const Survey& test, const KeyedLines& test
   const auto same_sentence = [&](const SurveyedUtterance& one) { return sentences.contains(one.text); };
   const auto count = [&](UtteranceTest is) { return std::ranges::count_if(test.usable, is); };
   remarks.facts.push_back(
-      fmt::format("overlap with training: {} utterances by audio, {} by speaker, {} by transcript",
-                  count(same_audio), count(same_speaker), count(same_sentence)));
+      fmt::format("overlap with training: {} utterances by {}, {} by speaker, {} by transcript",
+                  count(same_audio), MediumOf(test), count(same_speaker), count(same_sentence)));
   if (count(same_audio) > 0)
-    remarks.warnings.push_back(Those(test, test_origins, same_audio) +
-                               " have audio that is also trained on, which flatters the score");
+    remarks.warnings.push_back(Those(test, test_origins, same_audio) + " have their " + MediumOf(test) +
+                               " in the training set too, which flatters the score");
   if (count(same_speaker) > 0)
     remarks.warnings.push_back(Those(test, test_origins, same_speaker) +
                                " are by speakers of the training set; new voices will score worse");
@@ -136,13 +176,11 @@ void CompareSets(const Survey& train, const Survey& test, const KeyedLines& test
     remarks.warnings.push_back("the training text lacks these characters: " + ListLetters(letters));
 }
 
-void JudgeAmount(double seconds, double parameters, Remarks& remarks) {
+void JudgeAmount(double seconds, double parameters, Remarks& remarks, const OtherSpeech& other) {
   // Rules of thumb. DeepSpeech's released model has under 15 parameters a second, and on three hours over
   // 4000.
-  constexpr double kLeastSeconds = 3600, kMostParametersPerSecond = 1000, kDeepSpeechParameters = 47e6;
+  constexpr double kMostParametersPerSecond = 1000, kDeepSpeechParameters = 47e6;
   const double most = kMostParametersPerSecond * seconds;
-  const std::string amount = seconds < kLeastSeconds ? fmt::format("{:.3g} minutes", seconds / 60)
-                                                     : fmt::format("{:.1f} hours", seconds / 3600);
   remarks.facts.push_back(
       fmt::format("supports: a network of at most {:.3g} million parameters{}", most / 1e6,
                   most < kDeepSpeechParameters ? "; use egs/custom, and not DeepSpeech's 47 million" : ""));
@@ -151,14 +189,13 @@ void JudgeAmount(double seconds, double parameters, Remarks& remarks) {
         fmt::format("{} of speech is too little for a network of {:.3g} million parameters, which would "
                     "learn it by heart. Use "
                     "egs/custom, whose chain model is sized to the data, or fine-tune a trained model",
-                    amount, parameters / 1e6));
+                    Amount(seconds), parameters / 1e6));
   }
-  if (seconds < kLeastSeconds) {
+  if (seconds < kLeastSecondsOfSpeech) {
     remarks.warnings.push_back(
-        fmt::format("{} of speech is too little for a recogniser of free speech. Unless the vocabulary is a "
-                    "few hundred words, "
-                    "expect many of them wrong; gather some hours, from many speakers",
-                    amount));
+        TooLittle(seconds, other) +
+        ". Unless the vocabulary is a few hundred words, expect many of them wrong; gather "
+        "some hours, from many speakers");
   }
 }
 

@@ -1,15 +1,18 @@
 #include "check/survey.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <mutex>
 
 #include "base/error.h"
 #include "base/progress.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "data/import_rows.h"
 #include "data/sentences.h"
 #include "feat/audio_shape.h"
 #include "feat/perturbation.h"
+#include "image/image.h"
 
 namespace jebena {
 namespace {
@@ -23,32 +26,45 @@ struct Recording {
   AudioShape shape;
   uint64_t identity = 0;
   bool silent = false;
+  int width = 0, height = 0;  // Of an image, which has no other shape.
 };
 
-Recording Listen(const std::string& place, bool headers_only) {
-  const std::hash<std::string_view> hash;
-  if (const auto shape = headers_only ? ReadAudioShape(place) : std::nullopt)
-    return {"", *shape, hash(place)};
-  try {
-    const Audio audio = LoadAudio(place);
-    const std::span<const float> samples = audio.samples.values();
-    return {"",
-            {audio.rate, audio.samples.rows(), audio.Seconds()},
-            hash({reinterpret_cast<const char*>(samples.data()), samples.size_bytes()}),
-            std::ranges::all_of(samples, [&](float sample) { return sample == samples[0]; })};
-  } catch (const Error& error) {
-    return {error.what(), {}};
-  }
+uint64_t IdentityOf(std::span<const float> values) {
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
 }
 
-std::map<std::string, Recording> ListenToAll(const KeyedLines& places, bool headers_only, ThreadPool& pool) {
+bool IsConstant(std::span<const float> values) {
+  return std::ranges::all_of(values, [&](float value) { return value == values[0]; });
+}
+
+Recording Listen(const std::string& place, bool headers_only) {
+  if (const auto shape = headers_only ? ReadAudioShape(place) : std::nullopt)
+    return {"", *shape, std::hash<std::string>()(place)};
+  const Audio audio = LoadAudio(place);
+  const std::span<const float> samples = audio.samples.values();
+  return {"", {audio.rate, audio.samples.rows(), audio.Seconds()}, IdentityOf(samples), IsConstant(samples)};
+}
+
+Recording LookAt(const std::string& place) {
+  const Image image = LoadImage(place);
+  const std::span<const float> pixels = image.pixels.values();
+  return {"", {}, IdentityOf(pixels), IsConstant(pixels), image.width(), image.height()};
+}
+
+std::map<std::string, Recording> OpenAll(const KeyedLines& places, bool images, bool headers_only,
+                                         ThreadPool& pool) {
   std::map<std::string, Recording> recordings;
   std::vector<std::pair<const std::string*, Recording*>> tasks;
   for (const auto& [id, place] : places) tasks.emplace_back(&place, &recordings[id]);
-  Progress progress("recordings", std::ssize(tasks));
+  Progress progress(images ? "images" : "recordings", std::ssize(tasks));
   std::mutex mutex;
   pool.Run(static_cast<int>(tasks.size()), [&](int task, int) {
-    *tasks[task].second = Listen(*tasks[task].first, headers_only);
+    const auto [place, recording] = tasks[task];
+    try {
+      *recording = images ? LookAt(*place) : Listen(*place, headers_only);
+    } catch (const Error& error) {
+      recording->fault = error.what();
+    }
     const std::lock_guard lock(mutex);
     progress.Advance();
   });
@@ -73,8 +89,16 @@ void CutToSegment(const std::vector<std::string>& fields, int channels, Surveyed
 SurveyedUtterance Measure(const DataDir& data, const std::string& id, const Recording& recording) {
   if (!recording.fault.empty()) Fail("{}", recording.fault);
   const AudioShape& shape = recording.shape;
-  SurveyedUtterance utterance{id,         data.files.at("text").at(id), data.utt2spk().at(id), shape.seconds,
-                              shape.rate, shape.channels > 1,           recording.identity};
+  SurveyedUtterance utterance{id,
+                              data.files.at("text").at(id),
+                              data.utt2spk().at(id),
+                              shape.seconds,
+                              shape.rate,
+                              shape.channels > 1,
+                              recording.identity,
+                              recording.width,
+                              recording.height};
+  if (utterance.width > 0) return utterance;
   if (data.Has("segments"))
     CutToSegment(SplitWords(data.files.at("segments").at(id)), shape.channels, utterance);
   if (utterance.seconds < kFrameSeconds)
@@ -85,6 +109,7 @@ SurveyedUtterance Measure(const DataDir& data, const std::string& id, const Reco
 // Empty if it is fit.
 std::string WhyUnfit(const SurveyedUtterance& utterance, bool silent) {
   if (utterance.text.empty()) return "the transcript is empty";
+  if (utterance.width > 0) return silent ? "the image is blank: all its pixels are the same" : "";
   if (silent) return "the audio is silent: all its samples are the same";
   int64_t letters = 0;
   for (const std::string& word : SplitWords(utterance.text))
@@ -99,8 +124,9 @@ std::string WhyUnfit(const SurveyedUtterance& utterance, bool silent) {
 Survey::Survey(const ImportedData& set, bool for_training, bool headers_only, ThreadPool& pool) {
   if (set.size() == 0) return;
   const DataDir& data = set.data;
+  of_images = data.Has("images.scp");
   const std::map<std::string, Recording> recordings =
-      ListenToAll(data.files.at("wav.scp"), headers_only, pool);
+      OpenAll(data.files.at(of_images ? "images.scp" : "wav.scp"), of_images, headers_only, pool);
   for (const auto& [id, speaker] : data.utt2spk()) {
     const Recording& recording = recordings.at(data.IdOf(id, KeyKind::kRecording));
     try {
@@ -124,6 +150,35 @@ Survey::Survey(const ImportedData& set, bool for_training, bool headers_only, Th
     if (IsTag(word)) continue;
     for (const std::string& letter : WholeLetters(word)) letters[letter] += count;
   }
+}
+
+UnusedAudio::UnusedAudio(const std::vector<const DataDir*>& sets, ThreadPool& pool) {
+  namespace fs = std::filesystem;
+  // By their stems, so that a copy in another format does not count.
+  std::map<fs::path, IdSet> seen;
+  std::error_code failure;
+  for (const DataDir* data : sets) {
+    for (const auto& [id, place] : data->files.at("wav.scp")) {
+      if (fs::is_regular_file(place, failure))
+        seen[fs::canonical(fs::absolute(place).parent_path())].insert(fs::path(place).stem());
+    }
+  }
+  std::vector<std::string> unused;
+  for (auto& [folder, stems] : seen) {
+    for (const fs::path& path : fs::directory_iterator(folder, failure)) {
+      if (imports::HasAudioEnding(path) && fs::is_regular_file(path, failure) &&
+          stems.insert(path.stem()).second)
+        unused.push_back(path);
+    }
+  }
+  std::ranges::sort(unused);
+  count = std::ssize(unused);
+  constexpr int64_t kMostMeasured = 500;
+  const int64_t measured = std::min(count, kMostMeasured);
+  KeyedLines sample;
+  for (int64_t i = 0; i < measured; ++i) sample[std::to_string(i)] = unused[i * count / measured];
+  for (const auto& [number, recording] : OpenAll(sample, false, true, pool))
+    seconds += recording.shape.seconds * static_cast<double>(count) / static_cast<double>(measured);
 }
 
 }  // namespace jebena

@@ -1,4 +1,4 @@
-// One pass over a set's audio and text, which measures it and finds what cannot be used.
+// One pass over a set's audio or images and its text, which measures it and finds what cannot be used.
 #pragma once
 
 #include <cstdint>
@@ -17,8 +17,9 @@ struct SurveyedUtterance {
   std::string id, text, speaker;
   double seconds = 0;
   int rate = 0;
-  bool mixed = false;     // From several channels.
-  uint64_t identity = 0;  // The same for the same samples, or with headers only, for the same file.
+  bool mixed = false;         // From several channels.
+  uint64_t identity = 0;      // The same for the same samples, or with headers only, for the same file.
+  int width = 0, height = 0;  // Of a line's image.
 };
 
 struct Survey {
@@ -34,6 +35,15 @@ struct Survey {
   double seconds = 0;
   Counts words, letters;
   std::map<int, double> seconds_by_rate;
+  bool of_images = false;
+};
+
+// The recordings that lie in the folders of the sets' own, and that none of the sets uses.
+struct UnusedAudio {
+  UnusedAudio(const std::vector<const DataDir*>& sets, ThreadPool& pool);
+
+  int64_t count = 0;
+  double seconds = 0;  // Of very many, an estimate from a sample.
 };
 
 }  // namespace jebena

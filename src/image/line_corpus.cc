@@ -7,6 +7,7 @@
 #include "base/lines.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "data/import_rows.h"
 #include "data/sentences.h"
 
 namespace jebena {
@@ -183,6 +184,28 @@ ImportedData ImportLines(const std::string& source, const LineCorpusOptions& opt
     result.origins.emplace(line.id, line.origin);
   }
   return result;
+}
+
+bool HoldsLineImages(const std::string& source) {
+  std::error_code failure;
+  if (fs::is_regular_file(source, failure)) {
+    // The first two may be a title and a header.
+    LineReader reader(source);
+    for (std::string row; reader.Next(row) && reader.line_number() <= 3;) {
+      if (HasImageEnding(Unquoted(Trim(Split(row, "\t")[0]), true))) return true;
+    }
+    return false;
+  }
+  if (FileExists(source + "/images.scp")) return true;
+  if (FileExists(source + "/wav.scp")) return false;
+  if (FileExists(source + "/train.tsv")) return HoldsLineImages(source + "/train.tsv");
+  if (FileExists(source + "/lines.txt") || FileExists(source + "/ascii/lines.txt"))
+    return FileExists(source + "/lines");
+  for (fs::recursive_directory_iterator file(source, failure), end; file != end; file.increment(failure)) {
+    if (imports::HasAudioEnding(file->path())) return false;
+    if (file->path().string().ends_with(".gt.txt")) return true;
+  }
+  return false;
 }
 
 }  // namespace jebena

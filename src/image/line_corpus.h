@@ -18,5 +18,7 @@ struct LineCorpusOptions {
 
 // The source is a file of paths and transcripts, a folder of images with .gt.txt files, or IAM's folder.
 ImportedData ImportLines(const std::string& source, const LineCorpusOptions& options);
+// Whether the source is one of those or a data directory of images, as far as its beginning shows.
+bool HoldsLineImages(const std::string& source);
 
 }  // namespace jebena

@@ -23,11 +23,29 @@ sound_corpus() {
     '1 at 8000 Hz, 1 at 16000 Hz, 1 at 44100 Hz' 'characters (5): o 3, n 2, y 2, ɛ 2, 7 (U+0037) 1' \
     '(train.csv, line 4) are below 16000 Hz' '(train.csv, line 3) have several channels' 'line 4) have digits' \
     '1 utterances by audio, 1 by speaker, 1 by transcript' 'training text lacks: 33.3%' 'lacks these characters: g 1' \
-    'too little for a network of 47 million parameters' 'Use egs/custom' '0.1 minutes of speech is too little'; do
+    'too little for a network of 47 million parameters' 'Use egs/custom' '0.15 minutes of speech is too little' \
+    'only 0.1 minutes are for training (beside 0.05 minutes for testing)'; do
     [[ $output == *"$fact"* ]]
   done
   run -0 check-data --headers-only train.csv
-  [[ $output == *'(6s)'*'1 at 8000 Hz, 1 at 16000 Hz, 1 at 44100 Hz'* ]]
+  [[ $output == *'(6s)'*'1 at 8000 Hz, 1 at 16000 Hz, 1 at 44100 Hz'*'0.05 minutes in 2 recordings'*'no set uses'* ]]
+}
+
+@test "lines of handwriting are checked in the same way" {
+  python3 "$ROOT/tests/support/lines.py" corpus corpus
+  cp corpus/lines/{train7,test0}.png
+  run -0 check-data corpus
+  [[ $output == *'train.tsv (training)'*'lines: 40'*'widths: 48 to 112 pixels'*'characters (3)'*'dev.tsv (test)'* ]]
+  [[ $output == *'(corpus/test.tsv, line 1) have their image in the training set'* && $output != *speech* ]]
+  truncate -s 60 corpus/lines/train2.png
+  rm corpus/lines/train4.png
+  import-images corpus/train.tsv data
+  for source in corpus/train.tsv data; do
+    run -1 check-data "$source"
+    [[ $output == *'line 3: '*'cut short'*'line 5: '*'No such file'*'lines: 38'*'has 2 errors'* ]]
+  done
+  check-data --skip-bad --write-usable=usable data
+  [[ $(wc -l <usable/images.scp) == 38 ]]
 }
 
 @test "one pass lists every problem with its row, and --skip-bad writes the rest" {

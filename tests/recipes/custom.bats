@@ -6,7 +6,7 @@ load ../support/toy_librispeech
 
 @test "a spreadsheet of 53 recordings gives a model, its scores and the wrong transcript, in any folder" {
   make_toy_librispeech train test
-  corpus='my "córpus" $x (1)' work='it'\''s $HOME & (2)'
+  corpus='my "córpus", $x (JOB)' work='it'\''s $HOME, & (2)'
   mv LibriSpeech "$corpus"
   # One of its letters is two characters, and the text has capitals and punctuation.
   for file in "$corpus"/*/*/*/*.{flac,ogg}; do
@@ -38,6 +38,6 @@ load ../support/toy_librispeech
 @test "a release of Common Voice is taken as it lies" {
   need_shared
   run -0 "$ROOT/egs/custom/run.sh" --corpus "$SHARED/corpora/common-voice-twi" --work work --stop-stage 3
-  [[ $output == *'205 utterances'*'too little'*'20 utterances'* ]]
+  [[ $output == *'205 utterances'*'19.5 minutes of speech is too little'*'only 13.2 minutes'*'47 recordings'* ]]
   grep -qx 'ɛnyɛ ɛ n y ɛ' work/data/local/dict/lexicon.txt
 }
