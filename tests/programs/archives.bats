@@ -70,6 +70,14 @@ matrices() { seq "$1" | sed 's/.*/key& [ & 2 3 ]/'; }
   [[ $(<folder/out) == old ]]
 }
 
+@test "a FIFO is written through" {
+  mkfifo out
+  timeout 20 cat out >seen 3>&- &
+  matrices 3 | copy-feats ark:- ark:out
+  wait $!
+  [[ -p out && $(feat-to-len ark:seen) == 3 ]]
+}
+
 @test "one archive can be both the input and the output" {
   matrices 20000 | copy-feats ark:- ark:both
   cp both before

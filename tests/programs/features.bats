@@ -67,6 +67,33 @@ same_features() { texts_near <(copy-feats "$1" ark,t:-) <(copy-feats "$2" ark,t:
   [[ $(xargs <data/utt2num_frames) == 'u1 98 u2 98 u3 98' ]]
 }
 
+@test "speech on one side of a stereo file is mixed in, unless a channel is chosen" {
+  sweep mono.wav
+  sox -D mono.wav right.wav remix 0 1
+  sox -D mono.wav -e float half.wav vol 0.5
+  features() { compute-fbank-feats --dither=0 "${@:2}" scp:- ark:- <<<"a $1"; }
+  features right.wav 2>log | cmp - <(features half.wav)
+  grep -q 'channels mixed.*: 1' log
+  features right.wav --channel=1 | cmp - <(features mono.wav)
+}
+
+@test "a data directory gives the same files however it was saved, in any locale" {
+  sweep a.wav
+  mkdir clean saved
+  printf '%s a.wav\n' U3 u-2 u1 é >clean/wav.scp
+  printf '%s café noir\n' U3 u-2 u1 é >clean/text
+  make_mfcc.sh --nj 2 clean
+  tac clean/wav.scp | sed '1s/^/\xef\xbb\xbf/; s/ /\t/; s/$/\r\n/' >saved/wav.scp
+  tac clean/text | head -c -1 | iconv -f utf-8 -t utf-16 >saved/text
+  # The second is not installed, as often after ssh.
+  for locale in C.UTF-8 tr_TR.ISO-8859-9; do
+    cp -r saved "$locale"
+    env LC_ALL=$locale make_mfcc.sh --nj 2 "$locale"
+    for file in wav.scp text utt2spk utt2num_frames; do cmp {clean,"$locale"}/$file; done
+    copy-feats "scp:$locale/feats.scp" ark:- | cmp - <(copy-feats scp:clean/feats.scp ark:-)
+  done
+}
+
 @test "one pass names every bad file, and --skip-bad drops them with their causes" {
   corpus data
   : >empty.wav
@@ -104,16 +131,25 @@ same_features() { texts_near <(copy-feats "$1" ark,t:-) <(copy-feats "$2" ark,t:
   [[ $output == *u4*'line 4'*'lasts 1.000 s'* ]]
 }
 
-@test "features and statistics do not depend on --nj, or on spaces and accents in paths" {
+@test "features and statistics do not depend on --nj, or on spaces, commas and accents in paths" {
   for nj in 1 3; do
-    corpus "josé's data $nj"
-    make_mfcc.sh --nj "$nj" "josé's data $nj"
-    compute_cmvn_stats.sh "josé's data $nj"
-    copy-feats "scp:josé's data $nj/feats.scp" "ark:$nj.feats"
-    copy-matrix "scp:josé's data $nj/cmvn.scp" "ark:$nj.cmvn"
+    corpus "josé's data, $nj"
+    make_mfcc.sh --nj "$nj" "josé's data, $nj"
+    compute_cmvn_stats.sh "josé's data, $nj"
+    copy-feats "scp:josé's data, $nj/feats.scp" "ark:$nj.feats"
+    copy-matrix "scp:josé's data, $nj/cmvn.scp" "ark:$nj.cmvn"
   done
   cmp 1.feats 3.feats
   cmp 1.cmvn 3.cmvn
+}
+
+@test "a folder with JOB in its name is refused" {
+  corpus 'my JOBS/data'
+  run -1 make_mfcc.sh --nj 2 'my JOBS/data'
+  [[ $output == *'the path my JOBS holds JOB'* ]]
+  cd 'my JOBS'
+  run -1 make_mfcc.sh --nj 2 data
+  [[ $output == *'/my JOBS holds JOB'* && ! -e '../my 1S' ]]
 }
 
 @test "perturbed audio is the same in process, through a shell and after a command" {

@@ -34,7 +34,8 @@ TEST(Lines, WordsLoseWhatPastingAdded) {
 
 TEST(Lines, FaultsNameTheirPlace) {
   const ScratchFolder folder;
-  EXPECT_REFUSED(LinesOf(folder.Put("text", "a\n\ncaf\xe9\n")), "text, line 3: this is not UTF-8");
+  EXPECT_REFUSED(LinesOf(folder.Put("text", "a\n\ncaf\xe9\n")),
+                 "text, line 3: this is not UTF-8 text (it may be Latin-1");
   EXPECT_REFUSED(ForEachLine(folder.Put("text", "\nb\n"), [](const std::string&) { Fail("no"); }),
                  "line 2: no");
   EXPECT_REFUSED(LinesOf(folder.Put("cut.gz", ReadFile("seq 5000 | gzip |").substr(0, 2000))), "cut short");
