@@ -9,3 +9,14 @@ if(JEBENA_SANITIZE OR JEBENA_FUZZ)
   # The libraries find the sanitizers' runtime in the program.
   add_link_options(-fsanitize=address,undefined LINKER:-z,undefs)
 endif()
+
+# Optimising instrumented code is slow, and these spend little of the tests' time.
+function(jebena_leave_unoptimised)
+  foreach(name IN LISTS ARGN)
+    target_compile_options(${name} PRIVATE -O0)
+  endforeach()
+endfunction()
+if(JEBENA_SANITIZE)
+  cmake_language(DEFER CALL jebena_leave_unoptimised openfst_bridge jebena_bundle jebena_chain jebena_check jebena_doctor
+    jebena_graph jebena_hmm jebena_image jebena_letter_search jebena_lm jebena_nnet jebena_report jebena_train)
+endif()
