@@ -5,17 +5,13 @@
 #include <limits>
 #include <utility>
 
+#include "base/path_sums.h"
 #include "decoder/lattice_ops.h"
 
 namespace jebena {
 namespace {
 
 constexpr double kNoMass = -std::numeric_limits<double>::infinity();
-
-double LogSum(double a, double b) {
-  const auto [low, high] = std::minmax(a, b);
-  return low == kNoMass ? high : high + std::log1p(std::exp(low - high));
-}
 
 // The arcs that can be reached, in topological order. A final cost is an arc to one more state.
 struct TimedArcs {
@@ -56,19 +52,20 @@ struct TimedArcs {
 LatticePosterior FramePosteriors(CompactLattice lattice) {
   const TimedArcs timed(lattice);
   if (timed.arcs.empty()) return {{}, kNoMass};
-  std::vector<double> forward(lattice.num_states() + 1, kNoMass), backward = forward;
-  forward[lattice.start] = backward.back() = 0;
-  const auto cost_of = [](const TimedArcs::Arc& arc) { return double{arc.cost->graph} + arc.cost->acoustic; };
-  for (const auto& arc : timed.arcs)
-    forward[arc.to] = LogSum(forward[arc.to], forward[arc.from] - cost_of(arc));
-  LatticePosterior result{Posterior(timed.frames), forward.back()};
+  std::vector<double> alpha(lattice.num_states() + 1), beta(alpha.size(), kNoMass);
+  beta.back() = 0;
+  const auto log_weight = [](const TimedArcs::Arc& arc) {
+    return -(double{arc.cost->graph} + arc.cost->acoustic);
+  };
+  const AcyclicPathSums sums(std::span(timed.arcs), log_weight, lattice.start, alpha, beta);
+  sums.Forward();
+  sums.Backward();
+  LatticePosterior result{Posterior(timed.frames), sums.LogTotal()};
   if (result.log_likelihood == kNoMass) return result;
   if (!std::isfinite(result.log_likelihood)) Fail("the lattice has a cost that is not a number");
 
   for (auto arc = timed.arcs.rbegin(); arc != timed.arcs.rend(); ++arc) {
-    const double rest = backward[arc->to] - cost_of(*arc);
-    backward[arc->from] = LogSum(backward[arc->from], rest);
-    const auto weight = static_cast<float>(std::exp(forward[arc->from] + rest - result.log_likelihood));
+    const auto weight = static_cast<float>(std::exp(sums.LogPosterior(*arc)));
     if (weight == 0) continue;
     int t = arc->first_frame;
     for (const int id : *arc->transitions) {

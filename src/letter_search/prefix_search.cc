@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "base/path_sums.h"
 #include "base/random.h"
 
 namespace jebena {
@@ -12,11 +13,6 @@ namespace {
 
 // Paths this far below the last place in a full beam are not followed; nearer ones may add up to a place.
 constexpr float kMarginOfSums = 1;
-
-float LogSum(float a, float b) {
-  const float gap = std::abs(a - b);
-  return std::max(a, b) + (gap < 16 ? std::log1p(std::exp(-gap)) : 0);
-}
 
 }  // namespace
 
@@ -186,7 +182,7 @@ void PrefixSearch::Offer(const Hypothesis& hypothesis) {
   if (place == next_.size()) {
     next_.push_back(hypothesis);
   } else {
-    next_[place].score = LogSum(next_[place].score, hypothesis.score);
+    next_[place].score = LogAdd(next_[place].score, hypothesis.score);
   }
 }
 

@@ -1,18 +1,10 @@
 // Sums over paths on the CPU.
 #include <numeric>
 
+#include "base/path_sums.h"
 #include "compute/cpu/cpu_device.h"
 
 namespace jebena {
-namespace {
-
-double LogAdd(double a, double b) {
-  constexpr double kNegligible = -30;
-  if (a < b) std::swap(a, b);
-  return b == -INFINITY || b - a < kNegligible ? a : a + std::log1p(std::exp(b - a));
-}
-
-}  // namespace
 
 void CpuDevice::Denominator(const DenominatorGraph& graph, float leak, int sequences, ConstMatrixView scores,
                             float scale, MatrixView gradient, double* log_probability) {
@@ -46,29 +38,16 @@ void CpuDevice::ForwardBackward(const Trellis& trellis, ConstMatrixView scores, 
                                 double* log_probability) {
   const size_t states = trellis.final_log_weights.size();
   JEBENA_CHECK(states > 0 && posteriors.size() == trellis.arcs.size());
-  const std::span<double> both = HostScratch(2 * states), alpha = both.first(states),
-                          beta = both.last(states);
-  const auto weight = [&](const Trellis::Arc& arc) {
+  const std::span<double> both = HostScratch(2 * states), beta = both.last(states);
+  std::ranges::copy(trellis.final_log_weights, beta.begin());
+  const auto log_weight = [&](const Trellis::Arc& arc) {
     return double{arc.log_weight} + scores(arc.row, arc.col);
   };
-  Run(2, [&](int direction, int) {
-    if (direction == 0) {
-      std::ranges::fill(alpha, -INFINITY);
-      alpha[0] = 0;
-      for (const auto& arc : trellis.arcs)
-        alpha[arc.to] = LogAdd(alpha[arc.from] + weight(arc), alpha[arc.to]);
-    } else {
-      std::ranges::copy(trellis.final_log_weights, beta.begin());
-      for (auto arc = trellis.arcs.rbegin(); arc != trellis.arcs.rend(); ++arc) {
-        beta[arc->from] = LogAdd(weight(*arc) + beta[arc->to], beta[arc->from]);
-      }
-    }
-  });
-  *log_probability = beta[0];
-  for (size_t i = 0; i < posteriors.size(); ++i) {
-    const Trellis::Arc& arc = trellis.arcs[i];
-    posteriors[i] = std::exp(static_cast<float>(alpha[arc.from] + weight(arc) + beta[arc.to] - beta[0]));
-  }
+  const AcyclicPathSums sums(std::span(trellis.arcs), log_weight, 0, both.first(states), beta);
+  Run(2, [&](int direction, int) { direction == 0 ? sums.Forward() : sums.Backward(); });
+  *log_probability = sums.LogTotal();
+  for (size_t i = 0; i < posteriors.size(); ++i)
+    posteriors[i] = std::exp(static_cast<float>(sums.LogPosterior(trellis.arcs[i])));
 }
 
 void CpuDevice::AddAtArcs(const Trellis& trellis, std::span<const float> weights, float scale, MatrixView y) {
