@@ -5,7 +5,7 @@ set(JEBENA_LAYERS
   jobs data wfst compute
   cuda hmm lm feat image
   graph gmm nnet check
-  ivector letters criteria chain
+  ivector criteria letters chain
   decoder letter_search train
   doctor report bundle)
 

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/lines.h"
 #include "base/text.h"
-#include "base/untrimmed_lines.h"
+#include "criteria/criteria.h"
 #include "letters/line_list.h"
 #include "lm/unicode.h"
 
@@ -149,11 +149,7 @@ std::vector<int> Alphabet::Target(const std::vector<std::string>& words) const {
   return Pack(tokens);
 }
 
-int Alphabet::FramesNeeded(std::span<const int> target) const {
-  int frames = static_cast<int>(target.size());
-  for (size_t i = 1; i < target.size(); ++i) frames += target[i] == target[i - 1] ? 1 : 0;
-  return std::max(frames, 1);
-}
+int Alphabet::FramesNeeded(std::span<const int> target) const { return std::max(CtcFramesNeeded(target), 1); }
 
 std::vector<int> Alphabet::Tokens(std::span<const int> labels) const {
   std::vector<int> tokens;
