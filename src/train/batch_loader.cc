@@ -21,7 +21,7 @@ void BatchLoader::StartOne() {
 }
 
 std::future<Batch> BatchLoader::Next() {
-  JEBENA_CHECK(!coming_.empty());
+  if (coming_.empty()) return std::async(std::launch::deferred, [] { return Batch(); });
   std::future<Batch> next = std::move(coming_.front());
   coming_.pop_front();
   StartOne();

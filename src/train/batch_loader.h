@@ -11,6 +11,8 @@
 namespace jebena {
 
 struct Batch {
+  explicit operator bool() const { return !utterances.empty(); }
+
   std::vector<const Utterance*> utterances;
   std::vector<Matrix> features;
 };
@@ -24,7 +26,7 @@ class BatchLoader {
   BatchLoader(const BatchLoader&) = delete;
   ~BatchLoader() { abandoned_ = true; }
 
-  // In order, once for each batch. The future holds any error of the reading.
+  // The batches in order, and then empty ones. The future holds any error of the reading.
   std::future<Batch> Next();
 
  private:

@@ -167,7 +167,7 @@ bool ChainTrainer::Backstitch(const ChainExample& minibatch, Computation& comput
   return true;
 }
 
-void ChainTrainer::Train(const std::string& key, const ChainExample& minibatch) {
+bool ChainTrainer::Train(const std::string& key, const ChainExample& minibatch) {
   constexpr int kMostSkippedInARow = 5;
   Computation* computation = InContext("minibatch '" + key + "'", [&] { return &Load(minibatch); });
   const int examples = minibatch.outputs[0].supervision.num_sequences;
@@ -186,6 +186,7 @@ void ChainTrainer::Train(const std::string& key, const ChainExample& minibatch) 
     LogIntervalScore(interval_, runner_.has_xent(), minibatches_ - options_.print_interval, minibatches_ - 1);
     interval_ = {};
   }
+  return skipped_in_a_row_ == 0;
 }
 
 const Network& ChainTrainer::Finish() {

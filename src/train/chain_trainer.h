@@ -27,9 +27,9 @@ class ChainTrainer {
  public:
   ChainTrainer(Device& device, Network network, const Fst& den, const ChainTrainerOptions& options);
 
-  // A minibatch whose objective or update is not finite is skipped with a warning; several in a row are an
-  // error.
-  void Train(const std::string& key, const ChainExample& minibatch);
+  // A minibatch whose objective or update is not finite is skipped with a warning, and gives false; several
+  // in a row are an error.
+  bool Train(const std::string& key, const ChainExample& minibatch);
   // Logs the totals.
   const Network& Finish();
 

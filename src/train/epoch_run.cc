@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "table/codec.h"
+#include "train/training_loop.h"
 
 namespace jebena {
 namespace {
@@ -219,7 +220,8 @@ void EpochRun::Continue(double seconds_so_far) {
                      state_.seconds);
 }
 
-void EpochRun::Train(const std::vector<int>& offsets, Saver& saver, FunctionRef<void(const Tally&)> done) {
+void EpochRun::Train(const std::vector<int>& offsets, Saver& saver, FunctionRef<void(const Tally&)> done,
+                     FunctionRef<void()> review) {
   const int epoch = state_.epoch, first_update = state_.updates, total = total_updates();
   const std::vector<Members> all = EpochBatches(SizesOf(training_), options_.batches, options_.seed, epoch);
   std::vector<Members> chosen;
@@ -227,15 +229,17 @@ void EpochRun::Train(const std::vector<int>& offsets, Saver& saver, FunctionRef<
   BatchLoader loader(training_, std::move(chosen), options_.loader_threads, [&](int batch, int utterance) {
     return training_.Features(utterance, epoch, static_cast<double>(first_update + offsets[batch]) / total);
   });
-  for (const int offset : offsets) {
-    const Stopwatch waiting;
-    const Batch batch = saver.Await(loader.Next());
-    const double waited = waiting.Seconds();
-    const int update = first_update + offset;
+  auto offset = offsets.begin();
+  const auto fetch = [&] { return loader.Next(); };
+  const auto step = [&](const Batch& batch, double waited) {
+    const int update = first_update + *offset++;
     Tally tally = trainer_->Train(batch, update, RatesAt(update), [&] { saver.StopIfAsked(); });
     tally.waiting = waited;
     done(tally);
-  }
+    // The end is saved anyway.
+    return tally.skipped_utterances == 0 && !IsFinished();
+  };
+  RunTrainingLoop(saver, fetch, step, review);
 }
 
 void EpochRun::Advance(const Tally& tally) {
@@ -258,14 +262,12 @@ void EpochRun::Validate(Saver& saver) {
   Tally all;
   std::vector<Tally> tallies;
   for (const DevSet& set : dev_) {
-    std::vector<Members> batches = SortedBatches(SizesOf(set.utterances), options_.batches.batch_size);
-    const size_t count = batches.size();
-    BatchLoader loader(set.utterances, std::move(batches), options_.loader_threads,
+    BatchLoader loader(set.utterances, SortedBatches(SizesOf(set.utterances), options_.batches.batch_size),
+                       options_.loader_threads,
                        [&](int, int utterance) { return set.utterances.Features(utterance); });
     Progress progress("utterances of " + set.name, set.utterances.size());
     Tally& tally = tallies.emplace_back();
-    for (size_t i = 0; i < count; ++i) {
-      const Batch batch = saver.Await(loader.Next());
+    while (const Batch batch = saver.Await(loader.Next())) {
       tally += trainer_->Evaluate(batch);
       progress.Advance(std::ssize(batch.utterances));
     }

@@ -37,8 +37,11 @@ class EpochRun {
   void Begin();
   // In a later process of a run of several jobs, so many seconds after the one that called Begin started.
   void Continue(double seconds_so_far);
-  // Trains on the batches at these distances from the present position, and calls `done` after each.
-  void Train(const std::vector<int>& offsets, Saver& saver, FunctionRef<void(const Tally&)> done);
+  // Trains on the batches at these distances from the present position, and calls `done` after each,
+  // then saves if that is due, and calls `review`.
+  void Train(
+      const std::vector<int>& offsets, Saver& saver, FunctionRef<void(const Tally&)> done,
+      FunctionRef<void()> review = [] {});
   // Moves the position past the tally's batches.
   void Advance(const Tally& tally);
   // Validates, reports and ends the epoch, as far as those are due and not yet done. True if the state

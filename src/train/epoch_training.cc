@@ -23,12 +23,8 @@ void BeginOrTrainAlone(EpochRun& run) {
   while (run.options().num_jobs == 1 && !run.IsFinished()) {
     std::vector<int> offsets(run.BatchesUntilReview());
     std::iota(offsets.begin(), offsets.end(), 0);
-    run.Train(offsets, saver, [&](const Tally& tally) {
-      run.Advance(tally);
-      // A model that is blowing up should not become the last checkpoint, and the end is saved anyway.
-      if (tally.skipped_utterances == 0 && !run.IsFinished()) saver.SaveIfDue();
-      run.Review(saver);
-    });
+    run.Train(
+        offsets, saver, [&](const Tally& tally) { run.Advance(tally); }, [&] { run.Review(saver); });
   }
   saver.StopIfAsked();
   Log("Saved {}", run.Save());

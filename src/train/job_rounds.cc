@@ -81,9 +81,7 @@ void TrainShareOfRound(EpochRun& run, int job) {
   run.Train(offsets, saver, [&](const Tally& tally) {
     state.tally += tally;
     progress.Advance();
-    saver.SaveIfDue();
   });
-  saver.StopIfAsked();
   Log("Wrote {}, of {} utterances", save(), state.tally.utterances);
 }
 

@@ -12,7 +12,7 @@ void Saver::SaveIfDue() {
 }
 
 void Saver::StopIfAsked() {
-  if (!StopSignals::received()) return;
+  if (!saves() || !StopSignals::received()) return;
   Log("Saved {}; give the same command again to go on", save_());
   StopSignals::Obey();
 }

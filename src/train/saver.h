@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <future>
+#include <optional>
 #include <string>
 
 #include "base/progress.h"
@@ -14,7 +15,12 @@ namespace jebena {
 class Saver {
  public:
   // `save` returns what it saved, for the log. With an interval of 0, time alone never calls for it.
-  Saver(double interval, std::function<std::string()> save) : interval_(interval), save_(std::move(save)) {}
+  Saver(double interval, std::function<std::string()> save)
+      : interval_(interval), save_(std::move(save)), signals_(std::in_place) {}
+  // For a training without checkpoints, which a signal ends at once.
+  Saver() = default;
+
+  bool saves() const { return signals_.has_value(); }
 
   void SaveIfDue();
   void StopIfAsked();
@@ -23,16 +29,16 @@ class Saver {
   template <class T>
   T Await(std::future<T> coming) {
     for (bool ready = false; !ready;) {
-      ready = coming.wait_for(std::chrono::milliseconds(100)) == std::future_status::ready;
+      ready = coming.wait_for(std::chrono::milliseconds(100)) != std::future_status::timeout;
       StopIfAsked();
     }
     return coming.get();
   }
 
  private:
-  double interval_;
+  double interval_ = 0;
   std::function<std::string()> save_;
-  StopSignals signals_;
+  std::optional<StopSignals> signals_;
   Stopwatch since_save_;
 };
 

@@ -10,7 +10,7 @@
 #include "nnet/model.h"
 #include "table/table.h"
 #include "train/checkpoint.h"
-#include "train/saver.h"
+#include "train/training_loop.h"
 #include "wfst/fst_io.h"
 
 namespace jebena {
@@ -97,26 +97,25 @@ class TrainingJob {
     return fmt::format("{} after {} minibatches", checkpoint_.file, position_.minibatches);
   }
 
-  std::optional<Entry<ChainExample>> NextMinibatch(std::optional<Saver>& saver) {
-    const auto next = [&] { return minibatches_.Next(); };
-    return saver ? saver->Await(std::async(std::launch::async, next)) : next();
-  }
-
   void TrainToTheEnd() {
-    std::optional<Saver> saver;
-    if (!checkpoint_.file.empty()) saver.emplace(options_.checkpoint_interval, [&] { return Save(); });
+    Saver saver =
+        checkpoint_.file.empty() ? Saver() : Saver(options_.checkpoint_interval, [&] { return Save(); });
     Progress progress("examples", options_.expected_examples - trainer_->examples_seen());
     const Stopwatch clock;
-    double waiting = 0, asked_at = 0;
-    while (const auto entry = NextMinibatch(saver)) {
-      waiting += clock.Seconds() - asked_at;
+    double waiting = 0;
+    const auto fetch = [&] {
+      // Another thread reads only so that this one can hear a signal.
+      return std::async(saver.saves() ? std::launch::async : std::launch::deferred,
+                        [&] { return minibatches_.Next(); });
+    };
+    RunTrainingLoop(saver, fetch, [&](const std::optional<Entry<ChainExample>>& entry, double waited) {
+      waiting += waited;
       if (progress.done() == 0) LogPlan(entry->value);
-      trainer_->Train(entry->key, entry->value);
+      const bool learned = trainer_->Train(entry->key, entry->value);
       Count(entry->value);
       progress.Advance(entry->value.outputs[0].supervision.num_sequences);
-      if (saver) saver->SaveIfDue();
-      asked_at = clock.Seconds();
-    }
+      return learned;
+    });
     Log("Waited for examples for {:.2f} of {:.2f} seconds", waiting, clock.Seconds());
   }
 
