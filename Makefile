@@ -64,8 +64,10 @@ test-peers: programs
 	tools/install_peers.sh $(PEERS)
 	JEBENA_PEERS=$(PEERS) JEBENA_TORCH=$(PEERS) bats --print-output-on-failure tests/peers tests/interop/tensorboard.bats
 
+# A finding must not pass for the status 1 of a refusal, which many tests expect.
 sanitize:
-	$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DJEBENA_SANITIZE=ON"
+	ASAN_OPTIONS=exitcode=86 UBSAN_OPTIONS=exitcode=86:print_stacktrace=1 \
+		$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DJEBENA_SANITIZE=ON"
 
 fuzz: programs
 	@tools/install_packages.sh test fuzz
