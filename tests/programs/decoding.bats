@@ -96,7 +96,10 @@ two_lattices() {
   awk 'BEGIN { srand(1); print "u"; for (s = 0; s < 1200; s++) for (k = 0; k < 4; k++)
     print s, s - s % 6 + 6 + int(6 * rand()), 1 + k, (rand() < 0.3 ? 1 + k : 0), "0," rand() / 1000
     for (; s < 1206; s++) print s; print "" }' >wide
-  run -0 bash -c 'ulimit -d 400000; lattice-determinize-pruned --beam=0.2 --max-mem=300000 ark:wide ark:lat'
+  limit=400000
+  # The address sanitizer reserves terabytes.
+  if is_sanitized; then limit=hard; fi
+  run -0 bash -c "ulimit -d $limit; lattice-determinize-pruned --beam=0.2 --max-mem=300000 ark:wide ark:lat"
   [[ $output == *"narrowed a lattice's beam"* ]]
   cmp <(lattice-best-path ark:lat ark,t:-) <(lattice-best-path ark:wide ark,t:-)
 }

@@ -60,6 +60,7 @@ END
 #include "table/codec.h"
 int main() { fmt::print("{}\n", jebena::ReadObject<jebena::Matrix>("-").rows()); }
 END
+  if is_sanitized; then export CXXFLAGS=-fsanitize=address,undefined; fi
   cmake -B build -G Ninja "-DCMAKE_PREFIX_PATH=$PWD/my prefix" && cmake --build build
   [[ $(printf '[ 1\n2\n3 ]\n' | build/rows) == 3 ]]
 }

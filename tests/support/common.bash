@@ -30,6 +30,8 @@ need_kaldi() {
   [[ -x ${JEBENA_KALDI:-}/bin/copy-feats ]] || skip "JEBENA_KALDI names no Kaldi installation"
 }
 
+is_sanitized() { grep -q __asan_init "$JEBENA_BIN/copy-feats"; }
+
 # kaldi PROGRAM ARG...: runs real Kaldi's program; the commands in its specifiers are Kaldi's too.
 kaldi() {
   PATH=$JEBENA_KALDI/bin:$PATH "$JEBENA_KALDI/bin/$1" "${@:2}"
