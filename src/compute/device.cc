@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "compute/cpu/cpu_device.h"
 #include "compute/gpu_module.h"
+#include "compute/profiler.h"
 
 namespace jebena {
 namespace {
@@ -29,28 +30,7 @@ GpuSurvey AwaitGpu() {
   }
 }
 
-}  // namespace
-
-MatrixView DeviceMatrix::Reshape(Device& device, int rows, int cols) {
-  if (static_cast<size_t>(rows) * cols > capacity_) {
-    memory_.reset();
-    *this = DeviceMatrix(device, rows, cols);
-  }
-  view_ = {memory_.get(), rows, cols};
-  return view_;
-}
-
-SequenceOps& Device::sequence_ops() { Fail("{} cannot run networks over whole sequences", Description()); }
-
-void DeviceOptions::Register(Options& options) {
-  options.Add("use-gpu", &use_gpu,
-              "yes, no, optional (the CPU if no GPU can be used) or wait (for a busy one)");
-  options.Add("num-threads", &num_threads, "CPU threads; 0 takes the cores that are free to the job");
-  options.Add("gpu-math", &gpu_math,
-              "Rounding in a GPU's matrix products: fp32, tf32 or bf16; by default JEBENA_GPU_MATH, or fp32");
-}
-
-std::unique_ptr<Device> OpenDevice(const DeviceOptions& options) {
+std::unique_ptr<Device> ChooseDevice(const DeviceOptions& options) {
   const std::string& wish = options.use_gpu;
   const bool needed = wish == "yes" || wish == "true" || wish == "wait", optional = wish == "optional";
   if (!needed && !optional && wish != "no" && wish != "false") {
@@ -74,6 +54,32 @@ std::unique_ptr<Device> OpenDevice(const DeviceOptions& options) {
   auto device = std::make_unique<CpuDevice>(options.num_threads);
   Log("{}unning on the {}", optional ? "No GPU can be used; r" : "R", device->Description());
   return device;
+}
+
+}  // namespace
+
+MatrixView DeviceMatrix::Reshape(Device& device, int rows, int cols) {
+  if (static_cast<size_t>(rows) * cols > capacity_) {
+    memory_.reset();
+    *this = DeviceMatrix(device, rows, cols);
+  }
+  view_ = {memory_.get(), rows, cols};
+  return view_;
+}
+
+SequenceOps& Device::sequence_ops() { Fail("{} cannot run networks over whole sequences", Description()); }
+
+void DeviceOptions::Register(Options& options) {
+  options.Add("use-gpu", &use_gpu,
+              "yes, no, optional (the CPU if no GPU can be used) or wait (for a busy one)");
+  options.Add("num-threads", &num_threads, "CPU threads; 0 takes the cores that are free to the job");
+  options.Add("gpu-math", &gpu_math,
+              "Rounding in a GPU's matrix products: fp32, tf32 or bf16; by default JEBENA_GPU_MATH, or fp32");
+  options.Add("profile", &profile, "At the end, log the time and GFLOP/s of each operation");
+}
+
+std::unique_ptr<Device> OpenDevice(const DeviceOptions& options) {
+  return options.profile ? Profiled(ChooseDevice(options)) : ChooseDevice(options);
 }
 
 }  // namespace jebena

@@ -117,6 +117,7 @@ struct DeviceOptions {
   std::string use_gpu = "optional";
   int num_threads = 0;
   std::string gpu_math = {};  // Empty for that of JEBENA_GPU_MATH, or else fp32.
+  bool profile = false;
 };
 
 // Logs which device was chosen.

@@ -42,6 +42,7 @@ double ProductFlops(const Plan& plan) {
 
 void BenchmarkOptions::Register(Options& options) {
   options.Add("num-threads", &device.num_threads, "Threads of the CPU");
+  options.Add("profile", &device.profile, "Log the time and GFLOP/s of each operation");
   step.Register(options);
   options.Add("batch-size", &batch_size, "Utterances or lines in a step");
   options.Add("frames", &frames, "Of each; for an image, its width");
