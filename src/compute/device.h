@@ -100,6 +100,8 @@ class DeviceMatrix {
   DeviceMatrix() = default;
   DeviceMatrix(Device& device, int rows, int cols)
       : memory_(device.Allocate(static_cast<size_t>(rows) * cols)), view_(memory_.get(), rows, cols) {}
+  // Borrows the host's matrix, for a device that has no memory of its own.
+  explicit DeviceMatrix(Matrix& host) : memory_(host.data(), [](float*) {}), view_(host) {}
 
   MatrixView view() const { return view_; }
   // Gives the matrix another shape, and new memory only if it needs more. The values are lost.

@@ -48,12 +48,18 @@ Engine::Engine(Device& device, Network network)
 
 void Engine::UploadParameters() {
   for (size_t i = 0; i < parameters_.size(); ++i) {
-    if (const Matrix* host = ParametersOf(network_.components[i].component))
+    Matrix* host = ParametersOf(network_.components[i].component);
+    if (host == nullptr) continue;
+    if (device_.own_memory()) {
       device_.Upload(*host, parameters_[i].Reshape(device_, host->rows(), host->cols()));
+    } else {
+      parameters_[i] = DeviceMatrix(*host);
+    }
   }
 }
 
 const Network& Engine::Export() {
+  if (!device_.own_memory()) return network_;
   for (size_t i = 0; i < parameters_.size(); ++i) {
     if (Matrix* host = ParametersOf(network_.components[i].component))
       device_.Download(parameters_[i].view(), *host);
@@ -65,8 +71,15 @@ const Network& Engine::Export() {
 void Engine::Import(Reader& in) {
   Network saved = Network::Read(in);
   CheckSameStructure(network_, saved);
-  // Operations refer to the components, so each is replaced where it lies.
-  for (size_t i = 0; i < parameters_.size(); ++i) network_.components[i] = std::move(saved.components[i]);
+  // Operations refer to the components and their parameters, so each is replaced where it lies.
+  for (size_t i = 0; i < parameters_.size(); ++i) {
+    if (Matrix* present = ParametersOf(network_.components[i].component)) {
+      Matrix& fresh = *ParametersOf(saved.components[i].component);
+      present->view().CopyFrom(fresh);
+      fresh = std::move(*present);
+    }
+    network_.components[i] = std::move(saved.components[i]);
+  }
   UploadParameters();
 }
 
@@ -87,7 +100,7 @@ Computation& Engine::Prepare(const Request& request) {
     return computations_.front();
   }
   Plan plan = MakePlan(network_, request);
-  FitArena(plan, arena_limit_);
+  EconomizeArena(plan, arena_limit_, device_);
   LogVerbose(1, "Planned {} sequences of up to {} output frames: {} steps in {:.1f} MB",
              request.lengths.size(), request.lengths[0], plan.steps.size(),
              static_cast<double>(plan.arena_floats * sizeof(float)) / 1e6);

@@ -39,15 +39,15 @@ class Computation {
   std::vector<std::unique_ptr<Operation>> forward_, backward_;
 };
 
-// The parameters live on the device. Everything else about the network, statistics included, stays on the
-// host.
+// The parameters live on the device, which for the CPU is where they were. Everything else about the network,
+// statistics included, stays on the host.
 class Engine {
  public:
   Engine(Device& device, Network network);
   Engine(const Engine&) = delete;
 
   Device& device() const { return device_; }
-  // Its parameters are those of the last Export. Its structure must not be changed.
+  // Its parameters may be as old as the last Export. Its structure must not be changed.
   Network& network() { return network_; }
   MatrixView Parameters(int component) const { return parameters_[component].view(); }
   const Network& Export();

@@ -15,6 +15,24 @@ constexpr int kColumnsAtOnce = 64;
 
 double Total(const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 
+// Every few rows of x, or all if it is short. The step is prime, so as to visit every sequence of a
+// minibatch.
+BlockMatrix SampleOf(const BlockMatrix& x, int turn, std::vector<Block>& blocks) {
+  constexpr int kLeastSample = 256;
+  int step = 1;
+  for (const int prime : {3, 5, 7, 11}) step = x.rows() >= prime * kLeastSample ? prime : step;
+  const int phase = turn % step;
+  const auto sampled_before = [&](int row) { return (row - phase + step - 1) / step; };
+  blocks.clear();
+  for (const Block& block : x.blocks()) {
+    const int first = sampled_before(block.row), rows = sampled_before(block.row + block.rows()) - first;
+    if (rows == 0) continue;
+    const float* data = block.view.RowData(first * step + phase - block.row);
+    blocks.push_back({{data, rows, block.view.cols(), block.view.stride() * step}, first, block.col});
+  }
+  return {sampled_before(x.rows()), x.cols(), blocks};
+}
+
 }  // namespace
 
 Preconditioner::Preconditioner(Device& device, int dim, const Settings& settings)
@@ -75,7 +93,8 @@ void Preconditioner::Observe(const BlockMatrix& x, DeviceMatrix& scratch, bool f
   }
   frozen_ = frozen;
   reestimating_ = reestimating_ && !frozen;
-  Measure(x, scratch);
+  sample_.reserve(x.blocks().size());
+  Measure(reestimating_ ? x : SampleOf(x, steps_, sample_), scratch);
 }
 
 double Preconditioner::Digest() {

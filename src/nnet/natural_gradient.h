@@ -12,6 +12,9 @@
 //
 //   |X P|^2 = |X|^2 - sum_i (2 - e_i) |column i of H|^2.
 //
+// On a step that does not re-estimate, that ratio of norms is all that X is needed for, and a sample of at
+// least 256 rows gives it.
+//
 // The estimate follows T = eta X'X / N + (1 - eta) F by one step of subspace iteration. With J = H'X,
 //
 //   Y = R T = diag(e)^(-1/2) (eta / N J + (1 - eta) diag(d + rho) W),   Y Y' = U diag(c) U',
@@ -69,6 +72,7 @@ class Preconditioner {
 
   // Of the last minibatch.
   int rows_ = 0;
+  std::vector<Block> sample_;
   double x_squares_ = 0;
   std::vector<double> h_squares_;
 

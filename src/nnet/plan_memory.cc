@@ -200,6 +200,23 @@ bool FitArena(Plan& plan, size_t limit_floats) {
   return plan.arena_floats <= limit_floats;
 }
 
+bool EconomizeArena(Plan& plan, size_t limit_floats, const Device& device) {
+  constexpr size_t kSmallFloats = (200 << 20) / sizeof(float);
+  constexpr double kMostWork = 1.03;
+  // Whole sequences are planned anew for each batch, and this search would cost too much there.
+  if (device.own_memory() || plan.request.whole_sequences) return FitArena(plan, limit_floats);
+  const double most_work = kMostWork * PlanWork(plan);
+  Plan best = plan, trial = plan;
+  while (best.arena_floats > kSmallFloats && RecomputeOneMore(trial, false)) {
+    AssignMemory(trial);
+    if (PlanWork(trial) > most_work) break;
+    if (trial.arena_floats < best.arena_floats) best = trial;
+  }
+  if (best.arena_floats > limit_floats) return FitArena(plan, limit_floats);
+  plan = std::move(best);
+  return true;
+}
+
 double PlanWork(const Plan& plan) {
   double work = 0;
   for (const Step& step : plan.steps) work += ForwardWork(plan, step);

@@ -99,14 +99,14 @@ MemoryPlan FixedMemory(const LetterModel& model, const std::vector<Extent>& sets
   const Network& network = model.network;
   MemoryPlan memory;
   memory.program = kLetterProgramBytes;
-  // The host and the device each have the parameters. A model that is being saved or read is a third copy,
-  // and an average a fourth; and the optimiser's state passes through the host a component at a time.
+  // A model that is being saved or read is a second copy of the parameters, and an average a third; and the
+  // optimiser's state passes through the host a component at a time.
   int64_t largest = 0;
   for (const NamedComponent& entry : network.components) {
     const Matrix* parameters = ParametersOf(entry.component);
     if (parameters != nullptr) largest = std::max(largest, std::ssize(parameters->values()));
   }
-  memory.model = ((options.num_jobs > 1 ? 4 : 3) * network.NumParameters() + largest) * kFloatBytes +
+  memory.model = ((options.num_jobs > 1 ? 3 : 2) * network.NumParameters() + largest) * kFloatBytes +
                  GradientDescent::StateBytes(network, options.step.descent);
   int64_t batches = 0;
   for (const Extent& set : sets) {

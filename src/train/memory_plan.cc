@@ -24,8 +24,8 @@ int64_t ModelBytes(const Network& network, const OptimizerOptions& optimizer) {
     all += bytes;
     largest = std::max(largest, bytes);
   }
-  // The host and the device each have the parameters, and saving copies one component twice.
-  return 2 * all + 2 * largest + Optimizer::StateBytes(network, optimizer);
+  // Saving copies one component twice.
+  return all + 2 * largest + Optimizer::StateBytes(network, optimizer);
 }
 
 }  // namespace
@@ -91,7 +91,7 @@ MemoryPlan PlanMemory(const Device& device, const Network& network, const Denomi
   memory.scratch += std::max<int64_t>(least_fixed - memory.fixed(), 0);
 
   const double plain_work = PlanWork(plan);
-  const bool fits = FitArena(plan, std::max<int64_t>(limit.bytes - memory.fixed(), 0) / kFloat);
+  const bool fits = EconomizeArena(plan, std::max<int64_t>(limit.bytes - memory.fixed(), 0) / kFloat, device);
   memory.activations = static_cast<int64_t>(plan.arena_floats) * kFloat;
   if (!fits) {
     Fail(

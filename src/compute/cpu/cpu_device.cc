@@ -36,7 +36,12 @@ void CheckSameShape(ConstMatrixView first, Others... others) {
 }  // namespace
 
 CpuDevice::CpuDevice(int threads, const cpu::Kernels& kernels)
-    : kernels_(kernels), pool_(threads), strips_(*this, pool_.size(), cpu::kStripFloats) {}
+    : kernels_(kernels),
+      pool_(threads),
+      strips_(*this, pool_.size(), cpu::kStripFloats),
+      ahead_(pool_.size()) {
+  for (AheadList& list : ahead_) list.starts.reserve(cpu::kStripFloats / 8);
+}
 
 std::string CpuDevice::Description() const {
   return fmt::format("CPU ({} thread{}, {}, {})", pool_.size(), pool_.size() == 1 ? "" : "s",

@@ -106,6 +106,10 @@ class CpuDevice final : public Device, public SequenceOps {
   ThreadPool pool_;
   DeviceMatrix strips_, scratch_, column_map_, step_strips_;
   std::vector<double> host_scratch_;
+  struct alignas(64) AheadList {
+    std::vector<const float*> starts;
+  };
+  std::vector<AheadList> ahead_;  // By worker.
 };
 
 }  // namespace jebena

@@ -1,5 +1,7 @@
 // Matrix products on the CPU, through our own register tile or through OpenBLAS. Ours reads block matrices
 // in one pass, where BLAS needs a call, and a pass over c, for each pair of blocks.
+#include <atomic>
+
 #include "compute/cpu/cpu_device.h"
 
 namespace jebena {
@@ -90,20 +92,34 @@ void CpuDevice::Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const Bl
   const Product product{alpha, a, op_a, b, op_b, beta, c, op_a ? a.rows() : a.cols()};
   JEBENA_CHECK(c.rows() == (op_a ? a.cols() : a.rows()) && c.cols() == (op_b ? b.rows() : b.cols()));
   JEBENA_CHECK(product.depth == (op_b ? b.cols() : b.rows()) && product.depth > 0 && !c.empty());
-  kernels_.own_gemm || PicksRows(a) || PicksRows(b) ? PackedGemm(product) : BlasGemm(product);
+  if (!kernels_.own_gemm && !PicksRows(a) && !PicksRows(b)) return BlasGemm(product);
+  // Reading op(a) hides behind the arithmetic, but packing op(b) does not, so that should be the narrow one.
+  const bool wide = op_a && !op_b && 2 * c.rows() <= c.cols() && c.rows() <= 2 * cpu::kStripRows;
+  if (!wide || product.depth < cpu::kMaxDepth) return PackedGemm(product);
+  const MatrixView turned = column_map_.Reshape(*this, c.cols(), c.rows());
+  PackedGemm({alpha, b, kTransposed, a, kPlain, 0, turned, product.depth});
+  constexpr int kAtOnce = 64;
+  Run(cpu::Pieces(c.cols(), kAtOnce), [&](int task, int) {
+    const Range cols = Range{0, c.cols()}.Within(task * kAtOnce, kAtOnce);
+    for (int r = 0; r < c.rows(); ++r) {
+      for (int col = cols.begin; col < cols.end; ++col)
+        c(r, col) = beta == 0 ? turned(col, r) : turned(col, r) + beta * c(r, col);
+    }
+  });
 }
 
-// Goto's scheme. The depth is cut into slices. A round packs some slices of op(b) for all threads; each task
-// then owns a tile of c, and packs strips of op(a) as it goes. An element of c is summed in order of depth.
+// Goto's scheme. The depth is cut into slices. A round packs some slices of op(b) for all threads, which then
+// take tiles of c and pack strips of op(a) as they go. Each claims its next tile early, so as to fetch its
+// strip meanwhile. An element of c is summed in order of depth, however the tiles are cut.
 void CpuDevice::PackedGemm(const Product& p) {
   constexpr int kTileCols = 288;         // With a slice's depth, this much of op(b) stays in the L2 cache.
   constexpr int kRoundFloats = 1 << 18;  // Rounds of this size make the waits between them negligible.
-  const int width = kernels_.panel_width;
+  const int width = kernels_.panel_width, threads = pool_.size();
   const Partition depths(p.depth, cpu::kMaxDepth, 1), cols(p.c.cols(), kTileCols, width);
-  const Partition rows(p.c.rows(), p.c.rows() >= 32 * cpu::kStripRows ? 2 * cpu::kStripRows : cpu::kStripRows,
-                       24);
-  const int slice_floats = cols.count * cols.step * depths.step;
-  const Partition rounds(depths.count, std::max(kRoundFloats / slice_floats, 1), 1);
+  const bool few_tiles = cpu::Pieces(p.c.rows(), cpu::kStripRows) * cols.count < 12 * (threads - 1);
+  const Partition rows(p.c.rows(), few_tiles ? cpu::kStripRows / 2 : cpu::kStripRows, 24);
+  const int slice_floats = cols.count * cols.step * depths.step, tiles = rows.count * cols.count;
+  const Partition rounds(depths.count, std::max(std::min(threads, 4) * kRoundFloats / slice_floats, 1), 1);
   const MatrixView packed = scratch_.Reshape(*this, rounds.step, slice_floats);
 
   for (int round = 0; round < rounds.count; ++round) {
@@ -121,21 +137,36 @@ void CpuDevice::PackedGemm(const Product& p) {
                : kernels_.pack_panels(piece, piece_c.begin - c.begin, panels, panel_step);
       });
     });
-    Run(rows.count * cols.count, [&](int task, int worker) {
-      const Range tile = rows[task % rows.count], c = cols[task / rows.count];
+
+    const auto multiply = [&](int tile, int next_tile, int worker) {
+      const Range r = rows[tile % rows.count], c = cols[tile / rows.count];
       float* strip = strips_.view().RowData(worker);
       const int stride = p.op_a ? cpu::kTransposedStripStride : cpu::kStripStride;
+      std::vector<const float*>& ahead = ahead_[worker].starts;
       for (int slice = slices.begin; slice < slices.end; ++slice) {
-        for (int first = tile.begin; first < tile.end; first += cpu::kStripRows) {
-          const Range r = tile.Within(first, cpu::kStripRows), k = depths[slice];
-          ForPieces(p.a, p.op_a, r, k, [&](ConstMatrixView piece, Range piece_r, Range piece_k) {
-            const ptrdiff_t down = piece_r.begin - r.begin, deep = piece_k.begin - k.begin;
-            float* corner = strip + (p.op_a ? deep * stride + down : down * stride + deep);
-            kernels_.copy(piece, {corner, piece.rows(), piece.cols(), stride});
-          });
-          kernels_.multiply_strip(p.alpha, strip, p.op_a, panels_of(slice, c), k.size(),
-                                  slice == 0 ? p.beta : 1, Window(p.c, r, c));
+        const Range k = depths[slice];
+        ForPieces(p.a, p.op_a, r, k, [&](ConstMatrixView piece, Range piece_r, Range piece_k) {
+          const ptrdiff_t down = piece_r.begin - r.begin, deep = piece_k.begin - k.begin;
+          float* corner = strip + (p.op_a ? deep * stride + down : down * stride + deep);
+          kernels_.copy(piece, {corner, piece.rows(), piece.cols(), stride});
+        });
+        ahead.clear();
+        if (const bool last = slice + 1 == slices.end; !last || next_tile < tiles) {
+          ForPieces(p.a, p.op_a, last ? rows[next_tile % rows.count] : r,
+                    depths[last ? slices.begin : slice + 1],
+                    [&](ConstMatrixView piece, Range, Range) { cpu::AddAhead(piece, ahead); });
         }
+        kernels_.multiply_strip(p.alpha, strip, p.op_a, panels_of(slice, c), k.size(),
+                                slice == 0 ? p.beta : 1, Window(p.c, r, c), ahead);
+      }
+    };
+    std::atomic<int> unclaimed = std::min(threads, tiles);
+    Run(unclaimed, [&](int tile, int worker) {
+      while (tile < tiles) {
+        // The last ones go to whoever is free first.
+        const int next_tile = unclaimed + threads <= tiles ? unclaimed++ : tiles;
+        multiply(tile, next_tile, worker);
+        tile = next_tile < tiles ? next_tile : unclaimed++;
       }
     });
   }

@@ -52,28 +52,44 @@ struct PackedSteps {
 // Rows and columns past the edge of c are computed from whatever the buffers hold, and dropped.
 template <class Steps, int kVectors>
 HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, Steps steps, int depth,
-                               float beta, float* c, ptrdiff_t stride, int rows, int cols) {
+                               float beta, float* c, ptrdiff_t stride, int rows, int cols, Ahead ahead) {
   Vec sums[kTileRows][kVectors];
 #pragma GCC unroll 8
   for (int i = 0; i < kTileRows; ++i) {
 #pragma GCC unroll 3
-    for (int j = 0; j < kVectors; ++j) {
-      sums[i][j] = Splat(0);
-      __builtin_prefetch(c + i * stride + j * kLanes, 1);
-    }
+    for (int j = 0; j < kVectors; ++j) sums[i][j] = Splat(0);
   }
-#pragma GCC unroll 2
-  for (int k = 0; k < depth; ++k, a += steps.a_depth, b += steps.b_depth) {
-    Vec row[kVectors];
+  const auto advance = [&](int count) JEBENA_BODY {
+    depth -= count;
+#pragma GCC unroll 4
+    for (int k = 0; k < count; ++k, a += steps.a_depth, b += steps.b_depth) {
+      Vec row[kVectors];
 #pragma GCC unroll 3
-    for (int j = 0; j < kVectors; ++j) row[j] = LoadLanes(b + j * kLanes);
+      for (int j = 0; j < kVectors; ++j) row[j] = LoadLanes(b + j * kLanes);
 #pragma GCC unroll 8
-    for (int i = 0; i < kTileRows; ++i) {
-      const Vec factor = Splat(a[i * steps.a_row]);
+      for (int i = 0; i < kTileRows; ++i) {
+        const Vec factor = Splat(a[i * steps.a_row]);
 #pragma GCC unroll 3
-      for (int j = 0; j < kVectors; ++j) sums[i][j] = hn::MulAdd(factor, row[j], sums[i][j]);
+        for (int j = 0; j < kVectors; ++j) sums[i][j] = hn::MulAdd(factor, row[j], sums[i][j]);
+      }
     }
+  };
+  // A burst of prefetches would fill the queue of misses, and hold up the loads of b behind it.
+  constexpr int kGap = 4;
+  for (int i = 0; i < rows && depth >= kGap; ++i) {
+#pragma GCC unroll 3
+    for (int col = 0; col < kVectors * kLanes; col += kLineFloats)
+      __builtin_prefetch(c + i * stride + col, 1);
+    __builtin_prefetch(c + i * stride + cols - 1, 1);
+    advance(kGap);
   }
+  for (auto next = ahead.begin(); depth >= kGap; advance(kGap)) {
+    if (next == ahead.end()) continue;
+    __builtin_prefetch(*next, 0, 2);
+    __builtin_prefetch(*next++ + kLineFloats, 0, 2);
+  }
+  while (depth > 0) advance(1);
+
   const auto finish = [&](auto at, Vec sum, float* row) JEBENA_BODY {
     const Vec product = hn::Mul(sum, Splat(alpha));
     at.Store(beta == 0 ? product : hn::MulAdd(at.Load(row), Splat(beta), product), row);
@@ -104,23 +120,57 @@ HWY_INLINE auto TileFor(int cols) {
                               : MultiplyTile<Steps, kTileVectors>;
 }
 
+// One column, such as a bias's gradient, from a transposed strip: its rows lie in the lanes.
+void MultiplyColumn(float alpha, const float* strip, const float* b, int depth, float beta, MatrixView c) {
+  constexpr int kVectors = std::min(kStripRows / kLanes, 12);
+  static_assert(kStripRows % (kVectors * kLanes) == 0);
+  for (int first = 0; first < c.rows(); first += kVectors * kLanes) {
+    const int rows = std::min(kVectors * kLanes, c.rows() - first);
+    Vec sums[kVectors];
+    for (Vec& sum : sums) sum = Splat(0);
+    for (ptrdiff_t k = 0; k < depth; ++k) {
+      const float* a = strip + k * kTransposedStripStride + first;
+#pragma GCC unroll 12
+      for (int i = 0; i < kVectors; ++i)
+        sums[i] = hn::MulAdd(LoadLanes(a + i * kLanes), Splat(b[k * kPanelWidth]), sums[i]);
+    }
+    float column[kVectors * kLanes] = {};
+    for (int r = 0; beta != 0 && r < rows; ++r) column[r] = c(first + r, 0);
+#pragma GCC unroll 12
+    for (int i = 0; i < kVectors; ++i) {
+      float* place = column + i * kLanes;
+      StoreLanes(hn::MulAdd(LoadLanes(place), Splat(beta), hn::Mul(sums[i], Splat(alpha))), place);
+    }
+    for (int r = 0; r < rows; ++r) c(first + r, 0) = column[r];
+  }
+}
+
 template <bool kTransposed>
-void MultiplyTiles(float alpha, const float* strip, const float* panels, int depth, float beta,
-                   MatrixView c) {
+void MultiplyTiles(float alpha, const float* strip, const float* panels, int depth, float beta, MatrixView c,
+                   Ahead ahead) {
+  const int stray_cols = kTransposed && c.cols() % kLanes <= kLanes / 2 ? c.cols() % kLanes : 0;
+  const int tiled_cols = c.cols() - stray_cols;
+  int tiles_left = Pieces(c.rows(), kTileRows) * Pieces(tiled_cols, kPanelWidth);
   for (int row = 0; row < c.rows(); row += kTileRows) {
     const float* a = strip + (kTransposed ? row : row * kStripStride);
-    for (int col = 0; col < c.cols(); col += kPanelWidth) {
-      const int cols = std::min(kPanelWidth, c.cols() - col);
+    for (int col = 0; col < tiled_cols; col += kPanelWidth) {
+      const int cols = std::min(kPanelWidth, tiled_cols - col);
+      const int share = Pieces(static_cast<int>(ahead.size()), tiles_left--);
       TileFor<PackedSteps<kTransposed>>(cols)(alpha, a, panels + static_cast<size_t>(col) * depth, {}, depth,
                                               beta, &c(row, col), c.stride(),
-                                              std::min(kTileRows, c.rows() - row), cols);
+                                              std::min(kTileRows, c.rows() - row), cols, ahead.first(share));
+      ahead = ahead.subspan(share);
     }
+  }
+  for (int col = tiled_cols; col < c.cols(); ++col) {
+    const float* panel = panels + static_cast<size_t>(col - col % kPanelWidth) * depth;
+    MultiplyColumn(alpha, strip, panel + col % kPanelWidth, depth, beta, c.Cols(col, 1));
   }
 }
 
 void MultiplyStrip(float alpha, const float* strip, bool transposed, const float* panels, int depth,
-                   float beta, MatrixView c) {
-  (transposed ? MultiplyTiles<true> : MultiplyTiles<false>)(alpha, strip, panels, depth, beta, c);
+                   float beta, MatrixView c, Ahead ahead) {
+  (transposed ? MultiplyTiles<true> : MultiplyTiles<false>)(alpha, strip, panels, depth, beta, c, ahead);
 }
 
 // As many independent sums as a tile has, and no memory.

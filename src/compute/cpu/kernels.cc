@@ -36,7 +36,7 @@ Kernels Table() {
           .panel_width = kPanelWidth,
           .copy = Copy,
           .pack_panels = PackPanels,
-          .multiply_strip = MultiplyStrip,
+          .multiply_tiles = MultiplyStrip,
           .multiply_add_in_registers = MultiplyAddInRegisters,
           .add = AddScaled,
           .multiply = MultiplyElements,

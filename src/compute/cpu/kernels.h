@@ -19,6 +19,20 @@ static_assert(kStripFloats >= kStripRows * kStripStride);
 
 constexpr int Pieces(int total, int largest) { return (total + largest - 1) / largest; }
 
+// Memory that will soon be read, as the starts of pairs of cache lines. A product fetches them bit by bit, in
+// the shadow of its arithmetic.
+using Ahead = std::span<const float* const>;
+constexpr int kAheadFloats = 32;
+
+inline void AddAhead(ConstMatrixView source, std::vector<const float*>& ahead) {
+  constexpr size_t kLineFloats = kAheadFloats / 2;
+  for (int r = 0; r < source.rows() && (r == 0 || source.stride() > 0); ++r) {
+    const float* row = source.RowData(r);
+    const int inset = static_cast<int>(reinterpret_cast<uintptr_t>(row) / sizeof(float) % kLineFloats);
+    for (int col = 0; col < inset + source.cols(); col += kAheadFloats) ahead.push_back(row + col);
+  }
+}
+
 // y = r * scale + offset going forwards; dr = dy * scale + r * slope + offset going backwards.
 struct ColumnMap {
   bool rectify;
@@ -96,8 +110,12 @@ struct Kernels {
   void (*copy)(ConstMatrixView source, MatrixView target);
   // Packs `source`, whose first column is column `col` of the panels, which lie `panel_step` apart.
   void (*pack_panels)(ConstMatrixView source, int col, float* panels, size_t panel_step);
-  void (*multiply_strip)(float alpha, const float* strip, bool transposed, const float* panels, int depth,
-                         float beta, MatrixView c);
+  void (*multiply_tiles)(float alpha, const float* strip, bool transposed, const float* panels, int depth,
+                         float beta, MatrixView c, Ahead ahead);
+  void multiply_strip(float alpha, const float* strip, bool transposed, const float* panels, int depth,
+                      float beta, MatrixView c, Ahead ahead = {}) const {
+    multiply_tiles(alpha, strip, transposed, panels, depth, beta, c, ahead);
+  }
   // Runs at the peak rate, and returns the number of operations.
   double (*multiply_add_in_registers)(int rounds);
 

@@ -21,11 +21,17 @@ class StationaryProduct {
     });
   }
 
-  void AddProduct(ConstMatrixView strips, const float* panel, MatrixView sum) const {
+  // The weights are too many for the cache, so each slice fetches the one that follows it in `panels`.
+  void AddProduct(ConstMatrixView strips, ConstMatrixView panels, int panel, MatrixView sum,
+                  std::vector<const float*>& ahead) const {
+    const float* end = panels.RowData(panels.rows());
     ForStrips(sum.rows(), [&](int strip, int first_row, int count, int first_k, int depth) {
-      kernels_.multiply_strip(1, strips.RowData(strip), false,
-                              panel + ptrdiff_t{first_k} * kernels_.panel_width, depth, 1,
-                              sum.Rows(first_row, count));
+      const int floats = depth * kernels_.panel_width;
+      const float *slice = &panels(panel, first_k * kernels_.panel_width), *next = slice + floats;
+      ahead.clear();
+      if (first_row == 0 && floats <= end - next) cpu::AddAhead({next, 1, floats}, ahead);
+      kernels_.multiply_strip(1, strips.RowData(strip), false, slice, depth, 1, sum.Rows(first_row, count),
+                              ahead);
     });
   }
 
@@ -91,11 +97,11 @@ void CpuDevice::Lstm(const LstmPass& pass, MatrixView h) {
     const StepRows now = pass.steps[step], before = StepOrNone(pass, step - 1);
     const MatrixView gates = pass.gates.Rows(now.first, Shared(now, before));
     product.LoadRows(h.Rows(before.first, gates.rows()), strips);
-    Run(tasks, [&](int task, int) {
+    Run(tasks, [&](int task, int worker) {
       const Units units(task, width, dim);
       for (int gate = 0; gate < kGates; ++gate) {
-        product.AddProduct(strips, panels.RowData(task * kGates + gate),
-                           gates.Cols(gate * dim + units.first, units.count));
+        product.AddProduct(strips, panels, task * kGates + gate,
+                           gates.Cols(gate * dim + units.first, units.count), ahead_[worker].starts);
       }
       for (int n = 0; n < now.sequences; ++n) kernels_.lstm_cells(RowOf(pass, step, n, units, h));
     });
@@ -118,9 +124,10 @@ void CpuDevice::LstmBackward(const LstmPass& pass, MatrixView dh) {
     const StepRows now = pass.steps[step], after = StepOrNone(pass, step + 1);
     const MatrixView gradient = dh.Rows(now.first, Shared(now, after));
     product.LoadRows(pass.gates.Rows(after.first, gradient.rows()), strips);
-    Run(tasks, [&](int task, int) {
+    Run(tasks, [&](int task, int worker) {
       const Units units(task, width, dim);
-      product.AddProduct(strips, panels.RowData(task), gradient.Cols(units.first, units.count));
+      product.AddProduct(strips, panels, task, gradient.Cols(units.first, units.count),
+                         ahead_[worker].starts);
       for (int n = 0; n < now.sequences; ++n)
         kernels_.lstm_cells_backward(RowOf(pass, step, n, units, dh), &carry(n, units.first));
     });

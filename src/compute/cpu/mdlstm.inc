@@ -13,7 +13,7 @@ void MultiplyLoose(const float* a, const float* b, LooseSteps steps, ptrdiff_t p
     const int cols = std::min(kPanelWidth, c.cols() - col);
     for (int row = 0; row < c.rows(); row += kTileRows) {
       TileFor<LooseSteps>(cols)(1, a + row * steps.a_row, b, steps, depth, beta, &c(row, col), c.stride(),
-                                std::min(kTileRows, c.rows() - row), cols);
+                                std::min(kTileRows, c.rows() - row), cols, {});
     }
   }
 }

@@ -49,8 +49,14 @@ std::vector<Block> CutUp(ConstMatrixView matrix, Random& random) {
 }
 
 TEST_P(DeviceTest, MultipliesBlockMatrices) {
-  for (const auto [m, n, k] :
-       {std::array{1, 1, 1}, {7, 49, 3}, {101, 307, 331}, {13, 17, 2111}, {3089, 5, 11}, {9, 800, 1300}}) {
+  for (const auto [m, n, k] : {std::array{1, 1, 1},
+                               {7, 49, 3},
+                               {101, 307, 331},
+                               {13, 17, 2111},
+                               {3089, 5, 11},
+                               {9, 800, 1300},
+                               {20, 211, 700},
+                               {1203, 193, 650}}) {
     for (int variant = 0; variant < 4; ++variant) {
       const auto op_a = static_cast<Transpose>(variant % 2), op_b = static_cast<Transpose>(variant / 2);
       const Matrix a = GaussianMatrix(op_a ? k : m, op_a ? m : k, random_);
