@@ -29,7 +29,7 @@ help:
 	@echo "make fuzz       Fuzz each parser for ten minutes, in $(BUILD)-fuzz"
 	@echo "make lint       Check the layout and style of the C++ and the shell scripts"
 	@echo "make docs       Write docs/programs.md from the programs' --help"
-	@echo "make bench      Measure the speed of MDLSTM and chain training"
+	@echo "make bench      Measure speed and memory beside Kaldi and PyTorch"
 	@echo "make gpu-check  Build $(BUILD)/gpu-check, which tests and times a GPU, and run it if there is one"
 	@echo "make clean      Remove what was built"
 	@echo "Each first installs the Debian or Ubuntu packages that it needs and that are missing."
@@ -86,7 +86,6 @@ docs: programs
 
 bench: programs
 	@tools/install_packages.sh bench
-	tests/bench/mdlstm.sh
 	tests/bench/run.sh $(BENCH_FLAGS)
 
 gpu-check:

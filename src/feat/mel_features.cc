@@ -114,7 +114,7 @@ Matrix MelExtractor::Compute(std::vector<float> signal, const std::string& utter
 
 void MelExtractor::ComputeBlock(std::span<const float> signal, int first_frame, MatrixView features) {
   const int frames = features.rows();
-  for (int t = 0; t < frames; ++t) energies_[t] = analyser_.Analyse(signal, first_frame + t, power_.Row(t));
+  analyser_.Analyse(signal, first_frame, power_.Rows(0, frames), energies_);
   if (!options_.use_power) {
     for (float& value : power_.values().first(static_cast<size_t>(frames) * power_.cols())) {
       value = std::sqrt(value);

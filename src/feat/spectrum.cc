@@ -67,8 +67,9 @@ SpectrumAnalyser::SpectrumAnalyser(const FrameOptions& options)
       length_(SamplesIn(options.frame_length_ms, options.sample_frequency, "frame-length")),
       shift_(SamplesIn(options.frame_shift_ms, options.sample_frequency, "frame-shift")),
       frame_(length_),
-      padded_(options.round_to_power_of_two ? std::bit_ceil<size_t>(length_) : length_),
-      transform_(padded_.size() + 2),
+      padded_(FramesFft::kFrames,
+              options.round_to_power_of_two ? static_cast<int>(std::bit_ceil<size_t>(length_)) : length_),
+      transform_(fft_size() + 2),
       fft_(nullptr, std::free) {
   if (options.preemphasis < 0 || options.preemphasis > 1)
     Fail("--preemphasis-coefficient must be from 0 to 1");
@@ -76,6 +77,10 @@ SpectrumAnalyser::SpectrumAnalyser(const FrameOptions& options)
   const int period = options.window_type == "periodic-hann" ? length_ : length_ - 1;
   for (int t = 0; t < length_; ++t) {
     window_.push_back(static_cast<float>(WindowAt(options, 2 * std::numbers::pi * t / period)));
+  }
+  if (std::has_single_bit<size_t>(fft_size())) {
+    frames_fft_.emplace(fft_size());
+    return;
   }
   fft_.reset(kiss_fftr_alloc(fft_size(), 0, nullptr, nullptr));
   if (!fft_) throw std::bad_alloc();
@@ -100,21 +105,43 @@ void SpectrumAnalyser::CutFrame(std::span<const float> signal, int frame) {
   }
 }
 
-float SpectrumAnalyser::Analyse(std::span<const float> signal, int frame, std::span<float> power) {
+float SpectrumAnalyser::PrepareFrame(std::span<const float> signal, int frame, std::span<float> padded) {
   CutFrame(signal, frame);
   if (options_.remove_dc_offset) {
     const float mean = SumOf(frame_, [](float x) { return x; }) / static_cast<float>(length_);
     for (float& x : frame_) x -= mean;
   }
   const float a = options_.preemphasis;
-  padded_[0] = window_[0] * (frame_[0] - a * frame_[0]);
-  for (int t = 1; t < length_; ++t) padded_[t] = window_[t] * (frame_[t] - a * frame_[t - 1]);
+  padded[0] = window_[0] * (frame_[0] - a * frame_[0]);
+  for (int t = 1; t < length_; ++t) padded[t] = window_[t] * (frame_[t] - a * frame_[t - 1]);
+  return SumOf(options_.raw_energy ? frame_ : padded, [](float x) { return x * x; });
+}
 
-  kiss_fftr(fft_.get(), padded_.data(), reinterpret_cast<kiss_fft_cpx*>(transform_.data()));
-  for (size_t k = 0; k < power.size(); ++k) {
-    power[k] = transform_[2 * k] * transform_[2 * k] + transform_[2 * k + 1] * transform_[2 * k + 1];
+void SpectrumAnalyser::Transform(MatrixView power) {
+  if (frames_fft_) return frames_fft_->Power(padded_, power);
+  for (int t = 0; t < power.rows(); ++t) {
+    kiss_fftr(fft_.get(), padded_.RowData(t), reinterpret_cast<kiss_fft_cpx*>(transform_.data()));
+    const float* bin = transform_.data();
+    for (int k = 0; k < power.cols(); ++k, bin += 2) power(t, k) = bin[0] * bin[0] + bin[1] * bin[1];
   }
-  return SumOf(options_.raw_energy ? frame_ : padded_, [](float x) { return x * x; });
+}
+
+void SpectrumAnalyser::Analyse(std::span<const float> signal, int first_frame, MatrixView power,
+                               std::span<float> energies) {
+  for (int done = 0; done < power.rows(); done += padded_.rows()) {
+    const int count = std::min(padded_.rows(), power.rows() - done);
+    for (int t = 0; t < count; ++t) {
+      const float energy = PrepareFrame(signal, first_frame + done + t, padded_.Row(t));
+      if (!energies.empty()) energies[done + t] = energy;
+    }
+    Transform(power.Rows(done, count));
+  }
+}
+
+float SpectrumAnalyser::Analyse(std::span<const float> signal, int frame, std::span<float> power) {
+  float energy = 0;
+  Analyse(signal, frame, {power.data(), 1, static_cast<int>(power.size())}, {&energy, 1});
+  return energy;
 }
 
 }  // namespace jebena

@@ -3,11 +3,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/options.h"
+#include "feat/frames_fft.h"
 #include "matrix/matrix.h"
 
 struct kiss_fftr_state;
@@ -32,17 +34,26 @@ class SpectrumAnalyser {
  public:
   explicit SpectrumAnalyser(const FrameOptions& options);
 
-  int fft_size() const { return static_cast<int>(padded_.size()); }
+  int fft_size() const { return padded_.cols(); }
   int FrameCount(int samples) const;
   // Fills the bins below the Nyquist frequency, fft_size() / 2 of them, and returns the frame's energy.
   float Analyse(std::span<const float> signal, int frame, std::span<float> power);
+  // So too for as many frames as `power` has rows, and faster. `energies` may be empty.
+  void Analyse(std::span<const float> signal, int first_frame, MatrixView power, std::span<float> energies);
 
  private:
   void CutFrame(std::span<const float> signal, int frame);
+  // Returns the energy.
+  float PrepareFrame(std::span<const float> signal, int frame, std::span<float> padded);
+  void Transform(MatrixView power);
 
   FrameOptions options_;
   int length_, shift_;
-  std::vector<float> window_, frame_, padded_, transform_;
+  std::vector<float> window_, frame_;
+  Matrix padded_;
+  std::optional<FramesFft> frames_fft_;
+  // For sizes that are no power of two.
+  std::vector<float> transform_;
   std::unique_ptr<kiss_fftr_state, void (*)(void*)> fft_;
 };
 

@@ -147,7 +147,7 @@ std::vector<float> ToSignal(const FeatureSettings& settings, Audio audio) {
 Matrix Spectrogram(const FeatureSettings& settings, std::span<const float> signal) {
   SpectrumAnalyser analyser(MelOptionsOf(settings).frames);
   Matrix spectrogram(analyser.FrameCount(static_cast<int>(signal.size())), analyser.fft_size() / 2);
-  for (int t = 0; t < spectrogram.rows(); ++t) analyser.Analyse(signal, t, spectrogram.Row(t));
+  analyser.Analyse(signal, 0, spectrogram, {});
   const float scale = IsDeepSpeech(settings) ? 1.0F / 32768 : 1;
   for (float& value : spectrogram.values()) value = scale * std::sqrt(value);
   return spectrogram;

@@ -1,4 +1,4 @@
-"""pytorch_steps.py NETWORK BATCH FRAMES STEPS: prints the median CPU seconds of a PyTorch training step.
+"""pytorch_steps.py NETWORK BATCH FRAMES STEPS: prints the median seconds of a PyTorch training step.
 
 NETWORK is "tutorial" or the width of a DeepSpeech. As in letter-benchmark, a step is forward, CTC, backward and
 update on random inputs, there is one thread, and the first step is not timed.
@@ -52,18 +52,20 @@ def main(name, batch, frames, steps):
     network = Tutorial() if name == "tutorial" else DeepSpeech(int(name))
     optimizer = (torch.optim.SGD if name == "tutorial" else torch.optim.Adam)(network.parameters(), lr=1e-5)
     x = torch.rand(batch, network.features, frames)
-    seconds = []
+    cpu, wall = [], []
     for _ in range(steps + 1):
-        start = time.process_time()
+        cpu_start, wall_start = time.process_time(), time.perf_counter()
         optimizer.zero_grad()
         logs = network(x).log_softmax(2)
         target = torch.arange(len(logs) // 3 + 1) % (LABELS - 1)
         lengths = [len(logs)] * batch, [len(target)] * batch
         nn.functional.ctc_loss(logs, target.repeat(batch), *lengths, LABELS - 1).backward()
         optimizer.step()
-        seconds.append(time.process_time() - start)
+        cpu.append(time.process_time() - cpu_start)
+        wall.append(time.perf_counter() - wall_start)
     print("parameters", sum(p.numel() for p in network.parameters()))
-    print(f"cpu-seconds-per-step {statistics.median(seconds[1:]):.3f}")
+    print(f"cpu-seconds-per-step {statistics.median(cpu[1:]):.3f}")
+    print(f"wall-seconds-per-step {statistics.median(wall[1:]):.3f}")
 
 
 if __name__ == "__main__":
