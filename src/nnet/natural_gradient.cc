@@ -10,6 +10,7 @@ namespace {
 // Floors under d and rho: absolute, and relative to the largest eigenvalue.
 constexpr double kSmallestVariance = 1e-10, kSmallestShare = 5e-4;
 constexpr int kStepsAlwaysReestimated = 10;
+constexpr int kRowsForEstimate = 1024, kRowsForScale = 256;
 // Y is formed this many columns at a time, and twice, rather than kept.
 constexpr int kColumnsAtOnce = 64;
 
@@ -17,10 +18,9 @@ double Total(const std::vector<double>& values) { return std::accumulate(values.
 
 // Every few rows of x, or all if it is short. The step is prime, so as to visit every sequence of a
 // minibatch.
-BlockMatrix SampleOf(const BlockMatrix& x, int turn, std::vector<Block>& blocks) {
-  constexpr int kLeastSample = 256;
+BlockMatrix SampleOf(const BlockMatrix& x, int least_rows, int turn, std::vector<Block>& blocks) {
   int step = 1;
-  for (const int prime : {3, 5, 7, 11}) step = x.rows() >= prime * kLeastSample ? prime : step;
+  for (const int prime : {3, 5, 7, 11}) step = x.rows() >= prime * least_rows ? prime : step;
   const int phase = turn % step;
   const auto sampled_before = [&](int row) { return (row - phase + step - 1) / step; };
   blocks.clear();
@@ -70,7 +70,11 @@ void Preconditioner::ComputeE() {
   for (int i = 0; i < rank_; ++i) e_[i] = d_[i] / (d_[i] + beta);
 }
 
-void Preconditioner::Measure(const BlockMatrix& x, DeviceMatrix& scratch) {
+void Preconditioner::Measure(const BlockMatrix& all, DeviceMatrix& scratch) {
+  sample_.reserve(all.blocks().size());
+  const int least_rows = reestimating_ ? kRowsForEstimate : kRowsForScale;
+  const BlockMatrix x = settings_.sampled && steps_ > 0 ? SampleOf(all, least_rows, steps_, sample_) : all;
+  all_rows_ = all.rows();
   rows_ = x.rows();
   const MatrixView h = scratch.Reshape(device_, rows_, rank_);
   device_.Gemm(1, x, kPlain, w_.view(), kTransposed, 0, h);
@@ -93,8 +97,7 @@ void Preconditioner::Observe(const BlockMatrix& x, DeviceMatrix& scratch, bool f
   }
   frozen_ = frozen;
   reestimating_ = reestimating_ && !frozen;
-  sample_.reserve(x.blocks().size());
-  Measure(reestimating_ ? x : SampleOf(x, steps_, sample_), scratch);
+  Measure(x, scratch);
 }
 
 double Preconditioner::Digest() {
@@ -116,7 +119,7 @@ ConstDoubleMatrixView Preconditioner::ColumnsOfY(int first) {
 }
 
 void Preconditioner::Reestimate() {
-  const double eta = std::min(1 - std::exp(-rows_ / double{settings_.history}), 0.9);
+  const double eta = std::min(1 - std::exp(-all_rows_ / double{settings_.history}), 0.9);
   for (int i = 0; i < rank_; ++i) {
     fresh_[i] = eta / rows_ / std::sqrt(e_[i]);
     old_[i] = (1 - eta) * (d_[i] + rho_) / std::sqrt(e_[i]);

@@ -12,13 +12,14 @@
 //
 //   |X P|^2 = |X|^2 - sum_i (2 - e_i) |column i of H|^2.
 //
-// On a step that does not re-estimate, that ratio of norms is all that X is needed for, and a sample of at
-// least 256 rows gives it.
-//
 // The estimate follows T = eta X'X / N + (1 - eta) F by one step of subspace iteration. With J = H'X,
 //
 //   Y = R T = diag(e)^(-1/2) (eta / N J + (1 - eta) diag(d + rho) W),   Y Y' = U diag(c) U',
 //   R <- diag(c)^(-1/2) U' Y,   rho <- (tr T - sum sqrt(c)) / (D - r),   d <- sqrt(c) - rho.
+//
+// Both are statistics of X, and its neighbouring frames say much the same. If `sampled`, they are therefore
+// taken from every few rows of a tall X: at least 1,024 on a step that re-estimates, and otherwise 256. The
+// first estimate has no others to lean on, and takes all.
 #pragma once
 
 #include <vector>
@@ -35,6 +36,7 @@ class Preconditioner {
     float alpha;
     float history;  // In rows.
     int update_period;
+    bool sampled = false;
   };
 
   // The dimension must be at least 2.
@@ -54,7 +56,7 @@ class Preconditioner {
   static int64_t StateBytes(int dim, int rank);
 
  private:
-  void Measure(const BlockMatrix& x, DeviceMatrix& scratch);
+  void Measure(const BlockMatrix& all, DeviceMatrix& scratch);
   void Reestimate();
   ConstDoubleMatrixView ColumnsOfY(int first);
   void ComputeE();
@@ -71,7 +73,7 @@ class Preconditioner {
   Matrix host_w_, host_j_;
 
   // Of the last minibatch.
-  int rows_ = 0;
+  int all_rows_ = 0, rows_ = 0;
   std::vector<Block> sample_;
   double x_squares_ = 0;
   std::vector<double> h_squares_;

@@ -30,11 +30,12 @@ Optimizer::Optimizer(Engine& engine, const OptimizerOptions& options)
     if (options.momentum > 0) layer.velocity.Reshape(device_, rows, cols);
     if (c->natural_gradient && cols > 1) {
       layer.in.emplace(device_, cols,
-                       Preconditioner::Settings{c->rank_in, c->alpha_in, c->history, c->update_period});
+                       Preconditioner::Settings{c->rank_in, c->alpha_in, c->history, c->update_period, true});
     }
     if (c->natural_gradient && rows > 1) {
-      layer.out.emplace(device_, rows,
-                        Preconditioner::Settings{c->rank_out, c->alpha_out, c->history, c->update_period});
+      layer.out.emplace(
+          device_, rows,
+          Preconditioner::Settings{c->rank_out, c->alpha_out, c->history, c->update_period, true});
     }
     if (c->orthonormal_constraint != 0) {
       layer.constraint.emplace(device_, engine.Parameters(i).Cols(0, c->weight_cols()),

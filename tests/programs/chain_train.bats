@@ -94,3 +94,12 @@ interrupt() {
   run -1 nnet3-chain-train --use-gpu=yes "$TOY/0.raw" "$TOY/den.fst" "$(twice)" out.raw
   [[ ! -e out.raw ]]
 }
+
+@test "--profile accounts for the time by operation, and changes no byte" {
+  nnet3-chain-train --profile "$TOY/0.raw" "$TOY/den.fst" "$(twice)" out.raw 2>log
+  cmp out.raw "$TOY/reference.raw"
+  grep -Eq 'Profile: Gemm +[0-9]+ calls +[0-9.]+ s +[0-9.]+% +[0-9.]+ GFLOP/s' log
+  grep -Eq 'Profile: ActivateBackward +30 calls' log
+  grep -q "Profile: AB' n x 1024 x 9 " log
+  sed '/Gemm by/q' log | awk '/Profile: .*%/ { sub(/%.*/, ""); sum += $NF } END { exit !(sum > 97 && sum < 101) }'
+}

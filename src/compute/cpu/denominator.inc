@@ -25,15 +25,13 @@ struct Lanes {
 // Keeps the strided side of a transposition within the first-level cache.
 constexpr int kPdfsAtOnce = 128;
 
-HWY_INLINE void LoadLikelihoods(const DenominatorGroup& group, int frame, Lanes x) {
+HWY_NOINLINE void LoadLikelihoods(const DenominatorGroup& group, int frame, Lanes x) {
   const int pdfs = group.graph->num_pdfs;
   for (int first = 0; first < pdfs; first += kPdfsAtOnce) {
     const int end = std::min(pdfs, first + kPdfsAtOnce);
-    for (int lane = 0; lane < kLanes; ++lane) {
-      const float* scores =
-          group.scores.RowData(frame * group.row_step + std::min(lane, group.sequences - 1));
-      for (int pdf = first; pdf < end; ++pdf) x.data[pdf * kLanes + lane] = scores[pdf];
-    }
+    for (int pdf = first; group.sequences < kLanes && pdf < end; ++pdf) x.Set(pdf, Splat(0));
+    AddTransposed(group.scores.Rows(frame * group.row_step, group.sequences).Cols(first, end - first), 0,
+                  {x.From(first).data, end - first, group.sequences, kLanes});
     for (int pdf = first; pdf < end; ++pdf) {
       x.Set(pdf, hn::Exp(kWide, hn::Clamp(x[pdf], Splat(-kScoreLimit), Splat(kScoreLimit))));
     }
@@ -41,17 +39,15 @@ HWY_INLINE void LoadLikelihoods(const DenominatorGroup& group, int frame, Lanes 
 }
 
 // `occupancy` lacks the factor x, which is the same for all arcs of a pdf. It is left zeroed.
-HWY_INLINE void AddPosteriors(const DenominatorGroup& group, int frame, Lanes x, Lanes occupancy) {
+HWY_NOINLINE void AddPosteriors(const DenominatorGroup& group, int frame, Lanes x, Lanes occupancy) {
   const int pdfs = group.graph->num_pdfs;
   for (int first = 0; first < pdfs; first += kPdfsAtOnce) {
     const int end = std::min(pdfs, first + kPdfsAtOnce);
     for (int pdf = first; pdf < end; ++pdf) {
       occupancy.Set(pdf, hn::Mul(hn::Mul(occupancy[pdf], x[pdf]), Splat(group.scale)));
     }
-    for (int lane = 0; lane < group.sequences; ++lane) {
-      float* gradient = group.gradient.RowData(frame * group.row_step + lane);
-      for (int pdf = first; pdf < end; ++pdf) gradient[pdf] += occupancy.data[pdf * kLanes + lane];
-    }
+    AddTransposed({occupancy.From(first).data, end - first, group.sequences, kLanes}, 1,
+                  group.gradient.Rows(frame * group.row_step, group.sequences).Cols(first, end - first));
     for (int pdf = first; pdf < end; ++pdf) occupancy.Set(pdf, Splat(0));
   }
 }
@@ -70,7 +66,7 @@ HWY_INLINE Vec RescaleAndLeak(const DenominatorGroup& group, Vec z, Lanes a) {
 }
 
 // Returns z(t + 1).
-HWY_INLINE Vec AdvanceForward(const DenominatorGraph& graph, Lanes a, Lanes x, Lanes next) {
+HWY_NOINLINE Vec AdvanceForward(const DenominatorGraph& graph, Lanes a, Lanes x, Lanes next) {
   const DenominatorGraph::Arc* arcs = graph.incoming.arcs.data();
   const int* first = graph.incoming.first.data();
   Vec z = Splat(0);
@@ -85,13 +81,14 @@ HWY_INLINE Vec AdvanceForward(const DenominatorGraph& graph, Lanes a, Lanes x, L
   return z;
 }
 
-// Writes b'(t) from b(t + 1).
-HWY_INLINE void AdvanceBackward(const DenominatorGraph& graph, Lanes a, Lanes x, Lanes later, Lanes b,
-                                Lanes occupancy) {
+// Writes b'(t) from b(t + 1). The arcs read x at random, so that of the frame before is fetched in order.
+HWY_NOINLINE void AdvanceBackward(const DenominatorGraph& graph, Lanes a, Lanes x, Lanes next_x, Lanes later,
+                                  Lanes b, Lanes occupancy) {
   const DenominatorGraph::Arc* arcs = graph.outgoing.arcs.data();
   const int* first = graph.outgoing.first.data();
   for (int i = 0, states = graph.num_states(); i < states; ++i) {
     const Vec here = a[i];
+    if (i < graph.num_pdfs) __builtin_prefetch(next_x.From(i).data, 0, 2);
     Vec sum = Splat(0);
     for (const auto *arc = arcs + first[i], *end = arcs + first[i + 1]; arc != end; ++arc) {
       const int pdf = arc->pdf;
@@ -145,7 +142,8 @@ void Denominator(const DenominatorGroup& group) {
   for (size_t pdf = 0; pdf < pdfs; ++pdf) occupancy.Set(pdf, Splat(0));
   for (int t = frames - 1; t >= 0; --t) {
     LeakBackward(group, z[t + 1], later);
-    AdvanceBackward(graph, a.From(t * states), x.From(t * pdfs), later, b, occupancy);
+    AdvanceBackward(graph, a.From(t * states), x.From(t * pdfs), x.From(std::max(t - 1, 0) * pdfs), later, b,
+                    occupancy);
     AddPosteriors(group, t, x.From(t * pdfs), occupancy);
     std::swap(b, later);
   }

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "compute/cpu/cpu_device.h"
+#include "compute/cpu/transpose.h"
 
 namespace jebena {
 namespace {
@@ -58,6 +59,9 @@ bool PicksRows(const BlockMatrix& matrix) {
   return std::ranges::any_of(matrix.blocks(), [](const Block& block) { return !block.picks.empty(); });
 }
 
+// Whole register tiles, whose rows do not all fall into one set of the L1 cache.
+bool NeedsNoPacking(ConstMatrixView rows) { return rows.rows() % 24 == 0 && rows.stride() % 1024 != 0; }
+
 MatrixView Window(MatrixView matrix, Range rows, Range cols) {
   return matrix.Rows(rows.begin, rows.size()).Cols(cols.begin, cols.size());
 }
@@ -66,12 +70,13 @@ MatrixView Window(MatrixView matrix, Range rows, Range cols) {
 
 void cpu::PackTransposed(ConstMatrixView source, int col, float* panels, size_t panel_step, int width) {
   constexpr int kDepthAtOnce = 128;  // So much of a panel stays in the L1 cache.
-  for (int first = 0; first < source.cols(); first += kDepthAtOnce) {
-    const ptrdiff_t end = std::min(first + kDepthAtOnce, source.cols());
-    for (int r = 0; r < source.rows(); ++r) {
-      const float* row = source.RowData(r);
-      float* column = panels + (col + r) / width * panel_step + (col + r) % width;
-      for (ptrdiff_t k = first; k < end; ++k) column[k * width] = row[k];
+  for (int r = 0, rows = 0; r < source.rows(); r += rows) {
+    const int inset = (col + r) % width;
+    rows = std::min(width - inset, source.rows() - r);
+    const MatrixView panel(panels + (col + r) / width * panel_step + inset, source.cols(), rows, width);
+    for (int k = 0; k < source.cols(); k += kDepthAtOnce) {
+      const int depth = std::min(kDepthAtOnce, source.cols() - k);
+      AddTransposed(source.Rows(r, rows).Cols(k, depth), 0, panel.Rows(k, depth));
     }
   }
 }
@@ -101,10 +106,7 @@ void CpuDevice::Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const Bl
   constexpr int kAtOnce = 64;
   Run(cpu::Pieces(c.cols(), kAtOnce), [&](int task, int) {
     const Range cols = Range{0, c.cols()}.Within(task * kAtOnce, kAtOnce);
-    for (int r = 0; r < c.rows(); ++r) {
-      for (int col = cols.begin; col < cols.end; ++col)
-        c(r, col) = beta == 0 ? turned(col, r) : turned(col, r) + beta * c(r, col);
-    }
+    cpu::AddTransposed(turned.Rows(cols.begin, cols.size()), beta, c.Cols(cols.begin, cols.size()));
   });
 }
 
@@ -145,7 +147,12 @@ void CpuDevice::PackedGemm(const Product& p) {
       std::vector<const float*>& ahead = ahead_[worker].starts;
       for (int slice = slices.begin; slice < slices.end; ++slice) {
         const Range k = depths[slice];
+        ConstMatrixView in_place;
         ForPieces(p.a, p.op_a, r, k, [&](ConstMatrixView piece, Range piece_r, Range piece_k) {
+          if (!p.op_a && piece.rows() == r.size() && piece.cols() == k.size() && NeedsNoPacking(piece)) {
+            in_place = piece;
+            return;
+          }
           const ptrdiff_t down = piece_r.begin - r.begin, deep = piece_k.begin - k.begin;
           float* corner = strip + (p.op_a ? deep * stride + down : down * stride + deep);
           kernels_.copy(piece, {corner, piece.rows(), piece.cols(), stride});
@@ -156,8 +163,11 @@ void CpuDevice::PackedGemm(const Product& p) {
                     depths[last ? slices.begin : slice + 1],
                     [&](ConstMatrixView piece, Range, Range) { cpu::AddAhead(piece, ahead); });
         }
-        kernels_.multiply_strip(p.alpha, strip, p.op_a, panels_of(slice, c), k.size(),
-                                slice == 0 ? p.beta : 1, Window(p.c, r, c), ahead);
+        const float *panels = panels_of(slice, c), beta = slice == 0 ? p.beta : 1;
+        const MatrixView target = Window(p.c, r, c);
+        in_place.empty()
+            ? kernels_.multiply_strip(p.alpha, strip, p.op_a, panels, k.size(), beta, target, ahead)
+            : kernels_.multiply_rows(p.alpha, in_place, panels, beta, target, ahead);
       }
     };
     std::atomic<int> unclaimed = std::min(threads, tiles);

@@ -49,6 +49,12 @@ struct PackedSteps {
   static constexpr ptrdiff_t a_depth = kTransposed ? kTransposedStripStride : 1, b_depth = kPanelWidth;
 };
 
+// Of a plain a that is not packed.
+struct RowSteps {
+  ptrdiff_t a_row;
+  static constexpr ptrdiff_t a_depth = 1, b_depth = kPanelWidth;
+};
+
 // Rows and columns past the edge of c are computed from whatever the buffers hold, and dropped.
 template <class Steps, int kVectors>
 HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, Steps steps, int depth,
@@ -145,32 +151,36 @@ void MultiplyColumn(float alpha, const float* strip, const float* b, int depth, 
   }
 }
 
-template <bool kTransposed>
-void MultiplyTiles(float alpha, const float* strip, const float* panels, int depth, float beta, MatrixView c,
-                   Ahead ahead) {
-  const int stray_cols = kTransposed && c.cols() % kLanes <= kLanes / 2 ? c.cols() % kLanes : 0;
-  const int tiled_cols = c.cols() - stray_cols;
-  int tiles_left = Pieces(c.rows(), kTileRows) * Pieces(tiled_cols, kPanelWidth);
-  for (int row = 0; row < c.rows(); row += kTileRows) {
-    const float* a = strip + (kTransposed ? row : row * kStripStride);
-    for (int col = 0; col < tiled_cols; col += kPanelWidth) {
-      const int cols = std::min(kPanelWidth, tiled_cols - col);
+template <class Steps>
+void MultiplyTiles(float alpha, const float* a, Steps steps, const float* panels, int depth, float beta,
+                   MatrixView c, Ahead ahead) {
+  int tiles_left = Pieces(c.rows(), kTileRows) * Pieces(c.cols(), kPanelWidth);
+  for (int row = 0; row < c.rows(); row += kTileRows, a += kTileRows * steps.a_row) {
+    for (int col = 0; col < c.cols(); col += kPanelWidth) {
+      const int cols = std::min(kPanelWidth, c.cols() - col);
       const int share = Pieces(static_cast<int>(ahead.size()), tiles_left--);
-      TileFor<PackedSteps<kTransposed>>(cols)(alpha, a, panels + static_cast<size_t>(col) * depth, {}, depth,
-                                              beta, &c(row, col), c.stride(),
-                                              std::min(kTileRows, c.rows() - row), cols, ahead.first(share));
+      TileFor<Steps>(cols)(alpha, a, panels + static_cast<size_t>(col) * depth, steps, depth, beta,
+                           &c(row, col), c.stride(), std::min(kTileRows, c.rows() - row), cols,
+                           ahead.first(share));
       ahead = ahead.subspan(share);
     }
   }
+}
+
+void MultiplyStrip(float alpha, const float* strip, bool transposed, const float* panels, int depth,
+                   float beta, MatrixView c, Ahead ahead) {
+  if (!transposed) return MultiplyTiles(alpha, strip, PackedSteps<false>(), panels, depth, beta, c, ahead);
+  const int tiled_cols = c.cols() - (c.cols() % kLanes <= kLanes / 2 ? c.cols() % kLanes : 0);
+  MultiplyTiles(alpha, strip, PackedSteps<true>(), panels, depth, beta, c.Cols(0, tiled_cols), ahead);
   for (int col = tiled_cols; col < c.cols(); ++col) {
     const float* panel = panels + static_cast<size_t>(col - col % kPanelWidth) * depth;
     MultiplyColumn(alpha, strip, panel + col % kPanelWidth, depth, beta, c.Cols(col, 1));
   }
 }
 
-void MultiplyStrip(float alpha, const float* strip, bool transposed, const float* panels, int depth,
-                   float beta, MatrixView c, Ahead ahead) {
-  (transposed ? MultiplyTiles<true> : MultiplyTiles<false>)(alpha, strip, panels, depth, beta, c, ahead);
+void MultiplyRows(float alpha, ConstMatrixView a, const float* panels, float beta, MatrixView c,
+                  Ahead ahead) {
+  MultiplyTiles(alpha, a.data(), RowSteps{a.stride()}, panels, a.cols(), beta, c, ahead);
 }
 
 // As many independent sums as a tile has, and no memory.

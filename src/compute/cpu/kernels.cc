@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "compute/cpu/transpose.h"
 
 // The kernels keep vectors in arrays, which sizeless vector types forbid. The other sets gain nothing here.
 #define HWY_DISABLED_TARGETS \
@@ -37,6 +38,7 @@ Kernels Table() {
           .copy = Copy,
           .pack_panels = PackPanels,
           .multiply_tiles = MultiplyStrip,
+          .multiply_rows = MultiplyRows,
           .multiply_add_in_registers = MultiplyAddInRegisters,
           .add = AddScaled,
           .multiply = MultiplyElements,

@@ -25,11 +25,15 @@ using Ahead = std::span<const float* const>;
 constexpr int kAheadFloats = 32;
 
 inline void AddAhead(ConstMatrixView source, std::vector<const float*>& ahead) {
-  constexpr size_t kLineFloats = kAheadFloats / 2;
-  for (int r = 0; r < source.rows() && (r == 0 || source.stride() > 0); ++r) {
-    const float* row = source.RowData(r);
-    const int inset = static_cast<int>(reinterpret_cast<uintptr_t>(row) / sizeof(float) % kLineFloats);
-    for (int col = 0; col < inset + source.cols(); col += kAheadFloats) ahead.push_back(row + col);
+  constexpr int kLineFloats = kAheadFloats / 2;
+  const bool aligned =
+      (reinterpret_cast<uintptr_t>(source.data()) / sizeof(float) | source.stride()) % kLineFloats == 0;
+  const int rows = source.stride() == 0 ? 1 : source.rows();
+  const int pairs = Pieces(source.cols() + (aligned ? 0 : kLineFloats - 1), kAheadFloats);
+  ahead.resize(ahead.size() + static_cast<size_t>(rows) * pairs);
+  auto next = ahead.end() - ptrdiff_t{rows} * pairs;
+  for (int r = 0; r < rows; ++r) {
+    for (ptrdiff_t pair = 0; pair < pairs; ++pair) *next++ = source.RowData(r) + pair * kAheadFloats;
   }
 }
 
@@ -116,6 +120,9 @@ struct Kernels {
                       float beta, MatrixView c, Ahead ahead = {}) const {
     multiply_tiles(alpha, strip, transposed, panels, depth, beta, c, ahead);
   }
+  // The same for rows of a that are read where they lie. Their number is a multiple of 24.
+  void (*multiply_rows)(float alpha, ConstMatrixView a, const float* panels, float beta, MatrixView c,
+                        Ahead ahead);
   // Runs at the peak rate, and returns the number of operations.
   double (*multiply_add_in_registers)(int rounds);
 

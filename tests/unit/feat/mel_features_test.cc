@@ -50,6 +50,30 @@ TEST(MelExtractor, FollowsTheDefinitionsAcrossBlocks) {
   }
 }
 
+TEST(SpectrumAnalyser, IsTheFourierTransformAtAnySize) {
+  const std::vector<float> signal = Noise(2000);
+  for (const int size : {2, 4, 8, 30, 256}) {
+    SpectrumAnalyser analyser({.sample_frequency = 1000,
+                               .frame_length_ms = static_cast<float>(size),
+                               .preemphasis = 0,
+                               .window_type = "rectangular",
+                               .remove_dc_offset = false,
+                               .round_to_power_of_two = false});
+    Matrix power(7, size / 2), alone(1, size / 2);
+    analyser.Analyse(signal, 3, power, {});
+    for (int frame = 0; frame < power.rows(); ++frame) {
+      const float energy = analyser.Analyse(signal, 3 + frame, alone.Row(0));
+      for (int k = 0; k < size / 2; ++k) {
+        std::complex<double> sum;
+        for (int t = 0; t < size; ++t)
+          sum += std::polar(1.0, -2 * std::numbers::pi * k * t / size) * double{signal[10 * (3 + frame) + t]};
+        ASSERT_NEAR(power(frame, k), std::norm(sum), 1e-5 * energy) << size << " " << frame << " " << k;
+        ASSERT_EQ(power(frame, k), alone(0, k));
+      }
+    }
+  }
+}
+
 TEST(MelExtractor, DitherHasItsDeviationAndFollowsTheUtterance) {
   MelOptions options(MelKind::kCepstra);
   options.dither = 3;

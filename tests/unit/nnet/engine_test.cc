@@ -3,6 +3,7 @@
 
 #include "compute/cpu/cpu_device.h"
 #include "nnet/inference.h"
+#include "nnet/plan_memory.h"
 #include "support/networks.h"
 #include "twin.h"
 
@@ -192,6 +193,23 @@ TEST(Engine, RecomputationChangesNoBit) {
   for (size_t limit = floor; limit < full; limit += (full - floor) / 7) {
     EXPECT_TRUE(GradientsWithin(network, limit, arena) == expected);
     EXPECT_LE(arena, limit);
+  }
+}
+
+TEST(Plan, OnlyALargeOneRecomputesUnasked) {
+  const CpuDevice device(1);
+  std::string config = "input-node name=input dim=512\n", below = "input";
+  for (const std::string name : {"a", "b", "c", "d"}) {
+    config += Layer(name, "AffineComponent input-dim=512 output-dim=512", below);
+    config += Layer(below = name + "-relu", "RectifiedLinearComponent dim=512", name);
+  }
+  const Network network = NetworkFrom(config + "output-node name=output input=d-relu\n");
+  for (const int sequences : {3, 3000}) {
+    const Plan plain = MakePlan(network, {Mode::kTraining, {"output"}, 0, 3, std::vector(sequences, 30)});
+    Plan plan = plain;
+    EXPECT_TRUE(EconomizeArena(plan, SIZE_MAX, device));
+    EXPECT_EQ(plan.arena_floats<plain.arena_floats, sequences> 3);
+    EXPECT_LE(PlanWork(plan), 1.03 * PlanWork(plain));
   }
 }
 

@@ -40,6 +40,33 @@ TEST(Preconditioner, LearnsTheSmoothedInverseCovarianceAndKeepsTheNorm) {
   EXPECT_LT(MaxDifference(p, expected), 0.03);
 }
 
+TEST(Preconditioner, ASampleOfTheRowsGivesNearlyTheSame) {
+  const int rows = 6001, half = 20;
+  CpuDevice device(1);
+  Preconditioner exact(device, 2 * half, {4, 0.5, 2000, 4}),
+      sampled(device, 2 * half, {4, 0.5, 2000, 4, true});
+  DeviceMatrix scratch;
+  Random random(1, "rows");
+  for (int step = 0; step < 23; ++step) {
+    // The last rows are of another kind, so that a sample which favours either end goes wrong.
+    Matrix x = GaussianMatrix(rows + 5, half, random);
+    device.Add(12, x.Rows(4000, 2006).Cols(3, 1), 0, x.Rows(4000, 2006).Cols(3, 1));
+    const Block blocks[] = {
+        {x.Rows(0, 1000)}, {x.Rows(1000, 3), 1000}, {x.Rows(1003, 4998), 1003}, {x.Rows(5, rows), 0, half}};
+    std::vector<Matrix> gradients(2, Matrix(2 * half, 1, std::vector(2 * half, 1.0F)));
+    std::vector<double> scales;
+    for (Preconditioner* preconditioner : {&exact, &sampled}) {
+      preconditioner->Observe({rows, 2 * half, blocks}, scratch);
+      scales.push_back(preconditioner->Digest());
+      preconditioner->Apply(true, gradients[scales.size() - 1], scratch);
+    }
+    EXPECT_GT(scales[0], 1.6);
+    EXPECT_NEAR(scales[1] / scales[0], 1, 0.12);
+    EXPECT_LT(MaxDifference(gradients[0], gradients[1]), 0.1);
+    EXPECT_EQ(scales[0] == scales[1], step == 0);
+  }
+}
+
 TEST(OrthonormalConstraint, ConvergesForWideAndTallMatrices) {
   CpuDevice device(1);
   DeviceMatrix scratch;
