@@ -1,10 +1,10 @@
 // The sums over paths of CTC and ASG, for a whole batch at once.
 #include <map>
+#include <numbers>
 
 #include "cuda/cuda_device.h"
-#include "cuda/kernels/paths.h"
 #include "cuda/launch.h"
-#include "cuda/lists.h"
+#include "cuda/path_scan.h"
 
 namespace jebena::gpu {
 namespace {
@@ -59,11 +59,12 @@ class JoinedSums {
     task.first_label = std::exchange(lists_, lists_ + labels_);
     for (int number = 0; const Acceptor::State& state : acceptor.states) {
       JEBENA_CHECK(state.label >= 0 && state.label < labels_);
-      states.push_back({state.label, state.start, state.final});
+      states.push_back({state.label, WideExp(state.start), WideExp(state.final)});
       label_lists_.push_back(task.first_label + state.label);
       numbers_.push_back(number++);
     }
-    for (const Acceptor::Arc& arc : acceptor.arcs) arcs.push_back({arc.from, arc.to, arc.log_weight});
+    for (const Acceptor::Arc& arc : acceptor.arcs)
+      arcs.push_back({arc.from, arc.to, WideExp(arc.log_weight)});
     first_state_of_arc_.resize(arcs.size(), task.first_state);
     return task;
   }
@@ -73,27 +74,43 @@ class JoinedSums {
   std::vector<int> label_lists_, numbers_;  // By state.
 };
 
+void SweepFrames(Queue& queue, const JoinedSums& host, const PathTables& tables) {
+  constexpr int kThreads = kMostThreads<SweepAcceptors>;
+  const ListBuffers incoming(queue, host.ArcsBy(&AcceptorArc::to)),
+      outgoing(queue, host.ArcsBy(&AcceptorArc::from));
+  const int sums = static_cast<int>(host.tasks.size()), states = host.Most(&PathTask::states);
+  // A shuffle takes as long as a few terms.
+  const Team team =
+      TeamFor(states, static_cast<int>(host.arcs.size() / host.states.size()) / 2, kThreads / 2);
+  const MatrixBuffer<Wide> passed(queue, 2 * sums * tables.directions(), states);
+  queue.Launch(dim3(sums, tables.directions()),
+               std::min(Pieces(states * team.lanes, kWarp) * kWarp, kThreads),
+               SweepAcceptors{tables, *incoming, *outgoing, team, *passed});
+}
+
 }  // namespace
 
 void CudaDevice::SumPaths(std::span<PathSum> sums, ConstMatrixView scores, MatrixView gradient) {
-  constexpr int kMostTilesOfArcs = 4096;
   if (sums.empty()) return;
   const bool backward = !gradient.empty();
   const JoinedSums host(sums, scores.cols());
   const auto tasks = queue_.Send(host.tasks);
   const auto states = queue_.Send(host.states);
   const auto rows = queue_.Send(host.rows);
-  const ListBuffers incoming(queue_, host.ArcsBy(&AcceptorArc::to)),
-      outgoing(queue_, host.ArcsBy(&AcceptorArc::from));
-  const Buffer<double> alpha(queue_, host.values), beta(queue_, backward ? host.values : 0);
-  const Buffer<double> totals(queue_, sums.size());
+  const Buffer<Wide> alpha(queue_, host.values), beta(queue_, backward ? host.values : 0),
+      totals(queue_, sums.size());
   const PathTables tables{*tasks, *states, *rows, OnDevice(scores), *alpha, *beta, *totals};
 
-  const int threads =
-      std::min(Pieces(host.Most(&PathTask::states), kWarp) * kWarp, kMostThreads<SweepAcceptors>);
-  queue_.Launch(dim3(sums.size(), backward ? 2 : 1), threads, SweepAcceptors{tables, *incoming, *outgoing});
-  queue_.Fetch(*totals, [sums](std::span<const double> values) {
-    for (size_t i = 0; i < sums.size(); ++i) sums[i].log_sum = values[i];
+  if (const PathScan scan(host.tasks, host.arcs); scan.BeatsSweep()) {
+    scan.Run(queue_, tables, host.ArcsBy(&AcceptorArc::from));
+  } else {
+    SweepFrames(queue_, host, tables);
+  }
+  const auto count = static_cast<int>(sums.size());
+  ForSums(queue_, 1, count, host.Most(&PathTask::states), TotalPaths{tables});
+  queue_.Fetch(*totals, [sums](std::span<const Wide> values) {
+    for (size_t i = 0; i < sums.size(); ++i)
+      sums[i].log_sum = std::log(double{values[i].mantissa}) + values[i].exponent * std::numbers::ln2;
   });
   for (PathSum& sum : sums) sum.arc_counts.assign(sum.count_arcs ? sum.acceptor->arcs.size() : 0, 0);
   if (!backward) return;
@@ -105,10 +122,10 @@ void CudaDevice::SumPaths(std::span<PathSum> sums, ConstMatrixView scores, Matri
   if (host.counts == 0) return;
 
   const auto arcs = queue_.Send(host.arcs);
-  const Buffer<double> counts(queue_, host.counts);
-  queue_.Launch(dim3(sums.size(), std::min(Pieces(host.Most(&PathTask::arcs), kWarp), kMostTilesOfArcs)),
-                kTile, CountArcs{tables, *arcs, *counts});
-  queue_.Fetch(*counts, [sums](std::span<const double> values) {
+  const Buffer<float> counts(queue_, host.counts);
+  ForSums(queue_, count, host.Most(&PathTask::arcs), host.Most(&PathTask::frames),
+          CountArcs{tables, *arcs, *counts});
+  queue_.Fetch(*counts, [sums](std::span<const float> values) {
     for (PathSum& sum : sums) {
       std::copy_n(values.begin(), sum.arc_counts.size(), sum.arc_counts.begin());
       values = values.subspan(sum.arc_counts.size());

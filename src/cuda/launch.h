@@ -1,15 +1,18 @@
-// The grids for the patterns of kernels/patterns.h. They follow from the shapes alone, and not from the GPU.
+// The grids for the patterns of the kernels. They follow from the shapes alone, and not from the GPU.
 #pragma once
 
 #include <bit>
 #include <numeric>
 
 #include "cuda/kernels/patterns.h"
+#include "cuda/kernels/wide.h"
 #include "cuda/queue.h"
 
 namespace jebena::gpu {
 
 constexpr dim3 kTile = {kWarp, kTileRows};
+// Threads: a block for each multiprocessor of an H100. Work with fewer at a time is worth dividing further.
+constexpr int kFullGpu = 132 * kBlockThreads;
 
 // A block is a warp wide, but narrower over few columns and wider over few rows.
 template <class Op>
@@ -34,6 +37,21 @@ void ForElements(Queue& queue, ConstMatrixView shape, const Op& op) {
 template <class Op>
 void ForRows(Queue& queue, int rows, const Op& op) {
   if (rows > 0) queue.Launch(Pieces(rows, kTileRows), kTile, EachRow<Op>{op, rows});
+}
+
+// For so many sums of so many terms each: as large as it takes to reach the threads that are wanted.
+inline Team TeamFor(int64_t sums, int terms, int wanted_threads) {
+  int lanes = 1;
+  while (lanes < kWarp && 2 * lanes <= terms && sums * lanes < wanted_threads) lanes *= 2;
+  return {lanes};
+}
+
+// Each element is a sum of up to so many terms.
+template <class Op>
+void ForSums(Queue& queue, int rows, int cols, int terms, const Op& op) {
+  const Team team = TeamFor(int64_t{rows} * cols, terms, kFullGpu);
+  const int row_blocks = Pieces(cols, kBlockThreads / team.lanes);
+  queue.Launch(rows * row_blocks, kBlockThreads, EachByTeam<Op>{op, row_blocks, team});
 }
 
 // The first half of sums down columns. With no rows there is no launch, and the sums are 0.

@@ -1,7 +1,7 @@
-// The LSTM's recurrence: a product and a launch of cells for each time step.
+// The LSTM's recurrence, one time step after the other.
 #include "cuda/cuda_device.h"
 #include "cuda/kernels/cells.h"
-#include "cuda/launch.h"
+#include "cuda/recurrence.h"
 
 namespace jebena::gpu {
 namespace {
@@ -13,40 +13,32 @@ MatrixView SharedRows(const LstmPass& pass, int step, int other, MatrixView matr
                      std::min(pass.steps[step].sequences, pass.steps[other].sequences));
 }
 
-// Among the parameters their rows are not aligned, and every step reads them.
-MatrixBuffer<float> AlignedCopy(Queue& queue, Device& device, ConstMatrixView weights) {
-  MatrixBuffer<float> copy(queue, weights.rows(), weights.cols(), Cublas::kAlignment);
-  device.Add(1, weights, 0, copy.view());
-  return copy;
+int MostSequences(const LstmPass& pass) {
+  return std::max(pass.steps.front().sequences, pass.steps.back().sequences);
 }
 
 }  // namespace
 
 void CudaDevice::Lstm(const LstmPass& pass, MatrixView h) {
-  const MatrixBuffer<float> recurrent = AlignedCopy(queue_, *this, pass.recurrent);
+  const Recurrence<LstmCells> recurrence(queue_, cublas_, pass.recurrent, 1, MostSequences(pass));
   for (int step = 0; step < std::ssize(pass.steps); ++step) {
-    const auto now = [&](MatrixView matrix) { return SharedRows(pass, step, step, matrix); };
-    const MatrixView before = SharedRows(pass, step, step - 1, h);
-    cublas_.Multiply(1, before, kPlain, recurrent.view(), kTransposed, 1,
-                     now(pass.gates).Rows(0, before.rows()));
-    ForElements(queue_, now(h),
-                LstmCells{OnDevice(SharedRows(pass, step, step - 1, pass.cells)), OnDevice(now(pass.gates)),
-                          OnDevice(now(pass.cells)), OnDevice(now(h))});
+    const auto now = [&](MatrixView matrix) { return OnDevice(SharedRows(pass, step, step, matrix)); };
+    const auto before = [&](MatrixView matrix) { return SharedRows(pass, step, step - 1, matrix); };
+    recurrence.Step(pass.steps[step].sequences,
+                    {OnDevice(before(pass.cells)), now(pass.gates), now(pass.cells), now(h)}, before(h));
   }
 }
 
 void CudaDevice::LstmBackward(const LstmPass& pass, MatrixView dh) {
-  const MatrixBuffer<float> recurrent = AlignedCopy(queue_, *this, pass.recurrent);
-  const MatrixBuffer<float> carry(queue_, std::max(pass.steps.front().sequences, pass.steps.back().sequences),
-                                  dh.cols());
+  const Recurrence<LstmCellsBackward> recurrence(queue_, cublas_, pass.recurrent, 1, MostSequences(pass));
+  const MatrixBuffer<float> carry(queue_, MostSequences(pass), dh.cols());
   for (int step = static_cast<int>(pass.steps.size()) - 1; step >= 0; --step) {
-    const auto now = [&](MatrixView matrix) { return SharedRows(pass, step, step, matrix); };
-    const MatrixView after = SharedRows(pass, step, step + 1, pass.gates);
-    cublas_.Multiply(1, after, kPlain, recurrent.view(), kPlain, 1, now(dh).Rows(0, after.rows()));
-    ForElements(
-        queue_, now(dh),
-        LstmCellsBackward{OnDevice(SharedRows(pass, step, step - 1, pass.cells)), OnDevice(now(pass.cells)),
-                          OnDevice(now(dh)), after.rows(), OnDevice(now(pass.gates)), *carry});
+    const auto now = [&](MatrixView matrix) { return OnDevice(SharedRows(pass, step, step, matrix)); };
+    const MatrixView before = SharedRows(pass, step, step - 1, pass.cells),
+                     after = SharedRows(pass, step, step + 1, pass.gates);
+    recurrence.Step(pass.steps[step].sequences,
+                    {OnDevice(before), now(pass.cells), now(dh), after.rows(), now(pass.gates), *carry},
+                    after);
   }
 }
 

@@ -1,11 +1,11 @@
-// The MDLSTM. An anti-diagonal of all images in all four directions is one batched product and one launch of
-// cells. The input's share of the gates, and all the gradients, are products over whole images.
+// The MDLSTM. A step of its recurrence is an anti-diagonal of all images in all four directions. The input's
+// share of the gates, and all the gradients, are products over whole images.
 #include <array>
 #include <climits>
 
 #include "cuda/cuda_device.h"
 #include "cuda/kernels/cells.h"
-#include "cuda/launch.h"
+#include "cuda/recurrence.h"
 
 namespace jebena::gpu {
 namespace {
@@ -17,10 +17,9 @@ static_assert(kDirections == Diagonal::kDirections && MdlstmPass::kGates == Diag
 class DiagonalSweep {
  public:
   DiagonalSweep(Queue& queue, Device& device, const MdlstmPass& pass, ConstMatrixView x)
-      : pass_(pass), x_(x), recurrent_(queue, pass.parameters.rows(), 2 * dim), ones_(queue, x.rows(), 1) {
+      : pass_(pass), x_(x), ones_(queue, x.rows(), 1) {
     JEBENA_CHECK(pass.state.rows() == kDirections * x.rows() && x.rows() == scan.rows.cols());
     JEBENA_CHECK(pass.state.cols() == MdlstmPass::StateCols(x.cols(), dim));
-    device.Add(1, pass.parameters.Cols(x.cols() + 1, 2 * dim), 0, recurrent_.view());
     device.Fill(1, ones_.view());
     std::vector<Diagonal::Neighbours> earlier;
     for (int place = 0; place < x.rows(); ++place) earlier.push_back({scan.above[place], scan.before[place]});
@@ -51,13 +50,8 @@ class DiagonalSweep {
             Block{Outputs(direction), 0, x_.cols() + 1, scan.above},
             Block{Outputs(direction), 0, x_.cols() + 1 + dim, scan.before}};
   }
-  // [U V] of the first direction, without gaps; the others follow.
-  ConstMatrixView Recurrent() const { return recurrent_.view().Rows(0, gates); }
-  // From the state to a matrix by direction, of which `result` is the first.
-  Cublas::Batch ByDirection(ConstMatrixView result) const {
-    return {kDirections, int64_t{x_.rows()} * pass_.state.stride(), int64_t{gates} * 2 * dim,
-            int64_t{result.rows()} * result.stride()};
-  }
+  // [U V].
+  ConstMatrixView Recurrent() const { return pass_.parameters.Cols(x_.cols() + 1, 2 * dim); }
 
  private:
   MatrixView State(int direction) const { return pass_.state.Rows(direction * x_.rows(), x_.rows()); }
@@ -70,7 +64,7 @@ class DiagonalSweep {
   const DiagonalScan scan{*pass_.grid, INT_MAX};
 
  private:
-  MatrixBuffer<float> recurrent_, ones_;
+  MatrixBuffer<float> ones_;
   Buffer<Diagonal::Neighbours> earlier_;
 };
 
@@ -84,15 +78,11 @@ void CudaDevice::Mdlstm(const MdlstmPass& pass, ConstMatrixView x, MatrixView y)
          pass.parameters.Rows(direction * sweep.gates, sweep.gates).Cols(0, x.cols() + 1), kTransposed, 0,
          sweep.Gates(direction));
   }
-  // In rows of half the length, [U V] is a row of U and a row of V for each gate.
-  const ConstMatrixView interleaved(sweep.Recurrent().data(), 2 * sweep.gates, sweep.dim);
-  const MatrixBuffer<float> products(queue_, kDirections * sweep.scan.longest, 2 * sweep.gates);
+  const Recurrence<MdlstmCells> recurrence(queue_, cublas_, sweep.Recurrent(), kDirections,
+                                           sweep.scan.longest);
   for (int index = 0; index < sweep.count(); ++index) {
     const Diagonal d = sweep.At(index, index - 1);
-    const MatrixView result = products.view().Rows(0, d.last_count);
-    cublas_.Multiply(1, sweep.Outputs(0).Rows(d.last_first, d.last_count), kPlain, interleaved, kTransposed,
-                     0, result, sweep.ByDirection(result));
-    ForElements(queue_, kDirections * d.count, sweep.dim, MdlstmCells{d, *products});
+    recurrence.Step(d.count, {d}, sweep.Outputs(0).Rows(d.last_first, d.last_count), x.rows());
   }
   std::array<Block, kDirections> terms;
   std::array<float, kDirections> shares;
@@ -113,14 +103,13 @@ void CudaDevice::MdlstmBackward(const MdlstmPass& pass, ConstMatrixView x, Const
   const auto carries = [&] {
     return MatrixBuffer<float>(queue_, kDirections * sweep.scan.longest, 2 * sweep.dim);
   };
-  MatrixBuffer<float> by_h = carries(), by_c = carries(), next_by_c = carries();
+  MatrixBuffer<float> by_c = carries(), next_by_c = carries();
+  const Recurrence<MdlstmCellsBackward> recurrence(queue_, cublas_, sweep.Recurrent(), kDirections,
+                                                   sweep.scan.longest);
   for (int index = sweep.count() - 1; index >= 0; --index) {
     const Diagonal d = sweep.At(index, index + 1);
-    const MatrixView result = by_h.view().Rows(0, d.last_count);
-    cublas_.Multiply(1, sweep.Gates(0).Rows(d.last_first, d.last_count), kPlain, sweep.Recurrent(), kPlain, 0,
-                     result, sweep.ByDirection(result));
-    ForElements(queue_, kDirections * d.count, sweep.dim,
-                MdlstmCellsBackward{d, *later, rows_by_direction, OnDevice(dy), *by_h, *by_c, *next_by_c});
+    recurrence.Step(d.count, {d, *later, rows_by_direction, OnDevice(dy), *by_c, *next_by_c},
+                    sweep.Gates(0).Rows(d.last_first, d.last_count), x.rows());
     std::swap(by_c, next_by_c);
   }
   std::array<Block, kDirections> by_row;

@@ -1,5 +1,6 @@
 #include "cuda/check/operations.h"
 
+#include <numeric>
 #include <set>
 
 #include "base/files.h"
@@ -38,7 +39,7 @@ const OperationTrial& TrialNamed(std::string_view name) {
 
 TEST_F(Emulated, TheTrialsLaunchEveryKernel) {
   machine_.skips_work = record_.lists_launches = true;
-  for (const OperationTrial& trial : OperationTrials()) trial.RunOn(*OpenEmulator(), {7, 3});
+  for (const OperationTrial& trial : OperationTrials()) trial.RunOn(*OpenEmulator(), {263, 33});
   std::set<std::string> launched;
   for (const emulator::Launch& launch : record_.launches) launched.insert(launch.kernel);
   const std::vector<std::string> lines = Split(ReadFile(JEBENA_KERNEL_LIST), "\n");
@@ -67,6 +68,39 @@ TEST_F(Emulated, AProductGathersALargeOperandInSlabs) {
   };
   EXPECT_LT(Difference(run(cpu_), run(*OpenEmulator())), kOperationTolerance);
   EXPECT_LT(record_.peak_bytes, sizeof(float) * gpu::CudaDevice::kMostPackedFloats + (700 << 10));
+}
+
+// The first half of the frames favours the last state, and the second half the first. A path must pass them
+// in the other order, so the states that count are e^-10000 and more below the best of their frame.
+TEST_F(Emulated, SumsOverPathsKeepStatesFarBelowTheBest) {
+  const auto run = [](Device& device, int frames) {
+    constexpr int kStates = 19;
+    Trial t(device, {frames, kStates});
+    Acceptor acceptor;
+    for (int s = 0; s < kStates; ++s) {
+      acceptor.states.push_back({s});
+      for (int from = std::max(s - 1, 0); from <= s; ++from)
+        acceptor.arcs.push_back({from, s, t.random.Gaussian()});
+    }
+    acceptor.states.front().start = acceptor.states.back().final = 0;
+    const MatrixView scores = t.Gaussian();
+    device.Fill(500, scores.Rows(0, frames / 2).Cols(kStates - 1, 1));
+    device.Fill(1000, scores.Rows(frames / 2, frames / 2).Cols(0, 1));
+    std::vector<int> rows(frames);
+    std::iota(rows.begin(), rows.end(), 0);
+    PathSum sum{&acceptor, rows, 1};
+    t.ops.SumPaths({&sum, 1}, scores, t.Gaussian());
+    Outcome outcome = t.Finish();
+    return std::pair(sum.log_sum, outcome);
+  };
+  for (const auto& [frames, kernel] : {std::pair{97, "SweepAcceptors"}, {1009, "SplitStretches"}}) {
+    record_ = {.lists_launches = true};
+    const auto expected = run(cpu_, frames), found = run(*OpenEmulator(), frames);
+    EXPECT_NEAR(found.first, expected.first, kOperationTolerance);
+    EXPECT_LT(Difference(expected.second, found.second), kOperationTolerance);
+    EXPECT_THAT(record_.launches, ::testing::Contains(::testing::Field(&emulator::Launch::kernel,
+                                                                       ::testing::HasSubstr(kernel))));
+  }
 }
 
 TEST_F(Emulated, LowerPrecisionsRoundTheProducts) {

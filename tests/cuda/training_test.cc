@@ -1,3 +1,5 @@
+#include <map>
+
 #include "cuda/check/systems.h"
 #include "cuda/emulated.h"
 
@@ -34,50 +36,25 @@ TEST_P(Trainings, MoveBetweenTheDevicesThroughCheckpoints) {
 // A block for each of the 132 multiprocessors of the largest GPU that is built for.
 constexpr int kFullGpu = 132 * 256;
 
-struct HotKernel {
-  std::string_view system, name;
-  int least_threads = kFullGpu;
-};
+// By the ends of their names. The chain numerator's sweep is not among them: all of its arcs together are
+// fewer than that.
+const std::map<std::string, std::vector<std::string>> kHotKernels = {
+    {"chain",
+     {"DenominatorLikelihoods", "DenominatorForward", "DenominatorBackward", "DenominatorPosteriors",
+      "MomentTerms>", "GradientTerms>", "MapColumns>", "MapColumnsBackward>", "ApplyMask>", "AddScaled>",
+      "PickRows>", "SquareTerm>", "RowLogSoftmax>", "RowLogSoftmaxBackward>"}},
+    {"deepspeech",
+     {"PickRows>", "ApplyFunction>", "ApplyFunctionBackward>", "DropAtRandom>", "LstmCells>",
+      "LstmCellsBackward>", "FrameMatrices>", "JoinStretches>", "SplitStretches>", "AddLabelPosteriors>",
+      "DescentStep>"}},
+    {"wav2letter",
+     {"CombineRows>", "PickRows>", "FrameMatrices>", "JoinStretches>", "SplitStretches>",
+      "AddLabelPosteriors>", "CountArcs>", "DescentStep>"}},
+    {"mdlstm",
+     {"PickRows>", "PoolWindow>", "PoolWindowBackward>", "CombineRows>", "MdlstmCells>",
+      "MdlstmCellsBackward>", "FrameMatrices>", "JoinStretches>", "SplitStretches>", "AddLabelPosteriors>"}}};
 
-// A step of a recurrence has no more work at a time than its cells or states, and must have a thread for
-// each.
-constexpr HotKernel kHotKernels[] = {{"chain", "DenominatorLikelihoods"},
-                                     {"chain", "DenominatorForward"},
-                                     {"chain", "DenominatorBackward"},
-                                     {"chain", "DenominatorPosteriors"},
-                                     {"chain", "MomentTerms>"},
-                                     {"chain", "GradientTerms>"},
-                                     {"chain", "MapColumns>"},
-                                     {"chain", "MapColumnsBackward>"},
-                                     {"chain", "ApplyMask>"},
-                                     {"chain", "AddScaled>"},
-                                     {"chain", "PickRows>"},
-                                     {"chain", "SquareTerm>"},
-                                     {"chain", "RowLogSoftmax>"},
-                                     {"chain", "RowLogSoftmaxBackward>"},
-                                     {"chain", "SweepTrellis", 2 * 64 * 32},
-                                     {"deepspeech", "PickRows>"},
-                                     {"deepspeech", "ApplyFunction>"},
-                                     {"deepspeech", "ApplyFunctionBackward>"},
-                                     {"deepspeech", "DropAtRandom>"},
-                                     {"deepspeech", "AddLabelPosteriors>"},
-                                     {"deepspeech", "DescentStep>"},
-                                     {"deepspeech", "LstmCells>", 16 * 512},
-                                     {"deepspeech", "LstmCellsBackward>", 16 * 512},
-                                     {"deepspeech", "SweepAcceptors", 2 * 16 * 77},
-                                     {"wav2letter", "CombineRows>"},
-                                     {"wav2letter", "PickRows>"},
-                                     {"wav2letter", "AddLabelPosteriors>"},
-                                     {"wav2letter", "DescentStep>"},
-                                     {"wav2letter", "SweepAcceptors", 2 * 4 * 215},
-                                     {"mdlstm", "PickRows>"},
-                                     {"mdlstm", "PoolWindow>"},
-                                     {"mdlstm", "PoolWindowBackward>"},
-                                     {"mdlstm", "CombineRows>"},
-                                     {"mdlstm", "MdlstmCells>", 4 * 3 * 60 * 30},
-                                     {"mdlstm", "MdlstmCellsBackward>", 4 * 3 * 60 * 30}};
-
-// Kernels also run on small things, such as a column of biases.
+// Kernels also run on small things, such as a column of biases or the corner of an image.
 int64_t MedianThreads(const std::vector<emulator::Launch>& launches, std::string_view kernel) {
   std::vector<int64_t> threads;
   for (const emulator::Launch& launch : launches) {
@@ -98,10 +75,9 @@ TEST_P(Trainings, FillTheGpuAndWaitForItTwiceAtTheSizeOfTheirBenchmark) {
     EXPECT_TRUE(std::isfinite(training->Step(step)));
     EXPECT_EQ(record_.waits, 2);
   }
-  for (const HotKernel& kernel : kHotKernels) {
-    if (kernel.system != GetParam().name) continue;
-    EXPECT_GE(MedianThreads(record_.launches, kernel.name), kernel.least_threads) << kernel.name;
-  }
+  for (const std::string& kernel : kHotKernels.at(GetParam().name))
+    EXPECT_GE(MedianThreads(record_.launches, kernel), kFullGpu) << kernel;
+  EXPECT_EQ(MedianThreads(record_.launches, "SweepAcceptors"), 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Trainings, ::testing::ValuesIn(Systems().begin(), Systems().end()),

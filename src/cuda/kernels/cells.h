@@ -1,5 +1,5 @@
-// The cells of one step of a recurrence, for EachElement: a thread for each unit of each sequence or pixel.
-// The products with the recurrent weights are cuBLAS's. compute/sequence_ops.h has the formulas.
+// The cells of the LSTM and the MDLSTM, for the kernels of recurrence.h. compute/sequence_ops.h has the
+// formulas.
 #pragma once
 
 #include "cuda/kernels/patterns.h"
@@ -9,10 +9,14 @@ namespace jebena::gpu {
 // The views have the rows of the step. `previous` has the cells of the sequences that were in the step
 // before.
 struct LstmCells {
-  JEBENA_KERNEL void operator()(int n, int unit) const {
+  static constexpr int kSides = 1, kSums = 4;
+  static constexpr bool kBackward = false;
+
+  JEBENA_KERNEL int Source(int n, int) const { return n < previous.rows() ? n : kNone; }
+  JEBENA_KERNEL void operator()(int, int n, int unit, const float (&sums)[kSums]) const {
     const int dim = h.cols();
-    const float i = Sigmoid(gates(n, unit)), f = Sigmoid(gates(n, dim + unit));
-    const float g = tanhf(gates(n, 2 * dim + unit)), o = Sigmoid(gates(n, 3 * dim + unit));
+    const auto z = [&](int gate) { return gates(n, gate * dim + unit) + sums[gate]; };
+    const float i = Sigmoid(z(0)), f = Sigmoid(z(1)), g = tanhf(z(2)), o = Sigmoid(z(3));
     const float c = fmaf(f, n < previous.rows() ? previous(n, unit) : 0, i * g);
     gates(n, unit) = i;
     gates(n, dim + unit) = f;
@@ -28,12 +32,16 @@ struct LstmCells {
 
 // `carry` brings the derivative by c to the first `carried` sequences, and takes that by c' on.
 struct LstmCellsBackward {
-  JEBENA_KERNEL void operator()(int n, int unit) const {
+  static constexpr int kSides = 1, kSums = 1;
+  static constexpr bool kBackward = true;
+
+  JEBENA_KERNEL int Source(int n, int) const { return n < carried ? n : kNone; }
+  JEBENA_KERNEL void operator()(int, int n, int unit, const float (&by_h)[kSums]) const {
     const int dim = dh.cols();
     const float i = gates(n, unit), f = gates(n, dim + unit);
     const float g = gates(n, 2 * dim + unit), o = gates(n, 3 * dim + unit);
     const float before = n < previous.rows() ? previous(n, unit) : 0;
-    const float squashed = tanhf(cells(n, unit)), gradient = dh(n, unit);
+    const float squashed = tanhf(cells(n, unit)), gradient = dh(n, unit) + by_h[0];
     const float dc = fmaf(gradient * o, TanhSlope(squashed), n < carried ? carry(n, unit) : 0);
     gates(n, unit) = dc * g * SigmoidSlope(i);
     gates(n, dim + unit) = dc * before * SigmoidSlope(f);
@@ -47,8 +55,8 @@ struct LstmCellsBackward {
   Out gates, carry;
 };
 
-// An anti-diagonal of all images in all four directions. The rows of a launch, and of the matrices that pass
-// from one diagonal to the next, are by direction and then by pixel.
+// An anti-diagonal of all images in all four directions. The rows of the matrices that pass from one
+// diagonal to the next are by direction and then by pixel.
 struct Diagonal {
   static constexpr int kDirections = 4;
   // The parts of a row of the state.
@@ -64,7 +72,12 @@ struct Diagonal {
   JEBENA_KERNEL float CellOrZero(int direction, int place, int unit) const {
     return place == kNone ? 0 : State(direction, place, kCell, unit);
   }
-  // What a pixel of the diagonal that was visited last has left in a matrix.
+  // The number of a neighbour within the diagonal that was visited last, or kNone.
+  JEBENA_KERNEL int InLast(Neighbours neighbours, int side) const {
+    const int place = side == 0 ? neighbours.vertical : neighbours.horizontal;
+    return place == kNone ? kNone : place - last_first;
+  }
+  // What a pixel of that diagonal has left in a matrix.
   JEBENA_KERNEL float From(In left, int direction, int place, int col) const {
     return place == kNone ? 0 : left(direction * last_count + place - last_first, col);
   }
@@ -75,18 +88,18 @@ struct Diagonal {
   Out state;
 };
 
-// For each gate, `products` has U h and V h side by side.
 struct MdlstmCells {
-  JEBENA_KERNEL void operator()(int r, int unit) const {
-    const int direction = r / d.count, place = d.first + r % d.count;
+  static constexpr int kSides = 2, kSums = Diagonal::kCell;
+  static constexpr bool kBackward = false;
+
+  JEBENA_KERNEL int Source(int pixel, int side) const { return d.InLast(d.earlier[d.first + pixel], side); }
+  JEBENA_KERNEL void operator()(int direction, int pixel, int unit, const float (&sums)[kSums]) const {
+    const int place = d.first + pixel;
     const Diagonal::Neighbours from = d.earlier[place];
     float gates[Diagonal::kCell];
     JEBENA_UNROLL
     for (int gate = 0; gate < Diagonal::kCell; ++gate) {
-      const int col = 2 * (gate * d.dim + unit);
-      const float z = d.State(direction, place, gate, unit) +
-                      d.From(products, direction, from.vertical, col) +
-                      d.From(products, direction, from.horizontal, col + 1);
+      const float z = d.State(direction, place, gate, unit) + sums[gate];
       gates[gate] = gate == Diagonal::kFresh ? tanhf(z) : Sigmoid(z);
     }
     const float left = d.CellOrZero(direction, from.horizontal, unit);
@@ -100,27 +113,28 @@ struct MdlstmCells {
   }
 
   Diagonal d;
-  In products;
 };
 
-// Turns the gates into dz. A row of `by_h` has a pixel's derivatives by h above and h before it; one of
-// `by_c` and `next_by_c`, those by c.
+// Turns the gates into dz. A row of `by_c` and `next_by_c` has a pixel's derivatives by c above and c before
+// it.
 struct MdlstmCellsBackward {
-  JEBENA_KERNEL void operator()(int r, int unit) const {
-    const int direction = r / d.count, place = d.first + r % d.count;
+  static constexpr int kSides = 2, kSums = 1;
+  static constexpr bool kBackward = true;
+
+  JEBENA_KERNEL int Source(int pixel, int side) const { return d.InLast(later[d.first + pixel], side); }
+  JEBENA_KERNEL void operator()(int direction, int pixel, int unit, const float (&by_h)[kSums]) const {
+    const int place = d.first + pixel, r = direction * d.count + pixel;
     const Diagonal::Neighbours from = d.earlier[place], to = later[place];
     const auto state = [&](int part) -> float& { return d.State(direction, place, part, unit); };
-    const auto received = [&](In left) {
-      return d.From(left, direction, to.vertical, unit) +
-             d.From(left, direction, to.horizontal, d.dim + unit);
-    };
+    const float received =
+        d.From(by_c, direction, to.vertical, unit) + d.From(by_c, direction, to.horizontal, d.dim + unit);
     const float i = state(Diagonal::kIn), f = state(Diagonal::kForget), lambda = state(Diagonal::kLambda);
     const float o = state(Diagonal::kOut), g = state(Diagonal::kFresh),
                 squashed = tanhf(state(Diagonal::kCell));
     const float left = d.CellOrZero(direction, from.horizontal, unit);
     const float difference = d.CellOrZero(direction, from.vertical, unit) - left;
-    const float dh = fmaf(dy(rows(direction, place), unit), 1.0F / Diagonal::kDirections, received(by_h));
-    const float dc = fmaf(dh * o, TanhSlope(squashed), received(by_c)), kept = dc * f;
+    const float dh = fmaf(dy(rows(direction, place), unit), 1.0F / Diagonal::kDirections, by_h[0]);
+    const float dc = fmaf(dh * o, TanhSlope(squashed), received), kept = dc * f;
     state(Diagonal::kIn) = dc * g * SigmoidSlope(i);
     state(Diagonal::kForget) = dc * fmaf(lambda, difference, left) * SigmoidSlope(f);
     state(Diagonal::kLambda) = kept * difference * SigmoidSlope(lambda);
@@ -133,7 +147,7 @@ struct MdlstmCellsBackward {
   Diagonal d;
   Table<Diagonal::Neighbours> later;
   DeviceView<const int> rows;  // Of dy, by direction and place.
-  In dy, by_h, by_c;
+  In dy, by_c;
   Out next_by_c;
 };
 

@@ -26,7 +26,7 @@ struct DenominatorPass {
 
   JEBENA_KERNEL float AddParts(In parts, int t) const {
     float sum = 0;
-    JEBENA_UNROLL_BY_4
+    JEBENA_UNROLL_BY(4)
     for (int block = IsLive() ? threadIdx.y : blocks; block < blocks; block += kTileRows)
       sum += parts(t * blocks + block, Sequence());
     return DownTile<0>(sum);
@@ -92,7 +92,7 @@ struct DenominatorForward {
   JEBENA_KERNEL float AlongArcs(int j, int s, float inverse) const {
     const In before = p.a.Rows((t - 1) * p.states, p.states), x = p.x.Rows((t - 1) * p.pdfs, p.pdfs);
     float sum = 0;
-    JEBENA_UNROLL_BY_4
+    JEBENA_UNROLL_BY(4)
     for (int i = incoming.first[j], end = incoming.first[j + 1]; i < end; ++i) {
       const HmmArc arc = incoming.items[i];
       const float from = fmaf(before(arc.state, s), inverse, p.leak * arc.start);
@@ -123,7 +123,7 @@ struct DenominatorBackward {
   JEBENA_KERNEL float AlongArcs(int state, int s, float leaked) const {
     const In later = p.b.Rows((t + 1) * p.states, p.states), x = p.x.Rows(t * p.pdfs, p.pdfs);
     float sum = 0;
-    JEBENA_UNROLL_BY_4
+    JEBENA_UNROLL_BY(4)
     for (int i = outgoing.first[state], end = outgoing.first[state + 1]; i < end; ++i) {
       const HmmArc arc = outgoing.items[i];
       sum = fmaf(x(arc.other, s) * arc.probability, later(arc.state, s) + leaked, sum);
@@ -169,7 +169,7 @@ struct DenominatorPosteriors {
     const In now = p.a.Rows(t * p.states, p.states), later = p.b.Rows((t + 1) * p.states, p.states);
     const float inverse = 1 / p.z(t, s), leaked = p.leak * p.leaked(t + 1, s);
     float sum = 0;
-    JEBENA_UNROLL_BY_4
+    JEBENA_UNROLL_BY(4)
     for (int i = by_pdf.first[pdf], end = by_pdf.first[pdf + 1]; i < end; ++i) {
       const HmmArc arc = by_pdf.items[i];
       const float from = fmaf(now(arc.state, s), inverse, p.leak * arc.start);

@@ -11,11 +11,12 @@
 #ifdef __CUDACC__
 #define JEBENA_KERNEL __device__ __forceinline__
 #define JEBENA_UNROLL _Pragma("unroll")
-#define JEBENA_UNROLL_BY_4 _Pragma("unroll 4")
+#define JEBENA_PRAGMA(text) _Pragma(#text)
+#define JEBENA_UNROLL_BY(count) JEBENA_PRAGMA(unroll(count))
 #else
 #define JEBENA_KERNEL inline
 #define JEBENA_UNROLL
-#define JEBENA_UNROLL_BY_4
+#define JEBENA_UNROLL_BY(count)
 #endif
 
 namespace jebena::gpu {

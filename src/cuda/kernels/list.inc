@@ -4,7 +4,9 @@
 #include "cuda/kernels/denominator.h"
 #include "cuda/kernels/elements.h"
 #include "cuda/kernels/paths.h"
+#include "cuda/kernels/recurrence.h"
 #include "cuda/kernels/rows.h"
+#include "cuda/kernels/scan.h"
 
 namespace jebena::gpu {
 
@@ -30,10 +32,22 @@ template const void* EntryOf<EachElement<WeighEdges>>();
 template const void* EntryOf<EachElement<ArcPosteriors>>();
 template const void* EntryOf<EachElement<AddArcWeights>>();
 template const void* EntryOf<EachElement<AddLabelPosteriors>>();
-template const void* EntryOf<EachElement<LstmCells>>();
-template const void* EntryOf<EachElement<LstmCellsBackward>>();
-template const void* EntryOf<EachElement<MdlstmCells>>();
-template const void* EntryOf<EachElement<MdlstmCellsBackward>>();
+template const void* EntryOf<EachElement<FrameMatrices>>();
+template const void* EntryOf<EachElement<PackRecurrent>>();
+
+template const void* EntryOf<EachElement<AfterProduct<LstmCells>>>();
+template const void* EntryOf<EachElement<AfterProduct<LstmCellsBackward>>>();
+template const void* EntryOf<EachElement<AfterProduct<MdlstmCells>>>();
+template const void* EntryOf<EachElement<AfterProduct<MdlstmCellsBackward>>>();
+template const void* EntryOf<FusedStep<LstmCells>>();
+template const void* EntryOf<FusedStep<LstmCellsBackward>>();
+template const void* EntryOf<FusedStep<MdlstmCells>>();
+template const void* EntryOf<FusedStep<MdlstmCellsBackward>>();
+
+template const void* EntryOf<EachByTeam<JoinStretches>>();
+template const void* EntryOf<EachByTeam<SplitStretches>>();
+template const void* EntryOf<EachByTeam<TotalPaths>>();
+template const void* EntryOf<EachByTeam<CountArcs>>();
 
 template const void* EntryOf<EachRow<RowLogSoftmax>>();
 template const void* EntryOf<EachRow<RowLogSoftmaxBackward>>();
@@ -63,6 +77,5 @@ template const void* EntryOf<DenominatorSums>();
 template const void* EntryOf<DenominatorPosteriors>();
 template const void* EntryOf<SweepTrellis>();
 template const void* EntryOf<SweepAcceptors>();
-template const void* EntryOf<CountArcs>();
 
 }  // namespace jebena::gpu

@@ -107,7 +107,7 @@ struct SumSlabs {
     const int c = blockIdx.x * kWarp + threadIdx.x, top = blockIdx.y * slab_rows;
     const int bottom = c >= parts.cols() ? 0 : rows - top < slab_rows ? rows : top + slab_rows;
     float sums[Terms::kKinds] = {};
-    JEBENA_UNROLL_BY_4
+    JEBENA_UNROLL_BY(4)
     for (int r = top + threadIdx.y; r < bottom; r += kTileRows) terms(r, c, sums);
     SumDownTile(sums);
     if (threadIdx.y != 0 || c >= parts.cols()) return;

@@ -7,14 +7,14 @@ namespace jebena::gpu {
 
 JEBENA_KERNEL float RowSum(In a, int r, int lane) {
   float sum = 0;
-  JEBENA_UNROLL_BY_4
+  JEBENA_UNROLL_BY(4)
   for (int c = lane; c < a.cols(); c += kWarp) sum += a(r, c);
   return WarpSum(sum);
 }
 
 JEBENA_KERNEL float RowDot(In a, In b, int r, int lane) {
   float sum = 0;
-  JEBENA_UNROLL_BY_4
+  JEBENA_UNROLL_BY(4)
   for (int c = lane; c < a.cols(); c += kWarp) sum = fmaf(a(r, c), b(r, c), sum);
   return WarpSum(sum);
 }
@@ -28,10 +28,10 @@ JEBENA_KERNEL void BlendRow(float alpha, In a, float beta, In b, Out y, int r, i
 struct RowLogSoftmax {
   JEBENA_KERNEL void operator()(int r, int lane) const {
     float top = -1e30F, sum = 0;
-    JEBENA_UNROLL_BY_4
+    JEBENA_UNROLL_BY(4)
     for (int c = lane; c < x.cols(); c += kWarp) top = fmaxf(top, x(r, c));
     top = WarpMax(top);
-    JEBENA_UNROLL_BY_4
+    JEBENA_UNROLL_BY(4)
     for (int c = lane; c < x.cols(); c += kWarp) sum += expf(x(r, c) - top);
     const float log_sum = logf(WarpSum(sum));
     for (int c = lane; c < x.cols(); c += kWarp) y(r, c) = x(r, c) - top - log_sum;

@@ -236,41 +236,56 @@ void TryPooling(Trial& t) {
   }
 }
 
-void TryLstm(Trial& t) {
+void RunLstm(Trial& t, int rows, int sequences, int dim) {
   std::vector<StepRows> steps;
-  for (int first = 0, sequences = t.rows / 5 + 1; first < t.rows; first += steps.back().sequences) {
-    steps.push_back({first, std::min(sequences, t.rows - first)});
+  for (int first = 0; first < rows; first += steps.back().sequences) {
+    steps.push_back({first, std::min(sequences, rows - first)});
     sequences = std::max(sequences * t.random.Between(3, 4) / 4, 1);
   }
   for (int direction = 0; direction < 2; ++direction) {
-    const float deviation = 1 / std::sqrt(static_cast<float>(t.cols));
-    const LstmPass pass{t.Gaussian(4 * t.cols, t.cols, deviation), steps, t.Gaussian(t.rows, 4 * t.cols),
-                        t.Unset()};
-    t.ops.Lstm(pass, t.Unset());
-    const MatrixView dh = t.Private(t.rows, t.cols);
-    t.device.Add(1, t.Gaussian(), 0, dh);
+    const float deviation = 1 / std::sqrt(static_cast<float>(dim));
+    const LstmPass pass{t.Gaussian(4 * dim, dim, deviation), steps, t.Gaussian(rows, 4 * dim),
+                        t.Unset(rows, dim)};
+    t.ops.Lstm(pass, t.Unset(rows, dim));
+    const MatrixView dh = t.Private(rows, dim);
+    t.device.Add(1, t.Gaussian(rows, dim), 0, dh);
     t.ops.LstmBackward(pass, dh);
     std::ranges::reverse(steps);
   }
 }
 
-void TryMdlstm(Trial& t) {
-  const int width = t.rows % 13 + 1, height = t.rows % 7 + 1, dim = t.cols % 37;
-  ImageGrid grid{{{width + 2, height, 0}, {width, height + 3, height}, {1, 1, 2 * height + 3}}, {}};
+// The steps of the second fill a GPU by themselves.
+void TryLstm(Trial& t) {
+  RunLstm(t, t.rows, t.rows / 5 + 1, t.cols);
+  if (t.rows > 200) RunLstm(t, 2311, 1031, 33);
+}
+
+void RunMdlstm(Trial& t, std::vector<ImageGrid::Image> images, int dim, int inputs) {
+  ImageGrid grid{std::move(images), {}};
+  for (int top = 0; ImageGrid::Image & image : grid.images)
+    image.top = std::exchange(top, top + image.height);
   int pixels = 0;
   for (int x = 0; x < grid.images[0].width; ++x) {
     grid.columns.push_back(pixels);
     for (const ImageGrid::Image& image : grid.images) pixels += x < image.width ? image.height : 0;
   }
-  for (const int inputs : {3, 8 * dim}) {
-    const int rows = DiagonalScan::kDirections * MdlstmPass::kGates * dim, cols = inputs + 1 + 2 * dim;
-    const MdlstmPass pass{t.Gaussian(rows, cols, 1 / std::sqrt(static_cast<float>(cols))), &grid,
-                          t.Private(DiagonalScan::kDirections * pixels, MdlstmPass::StateCols(inputs, dim))};
-    const MatrixView x = t.Gaussian(pixels, inputs);
-    t.ops.Mdlstm(pass, x, t.Unset(pixels, dim));
-    t.ops.MdlstmBackward(pass, x, t.Gaussian(pixels, dim),
-                         inputs == 3 ? t.Unset(pixels, inputs) : MatrixView(), t.Unset(rows, cols));
-  }
+  const int rows = DiagonalScan::kDirections * MdlstmPass::kGates * dim, cols = inputs + 1 + 2 * dim;
+  const MdlstmPass pass{t.Gaussian(rows, cols, 1 / std::sqrt(static_cast<float>(cols))), &grid,
+                        t.Private(DiagonalScan::kDirections * pixels, MdlstmPass::StateCols(inputs, dim))};
+  const MatrixView x = t.Gaussian(pixels, inputs);
+  t.ops.Mdlstm(pass, x, t.Unset(pixels, dim));
+  t.ops.MdlstmBackward(pass, x, t.Gaussian(pixels, dim), inputs == 3 ? t.Unset(pixels, inputs) : MatrixView(),
+                       t.Unset(rows, cols));
+}
+
+void TryMdlstm(Trial& t) {
+  const int width = t.rows % 13 + 1, height = t.rows % 7 + 1, dim = t.cols % 37;
+  for (const int inputs : {3, 8 * dim})
+    RunMdlstm(t, {{width + 2, height, 0}, {width, height + 3, 0}, {1, 1, 0}}, dim, inputs);
+  if (t.rows < 200) return;
+  // Products that are deeper than a block holds at a time, and diagonals that fill a GPU.
+  RunMdlstm(t, {{2, 2, 0}}, 59, 3);
+  RunMdlstm(t, std::vector<ImageGrid::Image>(131, {3, 2, 0}), 33, 3);
 }
 
 // From any of the first `open` states to any of the last; each arc stays, or goes one or two states on.
@@ -285,21 +300,35 @@ Acceptor RandomAcceptor(Trial& t, int states, int open) {
   return acceptor;
 }
 
-void TryPathSums(Trial& t) {
-  // One that two sums share, one with no path in so few frames, and one with more states than a block has
-  // threads.
-  const Acceptor shared = RandomAcceptor(t, t.rows / 3 + 1, 2), too_long = RandomAcceptor(t, 11, 1);
-  const Acceptor wide = RandomAcceptor(t, 1031, 1000);
-  std::vector<int> rows(2 * t.rows + 6);
+// An arc from each state to each, and one of them twice.
+Acceptor DenseAcceptor(Trial& t, int states) {
+  Acceptor acceptor;
+  for (int s = 0; s < states; ++s)
+    acceptor.states.push_back({t.random.Below(t.cols), t.random.Gaussian(), t.random.Gaussian()});
+  for (int i = 0; i <= states * states; ++i)
+    acceptor.arcs.push_back({i / states % states, i % states, t.random.Gaussian()});
+  return acceptor;
+}
+
+struct PathTerm {
+  const Acceptor& acceptor;
+  int frames;
+  float scale;
+  bool count_arcs;
+};
+
+void RunPathSums(Trial& t, std::initializer_list<PathTerm> terms) {
+  std::vector<int> rows;
+  for (const PathTerm& term : terms) rows.resize(rows.size() + term.frames);
   std::iota(rows.begin(), rows.end(), 0);
   t.random.Shuffle(rows);
-  const std::span<const int> all = rows;
   const MatrixView scores = t.Gaussian(static_cast<int>(rows.size()), t.cols, 3);
   for (const MatrixView gradient : {t.Gaussian(scores.rows(), t.cols), MatrixView()}) {
-    PathSum sums[] = {{&shared, all.first(t.rows), -1, true},
-                      {&too_long, all.last(3), 1, true},
-                      {&shared, all.subspan(t.rows, t.rows), 0.5F, false},
-                      {&wide, all.last(6).first(3), 2, true}};
+    std::vector<PathSum> sums;
+    for (std::span<const int> left = rows; const PathTerm& term : terms) {
+      sums.push_back({&term.acceptor, left.first(term.frames), term.scale, term.count_arcs});
+      left = left.subspan(term.frames);
+    }
     t.ops.SumPaths(sums, scores, gradient);
     t.device.Synchronize();
     for (const PathSum& sum : sums) {
@@ -307,6 +336,24 @@ void TryPathSums(Trial& t) {
       std::ranges::copy(sum.arc_counts, t.Results(sum.arc_counts.size()));
     }
   }
+}
+
+void TryPathSums(Trial& t) {
+  // One that two sums share, one with no path in so few frames, and one with more states than a block has
+  // threads.
+  const Acceptor shared = RandomAcceptor(t, t.rows / 3 + 1, 2), too_long = RandomAcceptor(t, 11, 1);
+  const Acceptor wide = RandomAcceptor(t, 1031, 1000), dense = DenseAcceptor(t, t.cols % 23);
+  RunPathSums(t, {{shared, t.rows, -1, true},
+                  {too_long, 3, 1, true},
+                  {shared, t.rows, 0.5F, false},
+                  {wide, 3, 2, true}});
+  RunPathSums(t, {{dense, t.rows % 50, 1, true}, {dense, 2, -1, true}});
+  // A GPU divides the time of long sums over few states. The longest here may have a power of two of frames.
+  const Acceptor few = RandomAcceptor(t, t.rows % 41, 2);
+  RunPathSums(
+      t,
+      {{few, 121 + t.rows, -1, true}, {too_long, 3, 1, true}, {too_long, 64, 2, false}, {few, 1, 1, true}});
+  RunPathSums(t, {{dense, 121 + t.rows, 1, true}, {too_long, 37, -1, true}});
 }
 
 void TryDescent(Trial& t) {
