@@ -48,11 +48,9 @@ void CudaDevice::ActivateBackward(const Activation& activation, ConstMatrixView 
 }
 
 void CudaDevice::SumColumnSquares(ConstMatrixView x, double* sums) {
-  const MatrixBuffer<double> moments(queue_, MomentTerms::kKinds, x.cols());
-  SumColumns(queue_, x.rows(), x.cols(), MomentTerms{false, OnDevice(x)},
-             KeepSums<MomentTerms::kKinds>{*moments});
-  queue_.Fetch(moments.values().Part(x.cols(), x.cols()),
-               [sums](std::span<const double> host) { std::ranges::copy(host, sums); });
+  const MatrixBuffer<double> squares(queue_, 1, x.cols());
+  SumColumns(queue_, x.rows(), x.cols(), SquareTerms{OnDevice(x)}, KeepSums<1>{*squares});
+  queue_.Fetch(squares.values(), [sums](std::span<const double> host) { std::ranges::copy(host, sums); });
 }
 
 void CudaDevice::ScaleColumnsGradient(ConstMatrixView x, ConstMatrixView dy, MatrixView gradient) {

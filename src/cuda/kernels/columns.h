@@ -20,6 +20,15 @@ struct MomentTerms {
   In x;
 };
 
+struct SquareTerms {
+  static constexpr int kKinds = 1;
+  JEBENA_KERNEL void operator()(int r, int c, float (&sums)[kKinds]) const {
+    sums[0] = fmaf(x(r, c), x(r, c), sums[0]);
+  }
+
+  In x;
+};
+
 // dy and dy * r.
 struct GradientTerms {
   static constexpr int kKinds = 2;

@@ -64,8 +64,9 @@ template const void* EntryOf<SumElements<SquareTerm>>();
 template const void* EntryOf<SumElements<ArcTerm>>();
 template const void* EntryOf<SumSlabs<MomentTerms>>();
 template const void* EntryOf<SumSlabs<GradientTerms>>();
+template const void* EntryOf<SumSlabs<SquareTerms>>();
+template const void* EntryOf<FinishColumns<KeepSums<1>>>();
 template const void* EntryOf<FinishColumns<KeepSums<2>>>();
-template const void* EntryOf<FinishColumns<KeepSums<3>>>();
 template const void* EntryOf<FinishColumns<MakeForwardMap>>();
 template const void* EntryOf<FinishColumns<MakeBackwardMap>>();
 
