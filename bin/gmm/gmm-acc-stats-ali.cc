@@ -1,5 +1,5 @@
 #include "base/program.h"
-#include "gmm/gmm_stats.h"
+#include "gmm/aligned_stats.h"
 #include "hmm/aligned_frames.h"
 #include "table/codec.h"
 
@@ -15,10 +15,12 @@ int main(int argc, char** argv) {
 
     const auto model = ReadObject<GmmModel>(args[0]);
     GmmStats stats = GmmStats::For(model);
+    AlignedStats aligned(model, stats);
     ForEachAlignedUtterance(args[1], args[2], [&](ConstMatrixView features, std::span<const int> alignment) {
-      stats.AddUtterance(model, features, alignment);
+      aligned.Add(features, alignment);
       return true;
     });
+    aligned.Flush();
     WriteObject(args[3], stats, binary);
     Log("Overall avg like per frame (Gaussian only) = {:.6g} over {} frames.",
         stats.log_likelihood / stats.frames, stats.frames);

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "base/log.h"
-#include "gmm/frame_block.h"
+#include "gmm/aligned_stats.h"
 #include "gmm/moments.h"
 #include "gmm/posteriors.h"
 #include "hmm/aligned_frames.h"
@@ -117,23 +117,9 @@ void GmmStats::Write(Writer& out) const {
 }
 
 void GmmStats::AddUtterance(const GmmModel& model, ConstMatrixView features, std::span<const int> alignment) {
-  JEBENA_CHECK(alignment.size() == features.rows());
-  CheckFeatures(features, model.dim());
-  model.transitions.CheckIds(alignment);
-  FrameBlock block;
-  FrameBlock::PerFrame scores{};
-  for (int t = 0; t < features.rows(); ++t) {
-    const int lane = t % FrameBlock::kFrames, pdf = model.transitions.Pdf(alignment[t]);
-    if (lane == 0) block.Load(features, t);
-    if (lane == 0 || pdf != model.transitions.Pdf(alignment[t - 1]))
-      scores = block.LogLikelihoods(model.pdfs[pdf]);
-    for (int g = 0; g < model.pdfs[pdf].size(); ++g) {
-      AddFrame(features.Row(t), block.Posteriors(g)[lane], g, pdfs[pdf]);
-    }
-    transition_counts[alignment[t]] += 1;
-    log_likelihood += OnGrid(scores[lane]);
-  }
-  frames += features.rows();
+  AlignedStats aligned(model, *this);
+  aligned.Add(features, alignment);
+  aligned.Flush();
 }
 
 void GmmStats::AddUtterance(const GmmModel& model, ConstMatrixView features, const Posterior& transitions,

@@ -28,6 +28,7 @@ struct GmmStats {
   static GmmStats Read(Reader& in);
   void Write(Writer& out) const;
 
+  // For many utterances, one AlignedStats is faster.
   void AddUtterance(const GmmModel& model, ConstMatrixView features, std::span<const int> alignment);
   // The model shares each frame of `features` among its Gaussians, but the sums are of `other_features`.
   void AddUtterance(const GmmModel& model, ConstMatrixView features, const Posterior& transitions,

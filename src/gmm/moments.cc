@@ -18,26 +18,30 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 // Takes the dimensions from `first` on that fill whole vectors, and returns the first that is left.
 template <class Lanes>
-HWY_INLINE size_t AddWholeVectors(Lanes lanes, size_t first, std::span<const float> x, double weight,
-                                  double* sums, double* squares) {
+HWY_INLINE size_t AddWholeVectors(Lanes lanes, size_t first, std::span<const WeightedFrame> frames,
+                                  std::span<double> sums, std::span<double> squares) {
   const auto shift = hn::Set(lanes, kGridShift);
-  const auto add = [&](hn::Vec<Lanes> term, double* to) HWY_ATTR {
-    hn::StoreU(hn::Add(hn::LoadU(lanes, to), hn::Sub(hn::Add(term, shift), shift)), lanes, to);
-  };
+  const auto on_grid = [&](hn::Vec<Lanes> term) HWY_ATTR { return hn::Sub(hn::Add(term, shift), shift); };
   size_t d = first;
-  for (; d + hn::Lanes(lanes) <= x.size(); d += hn::Lanes(lanes)) {
-    const auto value = hn::PromoteTo(lanes, hn::LoadU(hn::Rebind<float, Lanes>(), &x[d]));
-    const auto weighted = hn::Mul(hn::Set(lanes, weight), value);
-    add(weighted, sums + d);
-    add(hn::Mul(weighted, value), squares + d);
+  for (; d + hn::Lanes(lanes) <= sums.size(); d += hn::Lanes(lanes)) {
+    auto sum = hn::LoadU(lanes, &sums[d]), square = hn::LoadU(lanes, &squares[d]);
+    for (const WeightedFrame& frame : frames) {
+      const auto value = hn::PromoteTo(lanes, hn::LoadU(hn::Rebind<float, Lanes>(), frame.x + d));
+      const auto weighted = hn::Mul(hn::Set(lanes, frame.weight), value);
+      sum = hn::Add(sum, on_grid(weighted));
+      square = hn::Add(square, on_grid(hn::Mul(weighted, value)));
+    }
+    hn::StoreU(sum, lanes, &sums[d]);
+    hn::StoreU(square, lanes, &squares[d]);
   }
   return d;
 }
 
-void AddAllMoments(std::span<const float> x, double weight, double* sums, double* squares) {
-  size_t done = AddWholeVectors(hn::ScalableTag<double>(), 0, x, weight, sums, squares);
-  done = AddWholeVectors(hn::CappedTag<double, 2>(), done, x, weight, sums, squares);
-  AddWholeVectors(hn::CappedTag<double, 1>(), done, x, weight, sums, squares);
+void AddAllMoments(std::span<const WeightedFrame> frames, std::span<double> sums, std::span<double> squares) {
+  size_t done = AddWholeVectors(hn::ScalableTag<double>(), 0, frames, sums, squares);
+  done = AddWholeVectors(hn::CappedTag<double, 4>(), done, frames, sums, squares);
+  done = AddWholeVectors(hn::CappedTag<double, 2>(), done, frames, sums, squares);
+  AddWholeVectors(hn::CappedTag<double, 1>(), done, frames, sums, squares);
 }
 
 }  // namespace jebena::HWY_NAMESPACE
@@ -49,7 +53,13 @@ namespace jebena {
 HWY_EXPORT(AddAllMoments);
 
 void AddMomentsInLanes(std::span<const float> x, double weight, double* sums, double* squares) {
-  HWY_DYNAMIC_DISPATCH(AddAllMoments)(x, weight, sums, squares);
+  const WeightedFrame frame{x.data(), weight};
+  AddMomentsInLanes({&frame, 1}, {sums, x.size()}, {squares, x.size()});
+}
+
+void AddMomentsInLanes(std::span<const WeightedFrame> frames, std::span<double> sums,
+                       std::span<double> squares) {
+  HWY_DYNAMIC_DISPATCH(AddAllMoments)(frames, sums, squares);
 }
 
 }  // namespace jebena

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "gmm/aligned_stats.h"
 #include "gmm/fmllr.h"
 #include "gmm/lda.h"
 #include "gmm/mllt.h"
@@ -124,6 +125,23 @@ TEST(ExactSums, HoldForThreeTimes960Hours) {
   const double corpus = OnCoarseGrid(kFrames * 90 * 90), state = OnGrid(kFrames * 0.05 * 50 * 50);
   EXPECT_EQ(corpus + OnCoarseGrid(0.0011) - corpus, 0x1p-10);
   EXPECT_EQ(state + OnGrid(0.000016) - state, 0x1p-16);
+}
+
+TEST(AlignedStats, HaveTheBitsOfSumsFrameByFrame) {
+  DrawnSpeech speech(997, AffineMixing());
+  for (DiagGmm& gmm : speech.model.pdfs)
+    gmm = DiagGmm({{0.3, {0, 1, 0}, {2, 3, 4}}, {0.6, {3, -2, 1}, {1, 1, 9}}, {0.1, {9, 9, 9}, {1, 1, 1}}});
+  std::vector<int> alignment;
+  for (const auto& frame : speech.transitions) alignment.push_back(frame[0].first);
+  GmmStats expected = GmmStats::For(speech.model), found = expected;
+  expected.AddUtterance(speech.model, speech.features, speech.transitions, speech.features);
+  AlignedStats aligned(speech.model, found);
+  aligned.Add(speech.features.Rows(400, 597), std::span(alignment).subspan(400));
+  aligned.Add(speech.features.Rows(0, 400), std::span(alignment).first(400));
+  aligned.Flush();
+  EXPECT_NEAR(found.log_likelihood, expected.log_likelihood, 1e-2);
+  found.log_likelihood = expected.log_likelihood;
+  EXPECT_EQ(Encoded(found, true), Encoded(expected, true));
 }
 
 TEST(AddMomentsInLanes, GivesThePlainLoopsBitsOnEveryInstructionSet) {
