@@ -1,6 +1,7 @@
 // The LSTM's recurrence on the CPU. Each time step multiplies a few rows by the same weights, so those are
 // packed once for the whole pass. A task owns one panel's width of units: their products, and then their
-// cells.
+// cells. A thread takes a run of neighbouring tasks, with its own copy of the rows, so that what it fetches
+// ahead is what it will use.
 #include "compute/cpu/cpu_device.h"
 
 namespace jebena {
@@ -86,8 +87,8 @@ void CpuDevice::Lstm(const LstmPass& pass, MatrixView h) {
   const int dim = h.cols(), width = kernels_.panel_width, tasks = cpu::Pieces(dim, width);
   const StationaryProduct product(kernels_, dim);
   const MatrixView panels = scratch_.Reshape(*this, tasks * kGates, product.panel_floats());
-  const MatrixView strips =
-      step_strips_.Reshape(*this, product.StripsFor(MostSequences(pass)), cpu::kStripFloats);
+  const int runs = std::min(pool_.size(), tasks), run_strips = product.StripsFor(MostSequences(pass));
+  const MatrixView all_strips = step_strips_.Reshape(*this, runs * run_strips, cpu::kStripFloats);
   Run(panels.rows(), [&](int panel, int) {
     const Units units(panel / kGates, width, dim);
     cpu::PackTransposed(pass.recurrent.Rows(panel % kGates * dim + units.first, units.count), 0,
@@ -96,14 +97,17 @@ void CpuDevice::Lstm(const LstmPass& pass, MatrixView h) {
   for (int step = 0; step < std::ssize(pass.steps); ++step) {
     const StepRows now = pass.steps[step], before = StepOrNone(pass, step - 1);
     const MatrixView gates = pass.gates.Rows(now.first, Shared(now, before));
-    product.LoadRows(h.Rows(before.first, gates.rows()), strips);
-    Run(tasks, [&](int task, int worker) {
-      const Units units(task, width, dim);
-      for (int gate = 0; gate < kGates; ++gate) {
-        product.AddProduct(strips, panels, task * kGates + gate,
-                           gates.Cols(gate * dim + units.first, units.count), ahead_[worker].starts);
+    Run(runs, [&](int run, int worker) {
+      const MatrixView strips = all_strips.Rows(run * run_strips, run_strips);
+      product.LoadRows(h.Rows(before.first, gates.rows()), strips);
+      for (int task = tasks * run / runs; task < tasks * (run + 1) / runs; ++task) {
+        const Units units(task, width, dim);
+        for (int gate = 0; gate < kGates; ++gate) {
+          product.AddProduct(strips, panels, task * kGates + gate,
+                             gates.Cols(gate * dim + units.first, units.count), ahead_[worker].starts);
+        }
+        for (int n = 0; n < now.sequences; ++n) kernels_.lstm_cells(RowOf(pass, step, n, units, h));
       }
-      for (int n = 0; n < now.sequences; ++n) kernels_.lstm_cells(RowOf(pass, step, n, units, h));
     });
   }
 }
@@ -112,8 +116,8 @@ void CpuDevice::LstmBackward(const LstmPass& pass, MatrixView dh) {
   const int dim = dh.cols(), width = kernels_.panel_width, tasks = cpu::Pieces(dim, width);
   const StationaryProduct product(kernels_, pass.gates.cols());
   const MatrixView panels = scratch_.Reshape(*this, tasks, product.panel_floats());
-  const MatrixView strips =
-      step_strips_.Reshape(*this, product.StripsFor(MostSequences(pass)), cpu::kStripFloats);
+  const int runs = std::min(pool_.size(), tasks), run_strips = product.StripsFor(MostSequences(pass));
+  const MatrixView all_strips = step_strips_.Reshape(*this, runs * run_strips, cpu::kStripFloats);
   const MatrixView carry = column_map_.Reshape(*this, MostSequences(pass), dim);
   Fill(0, carry);
   Run(tasks, [&](int task, int) {
@@ -123,13 +127,16 @@ void CpuDevice::LstmBackward(const LstmPass& pass, MatrixView dh) {
   for (int step = static_cast<int>(pass.steps.size()) - 1; step >= 0; --step) {
     const StepRows now = pass.steps[step], after = StepOrNone(pass, step + 1);
     const MatrixView gradient = dh.Rows(now.first, Shared(now, after));
-    product.LoadRows(pass.gates.Rows(after.first, gradient.rows()), strips);
-    Run(tasks, [&](int task, int worker) {
-      const Units units(task, width, dim);
-      product.AddProduct(strips, panels, task, gradient.Cols(units.first, units.count),
-                         ahead_[worker].starts);
-      for (int n = 0; n < now.sequences; ++n)
-        kernels_.lstm_cells_backward(RowOf(pass, step, n, units, dh), &carry(n, units.first));
+    Run(runs, [&](int run, int worker) {
+      const MatrixView strips = all_strips.Rows(run * run_strips, run_strips);
+      product.LoadRows(pass.gates.Rows(after.first, gradient.rows()), strips);
+      for (int task = tasks * run / runs; task < tasks * (run + 1) / runs; ++task) {
+        const Units units(task, width, dim);
+        product.AddProduct(strips, panels, task, gradient.Cols(units.first, units.count),
+                           ahead_[worker].starts);
+        for (int n = 0; n < now.sequences; ++n)
+          kernels_.lstm_cells_backward(RowOf(pass, step, n, units, dh), &carry(n, units.first));
+      }
     });
   }
 }
