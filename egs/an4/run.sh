@@ -38,7 +38,7 @@ train_options=(
 flat_start_tree=biphone
 flat_start_options=(
   --feat.cmvn-opts "--norm-means=false"
-  --chain.leaky-hmm-coefficient 0.1 --chain.l2-regularize 0.0
+  --chain.xent-regularize 0.1 --chain.leaky-hmm-coefficient 0.1 --chain.l2-regularize 0.0
   --chain.apply-deriv-weights false --chain.lm-opts "--num-extra-lm-states=200"
   --trainer.max-param-change 2.0 --trainer.num-epochs 5 --trainer.frames-per-iter 250000
   --trainer.optimization.num-jobs-initial 1 --trainer.optimization.num-jobs-final 1
