@@ -29,11 +29,13 @@ train_options=(
   --feat.cmvn-opts "--norm-means=false"
   --chain.xent-regularize 0.1 --chain.leaky-hmm-coefficient 0.1 --chain.l2-regularize 0.0
   --chain.apply-deriv-weights false --chain.lm-opts "--num-extra-lm-states=200"
-  --trainer.max-param-change 2.0 --trainer.num-epochs 7 --trainer.frames-per-iter 150000
-  --trainer.optimization.num-jobs-initial 2 --trainer.optimization.num-jobs-final 2
-  --trainer.optimization.initial-effective-lrate 0.002 --trainer.optimization.final-effective-lrate 0.0002
+  --trainer.max-param-change 2.0 --trainer.num-epochs 4 --trainer.frames-per-iter 400000
+  --trainer.optimization.num-jobs-initial 1 --trainer.optimization.num-jobs-final 1
+  --trainer.optimization.initial-effective-lrate 0.003 --trainer.optimization.final-effective-lrate 0.0003
   --trainer.num-chunk-per-minibatch "32,16" --egs.chunk-width "140,100,60"
   --egs.opts "--frames-overlap-per-eg 0 --num-utts-subset 60"
+  # The network is so small that a second thread saves a third of the time, for a quarter more CPU.
+  --trainer.add-option --num-threads=1
 )
 flat_start_tree=biphone
 flat_start_options=(
