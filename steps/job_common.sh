@@ -69,7 +69,7 @@ joined() {
 count_done() {
   local count
   job_files "$dir/log/$1." .log
-  count=$(sed -En "s/^LOG \($2\[.* Done ([0-9]+).*/\1/p" "${files[@]}" |
+  count=$(sed -En "s/^LOG \($2\[.* (Done|Accumulated stats for) ([0-9]+).*/\2/p" "${files[@]}" |
     awk '{ sum += $1 } END { print sum + 0 }')
   coverage="$count of $utterances utterances"
   ((100 * (utterances - count) <= most_lost_percent * utterances)) ||
