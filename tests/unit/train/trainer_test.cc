@@ -15,10 +15,13 @@ namespace {
 std::atomic<int64_t> allocations = 0;
 }
 
-// Counts the allocations of the whole program.
-void* operator new(size_t bytes) {
+// Counts the allocations of the whole program. The address sanitizer would bring its own of the first form.
+void* operator new(size_t bytes, const std::nothrow_t&) noexcept {
   ++allocations;
-  if (void* memory = std::malloc(bytes)) return memory;
+  return std::malloc(bytes);
+}
+void* operator new(size_t bytes) {
+  if (void* memory = operator new(bytes, std::nothrow)) return memory;
   throw std::bad_alloc();
 }
 void operator delete(void* memory) noexcept { std::free(memory); }
