@@ -24,16 +24,20 @@ tri_leaves=1800
 tri_gaussians=9000
 lda_sizes=(1800 9000)
 sat_sizes=(1800 4000)
+# So little speech needs half of the usual passes.
+mono_options=(--num-iters 18 --max-iter-inc 14 --realign-iters "1 2 3 4 6 8 11 15")
+tri_options=(--num-iters 16 --max-iter-inc 11 --realign-iters "6 12")
+adapted_lattices=true
 chain_leaves=500
 train_options=(
   --feat.cmvn-opts "--norm-means=false"
-  --chain.xent-regularize 0.1 --chain.leaky-hmm-coefficient 0.1 --chain.l2-regularize 0.0
-  --chain.apply-deriv-weights false --chain.lm-opts "--num-extra-lm-states=200"
-  --trainer.max-param-change 2.0 --trainer.num-epochs 4 --trainer.frames-per-iter 400000
+  --chain.xent-regularize 0.25 --chain.leaky-hmm-coefficient 0.1 --chain.l2-regularize 0.0
+  --chain.apply-deriv-weights false --chain.lm-opts "--num-extra-lm-states=2000"
+  --trainer.max-param-change 2.0 --trainer.num-epochs 4 --trainer.frames-per-iter 400000 --trainer.diagnostics-period 6
   --trainer.optimization.num-jobs-initial 1 --trainer.optimization.num-jobs-final 1
-  --trainer.optimization.initial-effective-lrate 0.003 --trainer.optimization.final-effective-lrate 0.0003
+  --trainer.optimization.initial-effective-lrate 0.004 --trainer.optimization.final-effective-lrate 0.0002
   --trainer.num-chunk-per-minibatch "32,16" --egs.chunk-width "140,100,60"
-  --egs.opts "--frames-overlap-per-eg 0 --num-utts-subset 60"
+  --egs.opts "--frames-overlap-per-eg 0 --num-utts-subset 60 --constrained false"
   # The network is so small that a second thread saves a third of the time, for a quarter more CPU.
   --trainer.add-option --num-threads=1
 )

@@ -2,6 +2,8 @@
 # The recipe's conf/ holds mfcc.conf, mfcc_hires.conf and network.xconfig. Its run.sh sources options.sh, and sets
 #   mono_gaussians, tri_leaves, tri_gaussians, chain_leaves   the sizes of the models
 #   lda_sizes, sat_sizes                                      optional: leaves and Gaussians of two more GMM systems
+#   mono_options, tri_options                                 optional arrays, for training monophones and all triphones
+#   adapted_lattices                                          optional: true takes the numerators from the SAT system
 #   train_options                                             an array, for steps/nnet3/chain/train.sh
 # shellcheck shell=bash disable=SC2154
 
@@ -41,8 +43,8 @@ gmm_features() {
 # step SCRIPT ARGUMENT...: one of steps/, with the recipe's jobs.
 step() { "$JEBENA_ROOT/steps/$1" --nj "$nj" --cmd "$cmd" "${@:2}"; }
 
-# train_triphones LEAVES GAUSSIANS
-train_triphones() { train_deltas.sh --cmd "$cmd" "$1" "$2" data/train data/lang exp/mono_ali exp/tri; }
+# train_triphones LEAVES GAUSSIANS [OPTION...]
+train_triphones() { train_deltas.sh --cmd "$cmd" "${@:3}" "$1" "$2" data/train data/lang exp/mono_ali exp/tri; }
 
 # decode_gmm MODEL_DIR SET
 decode_gmm() {
@@ -50,16 +52,16 @@ decode_gmm() {
   step decode.sh "$1/graph" "data/$2" "$1/decode_$2"
 }
 
-# train_ladder LEAVES GAUSSIANS LEAVES GAUSSIANS LEAVES GAUSSIANS: triphones on deltas, with LDA+MLLT, and with SAT.
+# train_ladder LEAVES GAUSSIANS LEAVES GAUSSIANS LEAVES GAUSSIANS [OPTION...]: triphones on deltas, with LDA+MLLT, and with SAT.
 train_ladder() {
   local data=(data/train data/lang)
   # After an interruption, the stage finds the models that it had finished.
-  [[ -f exp/tri/final.mdl ]] || train_triphones "$1" "$2"
+  [[ -f exp/tri/final.mdl ]] || train_triphones "$1" "$2" "${@:7}"
   step align_si.sh "${data[@]}" exp/tri exp/tri_ali
   [[ -f exp/lda/final.mdl ]] || train_lda_mllt.sh --cmd "$cmd" --splice-opts "--left-context=3 --right-context=3" \
-    "$3" "$4" "${data[@]}" exp/tri_ali exp/lda
+    "${@:7}" "$3" "$4" "${data[@]}" exp/tri_ali exp/lda
   step align_si.sh "${data[@]}" exp/lda exp/lda_ali
-  train_sat.sh --cmd "$cmd" "$5" "$6" "${data[@]}" exp/lda_ali exp/sat
+  train_sat.sh --cmd "$cmd" "${@:7}" "$5" "$6" "${data[@]}" exp/lda_ali exp/sat
 }
 
 # decode_ladder SET
@@ -134,19 +136,19 @@ gmm_stages() {
     --in "$1" "$conf/mfcc.conf" data/{train,"$scored"}/{wav.scp,utt2spk} \
     --out data/{train,"$scored"}/{feats.scp,cmvn.scp,data} -- gmm_features train "$scored"
   run_stage 5 "monophone GMMs" --in data/train data/lang --model exp/mono \
-    -- step train_mono.sh --totgauss "$mono_gaussians" data/train data/lang exp/mono
+    -- step train_mono.sh --totgauss "$mono_gaussians" "${mono_options[@]}" data/train data/lang exp/mono
   run_stage 6 "monophone alignments" --in data/train data/lang exp/mono --out exp/mono_ali \
     -- step align_si.sh data/train data/lang exp/mono exp/mono_ali
   if [[ -v sat_sizes ]]; then
     run_stage 7 "triphone GMMs: on deltas, with LDA+MLLT, and speaker-adapted" --in data/train data/lang exp/mono_ali \
       --out exp/{tri,lda}_ali --model exp/{tri,lda,sat} \
-      -- train_ladder "$tri_leaves" "$tri_gaussians" "${lda_sizes[@]}" "${sat_sizes[@]}"
+      -- train_ladder "$tri_leaves" "$tri_gaussians" "${lda_sizes[@]}" "${sat_sizes[@]}" "${tri_options[@]}"
     run_stage 8 "decoding with the triphone GMMs" --in data/lang_test "data/$scored" exp/{tri,lda,sat} \
       --out exp/{tri,lda,sat}/graph --decode exp/{tri,lda}/"decode_$scored" "exp/sat/decode_$scored"{.si,} \
       -- decode_ladder "$scored"
   else
     run_stage 7 "triphone GMMs" --in data/train data/lang exp/mono_ali --model exp/tri \
-      -- train_triphones "$tri_leaves" "$tri_gaussians"
+      -- train_triphones "$tri_leaves" "$tri_gaussians" "${tri_options[@]}"
     run_stage 8 "decoding with the triphone GMMs" --in data/lang_test "data/$scored" exp/tri \
       --out exp/tri/graph --decode "exp/tri/decode_$scored" -- decode_gmm exp/tri "$scored"
   fi
@@ -164,9 +166,11 @@ network_input_stages() {
 
 # chain_stages AUDIO_FOLDER
 chain_stages() {
+  local aligner=align_lats.sh gmm=exp/tri
+  if ${adapted_lattices:-false}; then aligner=align_fmllr_lats.sh gmm=exp/sat; fi
   network_input_stages "$1"
-  run_stage 12 "numerator lattices" --in data/train_sp data/lang exp/tri --out exp/tri_lats_sp \
-    -- step align_lats.sh data/train_sp data/lang exp/tri exp/tri_lats_sp
+  run_stage 12 "numerator lattices" --in data/train_sp data/lang $gmm --out exp/tri_lats_sp \
+    -- step $aligner data/train_sp data/lang $gmm exp/tri_lats_sp
   run_stage 13 "the left-biphone tree" --in data/train_sp data/lang_chain exp/tri_lats_sp --out "$tree_dir" \
     -- build_chain_tree "$chain_leaves"
   train_and_decode_stages train_network exp/tri_lats_sp "${train_options[@]}"
