@@ -46,5 +46,5 @@ need_shared() { [[ -e $shared/$1 ]] || die "$shared/$1 is missing; JEBENA_SHARED
 # letter_step NAME THREADS MODEL OPTION...: adds CPU and wall seconds a step, GFLOP/s, the peak, and the share of it.
 letter_step() {
   measure "$1" letter-benchmark --num-threads="$2" "${@:4}" "$3"
-  also "$1" "$(for key in {cpu,wall}-seconds-per-step {,peak-}gflops-per-core share-of-peak; do printed "$1" $key; done | xargs)"
+  also "$1" "$(for key in {cpu,wall}-seconds-per-step {,peak-}gflops-per-core share-of-peak; do printed "$1" "$key"; done | xargs)"
 }

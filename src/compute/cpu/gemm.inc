@@ -66,7 +66,6 @@ HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, Step
     for (int j = 0; j < kVectors; ++j) sums[i][j] = Splat(0);
   }
   const auto advance = [&](int count) JEBENA_BODY {
-    depth -= count;
 #pragma GCC unroll 4
     for (int k = 0; k < count; ++k, a += steps.a_depth, b += steps.b_depth) {
       Vec row[kVectors];
@@ -82,19 +81,19 @@ HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, Step
   };
   // A burst of prefetches would fill the queue of misses, and hold up the loads of b behind it.
   constexpr int kGap = 4;
-  for (int i = 0; i < rows && depth >= kGap; ++i) {
+  for (int i = 0; i < rows && depth >= kGap; ++i, depth -= kGap) {
 #pragma GCC unroll 3
     for (int col = 0; col < kVectors * kLanes; col += kLineFloats)
       __builtin_prefetch(c + i * stride + col, 1);
     __builtin_prefetch(c + i * stride + cols - 1, 1);
     advance(kGap);
   }
-  for (auto next = ahead.begin(); depth >= kGap; advance(kGap)) {
+  for (auto next = ahead.begin(); depth >= kGap; advance(kGap), depth -= kGap) {
     if (next == ahead.end()) continue;
     __builtin_prefetch(*next, 0, 2);
     __builtin_prefetch(*next++ + kLineFloats, 0, 2);
   }
-  while (depth > 0) advance(1);
+  for (; depth > 0; --depth) advance(1);
 
   const auto finish = [&](auto at, Vec sum, float* row) JEBENA_BODY {
     const Vec product = hn::Mul(sum, Splat(alpha));
