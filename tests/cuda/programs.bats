@@ -102,7 +102,7 @@ refuses() {
 
 @test "gpu-check is one small file, which passes on the emulator and fails without a GPU" {
   cp "$BUILD/gpu-check" .
-  (($(stat --format=%s gpu-check) < 50000000))
+  is_sanitized || (($(stat --format=%s gpu-check) < 50000000))
   LD_DEBUG=files LD_DEBUG_OUTPUT=loaded JEBENA_EMULATOR=driver=0 run -1 ./gpu-check
   [[ $output == *'there is no NVIDIA driver'* ]]
   # Beside the C library and the emulator, it has started only what it brought.
