@@ -85,6 +85,14 @@ void CpuDevice::Run(int tasks, FunctionRef<void(int, int)> work) {
   });
 }
 
+void CpuDevice::RunInShares(int units, int most, int period, FunctionRef<void(cpu::Range, int)> work) {
+  shares_.Deal(units, most, period);
+  Run(std::min(units, pool_.size()), [&](int, int worker) {
+    for (cpu::Range claim = shares_.Claim(worker); claim.size() > 0; claim = shares_.Claim(worker))
+      work(claim, worker);
+  });
+}
+
 void CpuDevice::RunOnHost(int tasks, FunctionRef<void(int)> work) {
   Run(tasks, [&](int task, int) { work(task); });
 }
@@ -95,7 +103,10 @@ int CpuDevice::CountTiles(ConstMatrixView shape) {
 
 void CpuDevice::ForTiles(ConstMatrixView shape, FunctionRef<void(Tile)> work) {
   const int step = RowsPerTile(shape);
-  Run(CountTiles(shape), [&](int i, int) { work({i, i * step, std::min(step, shape.rows() - i * step)}); });
+  RunInShares(CountTiles(shape), 1, 1, [&](cpu::Range tiles, int) {
+    const int first = tiles.begin * step;
+    work({tiles.begin, first, std::min(step, shape.rows() - first)});
+  });
 }
 
 std::span<double> CpuDevice::HostScratch(size_t count) {

@@ -5,6 +5,7 @@
 
 #include "base/thread_pool.h"
 #include "compute/cpu/kernels.h"
+#include "compute/cpu/shares.h"
 #include "compute/device.h"
 
 namespace jebena {
@@ -92,6 +93,8 @@ class CpuDevice final : public Device, public SequenceOps {
   void ForTiles(ConstMatrixView shape, FunctionRef<void(Tile)> work);
   // Runs tasks with denormal numbers flushed to zero: some CPUs take a hundred cycles over each.
   void Run(int tasks, FunctionRef<void(int task, int worker)> work);
+  // The same, on the claims of Shares. Those depend on the threads and their timing, so no result may.
+  void RunInShares(int units, int most, int period, FunctionRef<void(cpu::Range units, int worker)> work);
   // Adds up, in tile order, the `kinds` rows of column sums that `sum_tile` adds to zeros.
   ConstDoubleMatrixView SumColumns(ConstMatrixView shape, int kinds,
                                    FunctionRef<void(Tile, MatrixView)> sum_tile);
@@ -110,6 +113,7 @@ class CpuDevice final : public Device, public SequenceOps {
     std::vector<const float*> starts;
   };
   std::vector<AheadList> ahead_;  // By worker.
+  cpu::Shares shares_{pool_.size()};
 };
 
 }  // namespace jebena

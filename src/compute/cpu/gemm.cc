@@ -1,19 +1,15 @@
 // Matrix products on the CPU, through our own register tile or through OpenBLAS. Ours reads block matrices
 // in one pass, where BLAS needs a call, and a pass over c, for each pair of blocks.
-#include <atomic>
-
 #include "compute/cpu/cpu_device.h"
 #include "compute/cpu/transpose.h"
 
 namespace jebena {
 namespace {
 
-struct Range {
-  int size() const { return end - begin; }
-  Range Within(int first, int count) const { return {std::max(begin, first), std::min(end, first + count)}; }
+using cpu::Range;
 
-  int begin, end;
-};
+// Whole register tiles, on every instruction set.
+constexpr int kRowUnit = 24;
 
 // `total` in nearly equal pieces of at most `largest`, which are multiples of `unit` but for the last.
 struct Partition {
@@ -60,7 +56,7 @@ bool PicksRows(const BlockMatrix& matrix) {
 }
 
 // Whole register tiles, whose rows do not all fall into one set of the L1 cache.
-bool NeedsNoPacking(ConstMatrixView rows) { return rows.rows() % 24 == 0 && rows.stride() % 1024 != 0; }
+bool NeedsNoPacking(ConstMatrixView rows) { return rows.rows() % kRowUnit == 0 && rows.stride() % 1024 != 0; }
 
 MatrixView Window(MatrixView matrix, Range rows, Range cols) {
   return matrix.Rows(rows.begin, rows.size()).Cols(cols.begin, cols.size());
@@ -111,16 +107,19 @@ void CpuDevice::Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const Bl
 }
 
 // Goto's scheme. The depth is cut into slices. A round packs some slices of op(b) for all threads, which then
-// take tiles of c and pack strips of op(a) as they go. Each claims its next tile early, so as to fetch its
-// strip meanwhile. An element of c is summed in order of depth, however the tiles are cut.
+// take tiles of c and pack strips of op(a) as they go, fetching the next one meanwhile.
+// An element of c is summed in order of depth, however the tiles are cut.
 void CpuDevice::PackedGemm(const Product& p) {
   constexpr int kTileCols = 288;         // With a slice's depth, this much of op(b) stays in the L2 cache.
   constexpr int kRoundFloats = 1 << 18;  // Rounds of this size make the waits between them negligible.
   const int width = kernels_.panel_width, threads = pool_.size();
   const Partition depths(p.depth, cpu::kMaxDepth, 1), cols(p.c.cols(), kTileCols, width);
-  const bool few_tiles = cpu::Pieces(p.c.rows(), cpu::kStripRows) * cols.count < 12 * (threads - 1);
-  const Partition rows(p.c.rows(), few_tiles ? cpu::kStripRows / 2 : cpu::kStripRows, 24);
-  const int slice_floats = cols.count * cols.step * depths.step, tiles = rows.count * cols.count;
+  // Work is counted in units of rows, down one column of tiles after another.
+  const int row_units = cpu::Pieces(p.c.rows(), kRowUnit);
+  const auto rows_of = [&](Range units) {
+    return Range{0, p.c.rows()}.Within(units.begin % row_units * kRowUnit, units.size() * kRowUnit);
+  };
+  const int slice_floats = cols.count * cols.step * depths.step;
   const Partition rounds(depths.count, std::max(std::min(threads, 4) * kRoundFloats / slice_floats, 1), 1);
   const MatrixView packed = scratch_.Reshape(*this, rounds.step, slice_floats);
 
@@ -129,9 +128,9 @@ void CpuDevice::PackedGemm(const Product& p) {
     const auto panels_of = [&](int slice, Range c) {
       return packed.RowData(slice - slices.begin) + static_cast<size_t>(c.begin) * depths[slice].size();
     };
-    Run(slices.size() * cols.count, [&](int task, int) {
-      const int slice = slices.begin + task / cols.count;
-      const Range k = depths[slice], c = cols[task % cols.count];
+    RunInShares(cols.count * slices.size(), 1, 1, [&](Range task, int) {
+      const int slice = slices.begin + task.begin % slices.size();
+      const Range k = depths[slice], c = cols[task.begin / slices.size()];
       const size_t panel_step = static_cast<size_t>(k.size()) * width;
       ForPieces(p.b, p.op_b, k, c, [&](ConstMatrixView piece, Range piece_k, Range piece_c) {
         float* panels = panels_of(slice, c) + static_cast<size_t>(piece_k.begin - k.begin) * width;
@@ -140,8 +139,8 @@ void CpuDevice::PackedGemm(const Product& p) {
       });
     });
 
-    const auto multiply = [&](int tile, int next_tile, int worker) {
-      const Range r = rows[tile % rows.count], c = cols[tile / rows.count];
+    const auto multiply = [&](Range tile, int worker) {
+      const Range r = rows_of(tile), c = cols[tile.begin / row_units];
       float* strip = strips_.view().RowData(worker);
       const int stride = p.op_a ? cpu::kTransposedStripStride : cpu::kStripStride;
       std::vector<const float*>& ahead = ahead_[worker].starts;
@@ -158,11 +157,10 @@ void CpuDevice::PackedGemm(const Product& p) {
           kernels_.copy(piece, {corner, piece.rows(), piece.cols(), stride});
         });
         ahead.clear();
-        if (const bool last = slice + 1 == slices.end; !last || next_tile < tiles) {
-          ForPieces(p.a, p.op_a, last ? rows[next_tile % rows.count] : r,
-                    depths[last ? slices.begin : slice + 1],
-                    [&](ConstMatrixView piece, Range, Range) { cpu::AddAhead(piece, ahead); });
-        }
+        const bool last = slice + 1 == slices.end;
+        ForPieces(p.a, p.op_a, last ? rows_of(shares_.Next(worker)) : r,
+                  depths[last ? slices.begin : slice + 1],
+                  [&](ConstMatrixView piece, Range, Range) { cpu::AddAhead(piece, ahead); });
         const float *panels = panels_of(slice, c), beta = slice == 0 ? p.beta : 1;
         const MatrixView target = Window(p.c, r, c);
         in_place.empty()
@@ -170,21 +168,13 @@ void CpuDevice::PackedGemm(const Product& p) {
             : kernels_.multiply_rows(p.alpha, in_place, panels, beta, target, ahead);
       }
     };
-    std::atomic<int> unclaimed = std::min(threads, tiles);
-    Run(unclaimed, [&](int tile, int worker) {
-      while (tile < tiles) {
-        // The last ones go to whoever is free first.
-        const int next_tile = unclaimed + threads <= tiles ? unclaimed++ : tiles;
-        multiply(tile, next_tile, worker);
-        tile = next_tile < tiles ? next_tile : unclaimed++;
-      }
-    });
+    RunInShares(cols.count * row_units, cpu::kStripRows / kRowUnit, row_units, multiply);
   }
 }
 
 void CpuDevice::BlasGemm(const Product& p) {
   constexpr int kTileRows = 384, kTileCols = 768;
-  const Partition rows(p.c.rows(), kTileRows, 24), cols(p.c.cols(), kTileCols, 16);
+  const Partition rows(p.c.rows(), kTileRows, kRowUnit), cols(p.c.cols(), kTileCols, 16);
   Run(rows.count * cols.count, [&](int task, int) {
     const Range tile_r = rows[task % rows.count], tile_c = cols[task / rows.count];
     // The products that begin the sum apply beta, so they go first.
