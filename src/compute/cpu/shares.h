@@ -9,7 +9,8 @@
 
 namespace jebena::cpu {
 
-struct Range {
+// Aligned, so that clang makes it atomic without a library.
+struct alignas(8) Range {
   int size() const { return end - begin; }
   Range Within(int first, int count) const { return {std::max(begin, first), std::min(end, first + count)}; }
 
