@@ -7,6 +7,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <span>
 #include <type_traits>
@@ -21,6 +22,31 @@ T LogAdd(T a, T b) {
   return b == -INFINITY || b - a < kNegligible ? a : a + std::log1p(std::exp(b - a));
 }
 
+// The same to within 1e-9, several times as fast. It is max(a, b) + f(|a - b|), with f(x) = log(1 + exp(-x)),
+// and a table holds f's Taylor series about the middle of each sixteenth.
+class LogAdder {
+ public:
+  static const LogAdder& Get();
+
+  double operator()(double a, double b) const {
+    if (std::isnan(b)) return b;
+    // The gap between two infinities is NaN, which this order of arguments drops.
+    const double place = std::min(double{kSteps}, std::abs(a - b) * kStepsPerUnit);
+    const int step = static_cast<int>(place);
+    const double h = place - step - 0.5, hh = h * h;
+    const Series& c = series_[step];
+    return std::max(a, b) + ((c[0] + c[1] * h) + hh * ((c[2] + c[3] * h) + c[4] * hh));
+  }
+
+ private:
+  static constexpr int kStepsPerUnit = 16, kSteps = 30 * kStepsPerUnit;
+  using Series = std::array<double, 5>;
+
+  LogAdder();
+
+  std::array<Series, kSteps + 1> series_{};  // The last is zero.
+};
+
 // An Arc has the states `from` and `to`, and comes after all that lead to its `from`. The two sweeps share
 // nothing, and may run at once.
 template <class Arc, class LogWeight>
@@ -34,11 +60,13 @@ class AcyclicPathSums {
   void Forward() const {
     std::ranges::fill(alpha_, -INFINITY);
     alpha_[start_] = 0;
-    for (const Arc& arc : arcs_) alpha_[arc.to] = LogAdd(alpha_[arc.from] + log_weight_(arc), alpha_[arc.to]);
+    const LogAdder& add = LogAdder::Get();
+    for (const Arc& arc : arcs_) alpha_[arc.to] = add(alpha_[arc.from] + log_weight_(arc), alpha_[arc.to]);
   }
   void Backward() const {
+    const LogAdder& add = LogAdder::Get();
     for (auto arc = arcs_.rbegin(); arc != arcs_.rend(); ++arc)
-      beta_[arc->from] = LogAdd(log_weight_(*arc) + beta_[arc->to], beta_[arc->from]);
+      beta_[arc->from] = add(log_weight_(*arc) + beta_[arc->to], beta_[arc->from]);
   }
 
   // After Backward.

@@ -108,6 +108,11 @@ void LogSoftmax(ConstMatrixView x, MatrixView y) {
   }
 }
 
+void Exponentiate(std::span<float> values) {
+  ForVectors(static_cast<int>(values.size()),
+             [&](auto at) JEBENA_BODY { at.Store(hn::Exp(kWide, at.Load(values.data())), values.data()); });
+}
+
 // dx = dy - exp(y) sum(dy).
 void LogSoftmaxBackward(ConstMatrixView y, ConstMatrixView dy, MatrixView dx) {
   for (int r = 0; r < y.rows(); ++r) {

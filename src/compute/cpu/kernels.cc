@@ -70,7 +70,8 @@ Kernels Table() {
           .descend = Descend,
           .log_sum_over_arcs = LogSumOverArcs,
           .count_arcs = CountArcs,
-          .exp_of_sums = ExpOfSums};
+          .exp_of_sums = ExpOfSums,
+          .exponentiate = Exponentiate};
 }
 
 }  // namespace jebena::cpu::HWY_NAMESPACE

@@ -164,6 +164,7 @@ struct Kernels {
   void (*log_sum_over_arcs)(const Fan& fan, const double* values, double* sums);
   void (*count_arcs)(const Fan& fan, const double* values, const double* own, DoubleMatrixView counts);
   void (*exp_of_sums)(const double* a, const double* b, double* result, int states);
+  void (*exponentiate)(std::span<float> values);
 };
 
 // For every instruction set that this CPU has, the best first.

@@ -47,7 +47,8 @@ void CpuDevice::ForwardBackward(const Trellis& trellis, ConstMatrixView scores, 
   Run(2, [&](int direction, int) { direction == 0 ? sums.Forward() : sums.Backward(); });
   *log_probability = sums.LogTotal();
   for (size_t i = 0; i < posteriors.size(); ++i)
-    posteriors[i] = std::exp(static_cast<float>(sums.LogPosterior(trellis.arcs[i])));
+    posteriors[i] = static_cast<float>(sums.LogPosterior(trellis.arcs[i]));
+  Run(1, [&](int, int) { kernels_.exponentiate(posteriors); });
 }
 
 void CpuDevice::AddAtArcs(const Trellis& trellis, std::span<const float> weights, float scale, MatrixView y) {
