@@ -3,16 +3,40 @@
 #include <cblas.h>
 
 #include <cmath>
+#include <cstdlib>
+#include <string_view>
 
 // LAPACK's Fortran interface; the last arguments are the lengths of the strings.
 extern "C" void dsyevd_(const char* job, const char* triangle, const int* order, double* matrix,
                         const int* stride, double* eigenvalues, double* work, const int* work_size,
                         int* integer_work, const int* integer_work_size, int* status, size_t, size_t);
+// Only an OpenBLAS that chooses its kernels when it is loaded has these.
+extern "C" [[gnu::weak]] void gotoblas_dynamic_quit();
+extern "C" [[gnu::weak]] void gotoblas_dynamic_init();
 
 namespace jebena {
 namespace {
 
-[[gnu::constructor]] void UseOneBlasThread() { openblas_set_num_threads(1); }
+// An OpenBLAS that is older than the CPU takes it for a Pentium 4, and multiplies six times as slowly. Have
+// it choose again, unless the user chose.
+void MendBlasKernel() {
+#ifdef __x86_64__
+  constexpr const char* kChoice = "OPENBLAS_CORETYPE";
+  if (gotoblas_dynamic_quit == nullptr || gotoblas_dynamic_init == nullptr) return;
+  if (std::getenv(kChoice) != nullptr || std::string_view(openblas_get_corename()) != "Prescott") return;
+  __builtin_cpu_init();
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
+  setenv(kChoice, __builtin_cpu_supports("avx512vl") ? "SkylakeX" : "Haswell", 1);
+  gotoblas_dynamic_quit();
+  gotoblas_dynamic_init();
+  unsetenv(kChoice);
+#endif
+}
+
+[[gnu::constructor]] void SetUpBlas() {
+  openblas_set_num_threads(1);
+  MendBlasKernel();
+}
 
 template <class T, class BlasGemm>
 void CallGemm(BlasGemm gemm, T alpha, View<const T> a, Transpose op_a, View<const T> b, Transpose op_b,

@@ -150,5 +150,6 @@ assert all(t in page.text for t in ("<script>alert(1)</script>", "&amp;", "</div
   [[ $output == *'ok      GPU'*'ok      Disk'*'ok      Scheduler'* && $output =~ [1-9][0-9]*\ GFLOP ]]
   refused 'another --work' doctor absent
   grep -qw avx2 /proc/cpuinfo || skip "the CPU has no AVX2"
+  [[ $(env -u OPENBLAS_CORETYPE jebena doctor || true) == *'ok      BLAS'* ]]
   OPENBLAS_CORETYPE=Prescott refused 'export OPENBLAS_CORETYPE=' doctor
 }
