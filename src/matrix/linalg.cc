@@ -17,7 +17,7 @@ extern "C" [[gnu::weak]] void gotoblas_dynamic_init();
 namespace jebena {
 namespace {
 
-// An OpenBLAS that is older than the CPU takes it for a Pentium 4, and multiplies six times as slowly. Have
+// An OpenBLAS that is older than the CPU takes it for a Pentium 4, and multiplies far more slowly. Have
 // it choose again, unless the user chose.
 void MendBlasKernel() {
 #ifdef __x86_64__
