@@ -1,6 +1,6 @@
 #include "train/checked_file.h"
 
-#include <boost/crc.hpp>
+#include <zlib.h>
 
 #include "base/files.h"
 #include "table/codec.h"
@@ -26,16 +26,9 @@ class DigestingBuffer : public std::streambuf {
 
 }  // namespace
 
-struct Digest::State {
-  boost::crc_32_type crc;
-};
-
-Digest::Digest() : state_(std::make_unique<State>()) {}
-Digest::~Digest() = default;
-uint32_t Digest::value() const { return state_->crc.checksum(); }
-
 std::streamsize Digest::xsputn(const char* bytes, std::streamsize count) {
-  state_->crc.process_bytes(bytes, count);
+  // zlib takes a null pointer, which an empty array has, as a request to start again.
+  if (count > 0) crc_ = static_cast<uint32_t>(crc32_z(crc_, reinterpret_cast<const Bytef*>(bytes), count));
   return count;
 }
 

@@ -1,7 +1,7 @@
 // The frame of every checkpoint: a binary object, and then the CRC of all that comes before.
 #pragma once
 
-#include <memory>
+#include <cstdint>
 
 #include "base/encoding.h"
 #include "base/function_ref.h"
@@ -11,17 +11,13 @@ namespace jebena {
 // A CRC-32 of whatever is written to it.
 class Digest : private std::streambuf {
  public:
-  Digest();
-  ~Digest() override;
-
   Writer writer() { return {this, true}; }
-  uint32_t value() const;
+  uint32_t value() const { return crc_; }
 
  private:
   std::streamsize xsputn(const char* bytes, std::streamsize count) override;
 
-  struct State;
-  std::unique_ptr<State> state_;
+  uint32_t crc_ = 0;
 };
 
 void WriteCheckedFile(const std::string& file, FunctionRef<void(Writer&)> write);
