@@ -33,10 +33,14 @@ ConstDoubleMatrixView CpuDevice::SumColumns(ConstMatrixView shape, int kinds,
     sum_tile(tile, {partial.RowData(tile.index), kinds, shape.cols()});
   });
   const std::span<double> sums = HostScratch(count);
-  std::ranges::fill(sums, 0);
-  for (int tile = 0; tile < partial.rows(); ++tile) {
-    for (int i = 0; i < count; ++i) sums[i] += partial(tile, i);
-  }
+  constexpr int kAtOnce = 512;
+  Run(cpu::Pieces(count, kAtOnce), [&](int task, int) {
+    const cpu::Range cols = cpu::Range{0, count}.Within(task * kAtOnce, kAtOnce);
+    std::ranges::fill(sums.subspan(cols.begin, cols.size()), 0);
+    for (int tile = 0; tile < partial.rows(); ++tile) {
+      for (int i = cols.begin; i < cols.end; ++i) sums[i] += partial(tile, i);
+    }
+  });
   return {sums.data(), kinds, shape.cols()};
 }
 

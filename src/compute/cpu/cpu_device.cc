@@ -55,8 +55,8 @@ int64_t CpuDevice::ScratchBytes(const DenominatorGraph& graph, int sequences, in
   // Products use the same memory. OpenBLAS packs into buffers of its own, one for each thread.
   constexpr size_t kPackedFloats = 1 << 21, kBlasFloats = 1 << 19;
   const size_t per_thread = kernels_.own_gemm ? cpu::kStripFloats : kBlasFloats;
-  return static_cast<int64_t>(sizeof(float) *
-                              (std::max(denominator, kPackedFloats) + pool_.size() * per_thread));
+  return static_cast<int64_t>(
+      sizeof(float) * (std::max(denominator, kPackedFloats) + kMostHalvedFloats + pool_.size() * per_thread));
 }
 
 double CpuDevice::NominalFlops() const {

@@ -88,6 +88,7 @@ class CpuDevice final : public Device, public SequenceOps {
     int index, first, rows;
   };
   struct Product;
+  static constexpr int kMostHalvedFloats = 1 << 19;  // Of a product that is summed in two parts.
 
   static int CountTiles(ConstMatrixView shape);
   void ForTiles(ConstMatrixView shape, FunctionRef<void(Tile)> work);
@@ -103,11 +104,14 @@ class CpuDevice final : public Device, public SequenceOps {
   std::span<double> HostScratch(size_t count);
 
   void PackedGemm(const Product& product);
+  // Of a window of op(a) with packed panels, while the worker's list in `ahead_` is fetched.
+  void MultiplyStrip(const Product& product, cpu::Range rows, cpu::Range depth, const float* panels,
+                     float beta, MatrixView target, int worker);
   void BlasGemm(const Product& product);
 
   cpu::Kernels kernels_;
   ThreadPool pool_;
-  DeviceMatrix strips_, scratch_, column_map_, step_strips_;
+  DeviceMatrix strips_, scratch_, column_map_, step_strips_, second_part_;
   std::vector<double> host_scratch_;
   struct alignas(64) AheadList {
     std::vector<const float*> starts;

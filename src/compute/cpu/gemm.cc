@@ -108,68 +108,86 @@ void CpuDevice::Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const Bl
 
 // Goto's scheme. The depth is cut into slices. A round packs some slices of op(b) for all threads, which then
 // take tiles of c and pack strips of op(a) as they go, fetching the next one meanwhile.
-// An element of c is summed in order of depth, however the tiles are cut.
+//
+// A weight gradient is small and deep, and each thread has just written one end of its operands. So its depth
+// has two parts, which are summed side by side and added last: little then moves between the threads' caches.
+// An element of a part is summed in order of depth, however the tiles are cut.
 void CpuDevice::PackedGemm(const Product& p) {
   constexpr int kTileCols = 288;         // With a slice's depth, this much of op(b) stays in the L2 cache.
   constexpr int kRoundFloats = 1 << 18;  // Rounds of this size make the waits between them negligible.
-  const int width = kernels_.panel_width, threads = pool_.size();
-  const Partition depths(p.depth, cpu::kMaxDepth, 1), cols(p.c.cols(), kTileCols, width);
-  // Work is counted in units of rows, down one column of tiles after another.
-  const int row_units = cpu::Pieces(p.c.rows(), kRowUnit);
+  const bool halved = p.op_a && p.depth > 3 * cpu::kMaxDepth && p.c.rows() <= kMostHalvedFloats / p.c.cols();
+  const int parts = halved ? 2 : 1, width = kernels_.panel_width;
+  const Partition depths(cpu::Pieces(p.depth, parts), cpu::kMaxDepth, 1), cols(p.c.cols(), kTileCols, width);
+  const auto depth_of = [&](int part, int slice) {
+    return Range{0, p.depth}.Within(part * depths.total + depths[slice].begin, depths[slice].size());
+  };
+  // Work is counted in units of rows, down one column of tiles after another, and then through the next part.
+  const int row_units = cpu::Pieces(p.c.rows(), kRowUnit), part_units = cols.count * row_units;
   const auto rows_of = [&](Range units) {
     return Range{0, p.c.rows()}.Within(units.begin % row_units * kRowUnit, units.size() * kRowUnit);
   };
   const int slice_floats = cols.count * cols.step * depths.step;
-  const Partition rounds(depths.count, std::max(std::min(threads, 4) * kRoundFloats / slice_floats, 1), 1);
-  const MatrixView packed = scratch_.Reshape(*this, rounds.step, slice_floats);
+  const int part_floats = std::clamp(pool_.size(), parts, 4) * kRoundFloats / parts;
+  const Partition rounds(depths.count, std::max(part_floats / slice_floats, 1), 1);
+  const MatrixView packed = scratch_.Reshape(*this, parts * rounds.step, slice_floats);
+  const MatrixView second_part = halved ? second_part_.Reshape(*this, p.c.rows(), p.c.cols()) : MatrixView();
 
   for (int round = 0; round < rounds.count; ++round) {
     const Range slices = rounds[round];
-    const auto panels_of = [&](int slice, Range c) {
-      return packed.RowData(slice - slices.begin) + static_cast<size_t>(c.begin) * depths[slice].size();
+    const auto panels_of = [&](int part, int slice, Range c) {
+      return packed.RowData(part * rounds.step + slice - slices.begin) +
+             static_cast<size_t>(c.begin) * depths[slice].size();
     };
-    RunInShares(cols.count * slices.size(), 1, 1, [&](Range task, int) {
-      const int slice = slices.begin + task.begin % slices.size();
-      const Range k = depths[slice], c = cols[task.begin / slices.size()];
+    RunInShares(parts * cols.count * slices.size(), 1, 1, [&](Range task, int) {
+      const int slice = slices.begin + task.begin % slices.size(), column = task.begin / slices.size();
+      const int part = column / cols.count;
+      const Range k = depth_of(part, slice), c = cols[column % cols.count];
       const size_t panel_step = static_cast<size_t>(k.size()) * width;
       ForPieces(p.b, p.op_b, k, c, [&](ConstMatrixView piece, Range piece_k, Range piece_c) {
-        float* panels = panels_of(slice, c) + static_cast<size_t>(piece_k.begin - k.begin) * width;
+        float* panels = panels_of(part, slice, c) + static_cast<size_t>(piece_k.begin - k.begin) * width;
         p.op_b ? cpu::PackTransposed(piece, piece_c.begin - c.begin, panels, panel_step, width)
                : kernels_.pack_panels(piece, piece_c.begin - c.begin, panels, panel_step);
       });
     });
 
-    const auto multiply = [&](Range tile, int worker) {
-      const Range r = rows_of(tile), c = cols[tile.begin / row_units];
-      float* strip = strips_.view().RowData(worker);
-      const int stride = p.op_a ? cpu::kTransposedStripStride : cpu::kStripStride;
-      std::vector<const float*>& ahead = ahead_[worker].starts;
+    RunInShares(parts * part_units, cpu::kStripRows / kRowUnit, row_units, [&](Range tile, int worker) {
+      const int part = tile.begin / part_units;
+      const Range r = rows_of(tile), c = cols[tile.begin % part_units / row_units];
       for (int slice = slices.begin; slice < slices.end; ++slice) {
-        const Range k = depths[slice];
-        ConstMatrixView in_place;
-        ForPieces(p.a, p.op_a, r, k, [&](ConstMatrixView piece, Range piece_r, Range piece_k) {
-          if (!p.op_a && piece.rows() == r.size() && piece.cols() == k.size() && NeedsNoPacking(piece)) {
-            in_place = piece;
-            return;
-          }
-          const ptrdiff_t down = piece_r.begin - r.begin, deep = piece_k.begin - k.begin;
-          float* corner = strip + (p.op_a ? deep * stride + down : down * stride + deep);
-          kernels_.copy(piece, {corner, piece.rows(), piece.cols(), stride});
-        });
-        ahead.clear();
         const bool last = slice + 1 == slices.end;
-        ForPieces(p.a, p.op_a, last ? rows_of(shares_.Next(worker)) : r,
-                  depths[last ? slices.begin : slice + 1],
+        const Range next = last ? shares_.Next(worker) : tile;
+        std::vector<const float*>& ahead = ahead_[worker].starts;
+        ahead.clear();
+        ForPieces(p.a, p.op_a, rows_of(next),
+                  depth_of(next.begin / part_units, last ? slices.begin : slice + 1),
                   [&](ConstMatrixView piece, Range, Range) { cpu::AddAhead(piece, ahead); });
-        const float *panels = panels_of(slice, c), beta = slice == 0 ? p.beta : 1;
-        const MatrixView target = Window(p.c, r, c);
-        in_place.empty()
-            ? kernels_.multiply_strip(p.alpha, strip, p.op_a, panels, k.size(), beta, target, ahead)
-            : kernels_.multiply_rows(p.alpha, in_place, panels, beta, target, ahead);
+        const float first_beta = part == 0 ? p.beta : 0;
+        MultiplyStrip(p, r, depth_of(part, slice), panels_of(part, slice, c), slice == 0 ? first_beta : 1,
+                      Window(part == 0 ? p.c : second_part, r, c), worker);
       }
-    };
-    RunInShares(cols.count * row_units, cpu::kStripRows / kRowUnit, row_units, multiply);
+    });
   }
+  if (halved) Add(1, second_part, 1, p.c);
+}
+
+void CpuDevice::MultiplyStrip(const Product& p, Range rows, Range depth, const float* panels, float beta,
+                              MatrixView target, int worker) {
+  float* strip = strips_.view().RowData(worker);
+  const int stride = p.op_a ? cpu::kTransposedStripStride : cpu::kStripStride;
+  ConstMatrixView in_place;
+  ForPieces(p.a, p.op_a, rows, depth, [&](ConstMatrixView piece, Range piece_r, Range piece_k) {
+    if (!p.op_a && piece.rows() == rows.size() && piece.cols() == depth.size() && NeedsNoPacking(piece)) {
+      in_place = piece;
+      return;
+    }
+    const ptrdiff_t down = piece_r.begin - rows.begin, deep = piece_k.begin - depth.begin;
+    float* corner = strip + (p.op_a ? deep * stride + down : down * stride + deep);
+    kernels_.copy(piece, {corner, piece.rows(), piece.cols(), stride});
+  });
+  const cpu::Ahead ahead = ahead_[worker].starts;
+  in_place.empty()
+      ? kernels_.multiply_strip(p.alpha, strip, p.op_a, panels, depth.size(), beta, target, ahead)
+      : kernels_.multiply_rows(p.alpha, in_place, panels, beta, target, ahead);
 }
 
 void CpuDevice::BlasGemm(const Product& p) {
