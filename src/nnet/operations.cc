@@ -61,12 +61,22 @@ class SumOperation : public StepOperation {
   using StepOperation::StepOperation;
 
   void Forward(Random) override {
-    device_.Fill(0, y_);
-    for (const Plan::Link& link : step_.links) {
-      device_.Add(link.scale, SourceOf(link, w_.Data(link.value)), 1, TargetOf(link, y_));
+    // The first term usually covers the sum from the top down, and so needs no zeros beneath it.
+    auto link = step_.links.begin();
+    int covered = 0;
+    for (; link != step_.links.end() && link->row == covered && link->cols == y_.cols(); ++link) {
+      AddLink(*link, 0);
+      covered += link->rows;
     }
+    if (covered < y_.rows()) device_.Fill(0, y_.Rows(covered, y_.rows() - covered));
+    for (; link != step_.links.end(); ++link) AddLink(*link, 1);
   }
   void Backward(GradientSink) override { AddToBands(device_, bands_, dy_); }
+
+ private:
+  void AddLink(const Plan::Link& link, float beta) {
+    device_.Add(link.scale, SourceOf(link, w_.Data(link.value)), beta, TargetOf(link, y_));
+  }
 };
 
 class AffineOperation : public StepOperation {
