@@ -51,6 +51,10 @@ class Device {
   // c = alpha op(a) op(b) + beta c.
   virtual void Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
                     float beta, MatrixView c) = 0;
+  // Products of one height, none of which reads what another writes.
+  virtual void GemmBatch(Transpose op_a, Transpose op_b, std::span<const GemmOperands> batch) {
+    for (const auto& [a, b, c] : batch) Gemm(1, a, op_a, b, op_b, 0, c);
+  }
   // y = alpha x + beta y; x may be y.
   virtual void Add(float alpha, ConstMatrixView x, float beta, MatrixView y) = 0;
   virtual void Fill(float value, MatrixView y) = 0;

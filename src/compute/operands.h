@@ -41,6 +41,12 @@ class BlockMatrix {
   Block whole_;
 };
 
+// Of c = op(a) op(b).
+struct GemmOperands {
+  BlockMatrix a, b;
+  MatrixView c;
+};
+
 // ReLU, batch norm and a bypass, each optional, as one operation. Per column, with r = max(x, 0) or x,
 //
 //   y = s (r - mean) + bypass_scale * bypass,   s = target_rms / sqrt(variance + epsilon).

@@ -9,6 +9,14 @@
 namespace jebena {
 namespace {
 
+double ProductFlops(const BlockMatrix& a, ConstMatrixView c) { return 2.0 * a.rows() * a.cols() * c.cols(); }
+
+std::string ShapeOf(const BlockMatrix& a, Transpose op_a, Transpose op_b, ConstMatrixView c) {
+  const char* mark = op_b ? "'" : "";
+  return op_a ? fmt::format("A'B{} {} x {} x n", mark, a.cols(), c.cols())
+              : fmt::format("AB{} n x {} x {}", mark, c.cols(), a.cols());
+}
+
 double Elements(ConstMatrixView matrix) { return 1.0 * matrix.rows() * matrix.cols(); }
 
 struct Account {
@@ -61,12 +69,16 @@ class Profiler final : public Device, public SequenceOps {
 
   void Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
             float beta, MatrixView c) override {
-    const Account call = Time(__func__, 2.0 * a.rows() * a.cols() * c.cols(),
-                              [&] { device_->Gemm(alpha, a, op_a, b, op_b, beta, c); });
-    const char* mark = op_b ? "'" : "";
-    products_[op_a ? fmt::format("A'B{} {} x {} x n", mark, a.cols(), c.cols())
-                   : fmt::format("AB{} n x {} x {}", mark, c.cols(), a.cols())]
-        .Add(call);
+    products_[ShapeOf(a, op_a, op_b, c)].Add(
+        Time(__func__, ProductFlops(a, c), [&] { device_->Gemm(alpha, a, op_a, b, op_b, beta, c); }));
+  }
+  // Counts as one product, under the shape of the first.
+  void GemmBatch(Transpose op_a, Transpose op_b, std::span<const GemmOperands> batch) override {
+    if (batch.empty()) return;
+    double flops = 0;
+    for (const GemmOperands& product : batch) flops += ProductFlops(product.a, product.c);
+    products_[ShapeOf(batch[0].a, op_a, op_b, batch[0].c)].Add(
+        Time("Gemm", flops, [&] { device_->GemmBatch(op_a, op_b, batch); }));
   }
   void Upload(ConstMatrixView host, MatrixView target) override {
     Time(__func__, 0, [&] { device_->Upload(host, target); });

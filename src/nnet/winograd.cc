@@ -118,7 +118,8 @@ Winograd::Winograd(Device& device, const Convolution& c, const RowLayout& input,
       groups_(TilesOf(c.sliding.time.size)),
       tiles_(CountTiles(c, output)),
       input_rows_(kPoints, tiles_),
-      output_rows_(kTile, tiles_) {
+      output_rows_(kTile, tiles_),
+      spliced_(kPoints) {
   std::ranges::fill(input_rows_.values(), kNoRow);
   std::ranges::fill(output_rows_.values(), kNoRow);
   const auto inputs = input.RowsBySequence(), outputs = output.RowsBySequence();
@@ -157,9 +158,10 @@ void Winograd::TransformOperands(ConstMatrixView x, ConstMatrixView weights, con
 
 BlockMatrix Winograd::Spliced(const Workspace& w, int point) {
   const int rows = tiles_ - groups_ + 1, channels = c_.sliding.channels;
-  blocks_ = Several<Block>(groups_, [&](int g) { return Block{w.u[point].Rows(g, rows), 0, g * channels}; });
-  if (point == kBiasPoint) blocks_.push_back({w.ones.Rows(0, rows), 0, groups_ * channels});
-  return {rows, w.v[point].cols(), blocks_};
+  std::vector<Block>& blocks = spliced_[point];
+  blocks = Several<Block>(groups_, [&](int g) { return Block{w.u[point].Rows(g, rows), 0, g * channels}; });
+  if (point == kBiasPoint) blocks.push_back({w.ones.Rows(0, rows), 0, groups_ * channels});
+  return {rows, w.v[point].cols(), blocks};
 }
 
 void Winograd::Forward(ConstMatrixView x, ConstMatrixView weights, ConstMatrixView bias, MatrixView y,
@@ -168,8 +170,8 @@ void Winograd::Forward(ConstMatrixView x, ConstMatrixView weights, ConstMatrixVi
   const int rows = tiles_ - groups_ + 1;
   TransformOperands(x, weights, w);
   device_.Add(1, bias, 0, w.v[kBiasPoint].Cols(groups_ * c_.sliding.channels, 1));
-  for (int j = 0; j < kPoints; ++j)
-    device_.Gemm(1, Spliced(w, j), kPlain, w.v[j], kTransposed, 0, w.m[j].Rows(0, rows));
+  const auto at_point = [&](int j) { return GemmOperands{Spliced(w, j), w.v[j], w.m[j].Rows(0, rows)}; };
+  device_.GemmBatch(kPlain, kTransposed, Several<GemmOperands>(kPoints, at_point));
   device_.sequence_ops().Combine(TheTransforms().sums,
                                  Several<Block>(kPoints, [&](int j) { return Block{w.m[j].Rows(0, rows)}; }),
                                  Several<Target>(kTile, [&](int k) {
@@ -189,8 +191,8 @@ MatrixView Winograd::Backward(ConstMatrixView x, ConstMatrixView weights, ConstM
                                return Block{dy, 0, 0, output_rows_.Row(k)};
                              }),
               Several<Target>(kPoints, [&](int j) { return Target{w.m[j]}; }));
-  for (int j = 0; j < kPoints; ++j)
-    device_.Gemm(1, w.m[j].Rows(0, rows), kTransposed, Spliced(w, j), kPlain, 0, w.dv[j]);
+  const auto at_point = [&](int j) { return GemmOperands{w.m[j].Rows(0, rows), Spliced(w, j), w.dv[j]}; };
+  device_.GemmBatch(kTransposed, kPlain, Several<GemmOperands>(kPoints, at_point));
   for (int g = 0; g < groups_; ++g) {
     const int taps = std::min(kTile, c_.sliding.time.size - g * kTile);
     ops.Combine(TheTransforms().sums.Rows(0, taps),
@@ -207,16 +209,16 @@ MatrixView Winograd::Backward(ConstMatrixView x, ConstMatrixView weights, ConstM
 // dU_j(tile) = sum over g of dM_j(tile - g) V_j(g). Most frames then lie in two tiles.
 void Winograd::InputGradient(const Workspace& w, MatrixView dx) {
   const int rows = tiles_ - groups_ + 1, channels = c_.sliding.channels, depth = groups_ * c_.filters;
-  for (int j = 0; j < kPoints; ++j) {
-    const auto shifted = Several<Block>(groups_, [&](int g) {
-      return Block{w.m[j].Rows(groups_ - 1 - g, rows), 0, g * c_.filters};
-    });
-    const auto stacked = Several<Block>(groups_, [&](int g) {
-      return Block{w.v[j].Cols(g * channels, channels), g * c_.filters, 0};
-    });
-    device_.Gemm(1, {rows, depth, shifted}, kPlain, {depth, channels, stacked}, kPlain, 0,
-                 w.u[j].Rows(groups_ - 1, rows));
-  }
+  std::array<std::vector<Block>, kPoints> shifted, stacked;
+  const auto at_point = [&](int j) {
+    for (int g = 0; g < groups_; ++g) {
+      shifted[j].push_back({w.m[j].Rows(groups_ - 1 - g, rows), 0, g * c_.filters});
+      stacked[j].push_back({w.v[j].Cols(g * channels, channels), g * c_.filters, 0});
+    }
+    return GemmOperands{
+        {rows, depth, shifted[j]}, {depth, channels, stacked[j]}, w.u[j].Rows(groups_ - 1, rows)};
+  };
+  device_.GemmBatch(kPlain, kPlain, Several<GemmOperands>(kPoints, at_point));
   device_.sequence_ops().Combine(
       TheTransforms().overlap,
       Several<Block>(2 * kPoints,

@@ -42,7 +42,7 @@ class Winograd {
   const Convolution& c_;
   int groups_, tiles_;
   BasicMatrix<int> input_rows_, output_rows_;  // By place in a tile, then by tile.
-  std::vector<Block> blocks_;
+  std::vector<std::vector<Block>> spliced_;    // By point.
 };
 
 }  // namespace jebena

@@ -25,6 +25,7 @@ class CpuDevice final : public Device, public SequenceOps {
 
   void Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
             float beta, MatrixView c) override;
+  void GemmBatch(Transpose op_a, Transpose op_b, std::span<const GemmOperands> batch) override;
   void Add(float alpha, ConstMatrixView x, float beta, MatrixView y) override;
   void Fill(float value, MatrixView y) override;
   void SumSquares(const BlockMatrix& x, double* sum) override;
@@ -104,6 +105,9 @@ class CpuDevice final : public Device, public SequenceOps {
   std::span<double> HostScratch(size_t count);
 
   void PackedGemm(const Product& product);
+  void PackPanels(const Product& product, cpu::Range depth, cpu::Range cols, float* panels);
+  // Lists a window of op(a) in the worker's `ahead_`.
+  void ListAhead(const Product& product, cpu::Range rows, cpu::Range depth, int worker);
   // Of a window of op(a) with packed panels, while the worker's list in `ahead_` is fetched.
   void MultiplyStrip(const Product& product, cpu::Range rows, cpu::Range depth, const float* panels,
                      float beta, MatrixView target, int worker);

@@ -134,11 +134,13 @@ void CpuDevice::NormalizeWeightsBackward(ConstMatrixView v, ConstMatrixView gain
 void CpuDevice::Combine(ConstMatrixView factors, std::span<const Block> inputs,
                         std::span<const Target> outputs) {
   JEBENA_CHECK(factors.rows() == outputs.size() && factors.cols() == inputs.size());
-  const ConstMatrixView shape(nullptr, inputs[0].rows(), inputs[0].view.cols());
+  const int rows = inputs[0].rows(), cols = inputs[0].view.cols();
   const auto row_of = [](const auto& matrix, int r) { return matrix.picks.empty() ? r : matrix.picks[r]; };
-  ForTiles(shape, [&](Tile tile) {
+  // A row is much more work here than in other operations, so their tiles would be too coarse to share out.
+  constexpr int kMostRows = 32;
+  RunInShares(rows, kMostRows, rows, [&](cpu::Range claim, int) {
     std::vector<cpu::ScaledRow> terms(inputs.size());
-    for (int r = tile.first; r < tile.first + tile.rows; ++r) {
+    for (int r = claim.begin; r < claim.end; ++r) {
       for (int i = 0; i < factors.rows(); ++i) {
         if (row_of(outputs[i], r) == kNoRow) continue;
         size_t count = 0;
@@ -147,8 +149,7 @@ void CpuDevice::Combine(ConstMatrixView factors, std::span<const Block> inputs,
           if (factors(i, k) != 0 && source != kNoRow)
             terms[count++] = {inputs[k].view.RowData(source), factors(i, k)};
         }
-        kernels_.sum_rows({terms.data(), count}, outputs[i].view.RowData(row_of(outputs[i], r)),
-                          shape.cols());
+        kernels_.sum_rows({terms.data(), count}, outputs[i].view.RowData(row_of(outputs[i], r)), cols);
       }
     }
   });

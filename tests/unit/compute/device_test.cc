@@ -81,6 +81,32 @@ TEST_P(DeviceTest, MultipliesBlockMatrices) {
   }
 }
 
+TEST_P(DeviceTest, MultipliesABatchAsItDoesEachProduct) {
+  constexpr int kCount = 5;
+  for (const auto [m, n, k] : {std::array{1, 1, 1}, {301, 286, 318}, {97, 31, 955}, {50, 40, 2111}}) {
+    for (int variant = 0; variant < 4; ++variant) {
+      const auto op_a = static_cast<Transpose>(variant % 2), op_b = static_cast<Transpose>(variant / 2);
+      std::array<Matrix, kCount> a, b, c;
+      std::array<std::vector<Block>, kCount> blocks;
+      std::vector<GemmOperands> batch;
+      for (int i = 0; i < kCount; ++i) {
+        a[i] = GaussianMatrix(op_a ? k + i : m, op_a ? m : k + i, random_);
+        b[i] = GaussianMatrix(op_b ? n + i : k + i, op_b ? k + i : n + i, random_);
+        c[i] = Matrix(m, n + i);
+        device_.Fill(NAN, c[i]);
+        blocks[i] = CutUp(a[i], random_);
+        batch.push_back({{a[i].rows(), a[i].cols(), blocks[i]}, b[i].view(), c[i]});
+      }
+      device_.GemmBatch(op_a, op_b, batch);
+      for (int i = 0; i < kCount; ++i) {
+        Matrix alone(m, n + i);
+        one_thread_.Gemm(1, batch[i].a, op_a, batch[i].b, op_b, 0, alone);
+        EXPECT_TRUE(c[i] == alone) << m << " " << n << " " << k << " " << variant << " " << i;
+      }
+    }
+  }
+}
+
 TEST_P(DeviceTest, ElementWiseOperations) {
   const Matrix x = GaussianMatrix(301, 37, random_), mask = GaussianMatrix(301, 37, random_);
   Matrix y = mask, product = x, penalty = x, large = x, expected_y = x, expected_product = x,
