@@ -19,24 +19,26 @@ system=chain num_jobs=1 held_out=80 network=
 flat_start=false
 . "$JEBENA_ROOT/egs/common/options.sh"
 
-mono_gaussians=1000
-tri_leaves=1800
-tri_gaussians=9000
-lda_sizes=(1800 9000)
-sat_sizes=(1800 4000)
-# So little speech needs half of the usual passes.
+# So little speech needs small trees, and half of the usual passes.
+mono_gaussians=600
+tri_leaves=200
+tri_gaussians=1500
+lda_sizes=(200 1500)
+sat_sizes=(250 1800)
 mono_options=(--num-iters 18 --max-iter-inc 14 --realign-iters "1 2 3 4 6 8 11 15")
 tri_options=(--num-iters 16 --max-iter-inc 11 --realign-iters "6 12")
 adapted_lattices=true
 chain_leaves=500
 train_options=(
   --feat.cmvn-opts "--norm-means=false"
-  --chain.xent-regularize 0.25 --chain.leaky-hmm-coefficient 0.1 --chain.l2-regularize 0.0
-  --chain.apply-deriv-weights false --chain.lm-opts "--num-extra-lm-states=2000"
-  --trainer.max-param-change 2.0 --trainer.num-epochs 4 --trainer.frames-per-iter 400000 --trainer.diagnostics-period 6
+  --chain.xent-regularize 0.4 --chain.leaky-hmm-coefficient 0.1 --chain.l2-regularize 0.0 --chain.apply-deriv-weights false
+  # The corpus's LM finds all words equally likely. What the denominator's bigram does not know, the network learns.
+  --chain.lm-opts "--ngram-order=2 --no-prune-ngram-order=2 --num-extra-lm-states=0"
+  --trainer.max-param-change 2.0 --trainer.num-epochs 3.5 --trainer.frames-per-iter 400000 --trainer.diagnostics-period 6
   --trainer.optimization.num-jobs-initial 1 --trainer.optimization.num-jobs-final 1
-  --trainer.optimization.initial-effective-lrate 0.004 --trainer.optimization.final-effective-lrate 0.0002
-  --trainer.num-chunk-per-minibatch "32,16" --egs.chunk-width "140,100,60"
+  --trainer.optimization.initial-effective-lrate 0.004 --trainer.optimization.final-effective-lrate 0.0001
+  --trainer.dropout-schedule "0,0@0.20,0.3@0.50,0"
+  --trainer.num-chunk-per-minibatch "16,8" --egs.chunk-width "300,240,180,120,75"
   --egs.opts "--frames-overlap-per-eg 0 --num-utts-subset 60 --constrained false"
   # The network is so small that a second thread saves a third of the time, for a quarter more CPU.
   --trainer.add-option --num-threads=1

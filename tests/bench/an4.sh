@@ -11,9 +11,9 @@ bench_an4() {
   heading "The AN4 recipe" "CPU s" "wall s" "peak MB" WER
   printf '  %-32s %10s\n' "Kaldi, scaled by a pass of $(median pass.kaldi 1) s" "$scaled"
   for seed in 0 1 2; do
-    rm -rf an4
-    measure an4 "$JEBENA_ROOT/egs/an4/run.sh" --corpus "$shared/corpora/an4" --work an4 --seed $seed
-    also an4 "$(awk '/exp\/chain/ { print $2 }' an4/RESULTS)"
+    rm -rf an4.$seed
+    measure an4 "$JEBENA_ROOT/egs/an4/run.sh" --corpus "$shared/corpora/an4" --work an4.$seed --seed $seed
+    also an4 "$(awk '/exp\/chain/ { print $2 }' an4.$seed/RESULTS)"
     tail -n 1 an4.runs >seed.runs
     show seed "Jebena, seed $seed" 1:1 2:1 3:0 4:2
   done

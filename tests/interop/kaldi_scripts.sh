@@ -138,13 +138,10 @@ make_lattices_and_tree() {
     500 data/train_sp data/lang_chain exp/tri3_lats exp/chain/tree
 }
 
-# The network is that of egs/an4, with i-vectors beside the features. Its cross-entropy has less weight here, and a higher rate.
 train_network() {
   mkdir -p $chain/configs
   sed -e "s|@num_targets@|$(tree-info exp/chain/tree/tree | awk '$1 == "num-pdfs" { print $2 }')|" \
-    -e "s|@configs@|$chain/configs|" -e '/^input /i input dim=20 name=ivector' \
-    -e 's/Append(-1,0,1)/Append(-1,0,1,ReplaceIndex(ivector,t,0))/' -e 's/learning-rate-factor=2.0/learning-rate-factor=5.0/' \
-    "$JEBENA_ROOT/egs/an4/conf/network.xconfig" >$chain/configs/network.xconfig
+    -e "s|@configs@|$chain/configs|" "$JEBENA_ROOT/tests/interop/network.xconfig" >$chain/configs/network.xconfig
   steps/nnet3/xconfig_to_configs.py --xconfig-file $chain/configs/network.xconfig --config-dir $chain/configs
   JEBENA_NUM_THREADS=1 steps/nnet3/chain/train.py --stage "$train_stage" --cmd run.pl --use-gpu false \
     --feat.online-ivector-dir exp/ivectors_train --feat.cmvn-opts "--norm-means=false --norm-vars=false" \
