@@ -1,8 +1,10 @@
 #include "train/letter_benchmark.h"
 
+#include <atomic>
 #include <ctime>
 
 #include "base/progress.h"
+#include "base/thread_pool.h"
 #include "compute/cpu/kernels.h"
 #include "nnet/sequences.h"
 
@@ -16,10 +18,13 @@ double MedianOf(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-double PeakFlops() {
+// Of a core, while as many are busy as in a step. One that idled here would begin the next step cold.
+double PeakFlops(Device& device, int threads) {
   constexpr int kRounds = 20'000'000;
   const cpu::Kernels kernels = cpu::ChooseKernels();
-  const double start = ProcessSeconds(), flops = kernels.multiply_add_in_registers(kRounds);
+  std::atomic<double> flops = 0;
+  const double start = ProcessSeconds();
+  device.RunOnHost(threads, [&](int) { flops += kernels.multiply_add_in_registers(kRounds); });
   return flops / (ProcessSeconds() - start);
 }
 
@@ -69,9 +74,10 @@ BenchmarkResult BenchmarkLetterTraining(LetterModel model, const BenchmarkOption
 
   const auto device = OpenDevice(options.device);
   LetterTrainer trainer(*device, std::move(model), options.step, 0);
+  const int threads = options.device.num_threads > 0 ? options.device.num_threads : FreeCores();
   std::vector<double> wall, cpu, peaks;
   for (int update = 0; update <= options.steps; ++update) {
-    peaks.push_back(PeakFlops());
+    peaks.push_back(PeakFlops(*device, threads));
     const Stopwatch watch;
     const double start = ProcessSeconds();
     if (trainer.Train(batch, update, {1e-5, 0}, [] {}).skipped_utterances > 0) Fail("a step was not finite");
