@@ -42,7 +42,8 @@ split_jobs() {
   mkdir -p "$dir/log"
   rm -rf "$dir/split"
   split_data.sh --whole-speakers="${whole_speakers:-false}" "$data" "$nj" "$dir/split"
-  echo "$nj" >"$dir/num_jobs"
+  # A run that resumes has just read this, and may be killed again.
+  echo "$nj" | replace "$dir/num_jobs"
 }
 
 # share_out NAME KEYS: gives each job a file NAME, with the lines of $dir/split/NAME whose keys its file KEYS has.

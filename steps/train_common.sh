@@ -30,7 +30,7 @@ find_start() {
     copy-matrix --print-args=false "scp:$data/cmvn.scp" ark:- 2>/dev/null || true
   } | cksum)
   signature="1 ${0##*/} $signature"
-  [[ $stage -le 0 && -f $dir/unfinished && $(<"$dir/unfinished") == "$signature" ]] || return 0
+  [[ $stage -le 0 && -s $dir/num_jobs && -f $dir/unfinished && $(<"$dir/unfinished") == "$signature" ]] || return 0
   for ((name = 1; name <= num_iters; name++)); do
     if [[ -f $dir/$name.mdl ]]; then stage=$name; fi
   done

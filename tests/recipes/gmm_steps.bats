@@ -135,7 +135,10 @@ make_failing_runner() {
 interrupted() {
   make_failing_runner
   run -1 "$1" --cmd ./failing "${@:2}"
+  # It must not write over what it resumes from: a second kill could leave that empty.
+  ln -f "${*: -1}/num_jobs" first_num_jobs
   "$@" | grep "going on from pass 2"
+  [[ ! ${*: -1}/num_jobs -ef first_num_jobs ]]
 }
 
 @test "LDA, MLLT and adaptation give the same bytes for any jobs, cache and interruption, and serve the later steps" {
@@ -172,10 +175,14 @@ interrupted() {
   grep -q 'transform-feats --utt2spk' tree/log/acc_tree.1.log
 }
 
-@test "an interrupted training starts afresh if its options have changed" {
+@test "an interrupted training starts afresh if its options have changed, or its number of jobs is lost" {
   local data=("$WORK/train" "$WORK/lang" "$WORK/one/ali" tri)
   make_failing_runner
   run -1 "$STEPS/train_deltas.sh" --cmd ./failing --num-iters 3 20 30 "${data[@]}"
   run -0 "$STEPS/train_deltas.sh" --num-iters 3 20 31 "${data[@]}"
+  [[ $output != *"going on"* ]]
+  run -1 "$STEPS/train_deltas.sh" --cmd ./failing --num-iters 3 20 30 "${data[@]}"
+  : >tri/num_jobs
+  run -0 "$STEPS/train_deltas.sh" --num-iters 3 20 30 "${data[@]}"
   [[ $output != *"going on"* ]]
 }
