@@ -49,11 +49,28 @@ struct PackedSteps {
   static constexpr ptrdiff_t a_depth = kTransposed ? kTransposedStripStride : 1, b_depth = kPanelWidth;
 };
 
+// Of one tile's rows, gathered from a transposed strip.
+struct GatheredSteps {
+  static constexpr ptrdiff_t a_row = 1, a_depth = kTileRows, b_depth = kPanelWidth;
+};
+
 // Of a plain a that is not packed.
 struct RowSteps {
   ptrdiff_t a_row;
   static constexpr ptrdiff_t a_depth = 1, b_depth = kPanelWidth;
 };
+
+// sum + a b, in the register of the sum. AVX2 has one register to spare; left to choose, GCC puts results in
+// the factors' registers and ends up with a sum on the stack, which costs 7%.
+HWY_INLINE Vec AddProduct(Vec a, Vec b, Vec sum) {
+#if HWY_TARGET == HWY_AVX2
+  __m256 raw = sum.raw;
+  asm("vfmadd231ps %2, %1, %0" : "+x"(raw) : "x"(a.raw), "x"(b.raw));
+  return Vec{raw};
+#else
+  return hn::MulAdd(a, b, sum);
+#endif
+}
 
 // Rows and columns past the edge of c are computed from whatever the buffers hold, and dropped.
 template <class Steps, int kVectors>
@@ -75,7 +92,7 @@ HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, Step
       for (int i = 0; i < kTileRows; ++i) {
         const Vec factor = Splat(a[i * steps.a_row]);
 #pragma GCC unroll 3
-        for (int j = 0; j < kVectors; ++j) sums[i][j] = hn::MulAdd(factor, row[j], sums[i][j]);
+        for (int j = 0; j < kVectors; ++j) sums[i][j] = AddProduct(factor, row[j], sums[i][j]);
       }
     }
   };
@@ -166,11 +183,28 @@ void MultiplyTiles(float alpha, const float* a, Steps steps, const float* panels
   }
 }
 
+// In a transposed strip, each step of an AVX2 tile takes 6 floats from one or two new cache lines, too many
+// to stay in the L1 cache beside a panel. Gathering them pays if enough panels follow.
+void MultiplyTransposed(float alpha, const float* strip, const float* panels, int depth, float beta,
+                        MatrixView c, Ahead ahead) {
+  if (kLanes != 8 || c.cols() < 6 * kPanelWidth)
+    return MultiplyTiles(alpha, strip, PackedSteps<true>(), panels, depth, beta, c, ahead);
+  float gathered[kMaxDepth * kTileRows + kLanes];
+  for (int row = 0; row < c.rows(); row += kTileRows) {
+    for (ptrdiff_t k = 0; k < depth; ++k)
+      StoreLanes(LoadLanes(strip + k * kTransposedStripStride + row), gathered + k * kTileRows);
+    const int share = Pieces(static_cast<int>(ahead.size()), Pieces(c.rows() - row, kTileRows));
+    MultiplyTiles(alpha, gathered, GatheredSteps(), panels, depth, beta,
+                  c.Rows(row, std::min(kTileRows, c.rows() - row)), ahead.first(share));
+    ahead = ahead.subspan(share);
+  }
+}
+
 void MultiplyStrip(float alpha, const float* strip, bool transposed, const float* panels, int depth,
                    float beta, MatrixView c, Ahead ahead) {
   if (!transposed) return MultiplyTiles(alpha, strip, PackedSteps<false>(), panels, depth, beta, c, ahead);
   const int tiled_cols = c.cols() - (c.cols() % kLanes <= kLanes / 2 ? c.cols() % kLanes : 0);
-  MultiplyTiles(alpha, strip, PackedSteps<true>(), panels, depth, beta, c.Cols(0, tiled_cols), ahead);
+  MultiplyTransposed(alpha, strip, panels, depth, beta, c.Cols(0, tiled_cols), ahead);
   for (int col = tiled_cols; col < c.cols(); ++col) {
     const float* panel = panels + static_cast<size_t>(col - col % kPanelWidth) * depth;
     MultiplyColumn(alpha, strip, panel + col % kPanelWidth, depth, beta, c.Cols(col, 1));
