@@ -58,19 +58,23 @@ void BenchmarkOptions::Register(Options& options) {
 BenchmarkResult BenchmarkLetterTraining(LetterModel model, const BenchmarkOptions& options) {
   if (std::min({options.batch_size, options.frames, options.height, options.steps}) < 1)
     Fail("--batch-size, --frames, --height and --steps must be at least 1");
+  Batch batch;
+  batch.features.assign(
+      options.batch_size,
+      Matrix(options.frames, model.features.is_image() ? options.height : model.features.dim()));
+  // Each its own: with equal inputs, the CPU would predict where the ReLUs' zeros lie.
   Random random(0, "benchmark");
-  Matrix features(options.frames, model.features.is_image() ? options.height : model.features.dim());
-  for (float& value : features.values()) value = static_cast<float>(random.Uniform());
-  const ConstMatrixView input = features;
+  for (Matrix& features : batch.features) {
+    for (float& value : features.values()) value = static_cast<float>(random.Uniform());
+  }
+  const ConstMatrixView input = batch.features[0];
   const double flops =
       options.batch_size *
       ProductFlops(MakePlan(model.network, RequestFor(model.network, Mode::kTraining, {&input, 1})));
   Utterance utterance{"random", {}, std::vector<int>(OutputFrames(model.network, options.frames) / 3 + 1)};
   for (size_t i = 0; i < utterance.target.size(); ++i)
     utterance.target[i] = static_cast<int>(i % model.alphabet.num_tokens());
-  Batch batch;
   batch.utterances.assign(options.batch_size, &utterance);
-  batch.features.assign(options.batch_size, features);
 
   const auto device = OpenDevice(options.device);
   LetterTrainer trainer(*device, std::move(model), options.step, 0);

@@ -104,7 +104,9 @@ class CpuDevice final : public Device, public SequenceOps {
   ConstDoubleMatrixView GroupMeans(const RowGroups& groups, ConstMatrixView a, ConstMatrixView b);
   std::span<double> HostScratch(size_t count);
 
-  void PackedGemm(const Product& product);
+  bool IsBetterTurned(const Product& product) const;
+  void TurnedGemm(const Product& product);
+  void PackedGemm(Product product);
   void PackPanels(const Product& product, cpu::Range depth, cpu::Range cols, float* panels);
   // Lists a window of op(a) in the worker's `ahead_`.
   void ListAhead(const Product& product, cpu::Range rows, cpu::Range depth, int worker);

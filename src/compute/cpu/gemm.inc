@@ -1,8 +1,10 @@
-// The register tile of the matrix product, and the copies that feed it. gemm.cc has the outer loops.
+// The register tile of the matrix product, and the copies that feed it. packed_gemm.cc has the outer loops.
 
 // 8 x 3 sums fill the 32 registers of AVX-512 beside their operands; 6 x 2 fill the 16 of AVX2.
 constexpr int kTileRows = kLanes == 16 ? 8 : 6;
 constexpr int kTileVectors = kLanes == 16 ? 3 : 2;
+// The lowest tile that keeps the multipliers busy.
+constexpr int kLowRows = 4;
 constexpr int kPanelWidth = kTileVectors * kLanes;
 constexpr int kLineFloats = 16;
 static_assert(kStripRows % kTileRows == 0);
@@ -72,13 +74,26 @@ HWY_INLINE Vec AddProduct(Vec a, Vec b, Vec sum) {
 #endif
 }
 
+HWY_INLINE void FetchPair(const float* start) {
+  __builtin_prefetch(start, 0, 2);
+  __builtin_prefetch(start + kLineFloats, 0, 2);
+}
+
+// row = alpha sum + beta row. Adding 0 takes the sign off a sum that underflowed, which terms of zero may or
+// may not have done.
+template <class At>
+HWY_INLINE void Finish(At at, float alpha, Vec sum, float beta, float* row) {
+  const Vec product = hn::MulAdd(sum, Splat(alpha), Splat(0));
+  at.Store(beta == 0 ? product : hn::MulAdd(at.Load(row), Splat(beta), product), row);
+}
+
 // Rows and columns past the edge of c are computed from whatever the buffers hold, and dropped.
-template <class Steps, int kVectors>
+template <class Steps, int kRows, int kVectors>
 HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, Steps steps, int depth,
                                float beta, float* c, ptrdiff_t stride, int rows, int cols, Ahead ahead) {
-  Vec sums[kTileRows][kVectors];
+  Vec sums[kRows][kVectors];
 #pragma GCC unroll 8
-  for (int i = 0; i < kTileRows; ++i) {
+  for (int i = 0; i < kRows; ++i) {
 #pragma GCC unroll 3
     for (int j = 0; j < kVectors; ++j) sums[i][j] = Splat(0);
   }
@@ -89,7 +104,7 @@ HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, Step
 #pragma GCC unroll 3
       for (int j = 0; j < kVectors; ++j) row[j] = LoadLanes(b + j * kLanes);
 #pragma GCC unroll 8
-      for (int i = 0; i < kTileRows; ++i) {
+      for (int i = 0; i < kRows; ++i) {
         const Vec factor = Splat(a[i * steps.a_row]);
 #pragma GCC unroll 3
         for (int j = 0; j < kVectors; ++j) sums[i][j] = AddProduct(factor, row[j], sums[i][j]);
@@ -106,40 +121,37 @@ HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, Step
     advance(kGap);
   }
   for (auto next = ahead.begin(); depth >= kGap; advance(kGap), depth -= kGap) {
-    if (next == ahead.end()) continue;
-    __builtin_prefetch(*next, 0, 2);
-    __builtin_prefetch(*next++ + kLineFloats, 0, 2);
+    if (next != ahead.end()) FetchPair(*next++);
   }
   for (; depth > 0; --depth) advance(1);
 
-  const auto finish = [&](auto at, Vec sum, float* row) JEBENA_BODY {
-    const Vec product = hn::Mul(sum, Splat(alpha));
-    at.Store(beta == 0 ? product : hn::MulAdd(at.Load(row), Splat(beta), product), row);
-  };
-  if (rows == kTileRows && cols == kVectors * kLanes) {
+  if (rows == kRows && cols == kVectors * kLanes) {
 #pragma GCC unroll 8
-    for (int i = 0; i < kTileRows; ++i) {
+    for (int i = 0; i < kRows; ++i) {
 #pragma GCC unroll 3
-      for (int j = 0; j < kVectors; ++j) finish(WholeVector{j * kLanes}, sums[i][j], c + i * stride);
+      for (int j = 0; j < kVectors; ++j)
+        Finish(WholeVector{j * kLanes}, alpha, sums[i][j], beta, c + i * stride);
     }
     return;
   }
-  float spilled[kTileRows][kVectors * kLanes];
+  float spilled[kRows][kVectors * kLanes];
 #pragma GCC unroll 8
-  for (int i = 0; i < kTileRows; ++i) {
+  for (int i = 0; i < kRows; ++i) {
 #pragma GCC unroll 3
     for (int j = 0; j < kVectors; ++j) StoreLanes(sums[i][j], spilled[i] + j * kLanes);
   }
   for (int i = 0; i < rows; ++i) {
-    ForVectors(cols, [&](auto at) JEBENA_BODY { finish(at, at.Load(spilled[i]), c + i * stride); });
+    ForVectors(cols,
+               [&](auto at) JEBENA_BODY { Finish(at, alpha, at.Load(spilled[i]), beta, c + i * stride); });
   }
 }
 
 template <class Steps>
-HWY_INLINE auto TileFor(int cols) {
-  return cols <= kLanes       ? MultiplyTile<Steps, 1>
-         : cols <= 2 * kLanes ? MultiplyTile<Steps, 2>
-                              : MultiplyTile<Steps, kTileVectors>;
+HWY_INLINE auto TileFor(int rows, int cols) {
+  if (cols > (kTileVectors - 1) * kLanes)
+    return rows <= kLowRows ? MultiplyTile<Steps, kLowRows, kTileVectors>
+                            : MultiplyTile<Steps, kTileRows, kTileVectors>;
+  return cols <= kLanes ? MultiplyTile<Steps, kTileRows, 1> : MultiplyTile<Steps, kTileRows, 2>;
 }
 
 // One column, such as a bias's gradient, from a transposed strip: its rows lie in the lanes.
@@ -159,10 +171,7 @@ void MultiplyColumn(float alpha, const float* strip, const float* b, int depth, 
     float column[kVectors * kLanes] = {};
     for (int r = 0; beta != 0 && r < rows; ++r) column[r] = c(first + r, 0);
 #pragma GCC unroll 12
-    for (int i = 0; i < kVectors; ++i) {
-      float* place = column + i * kLanes;
-      StoreLanes(hn::MulAdd(LoadLanes(place), Splat(beta), hn::Mul(sums[i], Splat(alpha))), place);
-    }
+    for (int i = 0; i < kVectors; ++i) Finish(WholeVector{i * kLanes}, alpha, sums[i], beta, column);
     for (int r = 0; r < rows; ++r) c(first + r, 0) = column[r];
   }
 }
@@ -171,13 +180,14 @@ template <class Steps>
 void MultiplyTiles(float alpha, const float* a, Steps steps, const float* panels, int depth, float beta,
                    MatrixView c, Ahead ahead) {
   int tiles_left = Pieces(c.rows(), kTileRows) * Pieces(c.cols(), kPanelWidth);
-  for (int row = 0; row < c.rows(); row += kTileRows, a += kTileRows * steps.a_row) {
+  for (int row = 0, rows = 0; row < c.rows(); row += rows, a += rows * steps.a_row) {
+    const int left = c.rows() - row;
+    rows = left > kTileRows && left <= 2 * kLowRows ? kLowRows : std::min(kTileRows, left);
     for (int col = 0; col < c.cols(); col += kPanelWidth) {
       const int cols = std::min(kPanelWidth, c.cols() - col);
       const int share = Pieces(static_cast<int>(ahead.size()), tiles_left--);
-      TileFor<Steps>(cols)(alpha, a, panels + static_cast<size_t>(col) * depth, steps, depth, beta,
-                           &c(row, col), c.stride(), std::min(kTileRows, c.rows() - row), cols,
-                           ahead.first(share));
+      TileFor<Steps>(rows, cols)(alpha, a, panels + static_cast<size_t>(col) * depth, steps, depth, beta,
+                                 &c(row, col), c.stride(), rows, cols, ahead.first(share));
       ahead = ahead.subspan(share);
     }
   }

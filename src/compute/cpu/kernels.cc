@@ -1,5 +1,6 @@
 #include "compute/cpu/kernels.h"
 
+#include <array>
 #include <cstdlib>
 #include <cstring>
 
@@ -29,6 +30,7 @@ namespace jebena::cpu::HWY_NAMESPACE {
 #include "compute/cpu/layers.inc"
 #include "compute/cpu/mdlstm.inc"
 #include "compute/cpu/paths.inc"
+#include "compute/cpu/sparse_gemm.inc"
 
 Kernels Table() {
   return {.instruction_set = hwy::TargetName(HWY_TARGET),
@@ -71,7 +73,8 @@ Kernels Table() {
           .log_sum_over_arcs = LogSumOverArcs,
           .count_arcs = CountArcs,
           .exp_of_sums = ExpOfSums,
-          .exponentiate = Exponentiate};
+          .exponentiate = Exponentiate,
+          .multiply_sparse = kLanes == 8 ? MultiplySparse : nullptr};
 }
 
 }  // namespace jebena::cpu::HWY_NAMESPACE

@@ -165,6 +165,10 @@ struct Kernels {
   void (*count_arcs)(const Fan& fan, const double* values, const double* own, DoubleMatrixView counts);
   void (*exp_of_sums)(const double* a, const double* b, double* result, int states);
   void (*exponentiate)(std::span<float> values);
+
+  // As multiply_rows, for up to a strip of rows, skipping their zeros. Null unless that is known to pay here.
+  void (*multiply_sparse)(float alpha, ConstMatrixView a, const float* panels, float beta, MatrixView c,
+                          Ahead ahead);
 };
 
 // For every instruction set that this CPU has, the best first.

@@ -1,5 +1,6 @@
 // Every kernel, on every instruction set of this CPU, against a plain double-precision twin.
 #include <array>
+#include <atomic>
 #include <numeric>
 
 #include "compute/cpu/cpu_device.h"
@@ -79,6 +80,82 @@ TEST_P(DeviceTest, MultipliesBlockMatrices) {
       EXPECT_TRUE(c == alone);
     }
   }
+}
+
+// About half of it becomes zero; in some rows and columns all does, and in some none.
+Matrix Rectified(Matrix matrix) {
+  for (int r = 0; r < matrix.rows(); ++r) {
+    for (int c = 0; c < matrix.cols(); ++c) {
+      if (r % 29 == 3 || c % 31 == 4 || (matrix(r, c) < 0 && r % 37 != 5 && c / 100 != 2)) matrix(r, c) = 0;
+    }
+  }
+  return matrix;
+}
+
+bool SameBits(const Matrix& a, const Matrix& b) {
+  return std::ranges::equal(std::as_bytes(a.values()), std::as_bytes(b.values()));
+}
+
+std::atomic<int> sparse_strips;
+cpu::Kernels counted_kernels;
+
+TEST_P(DeviceTest, SkippingZerosChangesNoBit) {
+  counted_kernels = GetParam();
+  if (!counted_kernels.own_gemm || counted_kernels.multiply_sparse == nullptr)
+    GTEST_SKIP() << "skips no zeros";
+  cpu::Kernels dense_kernels = GetParam(), counting_kernels = GetParam();
+  dense_kernels.multiply_sparse = nullptr;
+  counting_kernels.multiply_sparse = [](auto... arguments) {
+    ++sparse_strips;
+    counted_kernels.multiply_sparse(arguments...);
+  };
+  CpuDevice dense(1, dense_kernels), counting(3, counting_kernels);
+  for (const auto [m, n, k] : {std::array{25, 128, 1}, {201, 307, 331}, {131, 160, 2111}, {603, 1201, 333}}) {
+    for (int variant = 0; variant < 5; ++variant) {
+      const bool zeros_in_b = variant == 4;  // As in the gradient of a layer that follows a ReLU.
+      if (zeros_in_b && m < 128) continue;
+      const auto op_a = static_cast<Transpose>(zeros_in_b || variant % 2),
+                 op_b = static_cast<Transpose>(variant / 2 == 1);
+      Matrix a = GaussianMatrix(op_a ? k : m, op_a ? m : k, random_);
+      Matrix b = GaussianMatrix(op_b ? n : k, op_b ? k : n, random_);
+      (zeros_in_b ? b : a) = Rectified(zeros_in_b ? b : a);
+      const float beta = (variant + k / 3) % 2 == 0 ? 0 : -0.5F;
+      Matrix c = GaussianMatrix(m, n + 2, random_);
+      DoubleMatrix expected(c);
+      Gemm(0.75, DoubleMatrix(a), op_a, DoubleMatrix(b), op_b, beta, expected.Cols(1, n));
+      if (beta == 0) device_.Fill(NAN, c.Cols(1, n));
+      Matrix alone = c, unskipped = c;
+
+      SCOPED_TRACE(fmt::format("{} {} {} {}", m, n, k, variant));
+      const std::vector<Block> a_blocks = CutUp(a, random_), b_blocks = CutUp(b, random_);
+      sparse_strips = 0;
+      counting.Gemm(0.75F, {a.rows(), a.cols(), a_blocks}, op_a, {b.rows(), b.cols(), b_blocks}, op_b, beta,
+                    c.Cols(1, n));
+      one_thread_.Gemm(0.75F, a.view(), op_a, b.view(), op_b, beta, alone.Cols(1, n));
+      dense.Gemm(0.75F, a.view(), op_a, b.view(), op_b, beta, unskipped.Cols(1, n));
+      EXPECT_TRUE(sparse_strips > 0 || k == 1);
+      EXPECT_LT(MaxDifference(c, Matrix(expected)), 1e-6 + 4e-7 * k);
+      EXPECT_TRUE(SameBits(c, unskipped));
+      EXPECT_TRUE(SameBits(alone, unskipped));
+    }
+  }
+}
+
+TEST_P(DeviceTest, ANanAmongZerosReachesTheProduct) {
+  Matrix a(48, 100), c(48, 128);
+  a(7, 70) = NAN;
+  device_.Gemm(1, a.view(), kPlain, GaussianMatrix(100, 128, random_).view(), kPlain, 0, c);
+  EXPECT_THAT(c.Row(7), testing::Each(testing::IsNan()));
+  EXPECT_THAT(c.Row(8), testing::Each(0));
+}
+
+TEST_P(DeviceTest, ASumThatUnderflowsHasNoSign) {
+  if (!GetParam().own_gemm) GTEST_SKIP() << "not our sums";
+  Matrix a(48, 100), b(100, 128), c(48, 128);
+  a(0, 0) = -1e-30F;
+  device_.Fill(1e-30F, b);
+  device_.Gemm(1, a.view(), kPlain, b.view(), kPlain, 0, c);
+  EXPECT_TRUE(SameBits(c, Matrix(48, 128)));
 }
 
 TEST_P(DeviceTest, MultipliesABatchAsItDoesEachProduct) {
