@@ -11,13 +11,29 @@ HWY_INLINE auto AlongArcs(const Fan& fan, int k, int state, const double* values
                  hn::GatherIndex(kDoubles, values, hn::LoadU(indices, &fan.others(k, state))));
 }
 
+// One step at a time for many states: the chain from a state's arcs to its logarithm is too long for the CPU
+// to overlap with the next state's.
 void LogSumOverArcs(const Fan& fan, const double* values, double* sums) {
-  for (int state = 0; state < fan.others.cols(); state += kDoubleLanes) {
-    auto top = AlongArcs(fan, 0, state, values), sum = hn::Zero(kDoubles);
-    for (int k = 1; k < fan.others.rows(); ++k) top = hn::Max(top, AlongArcs(fan, k, state, values));
-    for (int k = 0; k < fan.others.rows(); ++k)
-      sum = hn::Add(sum, hn::Exp(kDoubles, hn::Sub(AlongArcs(fan, k, state, values), top)));
-    hn::StoreU(hn::Add(top, hn::Log(kDoubles, sum)), kDoubles, sums + state);
+  constexpr int kAtOnce = 128;
+  double tops[kAtOnce], terms[kAtOnce];
+  for (int first = 0; first < fan.others.cols(); first += kAtOnce, sums += kAtOnce) {
+    const auto set = [&](double* target, const auto& value) JEBENA_BODY {
+      for (int i = 0, end = std::min(kAtOnce, fan.others.cols() - first); i < end; i += kDoubleLanes)
+        hn::StoreU(value(i), kDoubles, target + i);
+    };
+    const auto load = [](const double* source) JEBENA_BODY { return hn::LoadU(kDoubles, source); };
+    set(tops, [&](int i) JEBENA_BODY { return AlongArcs(fan, 0, first + i, values); });
+    for (int k = 1; k < fan.others.rows(); ++k)
+      set(tops,
+          [&](int i) JEBENA_BODY { return hn::Max(load(tops + i), AlongArcs(fan, k, first + i, values)); });
+    set(sums, [](int) JEBENA_BODY { return hn::Zero(kDoubles); });
+    for (int k = 0; k < fan.others.rows(); ++k) {
+      set(terms,
+          [&](int i) JEBENA_BODY { return hn::Sub(AlongArcs(fan, k, first + i, values), load(tops + i)); });
+      set(sums,
+          [&](int i) JEBENA_BODY { return hn::Add(load(sums + i), hn::Exp(kDoubles, load(terms + i))); });
+    }
+    set(sums, [&](int i) JEBENA_BODY { return hn::Add(load(tops + i), hn::Log(kDoubles, load(sums + i))); });
   }
 }
 
