@@ -14,23 +14,31 @@ peak_rate() {
   printed peak peak-gflops-per-core
 }
 
+# time_threads NAME OPTION...: one thread, two, and two processes that share nothing but the machine.
+time_threads() {
+  local threads
+  for threads in 1 2; do letter_step "$1.$threads" $threads "$1.mdl" "${@:2}"; done
+  letter_step "$1.left" 1 "$1.mdl" "${@:2}" &
+  letter_step "$1.right" 1 "$1.mdl" "${@:2}"
+  wait $!
+}
+
 # show_threads NAME
 show_threads() {
   show "$1.1" "Jebena, 1 thread" 4:3 5:3 3:0 6:1 8:2
   show "$1.2" "Jebena, 2 threads" 4:3 5:3 3:0 6:1 8:2
+  echo "  Two separate processes do $(calculate "$(ratio "$1".{1,left} 5) + $(ratio "$1".{1,right} 5)") times the work of one"
   target "$1: two threads against one" "$(ratio "$1".{1,2} 5)" ">= 1.8"
 }
 
 # against_pytorch NAME NETWORK BATCH FRAMES STEPS OPTIMIZER LEAST_SPEED
 against_pytorch() {
-  local repeat threads
+  local repeat
   heading "$1, $3 x $4 frames" "CPU s/step" "wall s" "peak MB" GFLOP/s "of peak"
   for ((repeat = 0; repeat < repeats; repeat++)); do
     measure "$1.torch" "$torch/bin/python" "$JEBENA_ROOT/tests/bench/pytorch_steps.py" "${@:2:4}"
     also "$1.torch" "$(printed "$1.torch" cpu-seconds-per-step) $(printed "$1.torch" wall-seconds-per-step)"
-    for threads in 1 2; do
-      letter_step "$1.$threads" $threads "$1.mdl" --batch-size="$3" --frames="$4" --steps="$5" --optimizer="$6"
-    done
+    time_threads "$1" --batch-size="$3" --frames="$4" --steps="$5" --optimizer="$6"
   done
   show "$1.torch" PyTorch 4:3 5:3 3:0
   show_threads "$1"
@@ -48,14 +56,11 @@ bench_letters() {
 }
 
 bench_mdlstm() {
-  local repeat threads
+  local repeat
   init_letters mdlstm 80 --returnn="$JEBENA_ROOT/egs/iam/conf/mdlstm.json"
   heading "mdlstm, $batch_size x $width x $height" "CPU s/step" "wall s" "peak MB" GFLOP/s "of peak"
   for ((repeat = 0; repeat < repeats; repeat++)); do
-    for threads in 1 2; do
-      letter_step mdlstm.$threads $threads mdlstm.mdl --optimizer=nadam --frames="$width" --height="$height" \
-        --batch-size="$batch_size" --steps="$steps"
-    done
+    time_threads mdlstm --optimizer=nadam --frames="$width" --height="$height" --batch-size="$batch_size" --steps="$steps"
   done
   show_threads mdlstm
   target "mdlstm: share of the peak rate" "$(median mdlstm.1 8)" ">= 0.5"

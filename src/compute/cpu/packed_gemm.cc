@@ -163,11 +163,12 @@ void CpuDevice::MultiplyStrip(const Product& p, Range rows, Range depth, const f
     }
     const ptrdiff_t down = piece_r.begin - rows.begin, deep = piece_k.begin - depth.begin;
     float* corner = strip + (transposed ? deep * stride + down : down * stride + deep);
-    p.op_a&& sparse ? cpu::AddTransposed(piece, 0, {corner, piece.cols(), piece.rows(), stride})
-                    : kernels_.copy(piece, {corner, piece.rows(), piece.cols(), stride});
+    if (p.op_a && sparse) return cpu::AddTransposed(piece, 0, {corner, piece.cols(), piece.rows(), stride});
+    kernels_.copy(piece, {corner, piece.rows(), piece.cols(), stride});
   });
   cpu::Ahead ahead = ahead_[worker].starts;
   if (sparse) return kernels_.multiply_sparse(p.alpha, plain, panels, beta, target, ahead);
+  // A dense strip in a wide tile: every few rows sweep the panels, so those must fit the cache.
   const Partition cols(target.cols(), kTileCols, kernels_.panel_width);
   for (int i = 0; i < cols.count; ++i) {
     const int share = cpu::Pieces(static_cast<int>(ahead.size()), cols.count - i);

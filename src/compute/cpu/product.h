@@ -15,7 +15,7 @@ constexpr int kTileCols = 288;
 // A product that is no deeper is packed in one go, and summed in one part.
 constexpr int kShallow = 3 * kMaxDepth;
 // Skipping a strip's zeros pays from this share of them, and from so many columns of the product.
-constexpr float kSparseShare = 0.4F;
+constexpr float kSparseShare = 0.45F;
 constexpr int kSparseCols = 128;
 // From this share, an operand is worth a look strip by strip: of an LSTM's inputs, only half are rectified.
 constexpr float kPartlySparseShare = 0.15F;

@@ -3,8 +3,8 @@
 // and runs at two thirds of the tile's rate, on half of the work. The sums are those of gemm.inc, in the same
 // order and less terms that add nothing, so finite operands give the same bits either way.
 
-// One mask's depth of so many panels stays in the L1 cache while the rows go by.
-constexpr int kMaskDepth = 64, kPanelsAtOnce = 12 / kTileVectors;
+// One mask's depth of so many panels stays in the L1 cache while the rows go by. The sizes suit AVX2.
+constexpr int kMaskDepth = 64, kPanelsAtOnce = 6;
 static_assert(kMaxDepth % kMaskDepth == 0);
 
 // Bit k says that values[k] is not zero. A NaN is not.
@@ -47,6 +47,7 @@ HWY_NOINLINE void MultiplyNonzeros(float alpha, ConstMatrixView a, const uint64_
     const bool last = first + kMaskDepth >= a.cols();
     const float* coming = last ? panels + kPanels * panel_step : tops[0] + kMaskDepth * kPanelWidth;
     for (int r = 0; r < a.rows(); ++r) {
+      // Each row fetches a little of the next strip and of the panels' next depth, and the next row.
       for (int i = 0; i < fetches && next != ahead.end(); ++i) FetchPair(*next++);
 #pragma GCC unroll 6
       for (int i = 0; i < kPanels; ++i)
@@ -91,10 +92,9 @@ void MultiplySparse(float alpha, ConstMatrixView a, const float* panels, float b
     for (int k = 0; k < a.cols(); k += kMaskDepth)
       masks[k / kMaskDepth * a.rows() + r] = MaskOfNonzeros(&a(r, k), std::min(kMaskDepth, a.cols() - k));
   }
-  constexpr auto kByPanels = []<int... kLess>(std::integer_sequence<int, kLess...>) {
-    return std::array{MultiplyNonzeros<kLess + 1>...};
-  }
-  (std::make_integer_sequence<int, kPanelsAtOnce>());
+  constexpr std::array kByPanels = {MultiplyNonzeros<1>, MultiplyNonzeros<2>,
+                                    MultiplyNonzeros<3>, MultiplyNonzeros<4>,
+                                    MultiplyNonzeros<5>, MultiplyNonzeros<kPanelsAtOnce>};
   // In nearly equal groups, since one of few panels has too few sums to keep the multipliers busy.
   for (int col = 0, groups = Pieces(c.cols(), kPanelsAtOnce * kPanelWidth); groups > 0; --groups) {
     const int count = Pieces(Pieces(c.cols() - col, kPanelWidth), groups);
