@@ -14,13 +14,14 @@ peak_rate() {
   printed peak peak-gflops-per-core
 }
 
-# time_threads NAME OPTION...: one thread, two, and two processes that share nothing but the machine.
+# time_threads NAME OPTION...: one thread, two processes that share nothing but the machine, and two threads.
+# Those come last because a virtual core that has idled is slow for some seconds, which is all a small run has.
 time_threads() {
-  local threads
-  for threads in 1 2; do letter_step "$1.$threads" $threads "$1.mdl" "${@:2}"; done
+  letter_step "$1.1" 1 "$1.mdl" "${@:2}"
   letter_step "$1.left" 1 "$1.mdl" "${@:2}" &
   letter_step "$1.right" 1 "$1.mdl" "${@:2}"
   wait $!
+  letter_step "$1.2" 2 "$1.mdl" "${@:2}"
 }
 
 # show_threads NAME
