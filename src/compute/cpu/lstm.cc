@@ -1,5 +1,5 @@
 // The LSTM's recurrence on the CPU. Each time step multiplies a few rows by the same weights, so those are
-// packed once for the whole pass. A task owns one panel's width of units: their products, and then their
+// packed once for the whole pass. A task owns a few panels of units: their products, and then their
 // cells. A thread takes a run of neighbouring tasks, with its own copy of the rows, so that what it fetches
 // ahead is what it will use.
 #include "compute/cpu/cpu_device.h"
@@ -7,13 +7,24 @@
 namespace jebena {
 namespace {
 
-// Products of changing rows with fixed weights, a panel of columns at a time.
+// Products of changing rows with fixed weights, `width` columns at a time.
 class StationaryProduct {
  public:
-  StationaryProduct(const cpu::Kernels& kernels, int depth) : kernels_(kernels), depth_(depth) {}
+  StationaryProduct(const cpu::Kernels& kernels, int depth, int width)
+      : kernels_(kernels), depth_(depth), width_(width) {}
 
-  int panel_floats() const { return depth_ * kernels_.panel_width; }
+  int packed_floats() const { return depth_ * width_; }
   int StripsFor(int rows) const { return cpu::Pieces(rows, cpu::kStripRows) * slices_; }
+
+  // The panels of one slice of the depth lie together.
+  void Pack(ConstMatrixView weights, Transpose op, float* packed) const {
+    ForStrips(1, [&](int, int, int, int first_k, int depth) {
+      float* panels = packed + ptrdiff_t{first_k} * width_;
+      const size_t step = static_cast<size_t>(depth) * kernels_.panel_width;
+      op ? cpu::PackTransposed(weights.Cols(first_k, depth), 0, panels, step, kernels_.panel_width)
+         : kernels_.pack_panels(weights.Rows(first_k, depth), 0, panels, step);
+    });
+  }
 
   void LoadRows(ConstMatrixView rows, MatrixView strips) const {
     ForStrips(rows.rows(), [&](int strip, int first_row, int count, int first_k, int depth) {
@@ -27,8 +38,8 @@ class StationaryProduct {
                   std::vector<const float*>& ahead) const {
     const float* end = panels.RowData(panels.rows());
     ForStrips(sum.rows(), [&](int strip, int first_row, int count, int first_k, int depth) {
-      const int floats = depth * kernels_.panel_width;
-      const float *slice = &panels(panel, first_k * kernels_.panel_width), *next = slice + floats;
+      const int floats = depth * width_;
+      const float *slice = &panels(panel, first_k * width_), *next = slice + floats;
       ahead.clear();
       if (first_row == 0 && floats <= end - next) cpu::AddAhead({next, 1, floats}, ahead);
       kernels_.multiply_strip(1, strips.RowData(strip), false, slice, depth, 1, sum.Rows(first_row, count),
@@ -47,8 +58,18 @@ class StationaryProduct {
   }
 
   const cpu::Kernels& kernels_;
-  int depth_, slices_ = cpu::Pieces(depth_, cpu::kMaxDepth);
+  int depth_, width_, slices_ = cpu::Pieces(depth_, cpu::kMaxDepth);
 };
+
+// Of a task. Rows that have come into the L1 cache should meet several panels, if the threads still get even
+// shares.
+int TaskWidth(int dim, int panel_width, int threads) {
+  constexpr int kMostUnits = 64;
+  const int share = cpu::Pieces(cpu::Pieces(dim, panel_width), threads);
+  int panels = std::max(kMostUnits / panel_width, 1);
+  while (share % panels != 0) --panels;
+  return panels * panel_width;
+}
 
 // The units that one task owns.
 struct Units {
@@ -84,15 +105,16 @@ int MostSequences(const LstmPass& pass) {
 
 void CpuDevice::Lstm(const LstmPass& pass, MatrixView h) {
   constexpr int kGates = 4;
-  const int dim = h.cols(), width = kernels_.panel_width, tasks = cpu::Pieces(dim, width);
-  const StationaryProduct product(kernels_, dim);
-  const MatrixView panels = scratch_.Reshape(*this, tasks * kGates, product.panel_floats());
+  const int dim = h.cols(), width = TaskWidth(dim, kernels_.panel_width, pool_.size()),
+            tasks = cpu::Pieces(dim, width);
+  const StationaryProduct product(kernels_, dim, width);
+  const MatrixView panels = scratch_.Reshape(*this, tasks * kGates, product.packed_floats());
   const int runs = std::min(pool_.size(), tasks), run_strips = product.StripsFor(MostSequences(pass));
   const MatrixView all_strips = step_strips_.Reshape(*this, runs * run_strips, cpu::kStripFloats);
   Run(panels.rows(), [&](int panel, int) {
     const Units units(panel / kGates, width, dim);
-    cpu::PackTransposed(pass.recurrent.Rows(panel % kGates * dim + units.first, units.count), 0,
-                        panels.RowData(panel), 0, width);
+    product.Pack(pass.recurrent.Rows(panel % kGates * dim + units.first, units.count), kTransposed,
+                 panels.RowData(panel));
   });
   for (int step = 0; step < std::ssize(pass.steps); ++step) {
     const StepRows now = pass.steps[step], before = StepOrNone(pass, step - 1);
@@ -113,16 +135,17 @@ void CpuDevice::Lstm(const LstmPass& pass, MatrixView h) {
 }
 
 void CpuDevice::LstmBackward(const LstmPass& pass, MatrixView dh) {
-  const int dim = dh.cols(), width = kernels_.panel_width, tasks = cpu::Pieces(dim, width);
-  const StationaryProduct product(kernels_, pass.gates.cols());
-  const MatrixView panels = scratch_.Reshape(*this, tasks, product.panel_floats());
+  const int dim = dh.cols(), width = TaskWidth(dim, kernels_.panel_width, pool_.size()),
+            tasks = cpu::Pieces(dim, width);
+  const StationaryProduct product(kernels_, pass.gates.cols(), width);
+  const MatrixView panels = scratch_.Reshape(*this, tasks, product.packed_floats());
   const int runs = std::min(pool_.size(), tasks), run_strips = product.StripsFor(MostSequences(pass));
   const MatrixView all_strips = step_strips_.Reshape(*this, runs * run_strips, cpu::kStripFloats);
   const MatrixView carry = column_map_.Reshape(*this, MostSequences(pass), dim);
   Fill(0, carry);
   Run(tasks, [&](int task, int) {
     const Units units(task, width, dim);
-    kernels_.pack_panels(pass.recurrent.Cols(units.first, units.count), 0, panels.RowData(task), 0);
+    product.Pack(pass.recurrent.Cols(units.first, units.count), kPlain, panels.RowData(task));
   });
   for (int step = static_cast<int>(pass.steps.size()) - 1; step >= 0; --step) {
     const StepRows now = pass.steps[step], after = StepOrNone(pass, step + 1);

@@ -109,6 +109,21 @@ TEST(Sequences, GradientsAgreeWithFiniteDifferences) {
                       "spec-augment-layer name=c time-mask-max-frames=2\ndense-layer name=d dim=4"));
 }
 
+// Its products are cut into slices of the depth, and its units into tasks whose width depends on the threads.
+TEST(Sequences, AWideLstmIsTheSameHoweverItIsCut) {
+  const Network network = SequenceNetwork("lstm-layer name=a dim=331");
+  ExpectFiniteDifferencesAgree(network);
+  const std::vector<Matrix> sequences = SomeSequences({5, 4, 4, 4, 3, 3, 3, 2});
+  CpuDevice plain(1);
+  const Pass expected = RunPass(plain, network, sequences);
+  for (const cpu::Kernels& kernels : cpu::AvailableKernels()) {
+    CpuDevice one(1, kernels), three(3, kernels);
+    const Pass pass = RunPass(one, network, sequences);
+    EXPECT_TRUE(RunPass(three, network, sequences).gradients == pass.gradients) << kernels.instruction_set;
+    EXPECT_LT(MaxDifference(pass.outputs[0], expected.outputs[0]), 1e-5) << kernels.instruction_set;
+  }
+}
+
 TEST(Sequences, ABatchIsItsSequencesOneByOneOnEveryInstructionSet) {
   const Network network = SequenceNetwork(kSmoothLayers);
   std::vector<int> lengths(101, 3);  // More than the rows of one strip.
