@@ -14,7 +14,7 @@ export JEBENA_BIN := $(abspath $(BUILD))/bin
 configure = cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) --log-level=WARNING \
 	-DJEBENA_TESTS=$(1) $(CMAKE_FLAGS)
 
-.PHONY: help demo build programs install deb test test-peers sanitize fuzz lint docs bench gpu-check clean
+.PHONY: help demo build programs install deb test test-peers sanitize fuzz lint docs bench gpu-check gpu-kit clean
 .NOTPARALLEL:
 
 help:
@@ -31,6 +31,7 @@ help:
 	@echo "make docs       Write docs/programs.md from the programs' --help"
 	@echo "make bench      Measure speed and memory beside Kaldi and PyTorch"
 	@echo "make gpu-check  Build $(BUILD)/gpu-check, which tests and times a GPU, and run it if there is one"
+	@echo "make gpu-kit    Pack $(BUILD)/gpu-kit.tar.xz, which does that and more on a machine that has only a driver"
 	@echo "make clean      Remove what was built"
 	@echo "Each first installs the Debian or Ubuntu packages that it needs and that are missing."
 
@@ -91,8 +92,14 @@ bench: programs
 gpu-check:
 	@tools/install_packages.sh build test
 	@$(call configure,ON)
-	@cmake --build $(BUILD) --parallel $(JOBS) --target gpu_check
-	@if test -e /dev/nvidiactl; then $(BUILD)/gpu-check; else echo "No GPU here; copy $(BUILD)/gpu-check to one"; fi
+	@cmake --build $(BUILD) --parallel $(JOBS) --target gpu-check
+	@if test -e /dev/nvidiactl; then $(BUILD)/gpu-check; else echo "No GPU here; 'make gpu-kit' packs for another machine"; fi
+
+gpu-kit:
+	@tools/install_packages.sh --lists build test
+	@$(call configure,ON)
+	@cmake --build $(BUILD) --parallel $(JOBS) --target gpu-check programs
+	tests/gpu_kit/pack.sh $(BUILD) $(BUILD)/gpu-kit.tar.xz
 
 clean:
 	cmake --build $(BUILD) --target clean

@@ -223,17 +223,25 @@ class Profiler final : public Device, public SequenceOps {
  private:
   SequenceOps& ops() { return device_->sequence_ops(); }
 
+  // A device waits only for results, so it is asked for one.
+  void Finish() {
+    float result = 0;
+    device_->Download(marker_.view(), {&result, 1, 1});
+    device_->Synchronize();
+  }
+
   // `flops` is 0 for an operation whose time goes on memory or on functions such as exp.
   Account Time(const char* name, double flops, FunctionRef<void()> work) {
     const Stopwatch watch;
     work();
-    device_->Synchronize();
+    Finish();
     const Account call{1, watch.Seconds(), flops};
     operations_[name].Add(call);
     return call;
   }
 
   std::unique_ptr<Device> device_;
+  DeviceMatrix marker_{*device_, 1, 1};
   Stopwatch open_;
   Accounts operations_, products_;
 };

@@ -46,8 +46,7 @@ double ProductFlops(const Plan& plan) {
 }  // namespace
 
 void BenchmarkOptions::Register(Options& options) {
-  options.Add("num-threads", &device.num_threads, "Threads of the CPU");
-  options.Add("profile", &device.profile, "Log the time and GFLOP/s of each operation");
+  device.Register(options);
   step.Register(options);
   options.Add("batch-size", &batch_size, "Utterances or lines in a step");
   options.Add("frames", &frames, "Of each; for an image, its width");
@@ -81,7 +80,8 @@ BenchmarkResult BenchmarkLetterTraining(LetterModel model, const BenchmarkOption
   const int threads = options.device.num_threads > 0 ? options.device.num_threads : FreeCores();
   std::vector<double> wall, cpu, peaks;
   for (int update = 0; update <= options.steps; ++update) {
-    peaks.push_back(PeakFlops(*device, threads));
+    // A GPU would finish its update unseen during the pause.
+    if (update == 0 || !device->own_memory()) peaks.push_back(PeakFlops(*device, threads));
     const Stopwatch watch;
     const double start = ProcessSeconds();
     if (trainer.Train(batch, update, {1e-5, 0}, [] {}).skipped_utterances > 0) Fail("a step was not finite");

@@ -46,20 +46,28 @@ class DeepSpeech(nn.Module):
         return self.top(self.lstm(self.bottom(x.permute(2, 0, 1)))[0])
 
 
+def make_network(name):
+    return Tutorial() if name == "tutorial" else DeepSpeech(int(name))
+
+
+def ctc_loss(scores):
+    frames, batch = scores.shape[:2]
+    target = torch.arange(frames // 3 + 1, device=scores.device) % (LABELS - 1)
+    lengths = [frames] * batch, [len(target)] * batch
+    return nn.functional.ctc_loss(scores.log_softmax(2), target.repeat(batch), *lengths, LABELS - 1)
+
+
 def main(name, batch, frames, steps):
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    network = Tutorial() if name == "tutorial" else DeepSpeech(int(name))
+    network = make_network(name)
     optimizer = (torch.optim.SGD if name == "tutorial" else torch.optim.Adam)(network.parameters(), lr=1e-5)
     x = torch.rand(batch, network.features, frames)
     cpu, wall = [], []
     for _ in range(steps + 1):
         cpu_start, wall_start = time.process_time(), time.perf_counter()
         optimizer.zero_grad()
-        logs = network(x).log_softmax(2)
-        target = torch.arange(len(logs) // 3 + 1) % (LABELS - 1)
-        lengths = [len(logs)] * batch, [len(target)] * batch
-        nn.functional.ctc_loss(logs, target.repeat(batch), *lengths, LABELS - 1).backward()
+        ctc_loss(network(x)).backward()
         optimizer.step()
         cpu.append(time.process_time() - cpu_start)
         wall.append(time.perf_counter() - wall_start)
