@@ -67,6 +67,28 @@ MatrixView DeviceMatrix::Reshape(Device& device, int rows, int cols) {
   return view_;
 }
 
+void Device::Borrow(int rows, int cols, DeviceMatrix& scratch, FunctionRef<void(MatrixView)> use) {
+  use(scratch.Reshape(*this, rows, cols));
+}
+
+std::future<void> Device::StartOnHost(int tasks, std::function<void(int)> work) {
+  RunOnHost(tasks, work);
+  return {};
+}
+
+void Device::Sample(const BlockMatrix& x, int phase, int step, FunctionRef<void(const BlockMatrix&)> use) {
+  const auto sampled_before = [&](int row) { return (row - phase + step - 1) / step; };
+  sample_.clear();
+  sample_.reserve(x.blocks().size());
+  for (const Block& block : x.blocks()) {
+    const int first = sampled_before(block.row), rows = sampled_before(block.row + block.rows()) - first;
+    if (rows == 0) continue;
+    const float* data = block.view.RowData(first * step + phase - block.row);
+    sample_.push_back({{data, rows, block.view.cols(), block.view.stride() * step}, first, block.col});
+  }
+  use({sampled_before(x.rows()), x.cols(), sample_});
+}
+
 SequenceOps& Device::sequence_ops() { Fail("{} cannot run networks over whole sequences", Description()); }
 
 void DeviceOptions::Register(Options& options) {

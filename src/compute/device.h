@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,6 +14,7 @@
 
 namespace jebena {
 
+class DeviceMatrix;
 class SequenceOps;
 
 using DeviceMemory = std::unique_ptr<float, std::function<void(float*)>>;
@@ -22,6 +24,7 @@ struct OwnMemory {
   int64_t free;      // When it was opened.
   int64_t overhead;  // What its operations borrow of that, beyond ScratchBytes.
   int64_t on_host;   // What its libraries and transfers take of the host's.
+  int64_t replay;    // What AllowReplay takes of its own.
 };
 
 // Views are of device memory unless they are called `host`. Operations run in order but may be deferred. What
@@ -39,12 +42,25 @@ class Device {
   virtual std::optional<OwnMemory> own_memory() const { return std::nullopt; }
   // Zeroed.
   virtual DeviceMemory Allocate(size_t floats) = 0;
+  // Lends `use` a matrix without values: `scratch`, or on a GPU one that makes no other work wait.
+  virtual void Borrow(int rows, int cols, DeviceMatrix& scratch, FunctionRef<void(MatrixView)> use);
   virtual void Upload(ConstMatrixView host, MatrixView target) = 0;
   virtual void Download(ConstMatrixView source, MatrixView host) = 0;
   // Costs nothing if no result is due.
   virtual void Synchronize() = 0;
   // Lends the host threads to independent tasks, which must not call the device.
   virtual void RunOnHost(int tasks, FunctionRef<void(int)> work) = 0;
+  // The same, beside whatever the device does next if that needs no host threads. An invalid future is done.
+  virtual std::future<void> StartOnHost(int tasks, std::function<void(int)> work);
+
+  // `work` is likely to come again with the same arguments, but for the factors of Add. While replay is
+  // allowed, a GPU then starts them all at once and runs independent ones side by side. No bit changes.
+  virtual void Repeat(FunctionRef<void()> work) { work(); }
+  virtual void AllowReplay(bool /*allowed*/) {}
+
+  // Shows `use` the rows phase, phase + step, ... of x, and perhaps one of zeros. The phase is below the
+  // step.
+  virtual void Sample(const BlockMatrix& x, int phase, int step, FunctionRef<void(const BlockMatrix&)> use);
 
   // Wherever there is a beta, 0 means that the target is not read.
 
@@ -96,6 +112,9 @@ class Device {
 
   // Throws if this device lacks them.
   virtual SequenceOps& sequence_ops();
+
+ private:
+  std::vector<Block> sample_;
 };
 
 // A matrix that owns device memory.

@@ -12,7 +12,7 @@ enum class GpuMath { kFp32, kTf32, kBf16 };
 
 struct GpuModule {
   // To be raised with any change to Device, SequenceOps or their operands.
-  static constexpr int kVersion = 1;
+  static constexpr int kVersion = 2;
 
   int version;
   GpuSurvey (*survey)();

@@ -65,6 +65,12 @@ class Profiler final : public Device, public SequenceOps {
   std::optional<OwnMemory> own_memory() const override { return device_->own_memory(); }
   DeviceMemory Allocate(size_t floats) override { return device_->Allocate(floats); }
   void Synchronize() override { device_->Synchronize(); }
+  void Borrow(int rows, int cols, DeviceMatrix& scratch, FunctionRef<void(MatrixView)> use) override {
+    device_->Borrow(rows, cols, scratch, use);
+  }
+  void Sample(const BlockMatrix& x, int phase, int step, FunctionRef<void(const BlockMatrix&)> use) override {
+    device_->Sample(x, phase, step, use);
+  }
   SequenceOps& sequence_ops() override { return *this; }
 
   void Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,

@@ -48,9 +48,10 @@ void CudaDevice::ActivateBackward(const Activation& activation, ConstMatrixView 
 }
 
 void CudaDevice::SumColumnSquares(ConstMatrixView x, double* sums) {
-  const MatrixBuffer<double> squares(queue_, 1, x.cols());
-  SumColumns(queue_, x.rows(), x.cols(), SquareTerms{OnDevice(x)}, KeepSums<1>{*squares});
-  queue_.Fetch(squares.values(), [sums](std::span<const double> host) { std::ranges::copy(host, sums); });
+  const Buffer<double> squares(queue_, x.cols(), Purpose::kResult);
+  const auto row = DeviceView<double>::AtAddress((*squares).address(), 1, x.cols(), x.cols());
+  SumColumns(queue_, x.rows(), x.cols(), SquareTerms{OnDevice(x)}, KeepSums<1>{row});
+  queue_.Fetch(*squares, [sums](std::span<const double> host) { std::ranges::copy(host, sums); });
 }
 
 void CudaDevice::ScaleColumnsGradient(ConstMatrixView x, ConstMatrixView dy, MatrixView gradient) {
@@ -65,7 +66,7 @@ void CudaDevice::SumSquares(const BlockMatrix& x, double* sum) {
   const auto parts_of = [](const Block& block) { return PartsOfSum(block.view.rows(), block.view.cols()); };
   int count = 0;
   for (const Block& block : x.blocks()) count += parts_of(block);
-  const Buffer<double> parts(queue_, count);
+  const Buffer<double> parts(queue_, count, Purpose::kResult);
   for (int first = 0; const Block& block : x.blocks()) {
     SumToParts(queue_, block.view.rows(), block.view.cols(), SquareTerm{OnDevice(block.view)},
                (*parts).Part(first, parts_of(block)));

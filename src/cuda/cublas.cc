@@ -22,6 +22,7 @@ struct CublasCalls {
   decltype(&cublasCreate_v2) create;
   decltype(&cublasDestroy_v2) destroy;
   decltype(&cublasSetStream_v2) set_stream;
+  decltype(&cublasSetWorkspace_v2) set_workspace;
   decltype(&cublasGetStatusString) describe;
   GemmEx* gemm;
   BatchedGemmEx* batched_gemm;
@@ -53,8 +54,53 @@ void CheckCublas(cublasStatus_t status, const char* doing) {
 }
 
 // A single row may have any stride.
-int LeadingDimension(ConstMatrixView m) {
-  return m.rows() == 1 ? std::max(m.stride(), m.cols()) : m.stride();
+int LeadingDimension(In m) { return m.rows() == 1 ? std::max(m.stride(), m.cols()) : m.stride(); }
+
+// To cuBLAS, which goes by columns, each matrix is its transpose; so it is asked for c' = op(b)' op(a)'.
+struct ProductCall {
+  void Start(cudaStream_t /*that of the handle*/) const {
+    const cublasOperation_t first = op_b ? CUBLAS_OP_T : CUBLAS_OP_N,
+                            second = op_a ? CUBLAS_OP_T : CUBLAS_OP_N;
+    const int depth = op_a ? a.rows() : a.cols();
+    const int lda = LeadingDimension(a), ldb = LeadingDimension(b), ldc = LeadingDimension(c);
+    CheckCublas(calls.set_workspace(handle, workspace.address(), workspace.size()), "a matrix product");
+    CheckCublas(batch.count == 1
+                    ? calls.gemm(handle, first, second, c.cols(), c.rows(), depth, &alpha, b.address(),
+                                 CUDA_R_32F, ldb, a.address(), CUDA_R_32F, lda, &beta, c.address(),
+                                 CUDA_R_32F, ldc, type, CUBLAS_GEMM_DEFAULT)
+                    : calls.batched_gemm(handle, first, second, c.cols(), c.rows(), depth, &alpha,
+                                         b.address(), CUDA_R_32F, ldb, batch.b_step, a.address(), CUDA_R_32F,
+                                         lda, batch.a_step, &beta, c.address(), CUDA_R_32F, ldc, batch.c_step,
+                                         batch.count, type, CUBLAS_GEMM_DEFAULT),
+                "a matrix product");
+  }
+  void Touch(Footprint& touch) const {
+    for (int i = 0; i < batch.count; ++i)
+      touch(Moved(a, i * batch.a_step), Moved(b, i * batch.b_step), Moved(c, i * batch.c_step));
+    touch(workspace);
+  }
+  template <class View>
+  static View Moved(View view, int64_t floats) {
+    return View::AtAddress(view.address() + floats, view.rows(), view.cols(), view.stride());
+  }
+
+  cublasHandle_t handle;
+  cublasComputeType_t type;
+  float alpha, beta;
+  Transpose op_a, op_b;
+  In a, b;
+  Out c;
+  Cublas::Batch batch;
+  DeviceArray<char> workspace;
+};
+
+// cuBLAS cuts a deep product with a small result along its depth, as far as there is room for the parts. The
+// room follows from the shape, since it decides the order of the sums.
+size_t WorkspaceBytes(ConstMatrixView c, int depth) {
+  constexpr size_t kLeast = 1 << 20, kDepthOfAPart = 128;
+  const size_t parts = depth < 4 * kDepthOfAPart ? 0 : depth / kDepthOfAPart;
+  return std::clamp(std::bit_ceil(parts * c.rows() * c.cols() * sizeof(float)), kLeast,
+                    Cublas::kMostWorkspaceBytes);
 }
 
 }  // namespace
@@ -81,6 +127,7 @@ GpuFault LoadCublas(std::string& version) {
   }
   if (Find(library, "cublasCreate_v2", calls.create) && Find(library, "cublasDestroy_v2", calls.destroy) &&
       Find(library, "cublasSetStream_v2", calls.set_stream) &&
+      Find(library, "cublasSetWorkspace_v2", calls.set_workspace) &&
       Find(library, "cublasGetStatusString", calls.describe) && Find(library, "cublasGemmEx", calls.gemm) &&
       Find(library, "cublasGemmStridedBatchedEx", calls.batched_gemm)) {
     return {};
@@ -88,8 +135,9 @@ GpuFault LoadCublas(std::string& version) {
   return {GpuFault::kCublas, fmt::format("cuBLAS {} is incomplete ({}); {}", version, dlerror(), mend)};
 }
 
-Cublas::Cublas(const Queue& queue, GpuMath math)
-    : compute_type_(math == GpuMath::kTf32   ? CUBLAS_COMPUTE_32F_FAST_TF32
+Cublas::Cublas(Queue& queue, GpuMath math)
+    : queue_(queue),
+      compute_type_(math == GpuMath::kTf32   ? CUBLAS_COMPUTE_32F_FAST_TF32
                     : math == GpuMath::kBf16 ? CUBLAS_COMPUTE_32F_FAST_16BF
                                              : CUBLAS_COMPUTE_32F) {
   CheckCublas(calls.create(&handle_), "starting");
@@ -98,22 +146,15 @@ Cublas::Cublas(const Queue& queue, GpuMath math)
 
 Cublas::~Cublas() { calls.destroy(handle_); }
 
-// To cuBLAS, which goes by columns, each matrix is its transpose; so it is asked for c' = op(b)' op(a)'.
 void Cublas::Multiply(float alpha, ConstMatrixView a, Transpose op_a, ConstMatrixView b, Transpose op_b,
                       float beta, MatrixView c, Batch batch) const {
   if (c.empty()) return;
-  const cublasOperation_t first = op_b ? CUBLAS_OP_T : CUBLAS_OP_N, second = op_a ? CUBLAS_OP_T : CUBLAS_OP_N;
-  const int depth = op_a ? a.rows() : a.cols();
-  const int lda = LeadingDimension(a), ldb = LeadingDimension(b), ldc = LeadingDimension(c);
-  CheckCublas(batch.count == 1
-                  ? calls.gemm(handle_, first, second, c.cols(), c.rows(), depth, &alpha, b.data(),
-                               CUDA_R_32F, ldb, a.data(), CUDA_R_32F, lda, &beta, c.data(), CUDA_R_32F, ldc,
-                               compute_type_, CUBLAS_GEMM_DEFAULT)
-                  : calls.batched_gemm(handle_, first, second, c.cols(), c.rows(), depth, &alpha, b.data(),
-                                       CUDA_R_32F, ldb, batch.b_step, a.data(), CUDA_R_32F, lda, batch.a_step,
-                                       &beta, c.data(), CUDA_R_32F, ldc, batch.c_step, batch.count,
-                                       compute_type_, CUBLAS_GEMM_DEFAULT),
-              "a matrix product");
+  const size_t bytes = WorkspaceBytes(c, op_a ? a.rows() : a.cols());
+  if (!queue_.is_recording() && (*workspace_).empty()) workspace_ = Buffer<char>(queue_, kMostWorkspaceBytes);
+  const Buffer<char> own(queue_, queue_.is_recording() ? bytes : 0);
+  queue_.Submit(ProductCall{handle_, compute_type_, alpha, beta, op_a, op_b, OnDevice(a), OnDevice(b),
+                            OnDevice(c), batch,
+                            (*(queue_.is_recording() ? own : workspace_)).Part(0, bytes)});
 }
 
 }  // namespace jebena::gpu

@@ -16,6 +16,7 @@ class Cublas {
  public:
   // Rows that start at multiples of so many floats suit the tensor cores.
   static constexpr int kAlignment = 4;
+  static constexpr size_t kMostWorkspaceBytes = 16 << 20;
   // Several products of one shape, whose matrices lie so many floats apart.
   struct Batch {
     int count;
@@ -23,7 +24,7 @@ class Cublas {
   };
 
   // After LoadCublas has succeeded.
-  Cublas(const Queue& queue, GpuMath math);
+  Cublas(Queue& queue, GpuMath math);
   Cublas(const Cublas&) = delete;
   ~Cublas();
 
@@ -32,6 +33,8 @@ class Cublas {
                 MatrixView c, Batch batch = {1, 0, 0, 0}) const;
 
  private:
+  Queue& queue_;
+  mutable Buffer<char> workspace_;  // Of the products that run one after the other.
   cublasHandle_t handle_ = nullptr;
   cublasComputeType_t compute_type_;
 };

@@ -32,7 +32,7 @@ std::optional<OwnMemory> CudaDevice::own_memory() const {
   // side of the driver and of cuBLAS.
   constexpr int64_t kShareKeptFree = 16, kLibraryBytes = 768 << 20;
   return OwnMemory{free_bytes_ - free_bytes_ / kShareKeptFree, kOverheadBytes,
-                   kLibraryBytes + Queue::kMostStaged};
+                   kLibraryBytes + Queue::kMostStaged, Replay::kBytes};
 }
 
 DeviceMemory CudaDevice::Allocate(size_t floats) {
@@ -42,17 +42,50 @@ DeviceMemory CudaDevice::Allocate(size_t floats) {
   return memory;
 }
 
+void CudaDevice::Borrow(int rows, int cols, DeviceMatrix& /*scratch*/, FunctionRef<void(MatrixView)> use) {
+  use(MatrixBuffer<float>(queue_, rows, cols, Cublas::kAlignment).view());
+}
+
+// In a graph, a transfer is a copy from or to one of the boxes.
+void CudaDevice::Upload(ConstMatrixView host, MatrixView target) {
+  const size_t count = static_cast<size_t>(host.rows()) * host.cols();
+  if (!queue_.is_recording() || host.stride() != host.cols() || count * sizeof(float) > Replay::kInboxBytes)
+    return queue_.Upload(host, target);
+  const Buffer<float> sent = queue_.Send(host.data(), count);
+  Add(1, {(*sent).address(), host.rows(), host.cols()}, 0, target);
+}
+
+void CudaDevice::Download(ConstMatrixView source, MatrixView host) {
+  const size_t count = static_cast<size_t>(host.rows()) * host.cols();
+  if (!queue_.is_recording() || count * sizeof(float) > Replay::kOutboxBytes)
+    return queue_.Download(source, host);
+  const Buffer<float> result(queue_, count, Purpose::kResult);
+  Add(1, source, 0, {(*result).address(), host.rows(), host.cols()});
+  queue_.Fetch(*result, [host](std::span<const float> values) {
+    host.CopyFrom(ConstMatrixView(values.data(), host.rows(), host.cols()));
+  });
+}
+
 void CudaDevice::Synchronize() {
   if (queue_.has_results_due()) queue_.Wait();
 }
 
 void CudaDevice::RunOnHost(int tasks, FunctionRef<void(int)> work) {
+  const std::lock_guard turn(pool_turn_);
   pool_.Run(tasks, [&](int task, int) { work(task); });
 }
 
+std::future<void> CudaDevice::StartOnHost(int tasks, std::function<void(int)> work) {
+  return std::async(std::launch::async, [this, tasks, work = std::move(work)] { RunOnHost(tasks, work); });
+}
+
+// The factors of an update differ at every step. Read from memory, they leave its graph the same.
 void CudaDevice::Add(float alpha, ConstMatrixView x, float beta, MatrixView y) {
   CheckSameShape(x, y);
-  ForElements(queue_, y, AddScaled{alpha, OnDevice(x), beta, OnDevice(y)});
+  AddScaled::Factors factors{alpha, beta};
+  const Buffer<AddScaled::Factors> sent = queue_.Send(&factors, queue_.is_recording() ? 1 : 0);
+  if (queue_.is_recording()) factors = {};
+  ForElements(queue_, y, AddScaled{factors, *sent, OnDevice(x), OnDevice(y)});
 }
 
 void CudaDevice::Fill(float value, MatrixView y) { ForElements(queue_, y, FillWith{value, OnDevice(y)}); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <mutex>
 
 #include "base/thread_pool.h"
 #include "compute/sequence_ops.h"
@@ -11,11 +12,11 @@ namespace jebena::gpu {
 
 class CudaDevice final : public Device, public SequenceOps {
  public:
-  // The most of an operand that a product gathers at a time.
-  static constexpr int64_t kMostPackedFloats = 8 << 20;
-  // Two such operands, uploads that run ahead, and tables and partial sums.
-  static constexpr int64_t kOverheadBytes =
-      2 * kMostPackedFloats * sizeof(float) + Queue::kMostAhead + (32 << 20);
+  // The most of an operand that a product gathers at a time, and of a result that it aligns.
+  static constexpr int64_t kMostPackedFloats = 8 << 20, kMostResultFloats = 4 << 20;
+  // Those, uploads that run ahead, cuBLAS's workspace, and tables and partial sums.
+  static constexpr int64_t kOverheadBytes = (2 * kMostPackedFloats + kMostResultFloats) * sizeof(float) +
+                                            Queue::kMostAhead + Cublas::kMostWorkspaceBytes + (16 << 20);
 
   // On the calling thread's GPU, which the survey chose.
   CudaDevice(const GpuSurvey& survey, GpuMath math, int host_threads);
@@ -25,11 +26,16 @@ class CudaDevice final : public Device, public SequenceOps {
   double NominalFlops() const override { return nominal_flops_; }
   std::optional<OwnMemory> own_memory() const override;
   DeviceMemory Allocate(size_t floats) override;
-  void Upload(ConstMatrixView host, MatrixView target) override { queue_.Upload(host, target); }
-  void Download(ConstMatrixView source, MatrixView host) override { queue_.Download(source, host); }
+  void Borrow(int rows, int cols, DeviceMatrix& scratch, FunctionRef<void(MatrixView)> use) override;
+  void Upload(ConstMatrixView host, MatrixView target) override;
+  void Download(ConstMatrixView source, MatrixView host) override;
   void Synchronize() override;
   void RunOnHost(int tasks, FunctionRef<void(int)> work) override;
+  std::future<void> StartOnHost(int tasks, std::function<void(int)> work) override;
+  void AllowReplay(bool allowed) override { queue_.AllowReplay(allowed); }
+  void Repeat(FunctionRef<void()> work) override { queue_.Repeat(work); }
 
+  void Sample(const BlockMatrix& x, int phase, int step, FunctionRef<void(const BlockMatrix&)> use) override;
   void Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
             float beta, MatrixView c) override;
   void Add(float alpha, ConstMatrixView x, float beta, MatrixView y) override;
@@ -92,12 +98,15 @@ class CudaDevice final : public Device, public SequenceOps {
   // The last of each stays on the device, since it comes again.
   const GraphCopy& CopyOf(const DenominatorGraph& graph);
   const TrellisCopy& CopyOf(const Trellis& trellis);
+  void SweepDenominator(const GraphCopy& copy, float leak, int sequences, ConstMatrixView scores, float scale,
+                        MatrixView gradient, double* log_probability);
 
   std::shared_ptr<Queue> owner_ = std::make_shared<Queue>();  // Memory may outlive the device.
   Queue& queue_ = *owner_;
   GpuMath math_;
   Cublas cublas_{queue_, math_};
   ThreadPool pool_;
+  std::mutex pool_turn_;
   std::string description_;
   double nominal_flops_ = 0;
   int64_t free_bytes_ = 0;

@@ -20,13 +20,6 @@ int RowsPerPiece(ConstMatrixView matrix) {
 
 }  // namespace
 
-void Check(cudaError_t status, const char* doing) {
-  if (status == cudaSuccess) return;
-  Fail(
-      "the GPU failed in {}: {} (CUDA error {}); 'make gpu-check' tests it, and --use-gpu=no does without it",
-      doing, cudaGetErrorString(status), static_cast<int>(status));
-}
-
 Queue::Queue() {
   int device = 0, has_pools = 0;
   Check(cudaGetDevice(&device), "starting");
@@ -48,6 +41,7 @@ Queue::Queue() {
 // Results that are still due are dropped: their places may be gone.
 Queue::~Queue() {
   cudaStreamSynchronize(stream_);
+  if (replay_ != nullptr) Free(std::exchange(replay_, nullptr)->memory());
   for (const Chunk& chunk : chunks_) cudaFreeHost(chunk.memory);
   if (pool_ != nullptr) cudaMemPoolTrimTo(pool_, 0);
   cudaEventDestroy(copied_);
@@ -79,18 +73,34 @@ void* Queue::AllocateOn(cudaStream_t stream, size_t bytes) {
   return address;
 }
 
+void* Queue::Allocate(size_t bytes) {
+  if (bytes > 0) Flush();
+  return AllocateOn(stream_, bytes);
+}
+
+void* Queue::Borrow(size_t bytes, Purpose purpose) {
+  void* address = replay_ == nullptr || bytes == 0 ? nullptr
+                  : purpose == Purpose::kResult    ? replay_->PlaceResult(bytes)
+                  : recording_                     ? replay_->Borrow(bytes)
+                                                   : nullptr;
+  return address != nullptr ? address : Allocate(bytes);
+}
+
 void Queue::Free(void* address) noexcept {
-  if (address == nullptr) return;
+  if (address == nullptr || (replay_ != nullptr && replay_->Return(address))) return;
+  if (recording_ && !replay_->recording().empty()) return freed_.push_back(address);
   if (pool_ == nullptr) cudaStreamSynchronize(stream_);
   pool_ == nullptr ? cudaFree(address) : cudaFreeAsync(address, stream_);
 }
 
 void Queue::Zero(void* address, size_t bytes) {
+  Flush();
   if (bytes > 0) Check(cudaMemsetAsync(address, 0, bytes, stream_), "clearing memory");
 }
 
 void* Queue::Stage(size_t bytes) {
   constexpr size_t kAlignment = 64, kFirstChunk = 1 << 20, kLargestUsualChunk = 64 << 20;
+  Flush();
   bytes = (bytes + kAlignment - 1) / kAlignment * kAlignment;
   if (staged_ > 0 && staged_ + bytes > kMostStaged) Wait();
   staged_ += bytes;
@@ -151,14 +161,18 @@ void Queue::Download(ConstMatrixView source, MatrixView host) {
   }
 }
 
-void Queue::StartSend(const void* host, void* target, size_t bytes) {
-  if (bytes == 0) return;
+void* Queue::StartSend(const void* host, size_t bytes) {
+  if (bytes == 0) return nullptr;
+  if (void* boxed = recording_ ? replay_->Send(host, bytes) : nullptr) return boxed;
   const void* pinned = std::memcpy(Stage(bytes), host, bytes);
+  void* target = Allocate(bytes);
   Check(cudaMemcpyAsync(target, pinned, bytes, cudaMemcpyHostToDevice, stream_), "copying a table");
+  return target;
 }
 
 const void* Queue::StartFetch(const void* source, size_t bytes) {
   if (bytes == 0) return nullptr;
+  if (const void* boxed = replay_ == nullptr ? nullptr : replay_->HostSide(source)) return boxed;
   void* pinned = Stage(bytes);
   Check(cudaMemcpyAsync(pinned, source, bytes, cudaMemcpyDeviceToHost, stream_), "copying a result");
   return pinned;
@@ -166,10 +180,46 @@ const void* Queue::StartFetch(const void* source, size_t bytes) {
 
 void Queue::Wait() {
   const std::vector<std::function<void()>> due = std::exchange(due_, {});
+  Flush();
+  if (replay_ != nullptr) replay_->FetchResults();
   Check(cudaStreamSynchronize(stream_), "its work");
   for (const auto& deliver : due) deliver();
   for (Chunk& chunk : chunks_) chunk.used = 0;
   staged_ = ahead_ = 0;
+  if (replay_ != nullptr) replay_->EmptyBoxes();
+}
+
+void Queue::AllowReplay(bool allowed) {
+  JEBENA_CHECK(!recording_);
+  if (allowed == (replay_ != nullptr)) return;
+  if (allowed) {
+    replay_ = std::make_unique<Replay>(stream_, Allocate(Replay::kBytes));
+    return;
+  }
+  Wait();
+  Free(std::exchange(replay_, nullptr)->memory());
+}
+
+void Queue::Repeat(FunctionRef<void()> work) {
+  if (replay_ == nullptr || recording_) return work();
+  replay_->Begin();
+  recording_ = true;
+  try {
+    work();
+    Flush();
+  } catch (...) {
+    replay_->recording().Clear();
+    recording_ = false;
+    throw;
+  }
+  recording_ = false;
+  JEBENA_CHECK(!replay_->has_lent());
+}
+
+void Queue::Flush() {
+  if (!recording_) return;
+  replay_->Flush();
+  for (void* address : std::exchange(freed_, {})) Free(address);
 }
 
 }  // namespace jebena::gpu

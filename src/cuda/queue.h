@@ -8,13 +8,12 @@
 #include <utility>
 #include <vector>
 
-#include "cuda/kernels/dialect.h"
+#include "base/function_ref.h"
+#include "cuda/replay.h"
+#include "cuda/status.h"
 #include "matrix/matrix.h"
 
 namespace jebena::gpu {
-
-// Throws unless the call succeeded.
-void Check(cudaError_t status, const char* doing);
 
 // The seam's views carry device addresses in host types. These two are where the types change.
 template <class T>
@@ -26,13 +25,30 @@ DeviceArray<T> OnDevice(std::span<T> values) {
   return DeviceArray<T>::AtAddress(values.data(), std::ssize(values));
 }
 
+template <class Kernel>
+struct KernelCall {
+  static_assert(sizeof(Kernel) <= 4096);
+
+  void Start(cudaStream_t stream) const {
+    void* argument = const_cast<Kernel*>(&kernel);
+    Check(cudaLaunchKernel(EntryOf<Kernel>(), grid, block, &argument, 0, stream), "starting a kernel");
+  }
+  void Touch(Footprint& touch) const { touch(kernel); }
+
+  Kernel kernel;
+  dim3 grid, block;
+};
+
+// A result is to be fetched. It may then lie with the others, and cross the bus with them.
+enum class Purpose { kScratch, kResult };
+
 template <class T>
 class Buffer;
 
 class Queue {
  public:
   // Uploads of this much may run ahead of the stream, in memory of their own.
-  static constexpr size_t kMostAhead = 32 << 20;
+  static constexpr size_t kMostAhead = 16 << 20;
   // With this much in pinned memory, the next transfer waits until it can be reused.
   static constexpr size_t kMostStaged = 256 << 20;
 
@@ -44,8 +60,10 @@ class Queue {
   cudaStream_t stream() const { return stream_; }
 
   // Both are ordered with the work, so memory may be freed while work on it is still to come.
-  void* Allocate(size_t bytes) { return AllocateOn(stream_, bytes); }
+  void* Allocate(size_t bytes);
   void Free(void* address) noexcept;
+  // For the length of an operation; Free takes it back.
+  void* Borrow(size_t bytes, Purpose purpose);
   void Zero(void* address, size_t bytes);
 
   // Transfers pass through pinned memory, so the host's side is free at once, or untouched until Wait.
@@ -67,11 +85,19 @@ class Queue {
   bool has_results_due() const { return !due_.empty(); }
   void Wait();
 
+  // See Device.
+  void AllowReplay(bool allowed);
+  void Repeat(FunctionRef<void()> work);
+  bool is_recording() const { return recording_; }
+
+  // See Recording::Add.
+  template <class Call>
+  void Submit(const Call& call) {
+    recording_ ? replay_->recording().Add(call) : call.Start(stream_);
+  }
   template <class Kernel>
   void Launch(dim3 grid, dim3 block, const Kernel& kernel) {
-    static_assert(std::is_trivially_copyable_v<Kernel> && sizeof(Kernel) <= 4096);
-    void* argument = const_cast<Kernel*>(&kernel);
-    Check(cudaLaunchKernel(EntryOf<Kernel>(), grid, block, &argument, 0, stream_), "starting a kernel");
+    Submit(KernelCall<Kernel>{kernel, grid, block});
   }
 
  private:
@@ -80,10 +106,12 @@ class Queue {
     size_t size, used;
   };
 
+  // Before any call that cannot be recorded.
+  void Flush();
   void* AllocateOn(cudaStream_t stream, size_t bytes);
   // Pinned memory until the next Wait. Its transfer must be queued before any more is taken.
   void* Stage(size_t bytes);
-  void StartSend(const void* host, void* target, size_t bytes);
+  void* StartSend(const void* host, size_t bytes);
   const void* StartFetch(const void* source, size_t bytes);
   void CopyRows(ConstMatrixView source, MatrixView target, cudaMemcpyKind kind, cudaStream_t stream);
 
@@ -93,6 +121,9 @@ class Queue {
   std::vector<Chunk> chunks_;
   size_t staged_ = 0, ahead_ = 0;
   std::vector<std::function<void()>> due_;
+  std::unique_ptr<Replay> replay_;
+  bool recording_ = false;
+  std::vector<void*> freed_;  // While recorded calls may still use them.
 };
 
 // Device memory for the length of an operation, with no values at first.
@@ -100,8 +131,8 @@ template <class T>
 class Buffer {
  public:
   Buffer() = default;
-  Buffer(Queue& queue, size_t count)
-      : queue_(&queue), address_(static_cast<T*>(queue.Allocate(count * sizeof(T)))), count_(count) {}
+  Buffer(Queue& queue, size_t count, Purpose purpose = Purpose::kScratch)
+      : Buffer(queue.Borrow(count * sizeof(T), purpose), queue, count) {}
   Buffer(Buffer&& other) noexcept { *this = std::move(other); }
   Buffer& operator=(Buffer&& other) noexcept {
     std::swap(queue_, other.queue_);
@@ -116,6 +147,10 @@ class Buffer {
   DeviceArray<T> operator*() const { return DeviceArray<T>::AtAddress(address_, count_); }
 
  private:
+  friend Queue;
+  Buffer(void* address, Queue& queue, size_t count)
+      : queue_(&queue), address_(static_cast<T*>(address)), count_(count) {}
+
   Queue* queue_ = nullptr;
   T* address_ = nullptr;
   size_t count_ = 0;
@@ -123,9 +158,7 @@ class Buffer {
 
 template <class T>
 Buffer<T> Queue::Send(const T* host, size_t count) {
-  Buffer<T> buffer(*this, count);
-  StartSend(host, (*buffer).address(), count * sizeof(T));
-  return buffer;
+  return {StartSend(host, count * sizeof(T)), *this, count};
 }
 
 // The same as a matrix. With an alignment, rows start at multiples of so many elements.

@@ -82,7 +82,7 @@ void CudaDevice::ForwardBackward(const Trellis& trellis, ConstMatrixView scores,
   JEBENA_CHECK(posteriors.size() == trellis.arcs.size());
   const TrellisCopy& copy = CopyOf(trellis);
   const auto edges = static_cast<int>((*copy.edges).size());
-  const Buffer<double> weights(queue_, edges), totals(queue_, copy.segments);
+  const Buffer<double> weights(queue_, edges), totals(queue_, copy.segments, Purpose::kResult);
   const Buffer<double> alpha(queue_, copy.nodes), beta(queue_, copy.nodes);
   ForElements(queue_, 1, edges, WeighEdges{*copy.edges, OnDevice(scores), *weights});
   queue_.Launch(dim3(copy.segments, 2), copy.threads,
@@ -105,7 +105,7 @@ void CudaDevice::DotAtArcs(const Trellis& trellis, std::span<const float> weight
                            double* sum) {
   JEBENA_CHECK(weights.size() == trellis.arcs.size());
   const int rows = Pieces(static_cast<int>(weights.size()), kWarp);
-  const Buffer<double> parts(queue_, PartsOfSum(rows, kWarp));
+  const Buffer<double> parts(queue_, PartsOfSum(rows, kWarp), Purpose::kResult);
   SumToParts(queue_, rows, kWarp, ArcTerm{*CopyOf(trellis).arcs, OnDevice(weights), OnDevice(x)}, *parts);
   FetchSum(queue_, *parts, sum);
 }

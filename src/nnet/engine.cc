@@ -25,15 +25,23 @@ Computation::Computation(Plan plan, Device& device, Network& network,
 
 void Computation::Forward(Random random) {
   random_ = random;
-  for (const auto& operation : forward_) operation->Forward(random);
+  Run([&] {
+    for (const auto& operation : forward_) operation->Forward(random);
+  });
 }
 
 void Computation::Backward(GradientSink sink) {
   JEBENA_CHECK(plan_.request.mode == Mode::kTraining);
-  for (const auto& [step, recompute] : plan_.backward) {
-    Operation& operation = *(backward_.empty() ? forward_ : backward_)[step];
-    recompute ? operation.Recompute() : operation.Backward(sink);
-  }
+  Run([&] {
+    for (const auto& [step, recompute] : plan_.backward) {
+      Operation& operation = *(backward_.empty() ? forward_ : backward_)[step];
+      recompute ? operation.Recompute() : operation.Backward(sink);
+    }
+  });
+}
+
+void Computation::Run(FunctionRef<void()> pass) {
+  plan_.request.whole_sequences ? pass() : workspace_.device.Repeat(pass);
 }
 
 void Computation::RecordStatistics() {

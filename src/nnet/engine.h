@@ -31,6 +31,8 @@ class Computation {
   Computation(const Computation&) = delete;
 
  private:
+  void Run(FunctionRef<void()> pass);
+
   Plan plan_;
   Random random_{0, "dropout"};
   Workspace workspace_;

@@ -16,21 +16,11 @@ constexpr int kColumnsAtOnce = 64;
 
 double Total(const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 
-// Every few rows of x, or all if it is short. The step is prime, so as to visit every sequence of a
-// minibatch.
-BlockMatrix SampleOf(const BlockMatrix& x, int least_rows, int turn, std::vector<Block>& blocks) {
+// Between the rows of a sample. It is prime, so as to visit every sequence of a minibatch.
+int SampleStep(int rows, int least_rows) {
   int step = 1;
-  for (const int prime : {3, 5, 7, 11}) step = x.rows() >= prime * least_rows ? prime : step;
-  const int phase = turn % step;
-  const auto sampled_before = [&](int row) { return (row - phase + step - 1) / step; };
-  blocks.clear();
-  for (const Block& block : x.blocks()) {
-    const int first = sampled_before(block.row), rows = sampled_before(block.row + block.rows()) - first;
-    if (rows == 0) continue;
-    const float* data = block.view.RowData(first * step + phase - block.row);
-    blocks.push_back({{data, rows, block.view.cols(), block.view.stride() * step}, first, block.col});
-  }
-  return {sampled_before(x.rows()), x.cols(), blocks};
+  for (const int prime : {3, 5, 7, 11}) step = rows >= prime * least_rows ? prime : step;
+  return step;
 }
 
 }  // namespace
@@ -71,18 +61,21 @@ void Preconditioner::ComputeE() {
 }
 
 void Preconditioner::Measure(const BlockMatrix& all, DeviceMatrix& scratch) {
-  sample_.reserve(all.blocks().size());
   const int least_rows = reestimating_ ? kRowsForEstimate : kRowsForScale;
-  const BlockMatrix x = settings_.sampled && steps_ > 0 ? SampleOf(all, least_rows, steps_, sample_) : all;
+  const int step = settings_.sampled && steps_ > 0 ? SampleStep(all.rows(), least_rows) : 1,
+            phase = steps_ % step;
   all_rows_ = all.rows();
-  rows_ = x.rows();
-  const MatrixView h = scratch.Reshape(device_, rows_, rank_);
-  device_.Gemm(1, x, kPlain, w_.view(), kTransposed, 0, h);
-  device_.SumSquares(x, &x_squares_);
-  device_.SumColumnSquares(h, h_squares_.data());
-  if (!reestimating_) return;
-  device_.Gemm(1, h, kTransposed, x, kPlain, 0, j_.view());
-  device_.Download(j_.view(), host_j_);
+  rows_ = (all_rows_ - phase + step - 1) / step;
+  device_.Sample(all, phase, step, [&](const BlockMatrix& x) {
+    device_.Borrow(x.rows(), rank_, scratch, [&](MatrixView h) {
+      device_.Gemm(1, x, kPlain, w_.view(), kTransposed, 0, h);
+      device_.SumSquares(x, &x_squares_);
+      device_.SumColumnSquares(h, h_squares_.data());
+      if (!reestimating_) return;
+      device_.Gemm(1, h, kTransposed, x, kPlain, 0, j_.view());
+      device_.Download(j_.view(), host_j_);
+    });
+  });
 }
 
 void Preconditioner::Observe(const BlockMatrix& x, DeviceMatrix& scratch, bool frozen) {
@@ -93,20 +86,29 @@ void Preconditioner::Observe(const BlockMatrix& x, DeviceMatrix& scratch, bool f
     Measure(x, scratch);
     device_.Synchronize();
     Reestimate();
-    device_.Upload(host_w_, w_.view());
+    Refresh();
   }
   frozen_ = frozen;
   reestimating_ = reestimating_ && !frozen;
   Measure(x, scratch);
 }
 
-double Preconditioner::Digest() {
+double Preconditioner::Scale() const {
   double remaining = x_squares_;
   for (int i = 0; i < rank_; ++i) remaining -= (2 - e_[i]) * h_squares_[i];
   // Rounding must not take it below what the strongest damping leaves.
   remaining = std::max(remaining, std::pow(1 - e_[0], 2) * x_squares_);
-  if (reestimating_) Reestimate();
   return remaining > 0 ? std::sqrt(x_squares_ / remaining) : 1;
+}
+
+void Preconditioner::Learn() {
+  if (reestimating_) Reestimate();
+  // The first estimate is made even when frozen, and must not be made again.
+  if (!frozen_ || steps_ == 0) ++steps_;
+}
+
+void Preconditioner::Refresh() {
+  if (std::exchange(device_is_behind_, false)) device_.Upload(host_w_, w_.view());
 }
 
 ConstDoubleMatrixView Preconditioner::ColumnsOfY(int first) {
@@ -148,22 +150,22 @@ void Preconditioner::Reestimate() {
     Gemm(1.0, z_, kPlain, y, kPlain, 0.0, next_w_.Cols(0, y.cols()));
     host_w_.Cols(first, y.cols()).CopyFrom(next_w_.Cols(0, y.cols()));
   }
+  device_is_behind_ = true;
 }
 
 void Preconditioner::Apply(bool from_left, MatrixView gradient, DeviceMatrix& scratch) {
   const MatrixView w = w_.view();
   if (from_left) {
-    const MatrixView along = scratch.Reshape(device_, rank_, gradient.cols());
-    device_.Gemm(1, w, kPlain, gradient, kPlain, 0, along);
-    device_.Gemm(-1, w, kTransposed, along, kPlain, 1, gradient);
+    device_.Borrow(rank_, gradient.cols(), scratch, [&](MatrixView along) {
+      device_.Gemm(1, w, kPlain, gradient, kPlain, 0, along);
+      device_.Gemm(-1, w, kTransposed, along, kPlain, 1, gradient);
+    });
   } else {
-    const MatrixView along = scratch.Reshape(device_, gradient.rows(), rank_);
-    device_.Gemm(1, gradient, kPlain, w, kTransposed, 0, along);
-    device_.Gemm(-1, along, kPlain, w, kPlain, 1, gradient);
+    device_.Borrow(gradient.rows(), rank_, scratch, [&](MatrixView along) {
+      device_.Gemm(1, gradient, kPlain, w, kTransposed, 0, along);
+      device_.Gemm(-1, along, kPlain, w, kPlain, 1, gradient);
+    });
   }
-  if (reestimating_) device_.Upload(host_w_, w);
-  // The first estimate is made even when frozen, and must not be made again.
-  if (!frozen_ || steps_ == 0) ++steps_;
 }
 
 void Preconditioner::Save(Writer& out) const {

@@ -42,13 +42,19 @@ class Preconditioner {
   // The dimension must be at least 2.
   Preconditioner(Device& device, int dim, const Settings& settings);
 
-  // A step is these three in turn. `scratch` may be shared with other preconditioners. A step that is
-  // `frozen` uses the estimate without learning from x, and does not count.
+  // A step is these five in turn. `scratch` may be shared with other preconditioners. A step that is `frozen`
+  // uses the estimate without learning from x, and does not count.
   void Observe(const BlockMatrix& x, DeviceMatrix& scratch, bool frozen = false);
-  // After the device has synchronised; it uses the host alone. Returns |X| / |X P|.
-  double Digest();
   // Multiplies the gradient by P: from the right for the inputs' side, from the left for the outputs'.
   void Apply(bool from_left, MatrixView gradient, DeviceMatrix& scratch);
+  // |X| / |X P|, after the device has synchronised.
+  double Scale() const;
+  // Uses the host alone, and takes long only if has_much_to_learn.
+  void Learn();
+  // Gives the device what was learnt.
+  void Refresh();
+
+  bool has_much_to_learn() const { return reestimating_; }
 
   // Between steps.
   void Save(Writer& out) const;
@@ -65,7 +71,7 @@ class Preconditioner {
   Settings settings_;
   int dim_, rank_;
   int steps_ = 0;
-  bool reestimating_ = false, frozen_ = false;
+  bool reestimating_ = false, frozen_ = false, device_is_behind_ = false;
 
   double rho_;
   std::vector<double> d_, e_;
@@ -74,7 +80,6 @@ class Preconditioner {
 
   // Of the last minibatch.
   int all_rows_ = 0, rows_ = 0;
-  std::vector<Block> sample_;
   double x_squares_ = 0;
   std::vector<double> h_squares_;
 

@@ -47,19 +47,41 @@ Optimizer::Optimizer(Engine& engine, const OptimizerOptions& options)
 void Optimizer::Observe(Layer& layer, const BlockMatrix& input, ConstMatrixView output_gradient,
                         bool frozen) {
   layer.has_gradient = true;
-  device_.Gemm(1, output_gradient, kTransposed, input, kPlain, 0, layer.change.view());
+  const MatrixView change = layer.change.view();
+  device_.Gemm(1, output_gradient, kTransposed, input, kPlain, 0, change);
   if (layer.in) layer.in->Observe(input, scratch_, frozen);
   if (layer.out) layer.out->Observe(output_gradient, scratch_, frozen);
+  if (layer.in) layer.in->Apply(false, change, scratch_);
+  if (layer.out) layer.out->Apply(true, change, scratch_);
+}
+
+// A GPU goes on meanwhile, as far as the next backward pass.
+void Optimizer::StartLearning() {
+  learners_.clear();
+  for (Layer& layer : layers_) {
+    for (std::optional<Preconditioner>* side : {&layer.out, &layer.in}) {
+      if (!layer.has_gradient || !*side) continue;
+      (*side)->has_much_to_learn() ? learners_.push_back(&**side) : (*side)->Learn();
+    }
+  }
+  if (learners_.empty()) return;
+  // The last layers are the widest, and go first.
+  learning_ = device_.StartOnHost(static_cast<int>(learners_.size()),
+                                  [this](int i) { learners_.rbegin()[i]->Learn(); });
+}
+
+void Optimizer::FinishLearning() {
+  if (learning_.valid()) learning_.get();
+  for (Preconditioner* learner : learners_) learner->Refresh();
 }
 
 void Optimizer::ComputeChange(Layer& layer, double decay_weight) {
   const MatrixView change = layer.change.view();
-  if (layer.in) layer.in->Apply(false, change, scratch_);
-  if (layer.out) layer.out->Apply(true, change, scratch_);
+  const double in_scale = layer.in ? layer.in->Scale() : 1, out_scale = layer.out ? layer.out->Scale() : 1;
   const double rate = layer.affine.learning_rate;
   const double decay = -2 * rate * layer.affine.l2_regularize * decay_weight * options_.l2_regularize_factor;
   device_.Add(static_cast<float>(decay), engine_.Parameters(layer.component),
-              static_cast<float>(rate * layer.in_scale * layer.out_scale), change);
+              static_cast<float>(rate * in_scale * out_scale), change);
   if (options_.momentum > 0) device_.Add(options_.momentum, layer.velocity.view(), 1, change);
   device_.SumSquares(change, &layer.squares);
 }
@@ -83,6 +105,15 @@ double Optimizer::LimitChanges(bool count) {
   return scale;
 }
 
+void Optimizer::ApplyChanges(double scale) {
+  for (Layer& layer : layers_) {
+    if (!layer.has_gradient) continue;
+    device_.Add(static_cast<float>(scale * layer.limit_scale), layer.change.view(), 1,
+                engine_.Parameters(layer.component));
+    if (options_.momentum > 0) std::swap(layer.change, layer.velocity);
+  }
+}
+
 bool Optimizer::Move(Computation& computation, double scale, Verdict go_on) {
   const bool back = scale < 0;
   // The preconditioners learn from their first minibatch as soon as they see it.
@@ -90,6 +121,7 @@ bool Optimizer::Move(Computation& computation, double scale, Verdict go_on) {
     device_.Synchronize();
     if (!go_on()) return false;
   }
+  FinishLearning();
   for (Layer& layer : layers_) layer.has_gradient = false;
   computation.Backward([&](int component, const BlockMatrix& input, ConstMatrixView output_gradient) {
     Observe(*std::ranges::lower_bound(layers_, component, {}, &Layer::component), input, output_gradient,
@@ -97,26 +129,18 @@ bool Optimizer::Move(Computation& computation, double scale, Verdict go_on) {
   });
   device_.Synchronize();
   if (!go_on()) return false;
-  device_.RunOnHost(static_cast<int>(layers_.size()), [&](int i) {
-    Layer& layer = layers_[i];
-    if (layer.has_gradient && layer.in) layer.in_scale = layer.in->Digest();
-    if (layer.has_gradient && layer.out) layer.out_scale = layer.out->Digest();
-  });
   const auto sequences = static_cast<double>(computation.plan().request.lengths.size());
-  for (Layer& layer : layers_) {
-    if (layer.has_gradient) ComputeChange(layer, back ? 0 : sequences / scale);
-  }
+  device_.Repeat([&] {
+    for (Layer& layer : layers_) {
+      if (layer.has_gradient) ComputeChange(layer, back ? 0 : sequences / scale);
+    }
+  });
+  StartLearning();
   device_.Synchronize();
   if (!back) ++steps_;
   scale *= LimitChanges(!back) * (1 - options_.momentum);
   if (std::isnan(scale)) return false;
-
-  for (Layer& layer : layers_) {
-    if (!layer.has_gradient) continue;
-    device_.Add(static_cast<float>(scale * layer.limit_scale), layer.change.view(), 1,
-                engine_.Parameters(layer.component));
-    if (options_.momentum > 0) std::swap(layer.change, layer.velocity);
-  }
+  device_.Repeat([&] { ApplyChanges(scale); });
   return true;
 }
 
@@ -136,7 +160,8 @@ bool Optimizer::StepBack(Computation& computation, double scale, Verdict go_on) 
   return Move(computation, -scale, go_on);
 }
 
-void Optimizer::Save(Writer& out) const {
+void Optimizer::Save(Writer& out) {
+  FinishLearning();
   out.Token("<Optimizer>").Int(steps_).Int(times_cut_).Double(shares_kept_);
   for (const Layer& layer : layers_) {
     Matrix velocity(layer.velocity.view().rows(), layer.velocity.view().cols());
@@ -149,6 +174,7 @@ void Optimizer::Save(Writer& out) const {
 }
 
 void Optimizer::Restore(Reader& in) {
+  FinishLearning();
   in.Expect("<Optimizer>");
   steps_ = in.Count();
   times_cut_ = in.Count();

@@ -41,7 +41,7 @@ class Optimizer {
   double MeanShareKept() const { return shares_kept_ / std::max(steps_, 1); }
 
   // Between steps: momentum, preconditioners and counts.
-  void Save(Writer& out) const;
+  void Save(Writer& out);
   void Restore(Reader& in);
   static int64_t StateBytes(const Network& network, const OptimizerOptions& options);
   static int64_t ScratchBytes(const Network& network, const Plan& plan);
@@ -57,15 +57,18 @@ class Optimizer {
 
     // Of the current step.
     bool has_gradient = false;
-    double in_scale = 1, out_scale = 1, squares = 0, limit_scale = 1;
+    double squares = 0, limit_scale = 1;
   };
 
   // A negative scale is a step back.
   bool Move(Computation& computation, double scale, Verdict go_on);
   void Observe(Layer& layer, const BlockMatrix& input, ConstMatrixView output_gradient, bool frozen);
+  void StartLearning();
+  void FinishLearning();
   void ComputeChange(Layer& layer, double decay_weight);
   // The scale that keeps the whole update within max_param_change, after each layer has been limited.
   double LimitChanges(bool count);
+  void ApplyChanges(double scale);
 
   Engine& engine_;
   Device& device_;
@@ -74,6 +77,8 @@ class Optimizer {
   std::vector<Layer> layers_;
   int steps_ = 0, times_cut_ = 0;
   double shares_kept_ = 0;
+  std::vector<Preconditioner*> learners_;
+  std::future<void> learning_;  // Last, so that it ends before what it uses.
 };
 
 }  // namespace jebena

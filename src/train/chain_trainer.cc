@@ -84,6 +84,11 @@ const MemoryPlan& ChainTrainer::PlanFor(const ChainExample& minibatch) {
   if (plan.fixed() > fixed_bytes_) plans_.clear();
   fixed_bytes_ = plan.fixed();
   engine_.LimitArena((memory_limit_.bytes - fixed_bytes_) / sizeof(float));
+  // The arena keeps the size that the largest shape gave it.
+  most_activations_ = std::max(most_activations_, plan.activations);
+  replays_ =
+      replays_ && plan.replay > 0 && fixed_bytes_ + most_activations_ + plan.replay <= memory_limit_.bytes;
+  engine_.device().AllowReplay(replays_);
   if (plan.peak() > peak_bytes_) Log("Plan: {}", plan.ToString());
   peak_bytes_ = std::max(peak_bytes_, plan.peak());
   return plans_.emplace_back(request, plan).second;

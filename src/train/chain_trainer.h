@@ -65,7 +65,8 @@ class ChainTrainer {
   int minibatches_ = 0, skipped_in_a_row_ = 0;
   int examples_trained_ = 0, examples_skipped_ = 0;
   std::vector<std::pair<Request, MemoryPlan>> plans_;
-  int64_t fixed_bytes_ = 0, peak_bytes_ = 0;
+  int64_t fixed_bytes_ = 0, peak_bytes_ = 0, most_activations_ = 0;
+  bool replays_ = true;
 };
 
 }  // namespace jebena

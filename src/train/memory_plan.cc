@@ -59,7 +59,7 @@ std::string MemoryPlan::ToString() const {
       "{} chunks of {} output frames take {} at the peak (activations {}, model and optimiser {}, scratch "
       "{}, examples {}, program {})",
       sequences, frames, FormatBytes(peak()), FormatBytes(activations), FormatBytes(model),
-      FormatBytes(scratch), FormatBytes(examples), FormatBytes(program));
+      FormatBytes(scratch + replay), FormatBytes(examples), FormatBytes(program));
   if (beside_gpu > 0) text += fmt::format(" on the GPU and {} on the host", FormatBytes(beside_gpu));
   if (recomputed_share > 0)
     text += fmt::format(", with {:.0f}% more work to recompute activations", 100 * recomputed_share);
@@ -99,6 +99,8 @@ MemoryPlan PlanMemory(const Device& device, const Network& network, const Denomi
         "allow that much, or use a smaller minibatch, which trains a different model",
         memory.sequences, memory.frames, FormatBytes(memory.peak()), limit.ToString());
   }
+  if (const auto gpu = device.own_memory(); gpu && memory.peak() + gpu->replay <= limit.bytes)
+    memory.replay = gpu->replay;
   memory.recomputed_share = PlanWork(plan) / plain_work - 1;
   memory.seconds_per_step =
       (PlanWork(plan) + kWorkOfAnArc * static_cast<double>(arcs * frames)) / device.NominalFlops();

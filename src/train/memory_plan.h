@@ -21,7 +21,7 @@ struct MemoryLimit {
 // Sizes are of resident memory, in bytes; with a GPU, of its memory.
 struct MemoryPlan {
   int64_t fixed() const { return program + model + examples + scratch; }
-  int64_t peak() const { return fixed() + activations; }
+  int64_t peak() const { return fixed() + activations + replay; }
   // What a job asks the launcher for.
   int64_t host_peak() const { return beside_gpu > 0 ? beside_gpu : peak(); }
   std::string ToString() const;
@@ -34,6 +34,7 @@ struct MemoryPlan {
   int64_t examples = 0;  // The minibatches in use, ready and being read.
   int64_t scratch = 0;
   int64_t activations = 0;
+  int64_t replay = 0;      // For Device::AllowReplay, if there is room after all else.
   int64_t beside_gpu = 0;  // The host's memory, if the others are a GPU's.
 
   int sequences = 0, frames = 0;

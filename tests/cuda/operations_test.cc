@@ -67,7 +67,24 @@ TEST_F(Emulated, AProductGathersALargeOperandInSlabs) {
     return t.Finish();
   };
   EXPECT_LT(Difference(run(cpu_), run(*OpenEmulator())), kOperationTolerance);
-  EXPECT_LT(record_.peak_bytes, sizeof(float) * gpu::CudaDevice::kMostPackedFloats + (700 << 10));
+  EXPECT_LT(record_.peak_bytes, sizeof(float) * gpu::CudaDevice::kMostPackedFloats +
+                                    gpu::Cublas::kMostWorkspaceBytes + (700 << 10));
+}
+
+TEST_F(Emulated, AProductTakesLargeBlocksAsTheyLie) {
+  const auto run = [](Device& device) {
+    constexpr int kRows = 2053, kCols = 521;
+    Trial t(device, {kRows, kCols});
+    const Block blocks[] = {{t.Gaussian(kRows, kCols), 0, 0}, {t.Gaussian(kRows, kCols), 0, kCols}};
+    const BlockMatrix spliced(kRows, 2 * kCols, blocks);
+    device.Gemm(1, spliced, kPlain, t.Gaussian(2 * kCols, 3), kPlain, 0, t.Unset(kRows, 3));
+    device.Gemm(1, t.Gaussian(kRows, 3), kTransposed, spliced, kPlain, 0.5F, t.Gaussian(3, 2 * kCols));
+    return t.Finish();
+  };
+  record_.lists_launches = true;
+  EXPECT_LT(Difference(run(cpu_), run(*OpenEmulator())), kOperationTolerance);
+  for (const auto& launch : record_.launches)
+    EXPECT_THAT(launch.kernel, ::testing::Not(::testing::HasSubstr("Gather")));
 }
 
 // The first half of the frames favours the last state, and the second half the first. A path must pass them

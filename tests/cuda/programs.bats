@@ -100,16 +100,23 @@ refuses() {
   [[ $output == *'training needs at least '*"but the GPU's free memory is 300 MB"* ]]
 }
 
-@test "gpu-check is one small file, which passes on the emulator and fails without a GPU" {
-  cp "$BUILD/gpu-check" .
-  is_sanitized || (($(stat --format=%s gpu-check) < 50000000))
-  LD_DEBUG=files LD_DEBUG_OUTPUT=loaded JEBENA_EMULATOR=driver=0 run -1 ./gpu-check
-  [[ $output == *'there is no NVIDIA driver'* ]]
-  # Beside the C library and the emulator, it has started only what it brought.
-  sed -n 's/.*calling init: //p' "$(grep -l libjebena_train loaded.*)" >libraries
-  grep -q '/tmp\..*/libopenblas' libraries
-  run -1 grep -vE '/tmp\.|/(ld-linux|libc\.|libm\.|libemulated_gpu|libboost_context)' libraries
+@test "the kit brings all that it needs, passes on the emulator, and fails without a GPU" {
+  if is_sanitized; then skip "the sanitizers' libraries do not travel"; fi
+  mkdir -p corpus/usr/share/{asterisk/sounds/en_US_f_Allison,doc,pocketsphinx/model/en-us}
+  touch corpus/usr/share/pocketsphinx/model/en-us/cmudict-en-us.dict
+  "$ROOT/tests/gpu_kit/pack.sh" --corpus corpus "$BUILD" kit.tar
+  tar -xf kit.tar
+  unset JEBENA_BIN
+  PATH=/usr/bin:/bin
 
-  run -0 ./gpu-check --large=false --seconds=0
-  [[ $(grep -c '^ok ' <<<"$output") == 20 && $output != *FAILED* ]]
+  LD_DEBUG=files LD_DEBUG_OUTPUT=loaded JEBENA_EMULATOR=driver=0 run -1 gpu-kit/bin/gpu-check
+  sed -n 's/.*calling init: //p' loaded.* >libraries
+  grep -q '/gpu-kit/.*/libopenblas' libraries
+  run -1 grep -vE '/gpu-kit/|/(ld-linux|libc\.|libm\.|libemulated_gpu|libboost_context)' libraries
+  JEBENA_EMULATOR=driver=0 run -1 gpu-kit/run.sh --small true --parts compare
+  [[ $output == *'there is no NVIDIA driver'*'these parts failed: compare'* ]]
+
+  gpu-kit/run.sh --small true --parts 'compare speed' --precisions tf32
+  [[ $(grep -c '^ok ' gpu-report/report.txt) == 22 ]]
+  grep -E '^mdlstm, .* [0-9]+\.[0-9]+$' gpu-report/report.txt
 }

@@ -40,18 +40,18 @@ constexpr int kFullGpu = 132 * 256;
 // fewer than that.
 const std::map<std::string, std::vector<std::string>> kHotKernels = {
     {"chain",
-     {"DenominatorLikelihoods", "DenominatorForward", "DenominatorBackward", "DenominatorPosteriors",
-      "MomentTerms>", "GradientTerms>", "MapColumns>", "MapColumnsBackward>", "ApplyMask>", "AddScaled>",
-      "PickRows>", "SquareTerm>", "RowLogSoftmax>", "RowLogSoftmaxBackward>"}},
+     {"DenominatorLikelihoods", "DenominatorFrame", "DenominatorPosteriors", "MomentTerms>", "GradientTerms>",
+      "MapColumns>", "MapColumnsBackward>", "ApplyMask>", "AddScaled>", "GatherBlocks", "SquareTerm>",
+      "RowLogSoftmax>", "RowLogSoftmaxBackward>"}},
     {"deepspeech",
-     {"PickRows>", "ApplyFunction>", "ApplyFunctionBackward>", "DropAtRandom>", "LstmCells>",
+     {"GatherBlocks", "ApplyFunction>", "ApplyFunctionBackward>", "DropAtRandom>", "LstmCells>",
       "LstmCellsBackward>", "FrameMatrices>", "JoinStretches>", "SplitStretches>", "AddLabelPosteriors>",
       "DescentStep>"}},
     {"wav2letter",
-     {"CombineRows>", "PickRows>", "FrameMatrices>", "JoinStretches>", "SplitStretches>",
+     {"CombineRows>", "GatherBlocks", "FrameMatrices>", "JoinStretches>", "SplitStretches>",
       "AddLabelPosteriors>", "CountArcs>", "DescentStep>"}},
     {"mdlstm",
-     {"PickRows>", "PoolWindow>", "PoolWindowBackward>", "CombineRows>", "MdlstmCells>",
+     {"GatherBlocks", "PoolWindow>", "PoolWindowBackward>", "CombineRows>", "MdlstmCells>",
       "MdlstmCellsBackward>", "FrameMatrices>", "JoinStretches>", "SplitStretches>", "AddLabelPosteriors>"}}};
 
 // Kernels also run on small things, such as a column of biases or the corner of an image.
@@ -82,6 +82,26 @@ TEST_P(Trainings, FillTheGpuAndWaitForItTwiceAtTheSizeOfTheirBenchmark) {
 
 INSTANTIATE_TEST_SUITE_P(All, Trainings, ::testing::ValuesIn(Systems().begin(), Systems().end()),
                          [](const auto& info) { return info.param.name; });
+
+TEST_F(Emulated, AChainJobHasTheSameBitsWithAndWithoutGraphs) {
+  const std::vector<double> replayed = Systems()[0].Losses(*OpenEmulator());
+  EXPECT_GT(std::exchange(record_.graphs_made, 0), 0);
+  machine_.memory = 300 << 20;
+  EXPECT_EQ(Systems()[0].Losses(*OpenEmulator()), replayed);
+  EXPECT_EQ(record_.graphs_made, 0);
+}
+
+TEST_F(Emulated, ASettledChainStepMakesNoGraphAndFewCalls) {
+  machine_.skips_work = true;
+  const auto gpu = OpenEmulator();
+  const auto training = Systems()[0].start(*gpu, Size::kBenchmark);
+  int step = 0;
+  while (step < 16) training->Step(step++);
+  record_ = {};
+  while (step < 24) training->Step(step++);
+  EXPECT_EQ(record_.graphs_made, 0);
+  EXPECT_LE(record_.calls / 8, 130);
+}
 
 TEST_F(Emulated, AChainJobRecomputesToFitTheGpuOrRefuses) {
   machine_.skips_work = true;

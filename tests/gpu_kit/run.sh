@@ -48,7 +48,6 @@ part_compare() { gpu-check --print-args=false --seconds=0 "${sizes[@]}" 2>&1 | g
 
 part_sanitizer() {
   local tool
-  command -v compute-sanitizer >/dev/null || { echo "Not run: compute-sanitizer is not on the PATH" && return; }
   for tool in memcheck initcheck synccheck racecheck; do
     compute-sanitizer --tool $tool --error-exitcode 1 gpu-check --large=false --seconds=0 &>$tool.log &
     echo "$! $tool"
@@ -76,6 +75,10 @@ run_parts() {
   find_cublas
   for part in $parts; do
     printf '\n== %s\n' "$part"
+    if [[ $part == sanitizer ]] && ! command -v compute-sanitizer >/dev/null; then
+      echo "== sanitizer NOT RUN: compute-sanitizer is not on the PATH"
+      continue
+    fi
     started=$SECONDS
     # Under 'if' or '||', bash would go on after a command of the part had failed.
     "part_$part" &
@@ -89,4 +92,4 @@ run_parts() {
 mkdir -p "$work"
 cd "$work"
 run_parts 2>&1 | tee report.txt
-say "all parts passed; the report is $PWD/report.txt"
+say "no part failed; the report is $PWD/report.txt"

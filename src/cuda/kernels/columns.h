@@ -15,6 +15,7 @@ struct MomentTerms {
     sums[1] = fmaf(value, value, sums[1]);
     sums[2] += value > 0 ? 1.0F : 0.0F;
   }
+  void Touch(auto& touch) const { touch(x); }
 
   bool rectify;
   In x;
@@ -25,6 +26,7 @@ struct SquareTerms {
   JEBENA_KERNEL void operator()(int r, int c, float (&sums)[kKinds]) const {
     sums[0] = fmaf(x(r, c), x(r, c), sums[0]);
   }
+  void Touch(auto& touch) const { touch(x); }
 
   In x;
 };
@@ -37,6 +39,7 @@ struct GradientTerms {
     sums[0] += gradient;
     sums[1] = fmaf(gradient, Rectified(rectify, x(r, c)), sums[1]);
   }
+  void Touch(auto& touch) const { touch(x, dy); }
 
   bool rectify;
   In x, dy;
@@ -49,6 +52,7 @@ struct KeepSums {
     JEBENA_UNROLL
     for (int kind = 0; kind < kKinds; ++kind) kept(kind, c) = sums[kind];
   }
+  void Touch(auto& touch) const { touch(kept); }
 
   DeviceView<double> kept;
 };
@@ -63,6 +67,7 @@ struct ColumnNorm {
   JEBENA_KERNEL double Mean(int c) const { return normalizes ? mean(0, c) : 0; }
   JEBENA_KERNEL double Variance(int c) const { return normalizes ? double{variance(0, c)} + epsilon : 1; }
   JEBENA_KERNEL double Scale(int c) const { return normalizes ? target_rms / sqrt(Variance(c)) : 1; }
+  void Touch(auto& touch) const { touch(mean, variance, active_share, repair); }
 
   bool normalizes;
   float epsilon, target_rms;
@@ -82,6 +87,7 @@ struct MakeForwardMap {
     const double scale = norm.Scale(c);
     maps[c] = {static_cast<float>(scale), static_cast<float>(-norm.Mean(c) * scale), 0, 0};
   }
+  void Touch(auto& touch) const { touch(norm, maps); }
 
   ColumnNorm norm;
   int rows;
@@ -97,6 +103,7 @@ struct MakeBackwardMap {
     maps[c] = {static_cast<float>(scale), static_cast<float>(offset), static_cast<float>(slope),
                norm.repair(0, c)};
   }
+  void Touch(auto& touch) const { touch(norm, maps); }
 
   ColumnNorm norm;
   int rows;
@@ -110,6 +117,7 @@ struct MapColumns {
     const float value = fmaf(Rectified(rectify, x(r, c)), map.scale, map.offset);
     y(r, c) = bypass.empty() ? value : fmaf(bypass(r, c), bypass_scale, value);
   }
+  void Touch(auto& touch) const { touch(maps, x, bypass, y); }
 
   bool rectify;
   Table<ColumnMap> maps;
@@ -124,6 +132,7 @@ struct MapColumnsBackward {
     const float value = x(r, c), gradient = fmaf(dy(r, c), map.scale, fmaf(value, map.slope, map.offset));
     dx(r, c) = (!rectify || value > 0 ? gradient : 0) + map.repair;
   }
+  void Touch(auto& touch) const { touch(maps, x, dy, dx); }
 
   bool rectify;
   Table<ColumnMap> maps;
@@ -152,6 +161,7 @@ struct FoldGainGradient {
 
 struct SquareTerm {
   JEBENA_KERNEL float operator()(int r, int c) const { return x(r, c) * x(r, c); }
+  void Touch(auto& touch) const { touch(x); }
 
   In x;
 };

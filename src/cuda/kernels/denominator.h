@@ -1,46 +1,60 @@
 // The forward-backward pass of the denominator; compute/cpu/denominator.inc has the formulas and the symbols.
 //
-// A lane has a sequence and a warp a state, so a warp reads each arc once and its values in one piece. A
-// frame is one launch in each direction. Its blocks leave parts of the sum over the states, which those of
-// the next frame add up for themselves, so a and b' are stored as they are and rescaled as they are read.
-// With both kept for all frames, the posteriors are a single launch in which each pdf gathers its arcs.
+// A lane has a sequence, so a warp reads each arc once and its values in one piece. One launch takes a frame
+// forwards and a frame backwards. For that the backward pass cannot wait for z, and has a scale of its own:
+//
+//   b'(T, i) = 1     c(t) = sum_i start(i) b'(t, i)     b(t, i) = b'(t, i) / c(t) + leak
+//
+// The paths through frame t then add up to n(t) = sum_i a'(t, i) b'(t, i), which divides its posteriors.
+// Writing out a'(t) and b(t) shows that n(t - 1) = n(t) z(t) / c(t), and n(T) = 1 + leak sum_i start(i).
+//
+// Blocks leave parts of z and c, which those of the next frame add up for themselves, so a and b' are stored
+// as they are and rescaled as they are read. With both kept for all frames, the posteriors are a single
+// launch in which each pdf gathers its arcs.
 #pragma once
 
 #include "cuda/kernels/patterns.h"
 
 namespace jebena::gpu {
 
-// In a list by state, `state` is at the other end and `other` is the pdf. In one by pdf they are the two
-// ends.
-struct alignas(16) HmmArc {
-  int state, other;
-  float probability, start;  // The latter is that of `state`.
+struct alignas(16) SweptArc {
+  int state;  // At the end that is read.
+  unsigned pdf : 31, is_last : 1;
+  float probability, start;  // The latter is that of the arc's source.
 };
 
-// Matrices have a column for each sequence, and rows by time and then by state, pdf or block.
+struct alignas(16) PdfArc {
+  int from, to;
+  float probability, start;
+};
+
+// One direction. Matrices have a column for each sequence, and rows by time and then by state or block.
+struct DenominatorSweep {
+  // In the order of the states that they are added to, with `is_last` on the last of each. Every warp has as
+  // many; a state may go on in the next warp, but not in the next block.
+  Table<SweptArc> arcs;
+  Table<int> first_state;  // By warp.
+  Out values, parts;       // a and the parts of z, or b' and those of c.
+  Out sums;                // z or c.
+};
+
 struct DenominatorPass {
-  JEBENA_KERNEL int Sequence() const { return blockIdx.y * kWarp + threadIdx.x; }
-  JEBENA_KERNEL bool IsLive() const { return Sequence() < sequences; }
-  // For the loop over this thread's states.
-  JEBENA_KERNEL int FirstState() const { return IsLive() ? blockIdx.x * kTileRows + threadIdx.y : states; }
+  JEBENA_KERNEL bool IsLive() const { return blockIdx.y * kWarp + threadIdx.x < sequences; }
+  // A spare lane repeats the last sequence, and writes nothing.
+  JEBENA_KERNEL int Sequence() const { return IsLive() ? blockIdx.y * kWarp + threadIdx.x : sequences - 1; }
 
   JEBENA_KERNEL float AddParts(In parts, int t) const {
     float sum = 0;
-    JEBENA_UNROLL_BY(4)
-    for (int block = IsLive() ? threadIdx.y : blocks; block < blocks; block += kTileRows)
+    JEBENA_UNROLL_BY(8)
+    for (int block = threadIdx.y; block < blocks; block += kTileRows)
       sum += parts(t * blocks + block, Sequence());
     return DownTile<0>(sum);
-  }
-  JEBENA_KERNEL void LeavePart(float share, Out parts, int t) const {
-    const float sum = DownTile<1>(share);
-    if (threadIdx.y == 0 && IsLive()) parts(t * blocks + blockIdx.x, Sequence()) = sum;
   }
 
   int sequences, frames, states, pdfs, blocks;
   float leak;
-  Table<float> start;
-  Out x, a, b, a_parts, b_parts;
-  Out z, leaked;  // By time, the sums of a and of start * b'.
+  Out x;
+  Several<DenominatorSweep, 2> sweeps;  // Forwards, and backwards.
 };
 
 // For kernels whose block turns a square of 32 pdfs and 32 sequences of one frame.
@@ -75,80 +89,130 @@ struct DenominatorLikelihoods {
   float limit;
 };
 
-// Writes a(t).
-struct DenominatorForward {
-  JEBENA_KERNEL void operator()() const {
-    const int s = p.Sequence();
-    const float inverse = t == 0 ? 0 : 1 / p.AddParts(p.a_parts, t - 1);
-    float share = 0;
-    for (int j = p.FirstState(); j < p.states; j += p.blocks * kTileRows) {
-      const float value = t == 0 ? p.start[j] : AlongArcs(j, s, inverse);
-      p.a(t * p.states + j, s) = value;
-      share += value;
-    }
-    p.LeavePart(share, p.a_parts, t);
-  }
-
-  JEBENA_KERNEL float AlongArcs(int j, int s, float inverse) const {
-    const In before = p.a.Rows((t - 1) * p.states, p.states), x = p.x.Rows((t - 1) * p.pdfs, p.pdfs);
-    float sum = 0;
-    JEBENA_UNROLL_BY(4)
-    for (int i = incoming.first[j], end = incoming.first[j + 1]; i < end; ++i) {
-      const HmmArc arc = incoming.items[i];
-      const float from = fmaf(before(arc.state, s), inverse, p.leak * arc.start);
-      sum = fmaf(x(arc.other, s) * arc.probability, from, sum);
-    }
-    return sum;
+// For EachElement, over the states and sequences: a(0) and b'(T), with their parts.
+struct DenominatorEnds {
+  JEBENA_KERNEL void operator()(int state, int s) const {
+    const float part = state == 0 ? start_sum : 0;
+    p.sweeps[0].values(state, s) = start[state];
+    if (state < p.blocks) p.sweeps[0].parts(state, s) = part;
+    if (p.sweeps[1].values.empty()) return;
+    p.sweeps[1].values(p.frames * p.states + state, s) = 1;
+    if (state < p.blocks) p.sweeps[1].parts(p.frames * p.blocks + state, s) = part;
   }
 
   DenominatorPass p;
-  Lists<HmmArc> incoming;
-  int t;
+  Table<float> start;
+  float start_sum;
 };
 
-// Writes b'(t).
-struct DenominatorBackward {
+// Writes a(step + 1), or in the grid's second layer b'(T - step - 1).
+struct DenominatorFrame {
+  // So many arcs' values are loaded at once, which hides their latency; and so many are in shared memory.
+  static constexpr int kRun = 8, kStaged = 128;
+
+  // A warp's first state may have begun in earlier warps, so it is stored last.
+  struct Progress {
+    int first_state, state;
+    float first_sum = 0, sum = 0, part = 0;
+  };
+
   JEBENA_KERNEL void operator()() const {
-    const int s = p.Sequence();
-    const float leaked = t == p.frames ? 0 : p.leak * p.AddParts(p.b_parts, t + 1);
-    float share = 0;
-    for (int i = p.FirstState(); i < p.states; i += p.blocks * kTileRows) {
-      const float value = t == p.frames ? at_the_end : AlongArcs(i, s, leaked) / p.z(t + 1, s);
-      p.b(t * p.states + i, s) = value;
-      share = fmaf(value, p.start[i], share);
+    const bool backward = blockIdx.z == 1;
+    const DenominatorSweep& sweep = p.sweeps[blockIdx.z];
+    const int from = backward ? p.frames - step : step, to = backward ? from - 1 : from + 1;
+    const int warp = blockIdx.x * kTileRows + threadIdx.y;
+    const In x = p.x.Rows((backward ? to : from) * p.pdfs, p.pdfs);
+    const In known = sweep.values.Rows(from * p.states, p.states);
+    const Out next = sweep.values.Rows(to * p.states, p.states);
+    auto& staged = Shared<SweptArc[kTileRows][kStaged], 2>()[threadIdx.y];
+    const auto stage = [&](int first) {
+      for (int i = threadIdx.x; i < kStaged && first + i < warp_arcs; i += kWarp)
+        staged[i] = sweep.arcs[warp * warp_arcs + first + i];
+    };
+
+    stage(0);
+    Progress progress{sweep.first_state[warp], sweep.first_state[warp]};
+    const float inverse = 1 / p.AddParts(sweep.parts, from);
+    for (int i = 0; i < warp_arcs; i += kRun) {
+      if (i > 0 && i % kStaged == 0) {
+        SyncBlock();
+        stage(i);
+        SyncBlock();
+      }
+      AddRun(&staged[i % kStaged], x, known, inverse, next, progress);
     }
-    p.LeavePart(share, p.b_parts, t);
+    Finish(progress, next, sweep.parts.Rows(to * p.blocks, p.blocks));
   }
 
-  JEBENA_KERNEL float AlongArcs(int state, int s, float leaked) const {
-    const In later = p.b.Rows((t + 1) * p.states, p.states), x = p.x.Rows(t * p.pdfs, p.pdfs);
-    float sum = 0;
-    JEBENA_UNROLL_BY(4)
-    for (int i = outgoing.first[state], end = outgoing.first[state + 1]; i < end; ++i) {
-      const HmmArc arc = outgoing.items[i];
-      sum = fmaf(x(arc.other, s) * arc.probability, later(arc.state, s) + leaked, sum);
+  JEBENA_KERNEL void AddRun(const SweptArc* arcs, In x, In known, float inverse, Out next,
+                            Progress& now) const {
+    const bool backward = blockIdx.z == 1;
+    const int s = p.Sequence();
+    float terms[kRun];
+    JEBENA_UNROLL
+    for (int k = 0; k < kRun; ++k) {
+      const SweptArc arc = arcs[k];
+      const float value = fmaf(known(arc.state, s), inverse, backward ? p.leak : p.leak * arc.start);
+      terms[k] = x(arc.pdf, s) * arc.probability * value;
+      now.part = fmaf(terms[k], backward ? arc.start : 1, now.part);
     }
-    return sum;
+    JEBENA_UNROLL
+    for (int k = 0; k < kRun; ++k) {
+      now.sum += terms[k];
+      if (!arcs[k].is_last) continue;
+      if (now.state == now.first_state) {
+        now.first_sum = now.sum;
+      } else if (p.IsLive()) {
+        next(now.state, s) = now.sum;
+      }
+      now.sum = 0;
+      ++now.state;
+    }
+  }
+
+  JEBENA_KERNEL void Finish(const Progress& now, Out next, Out parts) const {
+    auto& open_sums = Shared<float[kTileRows][kWarp], 3>();
+    auto& open_states = Shared<int[kTileRows], 4>();
+    open_sums[threadIdx.y][threadIdx.x] = now.sum;
+    if (threadIdx.x == 0) open_states[threadIdx.y] = now.state;
+    const float part = DownTile<1>(now.part);
+    if (!p.IsLive()) return;
+    if (threadIdx.y == 0) parts(blockIdx.x, p.Sequence()) = part;
+    if (now.state == now.first_state) return;
+    float sum = now.first_sum;
+    for (int y = threadIdx.y; y > 0 && open_states[y - 1] == now.first_state; --y)
+      sum += open_sums[y - 1][threadIdx.x];
+    next(now.first_state, p.Sequence()) = sum;
   }
 
   DenominatorPass p;
-  Lists<HmmArc> outgoing;
-  int t;
-  float at_the_end;
+  int warp_arcs, step;
 };
 
-// A block for each time from `first`.
+// A block for each time and direction.
 struct DenominatorSums {
   JEBENA_KERNEL void operator()() const {
-    const int t = first + blockIdx.x;
-    const float sum = p.AddParts(parts, t);
-    if (threadIdx.y == 0 && p.IsLive()) sums(t, p.Sequence()) = sum;
+    const DenominatorSweep& sweep = p.sweeps[blockIdx.z];
+    const float sum = p.AddParts(sweep.parts, blockIdx.x);
+    if (threadIdx.y == 0 && p.IsLive()) sweep.sums(blockIdx.x, p.Sequence()) = sum;
   }
 
   DenominatorPass p;
-  int first;
-  In parts;
-  Out sums;
+};
+
+// For EachElement, over one row of sequences: writes 1 / n(t).
+struct DenominatorScales {
+  JEBENA_KERNEL void operator()(int /*row*/, int s) const {
+    double inverse = 1 / total;
+    for (int t = z.rows() - 1; t > 0; --t) {
+      inverse *= double{c(t, s)} / z(t, s);
+      scales(t - 1, s) = static_cast<float>(inverse);
+    }
+  }
+
+  double total;
+  In z, c;
+  Out scales;
 };
 
 struct DenominatorPosteriors {
@@ -166,20 +230,22 @@ struct DenominatorPosteriors {
   }
 
   JEBENA_KERNEL float Posterior(int t, int pdf, int s) const {
-    const In now = p.a.Rows(t * p.states, p.states), later = p.b.Rows((t + 1) * p.states, p.states);
-    const float inverse = 1 / p.z(t, s), leaked = p.leak * p.leaked(t + 1, s);
+    const In now = p.sweeps[0].values.Rows(t * p.states, p.states);
+    const In later = p.sweeps[1].values.Rows((t + 1) * p.states, p.states);
+    const float by_z = 1 / p.sweeps[0].sums(t, s), by_c = 1 / p.sweeps[1].sums(t + 1, s);
     float sum = 0;
     JEBENA_UNROLL_BY(4)
     for (int i = by_pdf.first[pdf], end = by_pdf.first[pdf + 1]; i < end; ++i) {
-      const HmmArc arc = by_pdf.items[i];
-      const float from = fmaf(now(arc.state, s), inverse, p.leak * arc.start);
-      sum = fmaf(from * arc.probability, later(arc.other, s) + leaked, sum);
+      const PdfArc arc = by_pdf.items[i];
+      const float from = fmaf(now(arc.from, s), by_z, p.leak * arc.start);
+      sum = fmaf(from * arc.probability, fmaf(later(arc.to, s), by_c, p.leak), sum);
     }
-    return sum * (p.x(t * p.pdfs + pdf, s) / p.z(t + 1, s));
+    return sum * (p.x(t * p.pdfs + pdf, s) * scales(t, s));
   }
 
   DenominatorPass p;
-  Lists<HmmArc> by_pdf;
+  Lists<PdfArc> by_pdf;
+  In scales;
   float scale;
   Out gradient;
 };

@@ -127,6 +127,24 @@ struct Lists {
   Table<T> items;
 };
 
+// In place of an array of structs among a kernel's arguments. A Recording clears their padding, and after
+// such an array GCC 12.2 clears the wrong bytes.
+template <class T, int kSize>
+struct Several {
+  constexpr const T& operator[](int i) const { return i < kSize / 2 ? low[i] : high[i - kSize / 2]; }
+  constexpr T& operator[](int i) { return i < kSize / 2 ? low[i] : high[i - kSize / 2]; }
+
+  Several<T, kSize / 2> low;
+  Several<T, kSize - kSize / 2> high;
+};
+template <class T>
+struct Several<T, 1> {
+  constexpr const T& operator[](int) const { return only; }
+  constexpr T& operator[](int) { return only; }
+
+  T only;
+};
+
 constexpr int kNone = -1;  // In a table of rows or states.
 
 constexpr int Pieces(int total, int largest) { return total / largest + (total % largest != 0); }

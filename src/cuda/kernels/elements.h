@@ -8,32 +8,27 @@ namespace jebena::gpu {
 
 struct FillWith {
   JEBENA_KERNEL void operator()(int r, int c) const { y(r, c) = value; }
+  void Touch(auto& touch) const { touch(y); }
 
   float value;
   Out y;
 };
 
 struct AddScaled {
+  struct Factors {
+    float alpha, beta;
+  };
+
   JEBENA_KERNEL void operator()(int r, int c) const {
+    const auto [alpha, beta] = sent.empty() ? given : sent[0];
     const float scaled = alpha * x(r, c);
     y(r, c) = beta == 0 ? scaled : fmaf(y(r, c), beta, scaled);
   }
+  void Touch(auto& touch) const { touch(sent, x, y); }
 
-  float alpha;
+  Factors given;
+  Table<Factors> sent;  // If there are any, in place of those.
   In x;
-  float beta;
-  Out y;
-};
-
-// With no picks, a copy.
-struct PickRows {
-  JEBENA_KERNEL void operator()(int r, int c) const {
-    const int source = picks.empty() ? r : picks[r];
-    y(r, c) = source == kNone ? 0 : x(source, c);
-  }
-
-  In x;
-  Table<int> picks;
   Out y;
 };
 
@@ -46,6 +41,7 @@ struct ScaleByRow {
 
 struct ApplyMask {
   JEBENA_KERNEL void operator()(int r, int c) const { y(r, c) = x(r, c) * mask(r % mask.rows(), c); }
+  void Touch(auto& touch) const { touch(x, mask, y); }
 
   In x, mask;
   Out y;
@@ -164,8 +160,8 @@ struct CombineRows {
   int num_inputs, num_outputs;
   bool adds;
   float factors[kOutputs][kInputs];
-  Picked<In> inputs[kInputs];
-  Picked<Out> outputs[kOutputs];
+  Several<Picked<In>, kInputs> inputs;
+  Several<Picked<Out>, kOutputs> outputs;
 };
 
 struct PoolWindow {

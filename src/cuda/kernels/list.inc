@@ -3,6 +3,7 @@
 #include "cuda/kernels/columns.h"
 #include "cuda/kernels/denominator.h"
 #include "cuda/kernels/elements.h"
+#include "cuda/kernels/gather.h"
 #include "cuda/kernels/paths.h"
 #include "cuda/kernels/recurrence.h"
 #include "cuda/kernels/rows.h"
@@ -12,7 +13,6 @@ namespace jebena::gpu {
 
 template const void* EntryOf<EachElement<FillWith>>();
 template const void* EntryOf<EachElement<AddScaled>>();
-template const void* EntryOf<EachElement<PickRows>>();
 template const void* EntryOf<EachElement<ScaleByRow>>();
 template const void* EntryOf<EachElement<ApplyMask>>();
 template const void* EntryOf<EachElement<ScorePenalty>>();
@@ -70,10 +70,12 @@ template const void* EntryOf<FinishColumns<KeepSums<2>>>();
 template const void* EntryOf<FinishColumns<MakeForwardMap>>();
 template const void* EntryOf<FinishColumns<MakeBackwardMap>>();
 
+template const void* EntryOf<GatherBlocks>();
 template const void* EntryOf<SubtractTarget>();
 template const void* EntryOf<DenominatorLikelihoods>();
-template const void* EntryOf<DenominatorForward>();
-template const void* EntryOf<DenominatorBackward>();
+template const void* EntryOf<EachElement<DenominatorEnds>>();
+template const void* EntryOf<DenominatorFrame>();
+template const void* EntryOf<EachElement<DenominatorScales>>();
 template const void* EntryOf<DenominatorSums>();
 template const void* EntryOf<DenominatorPosteriors>();
 template const void* EntryOf<SweepTrellis>();

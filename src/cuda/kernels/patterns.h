@@ -55,6 +55,7 @@ struct EachElement {
     int r = blockIdx.x / col_tiles * blockDim.y * rows_per_thread + threadIdx.y;
     for (int i = 0; i < rows_per_thread && r < rows; ++i, r += blockDim.y) op(r, c);
   }
+  void Touch(auto& touch) const { touch(op); }
 
   Op op;
   int rows, cols, col_tiles, rows_per_thread;
@@ -67,6 +68,7 @@ struct EachRow {
     const int r = blockIdx.x * kTileRows + threadIdx.y;
     if (r < rows) op(r, threadIdx.x);
   }
+  void Touch(auto& touch) const { touch(op); }
 
   Op op;
   int rows;
@@ -93,6 +95,7 @@ struct SumElements {
     const double total = WarpSum(of_column);
     if (threadIdx.x == 0) parts[blockIdx.x] = total;
   }
+  void Touch(auto& touch) const { touch(term, parts); }
 
   Term term;
   int rows, cols;
@@ -114,6 +117,7 @@ struct SumSlabs {
     JEBENA_UNROLL
     for (int kind = 0; kind < Terms::kKinds; ++kind) parts(blockIdx.y * Terms::kKinds + kind, c) = sums[kind];
   }
+  void Touch(auto& touch) const { touch(terms, parts); }
 
   Terms terms;
   int rows, slab_rows;
@@ -134,6 +138,7 @@ struct FinishColumns {
     SumDownTile(sums);
     if (threadIdx.y == 0 && c < parts.cols()) finish(c, sums);
   }
+  void Touch(auto& touch) const { touch(finish, parts); }
 
   Finish finish;
   In parts;

@@ -36,6 +36,7 @@ struct RowLogSoftmax {
     const float log_sum = logf(WarpSum(sum));
     for (int c = lane; c < x.cols(); c += kWarp) y(r, c) = x(r, c) - top - log_sum;
   }
+  void Touch(auto& touch) const { touch(x, y); }
 
   In x;
   Out y;
@@ -46,6 +47,7 @@ struct RowLogSoftmaxBackward {
     const float sum = RowSum(dy, r, lane);
     for (int c = lane; c < y.cols(); c += kWarp) dx(r, c) = fmaf(-expf(y(r, c)), sum, dy(r, c));
   }
+  void Touch(auto& touch) const { touch(y, dy, dx); }
 
   In y, dy;
   Out dx;
@@ -58,6 +60,7 @@ struct RowNormalize {
     if (dy.empty()) return BlendRow(f, x, 0, x, result, r, lane);
     BlendRow(f, dy, -f * f * f * (RowDot(x, dy, r, lane) / norm), x, result, r, lane);
   }
+  void Touch(auto& touch) const { touch(x, dy, result); }
 
   float norm;
   In x, dy;

@@ -38,7 +38,7 @@ std::vector<Block> RandomBlocks(Trial& t, int rows, int cols, bool with_picks) {
 void TryGemm(Trial& t) {
   for (int form = 0; form < 12; ++form) {
     const Transpose op_a = form & 1 ? kTransposed : kPlain, op_b = form & 2 ? kTransposed : kPlain;
-    // Blocks of a shallow product are gathered, and those of a deep one are not.
+    // Blocks are gathered, unless the product is both deep and large.
     const int depth = form < 4 ? 5 : form < 8 ? 3 * t.cols + 2 : 29;
     const Shape a = op_a ? Shape{depth, t.rows} : Shape{t.rows, depth};
     const Shape b = op_b ? Shape{t.cols, depth} : Shape{depth, t.cols};
@@ -46,6 +46,15 @@ void TryGemm(Trial& t) {
                right = RandomBlocks(t, b.rows, b.cols, form >= 10);
     t.device.Gemm(0.7F, {a.rows, a.cols, left}, op_a, {b.rows, b.cols, right}, op_b, 0, t.Unset());
     t.device.Gemm(-1, {a.rows, a.cols, left}, op_a, t.Gaussian(b.rows, b.cols), op_b, 0.3F, t.Gaussian());
+  }
+}
+
+void TrySamples(Trial& t) {
+  const auto blocks = RandomBlocks(t, t.rows, t.cols, false);
+  for (const int step : {1, 3, 11}) {
+    t.device.Sample({t.rows, t.cols, blocks}, std::min(step, t.rows) - 1, step, [&](const BlockMatrix& x) {
+      t.device.Gemm(1, x, kTransposed, x, kPlain, 0, t.Unset(t.cols, t.cols));
+    });
   }
 }
 
@@ -94,6 +103,38 @@ void TryActivation(Trial& t) {
   }
 }
 
+// Each round has other values and another phase, but the same calls. They follow each other through every
+// kind of conflict: reading what was written, and writing what was read or written.
+void TryReplay(Trial& t) {
+  const MatrixView x = t.Unset(), y = t.Gaussian(), z = t.Unset(), squares = t.Unset(t.cols, t.cols);
+  const MatrixView columns = t.Put(Matrix(Activation::kColumnRows, t.cols));
+  const Activation activation{true, Activation::kBatchMoments, 0.1F, 1, true, columns, {}, 0};
+  Matrix host(t.rows, t.cols), fetched(t.cols, t.cols);
+  t.device.AllowReplay(true);
+  for (int round = 0; round < 4; ++round) {
+    for (float& value : host.values()) value = t.random.Gaussian();
+    t.device.Repeat([&] {
+      t.device.Upload(host, x);
+      t.device.SumSquares(y, t.Results());
+      t.device.Activate(activation, x, y);
+      t.device.SumColumnSquares(y, t.Results(t.cols));
+      t.device.LogSoftmax(y, z);
+      t.device.Sample(z, round % std::min(t.rows, 3), 3, [&](const BlockMatrix& sample) {
+        t.device.Gemm(0.01F, sample, kTransposed, sample, kPlain, 0, squares);
+      });
+      t.device.Download(squares, fetched);
+      t.device.Fill(1, squares);
+      t.device.ActivateBackward(activation, x, z, y);
+      t.device.Multiply(x, y, z);
+      t.device.ScaleRows(x.Cols(0, 1), z);
+      t.device.Add(1, z, 1, y);
+    });
+    t.device.Synchronize();
+    t.Put(fetched);
+  }
+  t.device.AllowReplay(false);
+}
+
 void TryRowFunctions(Trial& t) {
   const MatrixView x = t.Gaussian(t.rows, t.cols, 5), dy = t.Gaussian(), logs = t.Unset();
   t.device.LogSoftmax(x, logs);
@@ -105,14 +146,14 @@ void TryRowFunctions(Trial& t) {
   t.ops.NormalizeWeightsBackward(x, gain, t.Gaussian(), t.Unset(t.rows, 1));
 }
 
-// Some states have no arcs at one side, and some pdfs none at all.
+// Some states have no arcs at one side, and some pdfs none at all. One takes more than a GPU's warp can.
 DenominatorGraph RandomDenominator(int states, int pdfs, Random& random) {
   std::vector<std::vector<DenominatorGraph::Arc>> in(states), out(states);
   DenominatorGraph graph{.incoming = {{0}, {}}, .outgoing = {{0}, {}}, .start = {}, .num_pdfs = pdfs};
   for (int from = 0; from < states; ++from) {
     graph.start.push_back(static_cast<float>(random.Uniform() + 0.1) / static_cast<float>(states));
     for (int count = random.Between(from == 0 ? 1 : 0, 6); count > 0; --count) {
-      const DenominatorGraph::Arc arc{random.Below(states), random.Below(pdfs),
+      const DenominatorGraph::Arc arc{count % 2 == 0 ? states / 2 : random.Below(states), random.Below(pdfs),
                                       static_cast<float>(random.Uniform())};
       out[from].push_back(arc);
       in[arc.other_state].push_back({from, arc.pdf, arc.probability});
@@ -371,9 +412,11 @@ void TryDescent(Trial& t) {
 std::span<const OperationTrial> OperationTrials() {
   static constexpr OperationTrial kTrials[] = {{"transfers", TryTransfers},
                                                {"products", TryGemm},
+                                               {"samples", TrySamples},
                                                {"arithmetic", TryArithmetic},
                                                {"sums", TrySums},
                                                {"batch_norm", TryActivation},
+                                               {"replay", TryReplay},
                                                {"row_functions", TryRowFunctions},
                                                {"denominator", TryDenominator},
                                                {"numerator", TryNumerator},

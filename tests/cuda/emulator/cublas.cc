@@ -4,11 +4,14 @@
 #include <dlfcn.h>
 
 #include <bit>
+#include <cstring>
 
 #include "cuda/emulator/internals.h"
 
 struct cublasContext {
   cudaStream_t stream = nullptr;
+  void* workspace = nullptr;
+  size_t workspace_bytes = 0;
 };
 
 namespace jebena::emulator {
@@ -90,6 +93,13 @@ cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t stream) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
+cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void* workspace, size_t bytes) {
+  if (reinterpret_cast<uintptr_t>(workspace) % 256 != 0) return CUBLAS_STATUS_INVALID_VALUE;
+  handle->workspace = workspace;
+  handle->workspace_bytes = bytes;
+  return CUBLAS_STATUS_SUCCESS;
+}
+
 cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation_t op_a,
                                           cublasOperation_t op_b, int m, int n, int k, const void* alpha,
                                           const void* a_address, cudaDataType a_type, int lda,
@@ -109,17 +119,22 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
   if (c_address == a_address || c_address == b_address || (count > 1 && c_step < c.Floats()))
     Fault("a result of cuBLAS overlaps another matrix");
   // The scalars are on the host, and are read during the call.
-  Defer(handle->stream,
-        [=, alpha = *static_cast<const float*>(alpha), beta = *static_cast<const float*>(beta)] {
-          std::vector<float> a_copy, b_copy;
-          for (int i = 0; i < count; ++i) {
-            const float *a_values = Rounded(a, i, type, a_copy), *b_values = Rounded(b, i, type, b_copy);
-            float* c_values = c.Values(i);
-            if (TheMachine().skips_work) continue;
-            cblas_sgemm(CblasColMajor, ToCblas(op_a), ToCblas(op_b), m, n, k, alpha, a_values, lda, b_values,
-                        ldb, beta, c_values, ldc);
-          }
-        });
+  Defer(handle->stream, [=, context = *handle, alpha = *static_cast<const float*>(alpha),
+                         beta = *static_cast<const float*>(beta)] {
+    std::vector<float> a_copy, b_copy;
+    if (context.workspace != nullptr && !TheMachine().skips_work) {
+      constexpr size_t kSpoilt = 64 << 10;
+      std::memset(BytesAt(context.workspace, context.workspace_bytes, "cuBLAS's workspace is not allocated"),
+                  -1, std::min(context.workspace_bytes, kSpoilt));
+    }
+    for (int i = 0; i < count; ++i) {
+      const float *a_values = Rounded(a, i, type, a_copy), *b_values = Rounded(b, i, type, b_copy);
+      float* c_values = c.Values(i);
+      if (TheMachine().skips_work) continue;
+      cblas_sgemm(CblasColMajor, ToCblas(op_a), ToCblas(op_b), m, n, k, alpha, a_values, lda, b_values, ldb,
+                  beta, c_values, ldc);
+    }
+  });
   return CUBLAS_STATUS_SUCCESS;
 }
 

@@ -33,6 +33,8 @@ struct Launch {
 
 struct Record {
   int waits = 0;  // Calls that stop the host until the GPU has caught up.
+  int calls = 0;  // Those that queue work, or the getting or freeing of memory. A graph is one.
+  int graphs_made = 0;
   int64_t peak_bytes = 0;
   bool lists_launches = false;
   std::vector<Launch> launches = {};

@@ -3,9 +3,21 @@
 
 #include <cuda_runtime_api.h>
 
+#include <deque>
 #include <functional>
 
 #include "cuda/emulator/emulator.h"
+
+struct CUstream_st {
+  int64_t End() const { return done + std::ssize(work); }
+  void RunUntil(int64_t place) {
+    for (; done < place; ++done, work.pop_front()) work.front()();
+  }
+
+  std::deque<std::function<void()>> work;
+  int64_t done = 0;
+  cudaGraph_t capture = nullptr;
+};
 
 namespace jebena::emulator {
 
@@ -27,6 +39,15 @@ char* BytesAt(const void* address, size_t count, const char* fault);
 
 // The work runs when the host waits for the stream.
 void Defer(cudaStream_t stream, std::function<void()> work);
+void Capture(cudaGraph_t graph, std::function<void()> work);
+void NoteLaunch(cudaStream_t stream, const Launch& launch);
+
+// CUDA forbids waits and plain allocations during a capture. Its pool's allocations would belong to the
+// graph.
+inline int open_captures = 0;
+inline void RefuseInCapture(const char* fault) {
+  if (open_captures > 0) Fault(fault);
+}
 
 struct Entry {
   std::string name;

@@ -2,20 +2,9 @@
 // for it.
 #include <cstddef>
 #include <cstring>
-#include <deque>
 #include <map>
 
 #include "cuda/emulator/internals.h"
-
-struct CUstream_st {
-  int64_t End() const { return done + std::ssize(work); }
-  void RunUntil(int64_t place) {
-    for (; done < place; ++done, work.pop_front()) work.front()();
-  }
-
-  std::deque<std::function<void()>> work;
-  int64_t done = 0;
-};
 
 struct CUevent_st {
   cudaStream_t stream = nullptr;
@@ -40,7 +29,13 @@ char* SideOfCopy(const void* address, size_t count, bool on_host) {
   return on_host ? PinnedAt(address, count) : BytesAt(address, count, "a copy went outside device memory");
 }
 
+void NoteWait() {
+  RefuseInCapture("the host waited during a capture");
+  ++TheRecord().waits;
+}
+
 cudaError_t TakeMemory(void** address, size_t bytes) {
+  RefuseInCapture("memory was allocated during a capture");
   size_t free = 0, total = 0;
   cudaMemGetInfo(&free, &total);
   if (bytes > free) return cudaErrorMemoryAllocation;
@@ -54,6 +49,8 @@ cudaError_t TakeMemory(void** address, size_t bytes) {
 
 void Defer(cudaStream_t stream, std::function<void()> work) {
   if (stream == nullptr) Fault("work was put on the default stream, which the others do not wait for");
+  if (stream->capture != nullptr) return Capture(stream->capture, std::move(work));
+  ++TheRecord().calls;
   stream->work.push_back(std::move(work));
 }
 
@@ -73,7 +70,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  ++TheRecord().waits;
+  NoteWait();
   stream->RunUntil(stream->End());
   return cudaSuccess;
 }
@@ -114,6 +111,7 @@ cudaError_t cudaMallocAsync(void** address, size_t bytes, cudaStream_t stream) {
 }
 
 cudaError_t cudaFreeAsync(void* address, cudaStream_t stream) {
+  RefuseInCapture("memory was freed during a capture");
   used_bytes -= static_cast<int64_t>(ReservedBytes(address));
   Defer(stream, [address] { Release(address); });
   return cudaSuccess;
@@ -121,28 +119,28 @@ cudaError_t cudaFreeAsync(void* address, cudaStream_t stream) {
 
 // These four may wait for the GPU, so they count as waits; but they need not, so they run nothing.
 cudaError_t cudaMalloc(void** address, size_t bytes) {
-  ++TheRecord().waits;
+  NoteWait();
   const cudaError_t status = TakeMemory(address, bytes);
   if (status == cudaSuccess) Map(*address);
   return status;
 }
 
 cudaError_t cudaFree(void* address) {
-  ++TheRecord().waits;
+  NoteWait();
   used_bytes -= static_cast<int64_t>(ReservedBytes(address));
   Release(address);
   return cudaSuccess;
 }
 
 cudaError_t cudaMallocHost(void** address, size_t bytes) {
-  ++TheRecord().waits;
+  NoteWait();
   *address = std::memset(new char[bytes], -1, bytes);
   pinned[static_cast<char*>(*address)] = bytes;
   return cudaSuccess;
 }
 
 cudaError_t cudaFreeHost(void* address) {
-  ++TheRecord().waits;
+  NoteWait();
   if (pinned.erase(static_cast<char*>(address)) == 0) return cudaErrorInvalidValue;
   delete[] static_cast<char*>(address);
   return cudaSuccess;
@@ -191,9 +189,11 @@ cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void**
     return cudaErrorInvalidConfiguration;
   }
   if (threads > entry.most_threads) return cudaErrorLaunchOutOfResources;
-  if (TheRecord().lists_launches)
-    TheRecord().launches.push_back({entry.name, static_cast<int64_t>(threads * blocks)});
-  if (TheMachine().skips_work) return cudaSuccess;
+  NoteLaunch(stream, {entry.name, static_cast<int64_t>(threads * blocks)});
+  if (TheMachine().skips_work) {
+    Defer(stream, [] {});
+    return cudaSuccess;
+  }
   std::vector<std::max_align_t> kernel(entry.size / sizeof(std::max_align_t) + 1);
   std::memcpy(kernel.data(), arguments[0], entry.size);
   Defer(stream,

@@ -25,10 +25,12 @@ TEST(Preconditioner, LearnsTheSmoothedInverseCovarianceAndKeepsTheNorm) {
     device.Add(10, x.Cols(3, 1), 0, x.Cols(3, 1));
     device.Add(5, x.Cols(8, 1), 0, x.Cols(8, 1));
     preconditioner.Observe(x.view(), scratch);
-    const double scale = preconditioner.Digest();
     p = Matrix(dim, dim);
     for (int i = 0; i < dim; ++i) p(i, i) = 1;
     preconditioner.Apply(step % 2 == 0, p, scratch);
+    const double scale = preconditioner.Scale();
+    preconditioner.Learn();
+    preconditioner.Refresh();
     Matrix xp(x.rows(), dim);
     Gemm(1.0F, x, kPlain, p, kPlain, 0.0F, xp);
     ASSERT_NEAR(scale * NormOf(xp) / NormOf(x), 1, 1e-4);
@@ -57,8 +59,10 @@ TEST(Preconditioner, ASampleOfTheRowsGivesNearlyTheSame) {
     std::vector<double> scales;
     for (Preconditioner* preconditioner : {&exact, &sampled}) {
       preconditioner->Observe({rows, 2 * half, blocks}, scratch);
-      scales.push_back(preconditioner->Digest());
-      preconditioner->Apply(true, gradients[scales.size() - 1], scratch);
+      preconditioner->Apply(true, gradients[scales.size()], scratch);
+      scales.push_back(preconditioner->Scale());
+      preconditioner->Learn();
+      preconditioner->Refresh();
     }
     EXPECT_GT(scales[0], 1.6);
     EXPECT_NEAR(scales[1] / scales[0], 1, 0.12);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compute/operands.h"
+#include "cuda/queue.h"
+
+namespace jebena::gpu {
+
+// Copies the rows phase, phase + step, ... of the matrix that the blocks make up. The phase is below the
+// step.
+void Gather(Queue& queue, std::span<const Block> blocks, MatrixView y, int phase = 0, int step = 1);
+
+}  // namespace jebena::gpu
