@@ -17,12 +17,12 @@ install(FILES ${PROJECT_BINARY_DIR}/programs.txt DESTINATION ${JEBENA_HOME})
 install(DIRECTORY steps utils DESTINATION ${JEBENA_HOME} USE_SOURCE_PERMISSIONS)
 # A recipe that was run in the source tree has left its work there.
 install(DIRECTORY egs DESTINATION ${JEBENA_HOME} USE_SOURCE_PERMISSIONS
-  REGEX "/egs/[^/]+/(data|exp|downloads|report\\.html)$" EXCLUDE)
+  REGEX "/egs/[^/]+/(data|exp|downloads|RESULTS|report\\.html)$" EXCLUDE)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
 file(CREATE_LINK ../${JEBENA_HOME}/utils/jebena ${PROJECT_BINARY_DIR}/links/jebena SYMBOLIC)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/links/ DESTINATION bin)
 install(FILES utils/completion.bash DESTINATION share/bash-completion/completions RENAME jebena)
-install(FILES README.md LICENSE DESTINATION share/doc/jebena)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/jebena)
 install(DIRECTORY docs DESTINATION share/doc/jebena)
 
 include(CMakePackageConfigHelpers)

@@ -3,8 +3,8 @@ set(JEBENA_LAYERS
   base
   matrix table
   jobs data wfst compute
-  cuda hmm lm feat image
-  graph gmm nnet check
+  work cuda hmm lm feat image
+  ffmpeg tiff graph gmm nnet check
   ivector criteria letters chain
   decoder letter_search train
   doctor report bundle)

@@ -49,6 +49,18 @@ function(jebena_library name)
   endforeach()
 endfunction()
 
+# jebena_module(NAME USES one library LINKS others...): see base/module.h.
+function(jebena_module name)
+  cmake_parse_arguments(ARG "" "USES" "LINKS" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  add_library(jebena_${name} MODULE ${sources})
+  jebena_check_layer(${name} ${ARG_USES})
+  target_link_libraries(jebena_${name} PRIVATE jebena_${ARG_USES} ${ARG_LINKS})
+  set_target_properties(jebena_${name} PROPERTIES ${relocatable})
+  install(TARGETS jebena_${name} LIBRARY DESTINATION ${JEBENA_HOME}/lib)
+  add_dependencies(programs jebena_${name})
+endfunction()
+
 # jebena_programs(USES our libraries...): one program per source file, named after it.
 function(jebena_programs)
   cmake_parse_arguments(ARG "" "" "USES" ${ARGN})

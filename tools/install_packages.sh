@@ -1,14 +1,16 @@
 #!/usr/bin/env bash
 # install_packages.sh [--lists] GROUP...: installs those Debian or Ubuntu packages of the groups build, test,
 # lint, bench, deb and cluster that are missing. --lists makes sure that apt knows the demo's corpus, which the recipe downloads.
+# One with a ? is left out on a release that lacks it.
 set -euo pipefail
 
 declare -A groups=(
   [build]="g++ cmake ninja-build pkg-config libfmt-dev libboost-iostreams-dev libboost-locale-dev libopenblas-dev libhwy-dev libfst-dev
+           libavformat-dev libavcodec-dev libswresample-dev libtiff-dev libexif-dev
            libsndfile1-dev libsoxr-dev libkissfft-dev libicu-dev libxxhash-dev zlib1g-dev libpng-dev libjpeg-dev nlohmann-json3-dev curl ca-certificates"
-  [test]="libgtest-dev libgmock-dev libboost-context-dev bats sctk sox libfst-tools python3 libjpeg-turbo-progs patchelf xz-utils"
+  [test]="libgtest-dev libgmock-dev libboost-context-dev bats sctk? sox ffmpeg libfst-tools python3 libjpeg-turbo-progs patchelf xz-utils"
   [lint]="clang-format clang-tidy shellcheck"
-  [cluster]="slurmctld slurmd slurm-client iproute2"
+  [cluster]="slurmctld slurmd slurm-client iproute2 strace"
   [bench]="time"
   [fuzz]="clang libclang-rt-dev"
   [deb]="dpkg-dev file"
@@ -46,7 +48,7 @@ installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package} ${Pro
   sed -n 's/^installed //p' | tr -s ' ,' '\n')
 missing=()
 for package in "${packages[@]}"; do
-  grep -qFx -- "$package" <<<"$installed" || missing+=("$package")
+  grep -qFx -- "${package%\?}" <<<"$installed" || missing+=("$package")
 done
 
 # Debian starts and enables the daemons that it installs, and the tests want only the programs. systemd does
@@ -63,10 +65,22 @@ hold_back_daemons() {
   printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin "$policy"
 }
 
+# Leaves out the optional packages that apt does not know.
+keep_available() {
+  local wanted=("${missing[@]}")
+  missing=()
+  for package in "${wanted[@]}"; do
+    [[ $package == *\? && $(apt-cache policy "${package%\?}") != *'Candidate: '[0-9]* ]] || missing+=("${package%\?}")
+  done
+}
+
+# Alone, they are not worth fetching the lists for.
+if ! printf '%s\n' "${missing[@]}" | grep -q '[^?]$'; then keep_available; fi
 if ((${#missing[@]} > 0)); then
   if [[ ${missing[*]} == *slurm* ]]; then hold_back_daemons; fi
-  echo "Installing ${missing[*]}"
   as_root apt-get update -qq || echo "Some package lists could not be updated; trying with those at hand" >&2
+  keep_available
+  echo "Installing ${missing[*]}"
   as_root apt-get install -qq -y --no-install-recommends "${missing[@]}"
 elif $lists && ! apt-cache show asterisk-core-sounds-en-wav &>/dev/null; then
   as_root apt-get update -qq

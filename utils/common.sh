@@ -52,14 +52,44 @@ q() {
 # shellcheck disable=SC2154
 submit() { JEBENA_PLAIN_WORDS=1 $cmd "$@"; }
 
+# ask_for_cores ARRAY: adds to the launcher's options for a training job. Slurm would give it a single core, which
+# its trainer and its readers would share.
+ask_for_cores() {
+  local -n launch_options=$1
+  if [[ $cmd == *slurm.pl* && $cmd != *--num[-_]threads* ]]; then launch_options+=(--num-threads 4); fi
+}
+
 # need_files FILE...: dies unless all exist.
 need_files() {
   local file
   for file; do [[ -e $file ]] || die "$file is missing"; done
 }
 
+# check_settings PATH...: the steps put these small files of a model's, a lang or a data folder into commands and
+# arithmetic, and the folder may be somebody else's. A decoding's model lies in the folder above it.
+check_settings() {
+  local path file
+  for path; do
+    [[ -d $path || $path == */* ]] || continue
+    for file in {"$path","${path%/*}"}/{num_jobs,frame_subsampling_factor,{cmvn,delta,splice}_opts} \
+      "$path"/{frame_shift,ivector_period,typical_lengths,oov.int,phones/*.csl,{,egs/}info/{num_archives,ivector_dim,archive_sizes}}; do
+      [[ -f $file && $(<"$file") == *[!-A-Za-z0-9_=.,:+/[:space:]]* ]] || continue
+      die "$file holds more than numbers and options, which a shell might run; mend it"
+    done
+  done
+}
+
 # replace FILE: standard input becomes the file, all at once.
 replace() { cat >"$1.new" && mv "$1.new" "$1"; }
+
+# unmoved [FILE]: the text, with the work folder's path as it was in the first run there.
+unmoved() {
+  if [[ -z ${JEBENA_MOVED_FROM:-} ]]; then cat -- "$@" && return; fi
+  cat -- "$@" | awk 'BEGIN { now = ENVIRON["JEBENA_MOVED_TO"] "/" }
+    { for (rest = $0; at = index(rest, now); rest = substr(rest, at + length(now)))
+        printf "%s%s/", substr(rest, 1, at - 1), ENVIRON["JEBENA_MOVED_FROM"]
+      print rest }'
+}
 
 # absolute PATH: the path from the root. It need not exist, and links stay as they are.
 absolute() { realpath --canonicalize-missing --no-symlinks -- "$1"; }

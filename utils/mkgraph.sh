@@ -29,8 +29,10 @@ need_files "$lang"/{L_disambig.fst,G.fst,words.txt,phones.txt,phones/disambig.in
 if [[ -f $model_dir/phones.txt ]] && ! cmp -s <(grep -v '^#' "$model_dir/phones.txt") <(grep -v '^#' "$lang/phones.txt"); then
   die "$model_dir was trained with other phones than those of $lang; compare their phones.txt"
 fi
-if [[ -f $model_dir/frame_subsampling_factor ]]; then
-  [[ ${self_loop_scale:=1.0} =~ ^1(\.0*)?$ ]] || say "warning: chain models are made for --self-loop-scale 1.0"
+# Only a chain topology gives a self-loop a pdf of its own.
+hmms=$(copy-transition-model --print-args=false --binary=false "$model_dir/final.mdl" -)
+if [[ -f $model_dir/frame_subsampling_factor || $hmms == *'<SelfLoopPdfClass>'* ]]; then
+  [[ ${self_loop_scale:=1.0} =~ ^1(\.0*)?$ ]] || die "$model_dir has a chain model, which needs --self-loop-scale 1.0; leave the option out"
 fi
 : "${self_loop_scale:=0.1}"
 

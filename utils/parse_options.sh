@@ -4,6 +4,8 @@
 #   --config FILE                assignments in shell syntax, which the command line overrides
 #   --help                       prints $usage or $help_message
 #
+# The folders that a script is given must hold only plain settings; see check_settings.
+#
 # A default of true or false admits only those, and an integer default only integers: give an option that takes
 # fractions a default such as 10.0.
 # shellcheck shell=bash
@@ -58,5 +60,6 @@ for _option in "${_option_files[@]}"; do
   eval "$_option_text" || _option_error "cannot use the settings in $_option"
 done
 for _option in "${!_option_values[@]}"; do printf -v "$_option" %s "${_option_values[$_option]}"; done
+if declare -F check_settings >/dev/null; then check_settings "$@" "${_option_values[@]}"; fi
 unset _option _option_text _option_files _option_values
 unset -f _set_option _option_error

@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
       "Prints the memory, disk and time that a training will need, from shapes alone. Fails if they are not "
       "to be had.\n"
       "Usage: nnet3-chain-plan [options] <nnet-in> <denominator-fst-in> [<job-memory-out>]\n"
-      "The last file gets a job's peak memory, as the launchers' --mem takes it.";
+      "The last file gets the peak memory of a job and its pipe, as the launchers' --mem takes it.";
   return RunProgram(argc, argv, usage, [](Options& options) {
     DeviceOptions device_options;
     RunPlanOptions planning;
@@ -29,6 +29,6 @@ int main(int argc, char** argv) {
       Fail("training needs about {} of disk, but {} has {} free", FormatBytes(disk), folder,
            FormatBytes(FreeDisk(folder)));
     }
-    if (!args[2].empty()) WriteFile(args[2], fmt::format("{}M\n", (plan.memory.host_peak() >> 20) + 1));
+    if (!args[2].empty()) WriteFile(args[2], fmt::format("{}M\n", (plan.job_bytes >> 20) + 1));
   });
 }

@@ -26,8 +26,8 @@ int main(int argc, char** argv) {
       // One misheard short word is weak evidence, so each utterance counts as this much longer.
       constexpr double kDoubt = 10;
       const double misfit = letters.total() / (letters.words + letters.insertions + kDoubt);
-      rows.emplace_back(-misfit, fmt::format("{}\t{:.2f}\t{}\t{}\t{}\n", id, misfit, Join(written, " "),
-                                             Join(heard, " "), origins.contains(id) ? origins.at(id) : ""));
+      rows.emplace_back(-misfit, TsvRow({id, fmt::format("{:.2f}", misfit), Join(written, " "),
+                                         Join(heard, " "), origins.contains(id) ? origins.at(id) : ""}));
     }
     std::ranges::sort(rows);
     Output output(args[2]);

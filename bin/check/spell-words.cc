@@ -22,7 +22,8 @@ int main(int argc, char** argv) {
     const IdSet more = lm.empty() ? IdSet() : WordsOfArpa(lm);
     const Dictionary dictionary = SpellWords(spoken, more);
     Output output(args[1]);
-    for (const auto& [word, spellings] : dictionary) output.Write(word + " " + *spellings.begin() + "\n");
+    for (const auto& [word, spellings] : dictionary)
+      output.Write(word + " " + spellings.begin()->first + "\n");
     output.Commit();
     int64_t unspelled = 0;
     for (const std::string& word : more) unspelled += !dictionary.contains(word);

@@ -14,7 +14,9 @@ int main(int argc, char** argv) {
     options.Add("seed", &seed, "With a recording's id, this decides its factor");
     const std::string folder = options.Parse(1)[0];
 
-    RewriteDataDir(folder, PerturbVolume(DataDir::Read(folder), least, most, seed));
-    fmt::print("{} has volumes from {} to {}\n", folder, least, most);
+    const DataDir perturbed = PerturbVolume(DataDir::Read(folder), least, most, seed);
+    const std::string backup = UpdateFolderQuietly(folder, perturbed.AsFiles(), OldFiles::kKeep);
+    fmt::print("{} has volumes from {} to {}{}\n", folder, least, most,
+               backup.empty() ? "" : "; the old files are in " + backup);
   });
 }

@@ -27,6 +27,7 @@ int main(int argc, char** argv) {
     data.Check(args[0]);
     int number = 0;
     for (const IdSet& range : whole_speakers ? SplitSpeakers(data, parts) : SplitUtterances(data, parts))
-      data.Subset(range).Write(fmt::format("{}/{}", folder, ++number));
+      UpdateFolderQuietly(fmt::format("{}/{}", folder, ++number), data.Subset(range).AsFiles(),
+                          OldFiles::kDiscard);
   });
 }

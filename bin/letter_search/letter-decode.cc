@@ -15,10 +15,16 @@ int main(int argc, char** argv) {
     int num_threads = 0;
     decoder_options.Register(options);
     options.Add("num-threads", &num_threads, "0 takes the free cores; the text does not depend on it");
+    std::string text;
+    options.Add("check-text", &text,
+                "Refuse a lexicon or language model that lacks most words of these transcripts");
     const auto args = options.Parse(3);
     if (num_threads < 0) Fail("--num-threads must not be negative");
 
     const auto decoder = ReadLetterDecoder(args[0], decoder_options);
+    const std::string& words = decoder_options.lexicon.empty() ? decoder_options.lm : decoder_options.lexicon;
+    if (!text.empty())
+      InContext(fmt::format("{} lacks the words of {}", words, text), [&] { decoder->CheckCovers(text); });
     const SearchWeights& weights = decoder->weights();
     Log("Using {}", decoder->description());
     if (!decoder->is_greedy()) {

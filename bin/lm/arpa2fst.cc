@@ -13,18 +13,16 @@ int main(int argc, char** argv) {
   return RunProgram(argc, argv, usage, [](Options& options) {
     GrammarOptions grammar_options;
     std::string read_symbols, write_symbols;
-    bool sort = true;
+    bool sort = true, keep_symbols = false;
     grammar_options.Register(options);
     options.Add("read-symbol-table", &read_symbols,
                 "The words' numbers; n-grams with other words are left out");
     options.Add("write-symbol-table", &write_symbols, "Write the words' numbers here");
     options.Add("ilabel-sort", &sort, "Sort the arcs by input label");
-    options.AddFixed("keep-symbols", "false");
+    options.Add("keep-symbols", &keep_symbols, "Store the words in the FST, as is done if no table is named");
     options.AddIgnored("max-arpa-warnings");
     const auto args = options.Parse(1, 2);
-    if (read_symbols.empty() && write_symbols.empty()) {
-      Fail("give --read-symbol-table or --write-symbol-table; symbols are not stored in the FST");
-    }
+    keep_symbols |= read_symbols.empty() && write_symbols.empty();
 
     const NgramModel model = NgramModel::FromArpa(args[0]);
     const SymbolTable symbols =
@@ -32,6 +30,7 @@ int main(int argc, char** argv) {
     Fst grammar = InContext(args[0], [&] { return MakeGrammar(model, symbols, grammar_options); });
     if (sort) SortArcs(grammar, Side::kInput);
     if (!write_symbols.empty()) WriteFile(write_symbols, symbols.Text());
-    WriteFst(args[1].empty() ? "-" : args[1], grammar);
+    const std::string out = args[1].empty() ? "-" : args[1];
+    keep_symbols ? WriteFstWithSymbols(out, grammar, symbols) : WriteFst(out, grammar);
   });
 }

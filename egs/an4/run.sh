@@ -68,11 +68,10 @@ download() {
 
 # prepare_data CORPUS DEV
 prepare_data() {
-  rm -rf data/{train,test,dev,train_all}
   prepare-an4 --print-args=false "$1" train data/train
   prepare-an4 --print-args=false "$1" test data/test
   if $2; then hold_out --speakers 150; fi
-  check-data --print-args=false data/{train,"$scored"}
+  check_sets data/{train,"$scored"}
 }
 
 # make_grammar ARPA
@@ -87,9 +86,11 @@ esac
 
 if [[ -z $corpus ]]; then
   corpus=downloads/an4
-  run_stage 0 "downloading the corpus, unless --corpus is given" --out "$corpus" -- download "$url"
+  run_stage 0 "downloading the corpus, unless --corpus is given" --out "$corpus" --scratch "$corpus.part" \
+    -- download "$url"
 fi
 run_stage 1 "data directories" --in "$corpus"/etc/an4_{train,test}.{fileids,transcription} \
+  --data data/{train,test,dev} --scratch data/train_all data/local/check.txt \
   --out data/{train,"$scored"}/{wav.scp,utt2spk,text} -- prepare_data "$corpus" "$dev"
 if [[ $system != chain ]]; then
   letter_system

@@ -16,13 +16,13 @@ tree_dir=exp/chain/tree
 xconfig=$conf/network.xconfig
 decode_options=()
 
-# hold_out SUBSET_OPTION... COUNT: moves some of data/train to data/dev.
+# hold_out SUBSET_OPTION... COUNT: moves some of data/train to data/dev, by way of data/train_all.
 hold_out() {
   local rule=("${@:1:$#-1}") count=${!#}
-  mv data/train data/train_all
-  subset_data_dir.sh "${rule[@]}" data/train_all "$count" data/dev
-  subset_data_dir.sh --invert --utt-list data/dev/utt2spk data/train_all data/train
-  rm -r data/train_all
+  subset_data_dir.sh "${rule[@]}" data/train "$count" data/dev
+  subset_data_dir.sh --invert --utt-list data/dev/utt2spk data/train data/train_all
+  mv data/train_all/* data/train
+  rmdir data/train_all
 }
 
 # make_lang DICTIONARY [TEXT...]
@@ -134,7 +134,8 @@ show_transcripts() {
 gmm_stages() {
   run_stage 4 "MFCCs and their statistics" \
     --in "$1" "$conf/mfcc.conf" data/{train,"$scored"}/{wav.scp,utt2spk} \
-    --out data/{train,"$scored"}/{feats.scp,cmvn.scp,data} -- gmm_features train "$scored"
+    --out data/{train,"$scored"}/{feats.scp,cmvn.scp,data} --shared exp/features/log \
+    --scratch data/{train,"$scored"}/{utt2dur,utt2num_frames,feature_settings} -- gmm_features train "$scored"
   run_stage 5 "monophone GMMs" --in data/train data/lang --model exp/mono \
     -- step train_mono.sh --totgauss "$mono_gaussians" "${mono_options[@]}" data/train data/lang exp/mono
   run_stage 6 "monophone alignments" --in data/train data/lang exp/mono --out exp/mono_ali \
@@ -157,10 +158,10 @@ gmm_stages() {
 # network_input_stages AUDIO_FOLDER
 network_input_stages() {
   run_stage 9 "speed perturbation" --in "$1" "$conf/mfcc.conf" data/train/{wav.scp,utt2spk,text} \
-    --out data/train_sp -- perturb_speed
+    --out data/train_sp --shared exp/features/log -- perturb_speed
   run_stage 10 "the network's MFCCs, with volume perturbation" \
     --in "$1" "$conf/mfcc_hires.conf" data/{train_sp,"$scored"}/{wav.scp,utt2spk,text} \
-    --out data/{train_sp,"$scored"}_hires -- network_features "$scored" "$seed"
+    --out data/{train_sp,"$scored"}_hires --shared exp/features/log -- network_features "$scored" "$seed"
   run_stage 11 "the chain topology" --in data/lang --out data/lang_chain -- make_chain_lang
 }
 
@@ -179,7 +180,7 @@ chain_stages() {
 # train_and_decode_stages TRAINING_FUNCTION NUMERATOR_FOLDER TRAINING_OPTION...
 train_and_decode_stages() {
   run_stage 14 "the network's description" --in "$xconfig" "$tree_dir/tree" \
-    --out "$dir"/configs/{network.xconfig,final.config} -- write_network
+    --out "$dir"/configs/{network.xconfig,final.config} --shared "$dir/configs" -- write_network
   if $dry_run && ! $list_stages && ((stop_stage >= 15)); then
     "$1" --dry-run true "${@:3}" "${more_train_options[@]}"
     exit 0

@@ -8,6 +8,7 @@ usage+="
   --height N        Scale the lines to this height; 0 leaves them as they are (default: $height)
   --pad N           White pixels around each line (default: $pad)
   --invert false    For light writing on a dark ground
+  --direction DIR   ltr or rtl; none for labels that go from the left whatever the script (default: by the alphabet)
   --augment SPECS   Changes to the training lines (default: ${augment:-none})
   --lm-order N      Of the character n-gram from the training text (default: 6)
   --dev true        Score only the dev lines, so as to choose settings
@@ -15,7 +16,7 @@ usage+="
   --max-memory N    For the training, such as 2G; the model is the same (default: what is free)
   --dry-run         Stop before the training, with its plan of memory, disk and time
   --trainer.NAME X  Goes to steps/letters/train.sh, such as --trainer.epochs 20"
-invert=true lm_order=6 skip_bad=false system=mdlstm
+invert=true direction='' lm_order=6 skip_bad=false system=mdlstm
 . "$JEBENA_ROOT/egs/common/options.sh"
 . "$JEBENA_ROOT/egs/common/letters.sh"
 [[ -n $corpus ]] || $list_stages || die "name the folder of the lines with --corpus; --help describes it"
@@ -32,7 +33,7 @@ else
   mapfile -t train_options <<<"$from_config"
 fi
 init_inputs=(data/local/alphabet.txt "$network")
-init_options+=(--alphabet=data/local/alphabet.txt --height="$height" --pad="$pad" --invert="$invert")
+init_options+=(--alphabet=data/local/alphabet.txt --height="$height" --pad="$pad" --invert="$invert" ${direction:+"--direction=$direction"})
 data_options=(--augment="$augment" --skip-bad="$skip_bad")
 train_options+=(--best-by=ter --checkpoint-interval=120 --max-memory="$max_memory")
 add_trainer_options "${more_train_options[@]}"
@@ -46,6 +47,7 @@ import_lines() { plainly import-images "${@:1:$#-1}" "data/${!#}"; }
 
 # prepare_characters ORDER: the alphabet has the characters of all sets, but the model sees only the training text.
 prepare_characters() {
+  check_sets --skip-bad data/{train,dev,test} | sed -n '/flatters the score/p'
   derive_alphabet data/local/alphabet.txt train dev test
   cut -s -d ' ' -f 2- data/train/text | plainly estimate-ngram --characters --order="$1" - data/local/characters.arpa
 }
@@ -53,6 +55,6 @@ prepare_characters() {
 # Stages 2 to 9.
 handwriting_stages() {
   run_stage 2 "the alphabet and the character n-gram" --in data/{train,dev,test}/text \
-    --out data/local/{alphabet.txt,characters.arpa} -- prepare_characters "$lm_order"
+    --out data/local/{alphabet.txt,characters.arpa} --scratch data/local/check.txt -- prepare_characters "$lm_order"
   letter_stages
 }

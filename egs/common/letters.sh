@@ -24,13 +24,16 @@ set_names=()
 # add_set NAME FOLDER SOURCE[,SOURCE...]: a set to import, whose relative sources start from the folder. Leaves its
 # name, which has a number if that was taken, in $set_name.
 add_set() {
-  local parts part sources='' number=1
-  IFS=, read -ra parts <<<"$3"
-  for part in "${parts[@]}"; do
+  local part sources='' number=1 rest=$3
+  while [[ -n $rest ]]; do
+    # A comma divides the sources unless it is part of a name that exists.
+    part=$rest
+    while [[ $part == *,* ]] && ! (cd "$2" && [[ -e $part ]]) 2>/dev/null; do part=${part%,*}; done
+    rest=${rest:${#part}+1}
     read -r part <<<"$part"
     [[ $part == /* ]] || part=$2/$part
     $list_stages || [[ -e $part ]] || die "$part does not exist"
-    sources+=${sources:+,}$part
+    sources+=${sources:+$'\n'}$part
   done
   set_name=${1//[^A-Za-z0-9_.-]/_}
   while [[ ${sources_of[$set_name]:-$sources} != "$sources" ]]; do set_name=${1//[^A-Za-z0-9_.-]/_}_$((++number)); done
@@ -48,28 +51,26 @@ import_sets() {
     shift 2
   done
   # This only reports. What is left out is for stage 4 to decide, which knows the alphabet and the network's stride.
-  [[ ${sets[0]:-} != data/train ]] || check-data --print-args=false --headers-only --skip-bad "${sets[@]}" | sed 's/^left out: /problem: /'
+  [[ ${sets[0]:-} != data/train ]] || check_sets --headers-only --skip-bad "${sets[@]}" | sed 's/^left out: /problem: /'
 }
 
 # import_stage FOLDER FORMAT: stage 1, for the sets of add_set.
 import_stage() {
-  local name parts pairs=() inputs=()
+  local name file pairs=() inputs=() lists=()
   for name in "${set_names[@]}"; do
-    pairs+=("$name" "${sources_of[$name]}")
-    IFS=, read -ra parts <<<"${sources_of[$name]}"
-    inputs+=("${parts[@]}")
+    pairs+=("$name" "${sources_of[$name]//$'\n'/,}")
+    mapfile -t -O ${#inputs[@]} inputs <<<"${sources_of[$name]}"
+    for file in wav.scp images.scp segments utt2spk text; do lists+=("data/$name/$file"); done
   done
-  run_stage 1 "data directories" --in "${inputs[@]}" --out "${set_names[@]/#/data/}" -- import_sets "$1" "$2" "${pairs[@]}"
+  run_stage 1 "data directories" --in "${inputs[@]}" --data "${set_names[@]/#/data/}" --out "${lists[@]}" \
+    --scratch data/local/check.txt -- import_sets "$1" "$2" "${pairs[@]}"
 }
 
 # stage_if CONDITION NUMBER TITLE ...: run_stage, for a stage that only some runs have.
-stage_if() { if [[ $1 && $1 != false ]] || $list_stages; then run_stage "${@:2}"; fi; }
+stage_if() { if [[ $1 && $1 != false ]] || { $list_stages && ! $list_paths; }; then run_stage "${@:2}"; fi; }
 
 # audio_stamp SET...: changes when an audio file or an image does. Reading them all would take too long, and the trainer does.
-audio_stamp() {
-  local set
-  for set; do cut -d ' ' -f 2- "data/$set/"{wav,images}.scp | xargs -rd '\n' stat -L -c '%s %.9Y' -- || true; done 2>/dev/null | cksum
-}
+audio_stamp() { $list_stages || stamp-audio --print-args=false "${@/#/data/}" 2>/dev/null | cksum; }
 
 # plainly PROGRAM ARGUMENT...: runs it with its log on the console, in plain lines.
 plainly() {
@@ -93,10 +94,14 @@ make_model() {
 # check_data STAMP MODEL LM LEXICON ARGUMENT...: so that no mistake waits for the end of the training.
 check_data() {
   plainly letter-check-data --skipped-list="${2%/*}/skipped.tsv" "${@:5}"
-  [[ -n $3 ]] || return 0
-  # Decoding an utterance of no frames loads the language model.
-  plainly letter-decode --lm="$3" --lexicon="$4" "${search_options[@]}" "$2" ark:- ark:/dev/null <<<'none [ ]' 2>&1 |
-    sed '/^\(The weights are\|Done\) /d' >&2
+  check_words "$2" "$3" "$4" "$train_set"
+}
+
+# check_words MODEL LM LEXICON SET: decoding an utterance of no frames loads the language model.
+check_words() {
+  [[ -n $2$3 ]] || return 0
+  plainly letter-decode --lm="$2" --lexicon="$3" --check-text="data/$4/text" "${search_options[@]}" "$1" ark:- ark:/dev/null \
+    <<<'none [ ]' 2>&1 | sed '/^\(The weights are\|Done\) /d' >&2
 }
 
 # train_model STAMP DIR BASIS ARGUMENT...: BASIS stands for what a training cannot go on without.
@@ -170,6 +175,9 @@ decoding_stages() {
   [[ -n $beam ]] || greedy=true tune=false
   ((${#scored_sets[@]} > 0)) || greedy=false beam=
   stamp=$(audio_stamp "${scored_sets[@]}" "${dev_sets[@]:0:1}")
+  if [[ -z $train_set && -n $beam ]] && ! $list_stages && ((stop_stage >= 7)); then
+    check_words "$model" "$lm" "$lexicon" "${scored_sets[0]}"
+  fi
   stage_if "$greedy" 7 "greedy decoding" --in "$model" "${scored_sets[@]/#/data/}" \
     --decode "${scored_sets[@]/#/$out/decode_greedy_}" -- decode_sets "$stamp" "$model" "$out/decode_greedy_" "${scored_sets[*]}"
   stage_if "$tune" 8 "tuning the search on held-out data" --in "${inputs[@]}" "data/${dev_sets[0]:-}" --out "$out/tune" \

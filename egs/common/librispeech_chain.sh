@@ -138,7 +138,7 @@ network_stages() {
   in_sets /wav.scp,/utt2spk,/text train "${test_sets[@]}"
   run_stage 11 "perturbation, and the network's MFCCs" \
     --in "${audio[@]}" "$conf"/mfcc{,_hires}.conf "${paths[@]}" --out "${made[@]}" "${hires[@]}" \
-    -- network_inputs "$train" "$seed" "${test_sets[@]}"
+    --shared exp/features/log -- network_inputs "$train" "$seed" "${test_sets[@]}"
   run_stage 12 "i-vectors" --in "${hires[@]}" --out "${ivectors[@]}" \
     -- make_ivectors "$ivector_dim" "$ubm_gaussians" "$gmm_passes" "$train" "${test_sets[@]}"
   run_stage 13 "numerator lattices" --in "data/$train" data/lang "$gmm" --out "$lattices" \
@@ -146,7 +146,7 @@ network_stages() {
   run_stage 14 "the left-biphone tree, and the network's description" \
     --in "$conf/$network.xconfig" "data/$train" data/lang "$lattices" \
     --out data/lang_chain "$tree_dir" "$dir"/configs/{network.xconfig,final.config} \
-    -- describe_network "$conf/$network.xconfig" "$chain_leaves" "data/$train" "$lattices" "$tree_dir" "$dir"
+    --shared "$dir/configs" -- describe_network "$conf/$network.xconfig" "$chain_leaves" "data/$train" "$lattices" "$tree_dir" "$dir"
 
   local training=("$iterations" "${hires[0]}" "$egs_opts" --tree-dir "$tree_dir" --lat-dir "$lattices" --dir "$dir"
     --trainer.srand "$seed" "${ivector_options[@]}" "${train_options[@]}" -- "${more_train_options[@]}")

@@ -55,7 +55,6 @@ choose_sources() {
 fetch_pocketsphinx() {
   local package=pocketsphinx-en-us parts=downloads/pocketsphinx.part
   [[ ! -f $lexicon ]] || return 0
-  rm -rf $parts
   mkdir -p $parts
   (cd $parts && apt-get download -qq $package) ||
     die "cannot download Debian's $package; run 'sudo apt-get update', or give a dictionary with --lexicon"
@@ -73,19 +72,19 @@ fetch_file() {
     die "$name is missing; --url names a mirror, and --corpus, --lm and --lexicon take files that you have"
 }
 
-# fetch_subset RESOURCE/NAME.tar.gz: the subset's folder appears whole, and then its archive goes.
+# fetch_subset RESOURCE/NAME.tar.gz: the subset's folder appears whole, and then its archive goes, if it was fetched here.
 fetch_subset() {
-  local archive=downloads/${1##*/} subset parts=downloads/unpacking
+  local archive=downloads/${1##*/} subset parts=downloads/unpacking fetched=true
   subset=$(basename "$1" .tar.gz)
-  if [[ ! -d $corpus/$subset ]]; then
-    fetch_file "$1"
-    say "unpacking $archive"
-    rm -rf $parts
-    mkdir -p $parts "$corpus"
-    tar -xzf "$archive" --no-same-owner -C $parts "LibriSpeech/$subset"
-    mv "$parts/LibriSpeech/$subset" "$corpus"
-  fi
-  rm -rf "$archive" $parts
+  [[ ! -d $corpus/$subset ]] || return 0
+  [[ ! -e $archive ]] || fetched=false
+  fetch_file "$1"
+  say "unpacking $archive"
+  mkdir -p $parts "$corpus"
+  tar -xzf "$archive" --no-same-owner -C $parts "LibriSpeech/$subset"
+  mv "$parts/LibriSpeech/$subset" "$corpus"
+  rmdir $parts/LibriSpeech $parts
+  if $fetched; then rm "$archive"; fi
 }
 
 # download WHAT...
@@ -103,17 +102,15 @@ download() {
 # prepare_data DEV SUBSET_FOLDER...: all the training subsets together become data/train.
 prepare_data() {
   local folder name parts=()
-  rm -rf data/{train,train_all,dev,local/subsets}
   for folder in "${@:2}"; do
     name=${folder##*/}
     if [[ $name == train-* ]]; then name=local/subsets/$name parts+=("data/$name"); else name=${name//-/_}; fi
-    rm -rf "data/$name"
     prepare-librispeech --print-args=false "$folder" "data/$name"
   done
   combine_data.sh data/train "${parts[@]}"
   rm -r data/local/subsets
   if $1; then hold_out --speakers "$(at_most 2500 10 train)"; fi
-  check-data --print-args=false --headers-only data/train "${test_sets[@]/#/data/}"
+  check_sets --headers-only data/train "${test_sets[@]/#/data/}"
 }
 
 # at_most COUNT PERCENT SET: so many utterances, but no more than that share of the set.
@@ -149,7 +146,8 @@ data_stages() {
   for name in "${audio[@]}" "$lexicon" "$lm" "${rescore_lms[@]}"; do
     [[ -e $name ]] || $list_stages || rm -f "$records/0"
   done
-  run_stage 0 "downloading what the options do not name" -- download "${wanted[@]}"
+  run_stage 0 "downloading what the options do not name" --scratch downloads/{unpacking,pocketsphinx.part} \
+    -- download "${wanted[@]}"
 
   for name in "${audio[@]}"; do
     [[ -d $name ]] || continue
@@ -157,9 +155,12 @@ data_stages() {
   done
   in_sets /wav.scp,/utt2spk,/text train "${test_sets[@]}"
   lists=("${paths[@]}")
-  run_stage 1 "data directories" --in "${transcripts[@]}" --out "${lists[@]}" -- prepare_data "$dev" "${audio[@]}"
+  run_stage 1 "data directories" --in "${transcripts[@]}" --out "${lists[@]}" \
+    --data data/{train,dev} "${test_sets[@]/#/data/}" --scratch data/{train_all,local/{subsets,check.txt}} -- prepare_data "$dev" "${audio[@]}"
   run_stage 2 "the lexicon" --in "$lexicon" --out data/local/dict_nosp data/lang_nosp -- prepare_lexicon "$lexicon"
+  in_sets /utt2dur,/utt2num_frames,/feature_settings train "${test_sets[@]}"
+  local lengths=("${paths[@]}")
   in_sets /feats.scp,/cmvn.scp,/data train "${test_sets[@]}"
   run_stage 3 "MFCCs and their statistics" --in "${audio[@]}" "$conf/mfcc.conf" "${lists[@]}" --out "${paths[@]}" \
-    -- gmm_features train "${test_sets[@]}"
+    --scratch "${lengths[@]}" --shared exp/features/log -- gmm_features train "${test_sets[@]}"
 }

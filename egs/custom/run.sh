@@ -13,12 +13,13 @@ with .txt or .lab files beside it.
   --lm FILE         A language model in ARPA format (default: one of the training text)
   --lm-order N      The order of that default (3)
   --text FORM       spoken: lower case and no punctuation; as-is (default: as-is with --lexicon or --lm, else spoken)
+  --language CODE   Such as tr, for the lower case of the spoken form (default: what the corpus names)
   --audio-column NAME, --text-column NAME, --speaker-column NAME
                     For a table or manifest that has unusual names for them
   --skip-bad true   Leave out the rows and audio that cannot be read, instead of stopping
   --size SIZE       tiny, small, medium or large (default: by the hours of speech)
   --dev true        Hold out a tenth of the training speakers, and score them instead of the test set"
-test='' lexicon='' lm='' lm_order=3 text='' size='' skip_bad=false
+test='' lexicon='' lm='' lm_order=3 text='' language='' size='' skip_bad=false
 audio_column='' text_column='' speaker_column=''
 . "$JEBENA_ROOT/egs/common/options.sh"
 . "$JEBENA_ROOT/egs/common/chain.sh"
@@ -45,7 +46,7 @@ import_corpus() {
   local to=$work/data/local/import import=(env -C "$start" import-data-dir --print-args=false) spoken=true set
   [[ $text == spoken ]] || spoken=false
   local options=(--audio-column="$audio_column" --text-column="$text_column" --speaker-column="$speaker_column"
-    --spoken-form="$spoken" --skip-bad="$skip_bad")
+    --spoken-form="$spoken" --language="$language" --skip-bad="$skip_bad")
   if [[ -n $test ]]; then
     "${import[@]}" "${options[@]}" "$corpus" "$to/train"
     "${import[@]}" "${options[@]}" "$test" "$to/test"
@@ -58,15 +59,12 @@ import_corpus() {
   fi
   for set in train "$scored"; do
     if [[ -f $to/$set/segments ]]; then cat "$to/$set/segments"; fi
-    cut -d ' ' -f 2- "$to/$set/wav.scp" | xargs -rd '\n' stat -L -c '%s %.9Y' -- 2>/dev/null || true
+    stamp-audio --print-args=false "$to/$set" 2>/dev/null
   done | cksum >$stamp
 }
 
 # check_corpus SET OPTION...
-check_corpus() {
-  check-data --print-args=false --write-usable="data/train,data/$1" "${@:2}" data/local/import/{train,"$1"} |
-    tee data/local/check.txt
-}
+check_corpus() { check_sets --write-usable="data/train,data/$1" "${@:2}" data/local/import/{train,"$1"}; }
 
 # summary NAME: what the check found of the training set.
 summary() { awk -v name="$1" '$1 == name { print $2 }' data/train/summary; }
@@ -111,21 +109,23 @@ rank_transcripts() {
 }
 
 $list_stages || rm -f "$records/0"
-run_stage 0 "importing the corpus" --out data/local/import -- import_corpus
+run_stage 0 "importing the corpus" --source ${test:+"$test"} --out data/local/import -- import_corpus
 run_stage 1 "checking the data" --in data/local/import ${lexicon:+"$lexicon"} ${lm:+"$lm"} \
-  --out data/{train,"$scored"}/{wav.scp,utt2spk,text,summary} data/local/check.txt \
+  --data data/{train,"$scored"} --out data/{train,"$scored"}/{wav.scp,utt2spk,text,summary} data/local/check.txt \
   -- check_corpus "$scored" --skip-bad="$skip_bad" --lexicon="$lexicon" --lm="$lm"
+spellings=()
+[[ -n $lexicon ]] || spellings=(data/local/letters.dict)
 run_stage 2 "the lexicon" --in data/train/text ${lexicon:+"$lexicon"} ${lm:+"$lm"} --out data/local/{dict,lang} data/lang \
-  -- make_lexicon "$lexicon" "$lm"
+  --scratch "${spellings[@]}" -- make_lexicon "$lexicon" "$lm"
 run_stage 3 "the language model" --in data/train/text data/lang ${lm:+"$lm"} --out data/local/lm data/lang_test \
-  -- make_grammar "$lm" "$lm_order"
+  --scratch exp/lm/log -- make_grammar "$lm" "$lm_order"
 
 if $list_stages || ((stop_stage < 4)); then
   choose_sizes 1
 else
   need_files data/train/summary
   choose_sizes "$(summary seconds)"
-  write_settings "$(summary rate)"
+  write_output $conf write_settings "$(summary rate)"
   echo "The model is $size: at most $chain_leaves leaves, $layers layers of $dim, at $(summary rate) Hz"
 fi
 gmm_stages $stamp

@@ -31,5 +31,6 @@ import_corpus() {
 inputs=("$corpus")
 if [[ -e $corpus/train.tsv ]]; then inputs=("$corpus"/{train,dev,test}.tsv); fi
 [[ $work/ != "$corpus"/* ]] || $list_stages || die "--work must lie outside the corpus"
-run_stage 1 "data directories" --in "${inputs[@]}" --out data/{train,dev,test} -- import_corpus "$corpus"
+run_stage 1 "data directories" --in "${inputs[@]}" --data data/{train,dev,test} \
+  --out data/{train,dev,test}/{images.scp,utt2spk,text} -- import_corpus "$corpus"
 handwriting_stages

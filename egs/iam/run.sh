@@ -31,6 +31,6 @@ for list in "${train_ids:-$corpus/trainset.txt}" "${dev_ids:-$corpus/validations
 done
 transcripts=$corpus/lines.txt
 [[ ! -f $corpus/ascii/lines.txt || -f $transcripts ]] || transcripts=$corpus/ascii/lines.txt
-run_stage 1 "data directories" --in "$transcripts" "${lists[@]}" --out data/{train,dev,test} \
-  -- import_corpus "$corpus" "$skip_err" "${lists[@]}"
+run_stage 1 "data directories" --in "$transcripts" "${lists[@]}" --data data/{train,dev,test} \
+  --out data/{train,dev,test}/{images.scp,utt2spk,text} -- import_corpus "$corpus" "$skip_err" "${lists[@]}"
 handwriting_stages

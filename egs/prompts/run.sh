@@ -46,10 +46,9 @@ download() {
 
 # prepare_data TRANSCRIPTS AUDIO_FOLDER DEV
 prepare_data() {
-  rm -rf data/{train,test,dev,train_all}
   prepare-prompts --print-args=false "$1" "$2" data/train data/test
   if $3; then hold_out 100; fi
-  check-data --print-args=false data/{train,"$scored"}
+  check_sets data/{train,"$scored"}
 }
 
 # A bigram of the training text. Its vocabulary is the lexicon, which also has the words of the scored set.
@@ -63,18 +62,20 @@ make_grammar() {
 
 if [[ -z $corpus ]]; then
   corpus=downloads/prompts
-  run_stage 0 "downloading the corpus, unless --corpus is given" --out "$corpus" -- download "${packages[@]}"
+  run_stage 0 "downloading the corpus, unless --corpus is given" --out "$corpus" --scratch "$corpus.part" \
+    -- download "${packages[@]}"
 fi
 audio=$corpus/usr/share/asterisk/sounds/en_US_f_Allison
 transcripts=$corpus/usr/share/doc/asterisk-core-sounds-en/core-sounds-en.txt.gz
 dictionary=$corpus/usr/share/pocketsphinx/model/en-us/cmudict-en-us.dict
 
 run_stage 1 "data directories" --in "$transcripts" "$audio" \
+  --data data/{train,test,dev} --scratch data/train_all data/local/check.txt \
   --out data/{train,"$scored"}/{wav.scp,utt2spk,text} -- prepare_data "$transcripts" "$audio" "$dev"
 run_stage 2 "the lexicon" --in "$dictionary" data/{train,"$scored"}/text --out data/local/{dict,lang} data/lang \
   -- make_lang "$dictionary" data/{train,"$scored"}/text
 run_stage 3 "the language model" --in data/train/text data/lang --out data/local/lm data/lang_test \
-  -- make_grammar
+  --scratch exp/lm/log -- make_grammar
 gmm_stages "$audio"
 chain_stages "$audio"
 show_transcripts 5

@@ -116,11 +116,18 @@ model_in() {
   die "$1 is neither a model nor the folder of a run that has one"
 }
 
+# take_saved_flags FILE: the folder of a run may be somebody else's, and cannot say what runs the jobs, or where.
+take_saved_flags() {
+  take_flags_file "$1"
+  [[ " ${recipe_arguments[*]} ${trainer_arguments[*]}" != *\ --@(cmd|work)[\ =]* ]] ||
+    die "$1 has --cmd or --work, which no run saves; give those on the command line"
+}
+
 # inherit_flags FILE: all but where the source was kept, and what its network was made from.
 inherit_flags() {
   local name
   [[ -f $1 ]] || return 0
-  take_flags_file "$1"
+  take_saved_flags "$1"
   for name in rundir runname export_dir arch archdir drop_source_layers; do
     flag[$name]=${flag_default[$name]}
     unset "given[$name]"
@@ -135,7 +142,7 @@ case $mode in
     [[ ${1:--} != -* ]] || die "$mode needs a folder or a model after it; see --help"
     if [[ $mode == continue ]]; then
       [[ -f $1/flags.cfg ]] || die "$1 is not the folder of a run: it has no flags.cfg"
-      take_flags_file "$1/flags.cfg"
+      take_saved_flags "$1/flags.cfg"
       set -- "$@" --rundir="$1" --runname=
     else
       source_model=$(model_in "$1")

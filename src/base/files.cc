@@ -19,6 +19,12 @@ struct Place {
   int64_t offset = 0;
 };
 
+// Even a link that leads nowhere.
+bool IsOnDisk(const std::string& path) {
+  struct stat status {};
+  return lstat(path.c_str(), &status) == 0;
+}
+
 Place SplitOffset(const std::string& name) {
   const size_t colon = name.find_last_not_of("0123456789");
   if (colon == std::string::npos || name[colon] != ':' || colon + 1 == name.size()) return {name};
@@ -46,21 +52,24 @@ std::string TakeRedirection(std::string& command) {
 
 }  // namespace
 
-Input::Input(const std::string& name) : name_(Trim(name)) {
-  RefuseSpecifier(name_);
+Input::Input(const std::string& name) {
+  const bool plain = name != "-" && IsOnDisk(name);
+  name_ = plain ? name : Trim(name);
+  if (!plain) RefuseSpecifier(name_);
   if (name_.empty()) Fail("the name of an input file is empty");
-  if (name_.starts_with('|')) Fail("cannot read from '{}': a command to read from ends with |", name_);
+  if (!plain && name_.starts_with('|'))
+    Fail("cannot read from '{}': a command to read from ends with |", name_);
   if (name_ == "-") {
     name_ = "standard input";
     buffer_ = std::make_unique<ReadBuffer>(STDIN_FILENO);
-  } else if (name_.ends_with('|')) {
+  } else if (!plain && name_.ends_with('|')) {
     Pipe pipe;
     command_ = std::make_unique<ShellCommand>(name_.substr(0, name_.size() - 1),
                                               ShellCommand::Setup{.output = pipe.write_end.number()});
     file_ = std::move(pipe.read_end);
     buffer_ = std::make_unique<ReadBuffer>(file_.number());
   } else {
-    const Place place = SplitOffset(name_);
+    const Place place = plain ? Place{name_} : SplitOffset(name_);
     file_ = FileDescriptor(open(place.path.c_str(), O_RDONLY | O_CLOEXEC));
     struct stat status {};
     if (!file_.is_open() || fstat(file_.number(), &status) != 0) FailWithErrno("cannot open {}", place.path);
@@ -121,14 +130,17 @@ class Output::CommandBuffer : public WriteBuffer {
   Output& output_;
 };
 
-Output::Output(const std::string& name) : name_(Trim(name)) {
-  RefuseSpecifier(name_);
+Output::Output(const std::string& name) {
+  const bool plain = IsOnDisk(name) || (name.starts_with('|') && IsOnDisk(name.substr(0, name.find('/'))));
+  name_ = plain ? name : Trim(name);
+  if (!plain) RefuseSpecifier(name_);
   if (name_.empty()) Fail("the name of an output file is empty");
-  if (name_.ends_with('|')) Fail("cannot write to '{}': a command to write to begins with |", name_);
+  if (!plain && name_.ends_with('|'))
+    Fail("cannot write to '{}': a command to write to begins with |", name_);
   if (name_ == "-") {
     name_ = "standard output";
     buffer_ = std::make_unique<WriteBuffer>(STDOUT_FILENO, name_);
-  } else if (name_.starts_with('|')) {
+  } else if (!plain && name_.starts_with('|')) {
     std::string command = name_.substr(1);
     const std::string path = TakeRedirection(command);
     if (!path.empty()) file_ = std::make_unique<StagedFile>(path);
@@ -173,6 +185,17 @@ void WriteFile(const std::string& name, std::string_view bytes) {
 }
 
 bool FileExists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+std::vector<std::string> SplitPaths(std::string_view list) {
+  std::vector<std::string> paths;
+  while (!list.empty()) {
+    std::string path(list);
+    while (path.find(',') != path.npos && !FileExists(path)) path.resize(path.rfind(','));
+    list.remove_prefix(std::min(path.size() + 1, list.size()));
+    paths.push_back(std::move(path));
+  }
+  return paths;
+}
 
 void MakeFolder(const std::string& path) {
   std::error_code failure;

@@ -1,9 +1,10 @@
 // Kaldi's extended file names. To read: a path, "-", "command |" or "path:offset". To write: a path, "-"
-// or "| command".
+// or "| command". The name of a file that exists means that file, however it is spelled.
 #pragma once
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/descriptor.h"
 
@@ -63,6 +64,8 @@ class Output {
 std::string ReadFile(const std::string& name);
 void WriteFile(const std::string& name, std::string_view bytes);
 bool FileExists(const std::string& path);
+// The paths of "a,b". A comma divides them unless it is part of a name that exists.
+std::vector<std::string> SplitPaths(std::string_view list);
 // With any missing parents.
 void MakeFolder(const std::string& path);
 

@@ -42,7 +42,8 @@ std::string Utf16ToUtf8(const std::string& bytes, bool big_endian) {
 }
 
 struct LineSource {
-  explicit LineSource(const std::string& name) : input(name), source(&input.buffer()) {
+  LineSource(const std::string& name, BadLineHandler on_bad_line)
+      : input(name), source(&input.buffer()), on_bad_line(std::move(on_bad_line)) {
     const std::string start(input.buffer().Peek(2));
     if (start == "\x1f\x8b") {
       auto gunzip = std::make_unique<boost::iostreams::filtering_istreambuf>();
@@ -78,15 +79,20 @@ struct LineSource {
   }
 
   bool Next(std::string& line) {
-    if (!ReadRawLine(line)) {
-      input.Close();
-      return false;
-    }
-    // A mark can begin any line of files that were joined with cat.
-    if (line.starts_with(kUtf8Mark)) line.erase(0, kUtf8Mark.size());
-    if (!IsUtf8Text(line)) {
-      Fail("{}: this is not UTF-8 text (it may be {}); save the file as UTF-8", Place(),
-           line.find('\0') != std::string::npos ? "binary data or UTF-16" : "Latin-1 or Windows-1252");
+    for (;;) {
+      if (!ReadRawLine(line)) {
+        input.Close();
+        return false;
+      }
+      // A mark can begin any line of files that were joined with cat.
+      if (line.starts_with(kUtf8Mark)) line.erase(0, kUtf8Mark.size());
+      if (IsUtf8Text(line)) break;
+      const bool binary = line.find('\0') != std::string::npos;
+      const std::string message =
+          fmt::format("{}: this is not UTF-8 text (it may be {}); save the file as UTF-8", Place(),
+                      binary ? "binary data or UTF-16" : "Latin-1 or Windows-1252");
+      if (!on_bad_line || (binary && line_number == 1)) Fail("{}", message);
+      on_bad_line(line, message);
     }
     // A line that a failing command left unfinished must not be used.
     if (input.buffer().reached_end() && !decoded && source->sgetc() == EOF) input.Close();
@@ -98,6 +104,7 @@ struct LineSource {
   Input input;
   std::unique_ptr<std::streambuf> decoded;
   std::streambuf* source;
+  BadLineHandler on_bad_line;
   int64_t line_number = 0;
 };
 
@@ -107,7 +114,8 @@ struct LineReader::State : LineSource {
   using LineSource::LineSource;
 };
 
-LineReader::LineReader(const std::string& name) : state_(std::make_unique<State>(name)) {}
+LineReader::LineReader(const std::string& name, BadLineHandler on_bad_line)
+    : state_(std::make_unique<State>(name, std::move(on_bad_line))) {}
 LineReader::~LineReader() = default;
 
 bool LineReader::Next(std::string& line) {
@@ -141,8 +149,9 @@ void ForEachLineOfWords(const std::string& name, FunctionRef<void(const std::str
   });
 }
 
-void ForEachUntrimmedLine(const std::string& name, FunctionRef<void(const std::string&, int64_t)> use) {
-  LineSource source(name);
+void ForEachUntrimmedLine(const std::string& name, FunctionRef<void(const std::string&, int64_t)> use,
+                          BadLineHandler on_bad_line) {
+  LineSource source(name, std::move(on_bad_line));
   for (std::string line; source.Next(line);) {
     try {
       use(line, source.line_number);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -9,11 +10,14 @@
 
 namespace jebena {
 
+// Gets a line that is not text, with the message about it, so that the reading can go on.
+using BadLineHandler = std::function<void(const std::string& bytes, const std::string& message)>;
+
 // Yields trimmed UTF-8 lines from any extended file name, and skips blank ones. Understands gzip, byte order
 // marks, UTF-16, and the line ends of Unix, Windows and the old Mac. Other encodings are refused.
 class LineReader {
  public:
-  explicit LineReader(const std::string& name);
+  explicit LineReader(const std::string& name, BadLineHandler on_bad_line = nullptr);
   ~LineReader();
 
   // False at the end, after checking a producing command.
@@ -34,6 +38,7 @@ void ForEachLine(const std::string& name, FunctionRef<void(const std::string&)> 
 void ForEachLineOfWords(const std::string& name, FunctionRef<void(const std::string&)> use);
 // For formats in which a blank line, or white space at a line's end, has a meaning. Gives the line's number
 // too.
-void ForEachUntrimmedLine(const std::string& name, FunctionRef<void(const std::string&, int64_t)> use);
+void ForEachUntrimmedLine(const std::string& name, FunctionRef<void(const std::string&, int64_t)> use,
+                          BadLineHandler on_bad_line = nullptr);
 
 }  // namespace jebena

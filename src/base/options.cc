@@ -81,12 +81,17 @@ void Options::Set(const std::string& word) {
   });
 }
 
+void Options::SetAll(const std::vector<std::string>& words) {
+  for (const std::string& word : words) {
+    if (!word.starts_with("--")) Fail("expected --name=value, found {}", Excerpt(word));
+    Set(word);
+  }
+}
+
 void Options::ReadConfig(const std::string& path) {
   ForEachLine(path, [&](const std::string& line) {
     const std::string word(Trim(std::string_view(line).substr(0, line.find('#'))));
-    if (word.empty()) return;
-    if (!word.starts_with("--")) Fail("expected --name=value, found {}", Excerpt(word));
-    Set(word);
+    if (!word.empty()) SetAll({word});
   });
 }
 

@@ -33,6 +33,11 @@ class Options {
   std::vector<std::string> Parse(int count) { return Parse(count, count); }
   static constexpr int kUnlimited = -1;
 
+  // For settings that are stored with a model. They cannot name a file of further options, or a command.
+  void SetAll(const std::vector<std::string>& words);
+  // A file of options, one on a line, under the same rule.
+  void ReadConfig(const std::string& path);
+
   // "--name=value" for each option that takes effect, as it was when the option was added.
   std::vector<std::string> Defaults() const;
   bool WasGiven(const std::string& name) const;
@@ -50,7 +55,6 @@ class Options {
   };
 
   void Set(const std::string& word);
-  void ReadConfig(const std::string& path);
   [[noreturn]] void ShowUsage(int status) const;
 
   std::string usage_;

@@ -54,7 +54,8 @@ StagedFile::~StagedFile() {
   if (aside_exists_) unlink(aside_.c_str());
 }
 
-void StagedFile::Commit() {
+void StagedFile::Prepare() {
+  if (!file_.is_open()) return;
   if (!is_direct() && !aside_exists_) {
     const std::string handle = fmt::format("/proc/self/fd/{}", file_.number());
     if (linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, aside_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
@@ -63,6 +64,10 @@ void StagedFile::Commit() {
     aside_exists_ = true;
   }
   if (!file_.Close()) FailWithErrno("cannot write to {}", path_);
+}
+
+void StagedFile::Commit() {
+  Prepare();
   if (!is_direct() && rename(aside_.c_str(), target_.c_str()) != 0) FailWithErrno("cannot replace {}", path_);
   aside_exists_ = false;
 }

@@ -17,6 +17,8 @@ class StagedFile {
 
   int descriptor() const { return file_.number(); }
   bool is_direct() const { return target_.empty(); }
+  // Does whatever needs room on the disk, so that several files can be committed together.
+  void Prepare();
   void Commit();
 
  private:

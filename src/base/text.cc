@@ -99,6 +99,16 @@ std::string ShellQuote(std::string_view word) {
   return quoted + "'";
 }
 
+std::string TsvRow(const std::vector<std::string>& cells) {
+  std::string row;
+  for (const std::string& cell : cells) {
+    const std::string text = Join(Split(Trim(cell), "\t\r\n"), " ");
+    row.append(&cell == cells.data() ? "" : "\t").append(text.find_first_of("=+-@\"") == 0 ? "'" : "") +=
+        text;
+  }
+  return row + "\n";
+}
+
 std::string Excerpt(std::string_view bytes) {
   constexpr size_t kLongest = 60;
   std::string text = "'";

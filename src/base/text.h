@@ -34,6 +34,8 @@ std::vector<int> ParseIntList(std::string_view text);
 
 // The word as bash must be given it; unchanged if it is plain.
 std::string ShellQuote(std::string_view word);
+// A line of a TSV file, with its end. A spreadsheet takes no cell of it for a formula or for a quotation.
+std::string TsvRow(const std::vector<std::string>& cells);
 // A short quotation of untrusted bytes, for a message.
 std::string Excerpt(std::string_view bytes);
 

@@ -37,6 +37,11 @@ void TakeBestWeights(const LoggedCommand& decoding, ChainSearch& search) {
 void CheckGraph(const std::string& folder, const std::string& graph) {
   if (!FileExists(graph + "/HCLG.fst"))
     Fail("there is no {}/HCLG.fst; make one with utils/mkgraph.sh, or name its folder with --graph", graph);
+  const auto making = LoggedCommand::Find(graph + "/log/make_hclg.log", "make-hclg");
+  if (const std::string scale = making ? making->Option("self-loop-scale") : "";
+      TryParse<double>(scale).value_or(1) != 1)
+    Fail("{} was made with --self-loop-scale {}, and a chain model needs 1.0; run mkgraph.sh again", graph,
+         scale);
   if (FileExists(graph + "/tree.cksum") && FileExists(folder + "/tree") &&
       TextOf(graph + "/tree.cksum") != TextOf("cksum <" + ShellQuote(folder + "/tree") + " |"))
     Fail("{0} was made for another tree than {1}/tree; run mkgraph.sh with {1}", graph, folder);
@@ -72,7 +77,9 @@ ChainFeatures ChainFeatures::Read(const std::string& file) {
     }
   });
   ExtractionOptions extraction(kind);
-  InContext(file, [&] { ApplyOptions(words, extraction); });
+  Options options("", {});
+  extraction.Register(options);
+  InContext(file, [&] { options.SetAll(words); });
   return {extraction.mel, extraction.subtract_mean};
 }
 
@@ -112,7 +119,9 @@ ChainParts ChainParts::OfModel(const std::string& model, const ExportOptions& op
   ChainParts parts{model};
   parts.features = ChainFeatures::Read(recorded ? folder + "/feature_settings" : options.mfcc_config);
   InContext(folder, [&] {
-    ApplyOptions(SplitWords(ReadFile(folder + "/cmvn_opts")), parts.cmvn);
+    Options cmvn("", {});
+    parts.cmvn.Register(cmvn);
+    cmvn.SetAll(SplitWords(ReadFile(folder + "/cmvn_opts")));
     parts.search.frame_subsampling_factor = Parse<int>(TextOf(folder + "/frame_subsampling_factor"));
   });
   return parts;
@@ -157,14 +166,20 @@ void ChainParts::FindSearch(const ExportOptions& options) {
 }
 
 ChainParts ChainParts::Read(const BundleFolder& bundle) {
-  ChainParts parts{bundle / "am/final.mdl", bundle / "graph",
-                   ChainFeatures::Read(bundle / "conf/features.conf")};
-  ApplyOptions({"--config=" + bundle / "conf/cmvn.conf"}, parts.cmvn);
-  ApplyOptions({"--config=" + bundle / "conf/search.conf"}, parts.search);
+  ChainParts parts{bundle.File("am/final.mdl").name(), bundle.path + "/graph",
+                   ChainFeatures::Read(bundle.File("conf/features.conf").name())};
+  for (const char* name : {"graph/HCLG.fst", "graph/words.txt"}) bundle.File(name);
+  if (const std::string name = "graph/phones/word_boundary.int"; FileExists(bundle.path + "/" + name))
+    bundle.File(name);
+  bundle.ReadSettings("conf/cmvn.conf", parts.cmvn);
+  bundle.ReadSettings("conf/search.conf", parts.search);
   if (!bundle.Has("conf/ivector.conf")) return parts;
   OnlineIvectorOptions& ivectors = parts.ivectors.emplace();
-  ApplyOptions({"--config=" + bundle / "conf/ivector.conf"}, ivectors);
-  for (const IvectorFile& file : kIvectorFiles) ivectors.*file.first = bundle / ivectors.*file.first;
+  bundle.ReadSettings("conf/ivector.conf", ivectors);
+  InContext(bundle.path + "/conf/ivector.conf", [&] {
+    for (const IvectorFile& file : kIvectorFiles)
+      ivectors.*file.first = bundle.File(ivectors.*file.first).name();
+  });
   return parts;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/content_hash.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/lines.h"
@@ -13,30 +14,41 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kBundleVersion = 1;
+constexpr int kBundleVersion = 2;
 constexpr const char* kManifest = "MANIFEST";
 
 BundleFolder ReadManifest(const std::string& path) {
   BundleFolder bundle{path};
-  bool has_version = false;
-  ForEachLine(bundle / kManifest, [&](const std::string& line) {
+  const PlainPath manifest(path, kManifest);
+  int version = 0;
+  ForEachLine(manifest.name(), [&](const std::string& line) {
     const auto [key, value] = SplitFirstWord(line);
-    if (!std::exchange(has_version, true)) {
+    if (version == 0) {
       if (key != "jebena-bundle") Fail("this is not the manifest of a bundle");
-      if (Parse<int>(value) != kBundleVersion) {
-        Fail("the bundle has version {}, and this program reads version {}; use a newer Jebena", value,
+      version = Parse<int>(value);
+      if (version < 1 || version > kBundleVersion) {
+        Fail("the bundle has version {}, and this program reads up to version {}; use a newer Jebena", value,
              kBundleVersion);
       }
     } else if (key == "kind") {
       bundle.kind = value;
     } else if (key == "file") {
-      bundle.files.push_back(value);
+      const auto [name, hash] = SplitFirstWord(value);
+      if (hash.empty() != (version == 1)) Fail("expected 'file NAME HASH', found {}", Excerpt(line));
+      bundle.files[name] = hash;
     } else {
       Fail("expected 'kind' or 'file', found {}", Excerpt(key));
     }
   });
-  if (bundle.kind.empty()) Fail("{} names no kind of model; export it again", bundle / kManifest);
+  if (bundle.kind.empty()) Fail("{} names no kind of model; export it again", manifest.name());
   return bundle;
+}
+
+bool IsAsExported(const std::string& path) {
+  return fs::is_empty(path) || std::ranges::all_of(ReadManifest(path).files, [&](const auto& file) {
+           const fs::path inside = fs::path(path) / file.first;
+           return fs::is_regular_file(inside) && HashOfFile(inside).Hex() == file.second;
+         });
 }
 
 void CheckReplaceable(const std::string& path) {
@@ -46,7 +58,8 @@ void CheckReplaceable(const std::string& path) {
   for (const auto& entry : fs::recursive_directory_iterator(path)) {
     const std::string name = entry.path().lexically_relative(path);
     if (!entry.is_directory() && name != kManifest && !old.Has(name))
-      Fail("{} is not part of the bundle, and would be lost; move it, or name a new folder", old / name);
+      Fail("{} is not part of the bundle, and would be lost; move it, or name a new folder",
+           entry.path().string());
   }
 }
 
@@ -57,13 +70,23 @@ BundleFolder BundleFolder::Open(const std::string& path) {
   if (!FileExists(path + "/" + kManifest))
     Fail("{0} is not a bundle; if it is a model's folder, run: jebena export {0} BUNDLE", ShellQuote(path));
   BundleFolder bundle = ReadManifest(path);
-  for (const std::string& name : bundle.files) {
-    if (!FileExists(bundle / name)) Fail("{} is missing; copy the whole bundle again", bundle / name);
+  for (const auto& [name, hash] : bundle.files) {
+    const PlainPath file = bundle.File(name);
+    if (!hash.empty() && !name.starts_with("conf/") && HashOfFile(file.name()).Hex() != hash)
+      Fail("{} fails its checksum, so it is damaged or was changed; copy or export the bundle again",
+           file.name());
   }
   return bundle;
 }
 
-bool BundleFolder::Has(const std::string& name) const { return std::ranges::count(files, name) > 0; }
+PlainPath BundleFolder::File(const std::string& name) const {
+  if (!Has(name))
+    Fail("{} is not a file of the bundle {}, which may use only those in its {}", Excerpt(name), path,
+         kManifest);
+  if (!fs::is_symlink(path + "/" + name) && !FileExists(path + "/" + name))
+    Fail("{}/{} is missing; copy the whole bundle again", path, name);
+  return {path, name};
+}
 
 BundleWriter::BundleWriter(const std::string& path, const std::string& kind) {
   fs::path target = fs::weakly_canonical(fs::absolute(path));
@@ -82,24 +105,36 @@ BundleWriter::~BundleWriter() {
 }
 
 std::string BundleWriter::Add(const std::string& name) {
-  staged_.files.push_back(name);
-  MakeFolder(fs::path(staged_ / name).parent_path());
-  return staged_ / name;
+  staged_.files.try_emplace(name);
+  const fs::path file = fs::path(staged_.path) / name;
+  MakeFolder(file.parent_path());
+  return file;
 }
 
 void BundleWriter::Copy(const std::string& source, const std::string& name) {
-  std::error_code error;
-  fs::copy_file(source, Add(name), error);
-  if (error) Fail("cannot copy {} into {}: {}", source, target_, error.message());
+  Input input(source);
+  Output output(Add(name));
+  char block[1 << 14];
+  while (const size_t got = input.buffer().sgetn(block, sizeof block)) output.Write({block, got});
+  input.Close();
+  output.Commit();
 }
 
 void BundleWriter::Write(const std::string& name, std::string_view bytes) { WriteFile(Add(name), bytes); }
 
 void BundleWriter::Commit() {
   std::string manifest = fmt::format("jebena-bundle {}\nkind {}\n", kBundleVersion, staged_.kind);
-  for (const std::string& name : staged_.files) manifest += "file " + name + "\n";
-  WriteFile(staged_ / kManifest, manifest);
-  if (fs::exists(target_)) fs::rename(target_, scratch_ + "/old");
+  for (const auto& [name, unset] : staged_.files)
+    manifest += fmt::format("file {} {}\n", name, HashOfFile(staged_.File(name).name()).Hex());
+  WriteFile(staged_.path + "/" + kManifest, manifest);
+  if (fs::exists(target_) && IsAsExported(target_)) {
+    fs::rename(target_, scratch_ + "/old");
+  } else if (fs::exists(target_)) {
+    std::string aside;
+    for (int number = 1; FileExists(aside = fmt::format("{}.old-{}", target_, number));) ++number;
+    fs::rename(target_, aside);
+    Log("The earlier bundle may have been edited, and is now {}", aside);
+  }
   fs::rename(staged_.path, target_);
 }
 

@@ -46,10 +46,11 @@ LetterParts LetterParts::Find(const std::string& model, const ExportOptions& opt
 }
 
 LetterParts LetterParts::Read(const BundleFolder& bundle) {
-  LetterParts parts{bundle / "am/final.mdl"};
-  ApplyOptions({"--config=" + bundle / "conf/search.conf"}, parts.search);
+  LetterParts parts{bundle.File("am/final.mdl").name()};
+  bundle.ReadSettings("conf/search.conf", parts.search);
   for (std::string* file : {&parts.search.lm, &parts.search.lexicon}) {
-    if (!file->empty()) *file = bundle / *file;
+    if (!file->empty())
+      *file = InContext(bundle.path + "/conf/search.conf", [&] { return bundle.File(*file).name(); });
   }
   return parts;
 }

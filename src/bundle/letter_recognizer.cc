@@ -37,14 +37,24 @@ class LetterRecognizer final : public Recognizer {
     for (RecognizedWord& word : transcript.words) {
       for (double* place : {&word.begin, &word.end})
         *place = std::clamp(std::round(scale * (*place - options.pad)), 0.0, width);
+      if (options.mirror) word.begin = width - std::exchange(word.end, width - word.begin);
     }
     return transcript;
   }
 
   // The frames of the scores are spread evenly over `length`.
   std::vector<RecognizedWord> WordsOf(const Matrix& scores, double length) const {
-    std::vector<RecognizedWord> words =
-        PlaceWords(decoder_.Decode(scores).words, model_.alphabet, scores, model_.transitions);
+    const std::vector<std::string> text = decoder_.Decode(scores).words;
+    const LineOrder order = model_.alphabet.order();
+    std::vector<RecognizedWord> scanned = PlaceWords(InScanOrder(text, order), model_.alphabet, scores,
+                                                     model_.transitions),
+                                words;
+    for (const std::string& word : std::span(text).first(std::min(text.size(), scanned.size()))) {
+      auto place = std::ranges::find(scanned, Join(InScanOrder({word}, order), ""), &RecognizedWord::text);
+      if (place == scanned.end()) place = scanned.begin();
+      words.emplace_back(*place).text = word;
+      scanned.erase(place);
+    }
     for (RecognizedWord& word : words) {
       word.begin *= length / scores.rows();
       word.end *= length / scores.rows();

@@ -8,13 +8,13 @@
 namespace jebena {
 namespace {
 
-std::string Formatted(const Transcript& transcript, const std::string& file, const std::string& format,
-                      bool with_name) {
+std::string Formatted(const Transcript& transcript, const std::string& file, const std::string& recording,
+                      const std::string& format, bool with_name) {
   if (format == "json") return ToJson(transcript, file);
   if (format == "text") return (with_name ? file + "\t" : "") + transcript.Text() + "\n";
   if (transcript.of_image)
     Fail("an image has no times for --format={}; json gives the words' places", format);
-  return format == "ctm" ? ToCtm(transcript, file) : ToSrt(transcript);
+  return format == "ctm" ? ToCtm(transcript, recording) : ToSrt(transcript);
 }
 
 }  // namespace
@@ -34,6 +34,7 @@ void TranscribeFiles(const std::string& bundle, const std::vector<std::string>& 
   const BundleFolder folder = BundleFolder::Open(bundle);
   const auto device = OpenDevice(device_options);
   const auto recognizer = OpenRecognizer(folder, *device);
+  const std::map<std::string, std::string> recordings = CtmRecordings(files);
   int bad = 0;
   for (const std::string& file : files) {
     Transcript transcript;
@@ -45,7 +46,7 @@ void TranscribeFiles(const std::string& bundle, const std::vector<std::string>& 
       ++bad;
       continue;
     }
-    std::fputs(Formatted(transcript, file, format, files.size() > 1).c_str(), stdout);
+    std::fputs(Formatted(transcript, file, recordings.at(file), format, files.size() > 1).c_str(), stdout);
     // RunProgram will say why.
     if (std::fflush(stdout) != 0) return;
   }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/text.h"
 #include "letters/alphabet.h"
@@ -47,9 +48,24 @@ std::string ToJson(const Transcript& transcript, const std::string& file) {
   return all.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-std::string ToCtm(const Transcript& transcript, const std::string& file) {
-  std::string recording = std::filesystem::path(file).stem(), lines;
-  std::ranges::replace_if(recording, IsSpace, '_');
+std::map<std::string, std::string> CtmRecordings(const std::vector<std::string>& files) {
+  const auto one_word = [](std::string name) { return std::ranges::replace_if(name, IsSpace, '_'), name; };
+  std::map<std::string, std::set<std::string>> by_stem;
+  for (const std::string& file : files) by_stem[one_word(std::filesystem::path(file).stem())].insert(file);
+  std::map<std::string, std::string> recordings;
+  std::set<std::string> taken;
+  for (const auto& [stem, namesakes] : by_stem) {
+    for (const std::string& file : namesakes) {
+      std::string name = namesakes.size() == 1 ? stem : one_word(file);
+      while (!taken.insert(name).second) name += '_';
+      recordings[file] = name;
+    }
+  }
+  return recordings;
+}
+
+std::string ToCtm(const Transcript& transcript, const std::string& recording) {
+  std::string lines;
   for (const RecognizedWord& word : transcript.words) {
     lines += fmt::format("{} 1 {:.2f} {:.2f} {} {:.2f}\n", recording, word.begin, word.end - word.begin,
                          word.text, word.confidence);

@@ -1,6 +1,7 @@
 // What a recogniser found in a file, and the formats that it is written in.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,9 @@ struct Transcript {
 // One object, on one line.
 std::string ToJson(const Transcript& transcript, const std::string& file);
 // The recording is the file's name without its folder and extension.
-std::string ToCtm(const Transcript& transcript, const std::string& file);
+std::string ToCtm(const Transcript& transcript, const std::string& recording);
+// For each file, its name less the ending; for those that would share one, their paths.
+std::map<std::string, std::string> CtmRecordings(const std::vector<std::string>& files);
 // A subtitle ends at a pause, or when it would be too long to read.
 std::string ToSrt(const Transcript& transcript);
 

@@ -156,14 +156,12 @@ class Checker {
       const Survey& survey = sets_[i].survey;
       IdSet usable;
       for (const SurveyedUtterance& utterance : survey.usable) usable.insert(utterance.id);
-      sets_[i].imported.Subset(usable).Write(folders[i]);
       std::string skipped;
       for (const KeyedLines* causes : {&survey.bad, &survey.unfit}) {
-        for (const auto& [id, cause] : *causes) skipped += fmt::format("{}\t{}\n", id, cause);
+        for (const auto& [id, cause] : *causes) skipped += TsvRow({id, cause});
       }
-      WriteFile(folders[i] + "/skipped.tsv", skipped);
-      WriteFile(folders[i] + "/summary",
-                fmt::format("version 1\nseconds {:.0f}\nrate {}\n", survey.seconds, rate_));
+      const std::string summary = fmt::format("version 1\nseconds {:.0f}\nrate {}\n", survey.seconds, rate_);
+      sets_[i].imported.Subset(usable).Write(folders[i], {{"skipped.tsv", skipped}, {"summary", summary}});
     }
   }
 

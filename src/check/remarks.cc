@@ -135,7 +135,7 @@ void DescribeSet(const Survey& set, const KeyedLines& origins, int rate, Remarks
       [](const SurveyedUtterance& one) { return one.text.find_first_of("0123456789") != std::string::npos; });
 
   IdSet spoken;
-  for (const auto& [word, count] : set.words) spoken.insert(SpokenFormWithTags(word));
+  for (const auto& [word, count] : set.words) spoken.insert(SpokenForm(word));
   if (const size_t spare = set.words.size() - spoken.size(); spare > 0) {
     remarks.warnings.push_back(fmt::format(
         "{} of the words differ from another only in case or punctuation; --spoken-form=true makes them one",

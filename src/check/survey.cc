@@ -11,7 +11,6 @@
 #include "data/import_rows.h"
 #include "data/sentences.h"
 #include "feat/audio_shape.h"
-#include "feat/perturbation.h"
 #include "image/image.h"
 
 namespace jebena {
@@ -38,11 +37,8 @@ bool IsConstant(std::span<const float> values) {
 }
 
 Recording Listen(const std::string& place, bool headers_only) {
-  if (const auto shape = headers_only ? ReadAudioShape(place) : std::nullopt)
-    return {"", *shape, std::hash<std::string>()(place)};
-  const Audio audio = LoadAudio(place);
-  const std::span<const float> samples = audio.samples.values();
-  return {"", {audio.rate, audio.samples.rows(), audio.Seconds()}, IdentityOf(samples), IsConstant(samples)};
+  const AudioShape shape = MeasureAudio(place, headers_only);
+  return {"", shape, shape.identity, shape.is_constant};
 }
 
 Recording LookAt(const std::string& place) {

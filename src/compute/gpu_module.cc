@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/module.h"
 
 namespace jebena {
 namespace {
@@ -11,10 +12,7 @@ namespace {
 // The one that JEBENA_GPU_MODULE names, or else the one beside this library. Empty if there is none.
 std::string GpuModuleFile() {
   if (const char* named = std::getenv("JEBENA_GPU_MODULE")) return named;
-  Dl_info self;
-  if (dladdr(reinterpret_cast<void*>(&GpuModuleFile), &self) == 0) return "";
-  const std::string library = self.dli_fname;
-  const std::string file = library.substr(0, library.rfind('/') + 1) + "libjebena_cuda.so";
+  const std::string file = FileOfModule("cuda");
   return access(file.c_str(), F_OK) == 0 ? file : "";
 }
 

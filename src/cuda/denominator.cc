@@ -155,7 +155,7 @@ void CudaDevice::SweepDenominator(const GraphCopy& copy, float leak, int sequenc
   queue_.Launch(dim3(frames + 1, warps, directions), kTile, DenominatorSums{pass});
   if (!gradient.empty()) {
     const auto scales = by_time(1);
-    ForElements(queue_, 1, sequences, DenominatorScales{total, *z, *c, *scales});
+    ForElements(queue_, 1, sequences, DenominatorScales{1 / total, *z, *c, *scales});
     queue_.Launch(squares, kTile,
                   DenominatorPosteriors{pass, *copy.by_pdf, *scales, scale, OnDevice(gradient)});
   }

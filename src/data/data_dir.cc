@@ -1,9 +1,7 @@
 #include "data/data_dir.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
-#include <cstdio>
 #include <filesystem>
 
 #include "base/error.h"
@@ -15,7 +13,7 @@
 namespace jebena {
 namespace {
 
-constexpr const char* kSettingsFile = "/feature_settings";
+constexpr const char* kSettingsFile = "feature_settings";
 
 constexpr DataFile kDataFiles[] = {
     {"utt2spk", KeyKind::kUtterance, DataFile::kOneWord},
@@ -133,7 +131,8 @@ DataDir DataDir::ReadUnchecked(const std::string& folder) {
     const std::string path = folder + "/" + file.name;
     if (FileExists(path)) data.files[file.name] = ReadKeyedLines(path, file.value);
   }
-  if (FileExists(folder + kSettingsFile)) data.feature_settings = ReadFile(folder + kSettingsFile);
+  if (const std::string path = folder + "/" + kSettingsFile; FileExists(path))
+    data.feature_settings = ReadFile(path);
   if (!data.Has("utt2spk")) data.files.emplace("utt2spk", GuessSpeakers(data, folder));
   return data;
 }
@@ -175,18 +174,12 @@ void DataDir::Check(const std::string& folder) const {
   }
 }
 
-void DataDir::Write(const std::string& folder) const {
-  MakeFolder(folder);
-  const auto write_if = [](bool wanted, const std::string& path, const std::string& text) {
-    if (wanted) return WriteFile(path, text);
-    if (std::remove(path.c_str()) != 0 && errno != ENOENT) FailWithErrno("cannot remove {}", path);
-  };
-  for (const DataFile& file : DataFiles()) {
-    write_if(Has(file.name), folder + "/" + file.name,
-             Has(file.name) ? FormatKeyedLines(files.at(file.name)) : "");
-  }
-  write_if(Has("feats.scp") && !feature_settings.empty(), folder + kSettingsFile, feature_settings);
-  WriteFile(folder + "/spk2utt", FormatKeyedLines(SpeakersToUtterances(utt2spk())));
+FolderFiles DataDir::AsFiles() const {
+  FolderFiles all = {{"spk2utt", FormatKeyedLines(SpeakersToUtterances(utt2spk()))}, {kSettingsFile, {}}};
+  for (const DataFile& file : DataFiles())
+    all[file.name] = Has(file.name) ? std::optional(FormatKeyedLines(files.at(file.name))) : std::nullopt;
+  if (Has("feats.scp") && !feature_settings.empty()) all[kSettingsFile] = feature_settings;
+  return all;
 }
 
 std::string DataDir::IdOf(const std::string& utterance, KeyKind kind) const {

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/folder_update.h"
+
 namespace jebena {
 
 using IdSet = std::set<std::string>;
@@ -45,8 +47,9 @@ struct DataDir {
   static DataDir Read(const std::string& folder);
   // Throws, with every disagreement between the files.
   void Check(const std::string& folder) const;
-  // Also removes the folder's data files that this one does not have.
-  void Write(const std::string& folder) const;
+  // All the data files, as present or absent.
+  FolderFiles AsFiles() const;
+  void Write(const std::string& folder) const { UpdateFolder(folder, AsFiles()); }
 
   bool Has(const std::string& name) const { return files.contains(name); }
   const KeyedLines& utt2spk() const { return files.at("utt2spk"); }

@@ -19,6 +19,23 @@ std::string OneGroupALine(const PhoneGroups& groups) {
   return text;
 }
 
+// A whole number may be a phone, such as a tone, unless a tab follows it.
+double TakeProbability(std::string& rest) {
+  std::optional<double> probability;
+  for (;;) {
+    const auto [field, after] = SplitFirstWord(rest);
+    const std::optional<double> number = TryParse<double>(field);
+    if (!number || after.empty() || field.find_first_of("0123456789.") != 0) break;
+    if (field.find_first_of(".eE") == field.npos && !(rest[field.size()] == '\t' && *number <= 1)) break;
+    if (!probability && *number > 1) Fail("expected a probability, found {}", Excerpt(field));
+    probability = probability.value_or(*number);
+    rest = after;
+  }
+  // Those that were rounded to nothing.
+  constexpr double kLeast = 0.001;
+  return std::max(probability.value_or(1), kLeast);
+}
+
 }  // namespace
 
 Dictionary ReadDictionary(const std::string& path) {
@@ -31,10 +48,11 @@ Dictionary ReadDictionary(const std::string& path) {
         TryParse<int>(word.substr(variant + 1, word.size() - variant - 2))) {
       word.resize(variant);
     }
+    const double probability = TakeProbability(rest);
     std::vector<std::string> phones = SplitWords(rest);
     phones.erase(std::ranges::find(phones, "#"), phones.end());
     if (phones.empty()) Fail("the word {} has no phones", Excerpt(word));
-    dictionary[word].insert(Join(phones, " "));
+    dictionary[word].emplace(Join(phones, " "), probability);
   });
   if (dictionary.empty()) Fail("{} has no words", path);
   return dictionary;
@@ -76,14 +94,15 @@ Dictionary SpellWords(const IdSet& spoken, const IdSet& more) {
   IdSet heard;
   for (const std::string& word : spoken) {
     const std::vector<std::string> phones = IsTag(word) ? std::vector<std::string>{"SPN"} : phones_of(word);
+    if (phones.empty()) continue;
     heard.insert(phones.begin(), phones.end());
-    dictionary[word] = {Join(phones, " ")};
+    dictionary[word] = {{Join(phones, " "), 1}};
   }
   for (const std::string& word : more) {
     const std::vector<std::string> phones = phones_of(word);
     const auto is_heard = [&](const std::string& phone) { return heard.contains(phone); };
     if (!phones.empty() && !IsTag(word) && std::ranges::all_of(phones, is_heard))
-      dictionary[word] = {Join(phones, " ")};
+      dictionary[word] = {{Join(phones, " "), 1}};
   }
   return dictionary;
 }
@@ -92,11 +111,14 @@ void WriteDictFolder(Dictionary dictionary, const std::string& folder, const Dic
   if (SplitWords(options.unknown_phone) != std::vector{options.unknown_phone}) {
     Fail("the unknown word needs one phone, not {}", Excerpt(options.unknown_phone));
   }
-  dictionary["<UNK>"] = {options.unknown_phone};
-  std::string lexicon;
+  dictionary["<UNK>"] = {{options.unknown_phone, 1}};
+  std::string lexicon, weighted;
+  bool has_probabilities = false;
   IdSet phones;
   for (const auto& [word, pronunciations] : dictionary) {
-    for (const std::string& pronunciation : pronunciations) {
+    for (const auto& [pronunciation, probability] : pronunciations) {
+      weighted += fmt::format("{} {} {}\n", word, probability, pronunciation);
+      has_probabilities |= probability != 1;
       lexicon += fmt::format("{} {}\n", word, pronunciation);
       for (const std::string& phone : SplitWords(pronunciation)) phones.insert(phone);
     }
@@ -110,17 +132,13 @@ void WriteDictFolder(Dictionary dictionary, const std::string& folder, const Dic
     by_sound[phone.substr(0, cut)].push_back(phone);
     if (stressed) by_stress[phone.substr(cut)].push_back(phone);
   }
-  MakeFolder(folder);
-  WriteFile(folder + "/lexicon.txt", lexicon);
-  WriteFile(folder + "/nonsilence_phones.txt", OneGroupALine(by_sound));
-  WriteFile(folder + "/silence_phones.txt",
-            silences.size() == 1 ? "SIL\n" : "SIL\n" + options.unknown_phone + "\n");
-  WriteFile(folder + "/optional_silence.txt", "SIL\n");
-  WriteFile(folder + "/extra_questions.txt", OneGroupALine(by_stress));
-}
-
-void WriteDictFolder(Dictionary dictionary, const std::string& folder) {
-  WriteDictFolder(std::move(dictionary), folder, {});
+  UpdateFolder(folder, {{"lexicon.txt", lexicon},
+                        {"lexiconp.txt", has_probabilities ? std::optional(weighted) : std::nullopt},
+                        {"nonsilence_phones.txt", OneGroupALine(by_sound)},
+                        {"silence_phones.txt",
+                         silences.size() == 1 ? "SIL\n" : "SIL\n" + options.unknown_phone + "\n"},
+                        {"optional_silence.txt", "SIL\n"},
+                        {"extra_questions.txt", OneGroupALine(by_stress)}});
 }
 
 }  // namespace jebena

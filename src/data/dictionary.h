@@ -9,10 +9,11 @@
 
 namespace jebena {
 
-// Each word's pronunciations, as phones with spaces between.
-using Dictionary = std::map<std::string, IdSet>;
+// Each word's pronunciations, as phones with spaces between, and their probabilities.
+using Dictionary = std::map<std::string, std::map<std::string, double>>;
 
-// "WORD(2)" is a variant of WORD. Comments begin with ";;;", or with "#" after a pronunciation.
+// "WORD(2)" is a variant of WORD. Comments begin with ";;;", or with "#" after a pronunciation. A probability
+// may follow the word, and then the Montreal Forced Aligner's three numbers about silence.
 Dictionary ReadDictionary(const std::string& path);
 // Keeps the words of these transcript files, and returns those that the dictionary lacks. Refuses if they are
 // most.
@@ -29,8 +30,7 @@ struct DictFolderOptions {
   // Phones that differ in a final digit, as AH0 and AH1 do, share a tree, which may ask for the digit.
   bool group_stress = false;
 };
-// Adds the phone SIL and the word <UNK>.
-void WriteDictFolder(Dictionary dictionary, const std::string& folder, const DictFolderOptions& options);
-void WriteDictFolder(Dictionary dictionary, const std::string& folder);
+// Adds the phone SIL and the word <UNK>. There is a lexiconp.txt if any probability is not 1.
+void WriteDictFolder(Dictionary dictionary, const std::string& folder, const DictFolderOptions& options = {});
 
 }  // namespace jebena

@@ -43,6 +43,28 @@ void StartOwnLineage(DataDir& data) {
   for (const auto& [utterance, speaker] : data.utt2spk()) data.files["utt2uniq"][utterance] = utterance;
 }
 
+// Features that another toolkit computed have none, and are taken to be like the others.
+std::string CommonFeatureSettings(const std::vector<DataDir>& parts) {
+  const auto sorted = [](const std::string& settings) {
+    const std::vector<std::string> words = SplitWords(settings);
+    return IdSet(words.begin(), words.end());
+  };
+  std::string common;
+  for (const DataDir& part : parts) {
+    if (common.empty()) common = part.feature_settings;
+    if (part.feature_settings.empty()) continue;
+    std::vector<std::string> differences;
+    std::ranges::set_symmetric_difference(sorted(common), sorted(part.feature_settings),
+                                          std::back_inserter(differences));
+    if (differences.empty()) continue;
+    Fail(
+        "the directories' features were computed with different settings ({}); compute them alike, or join "
+        "copies from utils/copy_data_dir.sh --audio-only true",
+        Join(differences, " "));
+  }
+  return common;
+}
+
 }  // namespace
 
 DataDir WithPrefixes(const DataDir& data, const std::string& utterance_prefix,
@@ -50,6 +72,7 @@ DataDir WithPrefixes(const DataDir& data, const std::string& utterance_prefix,
   if (std::ranges::any_of(utterance_prefix + speaker_prefix, IsSpace))
     Fail("a prefix cannot hold white space");
   DataDir source = data, result;
+  result.feature_settings = data.feature_settings;
   if (!utterance_prefix.empty()) StartOwnLineage(source);
   for (const DataFile& file : DataFiles()) {
     if (!source.Has(file.name)) continue;
@@ -85,6 +108,7 @@ DataDir Combine(std::vector<DataDir> parts) {
   }
 
   DataDir whole;
+  if (count_with("feats.scp") == std::ssize(parts)) whole.feature_settings = CommonFeatureSettings(parts);
   for (const DataFile& file : DataFiles()) {
     if (count_with(file.name) < std::ssize(parts)) {
       if (count_with(file.name) > 0) Warn("{} is left out, since some of the directories lack it", file.name);
@@ -136,26 +160,6 @@ DataDir PerturbVolume(const DataDir& data, double least, double most, int64_t se
   return result;
 }
 
-std::string RewriteDataDir(const std::string& folder, const DataDir& data) {
-  std::string backup;
-  for (int number = 1; backup.empty() || FileExists(backup); ++number) {
-    backup = fmt::format("{}/.backup/{}", folder, number);
-  }
-  const auto back_up = [&](const char* name, const KeyedLines& next) {
-    const std::string path = folder + "/" + name;
-    if (!FileExists(path)) return;
-    const std::string old = ReadFile(path);
-    if (old == FormatKeyedLines(next)) return;
-    MakeFolder(backup);
-    WriteFile(backup + "/" + name, old);
-  };
-  for (const DataFile& file : DataFiles())
-    back_up(file.name, data.Has(file.name) ? data.files.at(file.name) : KeyedLines());
-  back_up("spk2utt", SpeakersToUtterances(data.utt2spk()));
-  data.Write(folder);
-  return FileExists(backup) ? backup : "";
-}
-
 std::string FixDataDir(const std::string& folder) {
   if (const std::optional<int> count = CountIfTidy(folder)) {
     return fmt::format("kept {0} of the {0} utterances in {1}", *count, folder);
@@ -175,7 +179,7 @@ std::string FixDataDir(const std::string& folder) {
         "differently; nothing was changed, and utils/validate_data_dir.sh shows examples",
         complete.size(), mentioned.size(), folder);
   }
-  const std::string backup = RewriteDataDir(folder, data.Subset(complete));
+  const std::string backup = UpdateFolderQuietly(folder, data.Subset(complete).AsFiles(), OldFiles::kKeep);
   return fmt::format("kept {} of the {} utterances in {}{}", complete.size(), mentioned.size(), folder,
                      backup.empty() ? "" : "; the old files are in " + backup);
 }

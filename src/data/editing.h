@@ -22,8 +22,6 @@ DataDir PerturbSpeed(const DataDir& data, double speed);
 // A recording's volume depends on its id and the seed alone, and replaces any that it was given before.
 DataDir PerturbVolume(const DataDir& data, double least, double most, int64_t seed);
 
-// First copies the files that change to a new folder under .backup, and returns its name if there were any.
-std::string RewriteDataDir(const std::string& folder, const DataDir& data);
 // Keeps the utterances that all the folder's files know, unless that is half or less. Returns a summary.
 std::string FixDataDir(const std::string& folder);
 

@@ -11,16 +11,21 @@
 namespace jebena::imports {
 namespace {
 
-KeyedLines ReadGoodLines(const std::string& path, DataFile::Value value, Rows& rows) {
+// The keys of the bad ones are added to `bad`.
+KeyedLines ReadGoodLines(const std::string& path, DataFile::Value value, Rows& rows, IdSet& bad) {
   KeyedLines lines;
   if (!FileExists(path)) return lines;
-  LineReader reader(path);
+  const auto refuse = [&](const std::string& line, const std::string& message) {
+    rows.problems.push_back(message);
+    if (const std::string key = SplitFirstWord(line).first; !lines.contains(key)) bad.insert(key);
+  };
+  LineReader reader(path, refuse);
   for (std::string line; reader.Next(line);) {
     try {
       const auto [key, rest] = SplitFirstWord(line);
       AddKeyedLine(lines, key, CanonicalValue(rest, value));
     } catch (const Error& error) {
-      rows.problems.push_back(reader.Place() + ": " + error.what());
+      refuse(line, reader.Place() + ": " + error.what());
     }
   }
   return lines;
@@ -131,7 +136,7 @@ void ReadChapters(const std::string& folder, const Listing& listing, Rows& rows)
   }
   for (const auto& entry : listing) {
     if (!IsChapter(entry)) continue;
-    LineReader lines(entry.second.others.at(".txt"));
+    LineReader lines(entry.second.others.at(".txt"), rows.BadLines());
     for (std::string line; lines.Next(line);) {
       rows.Add(lines.Place(), [&] {
         const auto [id, words] = SplitFirstWord(line);
@@ -174,19 +179,22 @@ void ReadPairs(const std::string& folder, const Listing& listing, Rows& rows) {
 void ReadDataDirectory(const std::string& folder, Rows& rows) {
   if (!FileExists(folder + "/text")) Fail("{}/text is missing", folder);
   const bool segmented = FileExists(folder + "/segments");
-  const KeyedLines audio = ReadGoodLines(folder + "/wav.scp", DataFile::kAnything, rows),
-                   text = ReadGoodLines(folder + "/text", DataFile::kTranscript, rows),
-                   segments = ReadGoodLines(folder + "/segments", DataFile::kSegment, rows),
+  IdSet bad;
+  const KeyedLines audio = ReadGoodLines(folder + "/wav.scp", DataFile::kAnything, rows, bad),
+                   text = ReadGoodLines(folder + "/text", DataFile::kTranscript, rows, bad),
+                   segments = ReadGoodLines(folder + "/segments", DataFile::kSegment, rows, bad),
+                   languages = ReadGoodLines(folder + "/utt2lang", DataFile::kOneWord, rows, bad),
                    origins = ReadOrigins(folder);
   const bool by_speaker = !FileExists(folder + "/utt2spk");
   const KeyedLines speakers =
-      by_speaker ? UtterancesToSpeakers(ReadGoodLines(folder + "/spk2utt", DataFile::kWords, rows))
-                 : ReadGoodLines(folder + "/utt2spk", DataFile::kOneWord, rows);
+      by_speaker ? UtterancesToSpeakers(ReadGoodLines(folder + "/spk2utt", DataFile::kWords, rows, bad))
+                 : ReadGoodLines(folder + "/utt2spk", DataFile::kOneWord, rows, bad);
   IdSet ids;
   for (const KeyedLines* lines : {segmented ? &segments : &audio, &text, &speakers}) {
     for (const auto& line : *lines) ids.insert(line.first);
   }
   for (const std::string& id : ids) {
+    if (bad.contains(id)) continue;
     rows.Add(origins.contains(id) ? origins.at(id) : fmt::format("{}, utterance {}", folder, id), [&] {
       const auto value = [](const KeyedLines& lines, const std::string& key, const char* file) {
         if (!lines.contains(key)) Fail("{} has no line for '{}'", file, key);
@@ -195,6 +203,7 @@ void ReadDataDirectory(const std::string& folder, Rows& rows) {
       Row row{.id = id, .text = value(text, id, "text"), .recording = id};
       if (segmented) std::tie(row.recording, row.segment) = SplitFirstWord(value(segments, id, "segments"));
       row.audio = AbsolutePlace(value(audio, row.recording, "wav.scp"), folder);
+      if (languages.contains(id)) row.language = languages.at(id);
       if (!speakers.empty()) row.speaker = value(speakers, id, by_speaker ? "spk2utt" : "utt2spk");
       return row;
     });

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "data/import_rows.h"
-#include "data/sentences.h"
+#include "data/import_times.h"
 #include "data/spreadsheet.h"
 
 namespace jebena::imports {
@@ -15,11 +15,24 @@ namespace {
 
 using Cells = Spreadsheet::Cells;
 
-enum TableColumn { kAudio, kText, kSpeaker, kStart, kEnd, kDuration };
+enum TableColumn { kAudio, kText, kSpeaker, kLanguage };
+
+bool NamesAudio(const std::string& cell, const fs::path& folder) {
+  if (cell.empty() || HasAudioEnding(cell)) return !cell.empty();
+  const fs::path audio = LocateAudio(cell, folder);
+  return HasAudioEnding(audio) && FileExists(audio);
+}
 
 // The audio's and the text's, if the row leaves no doubt: one file, one cell of words, and perhaps a size. A
 // header that names speakers but no text leaves doubt too.
-std::vector<size_t> GuessAudioAndText(const Cells& cells) {
+std::vector<size_t> GuessAudioAndText(const Cells& cells, const fs::path& folder) {
+  // LJSpeech has a name without its ending, the text as it is written, and the text as it is spoken.
+  if (cells.size() <= 3 && !HasAudioEnding(cells[0]) && NamesAudio(cells[0], folder) &&
+      !TryParse<double>(cells[1]))
+    return {0, cells.size() == 3 && 2 * cells[2].size() > cells[1].size() &&
+                       cells[1].find(' ') != std::string::npos
+                   ? 2U
+                   : 1U};
   const Cells speaker_names = Split(kSpeakerNames, "|");
   std::vector<size_t> audio, words;
   bool names_speakers = false;
@@ -34,37 +47,11 @@ std::vector<size_t> GuessAudioAndText(const Cells& cells) {
       "them, give those with --audio-column and --text-column");
 }
 
-double ParseSeconds(const std::string& cell, const std::string& column) {
-  if (const std::optional<double> seconds = TryParse<double>(cell)) return *seconds;
-  Fail("expected seconds, such as 12.5, in the column {}, found {}", column, Excerpt(cell));
-}
-
-// A duration without a start only describes the file, and the audio itself is trusted for that.
-void CutByColumns(Row& row, const Cells& cells, const Cells& names) {
-  if (cells[kStart].empty() && cells[kEnd].empty()) return;
-  const double start = names[kStart].empty() ? 0 : ParseSeconds(cells[kStart], names[kStart]);
-  double end = -1;
-  if (!cells[kEnd].empty()) {
-    end = ParseSeconds(cells[kEnd], names[kEnd]);
-  } else if (!cells[kDuration].empty()) {
-    end = start + ParseSeconds(cells[kDuration], names[kDuration]);
-  }
-  CutRow(row, start, end);
-}
-
-// Two stray quotes, some rows apart, make valid CSV of all that lies between.
-void RefuseSwallowedRows(const std::string& text) {
-  if (text.find('\n') == text.npos) return;
-  for (const std::string& part : Split(text, "\n,;\t|")) {
-    if (HasAudioEnding(Trim(part))) Fail("a quote is not closed, and takes in the row of {}", Excerpt(part));
-  }
-}
-
-std::string DescribeColumns(const Cells& names, int64_t first_line) {
+std::string DescribeColumns(const Cells& names, const Cells& more, int64_t first_line) {
   if (names[kAudio].empty())
     return fmt::format("no header is known, so rows are taken from line {} on", first_line);
   Cells used = names;
-  if (used[kStart].empty() || !used[kEnd].empty()) used.pop_back();
+  used.insert(used.end(), more.begin(), more.end());
   std::erase(used, "");
   return "the columns used are " + Join(used, ", ");
 }
@@ -73,6 +60,7 @@ std::string DescribeColumns(const Cells& names, int64_t first_line) {
 
 void ReadTable(const std::string& file, Rows& rows) {
   const ImportOptions& options = rows.options;
+  const fs::path folder = fs::path(file).parent_path();
   const auto named = [](const std::string& given, const std::string& usual) {
     return given.empty() ? usual : given;
   };
@@ -80,25 +68,24 @@ void ReadTable(const std::string& file, Rows& rows) {
   const std::string audio_names = is_csv ? std::string("wav_filename|") + kAudioNames : kAudioNames;
   Spreadsheet sheet{is_csv ? Quoting::kCsv : Quoting::kNone,
                     {named(options.audio_column, audio_names), named(options.text_column, kTextNames)},
-                    {kSpeakerNames, "start|start_time|offset", "end|end_time|stop", "duration"}};
+                    {kSpeakerNames, kLanguageNames}};
   if (!options.speaker_column.empty()) {
     sheet.required.push_back(options.speaker_column);
     sheet.optional.erase(sheet.optional.begin());
   }
   if ((options.audio_column + options.text_column + options.speaker_column).empty())
-    sheet.guess_places = GuessAudioAndText;
-  const auto origin = [&](int64_t line) { return fmt::format("{}, line {}", file, line); };
-  sheet.on_bad_row = [&](const std::string& cause, int64_t line) {
-    rows.problems.push_back(origin(line) + ": " + cause);
-  };
+    sheet.guess_places = [&](const Cells& cells) { return GuessAudioAndText(cells, folder); };
+  sheet.begins_row = [&](const std::string& cell) { return NamesAudio(cell, folder); };
+  sheet.on_bad_row = [&](const std::string& message) { rows.problems.push_back(message); };
 
-  const fs::path folder = fs::path(file).parent_path();
+  SegmentFields segments;
   bool first = true;
   sheet.ForEachRow(file, [&](const Cells& cells, int64_t line) {
-    if (std::exchange(first, false)) rows.notes.push_back(file + ": " + DescribeColumns(sheet.found, line));
+    if (std::exchange(first, false))
+      rows.notes.push_back(file + ": " +
+                           DescribeColumns(sheet.found, segments.NamesUsed(sheet.others), line));
     const bool common_voice = !is_csv && sheet.found[kAudio] == "path" && sheet.found[kText] == "sentence";
-    rows.Add(origin(line), [&] {
-      RefuseSwallowedRows(cells[kText]);
+    rows.Add(fmt::format("{}, line {}", file, line), [&] {
       fs::path audio = LocateAudio(cells[kAudio], folder);
       if (common_voice && !FileExists(audio)) {
         audio = fs::absolute(folder / "clips" / cells[kAudio]);
@@ -107,9 +94,11 @@ void ReadTable(const std::string& file, Rows& rows) {
       }
       if (!HasAudioEnding(audio) && !FileExists(audio))
         Fail("{} is not an audio file", Excerpt(cells[kAudio]));
-      Row row = RowOf(audio, common_voice ? SpokenForm(cells[kText]) : cells[kText]);
+      Row row = RowOf(audio, cells[kText]);
+      row.wants_spoken_form = common_voice;
+      row.language = cells[kLanguage];
       row.speaker = cells[kSpeaker];
-      CutByColumns(row, cells, sheet.found);
+      segments.Cut(sheet.others, row);
       return row;
     });
   });
@@ -117,7 +106,7 @@ void ReadTable(const std::string& file, Rows& rows) {
 
 // The length is seconds in some lists and milliseconds in others. Only the audio itself is trusted for it.
 void ReadWav2letterList(const std::string& file, Rows& rows) {
-  LineReader lines(file);
+  LineReader lines(file, rows.BadLines());
   for (std::string line; lines.Next(line);) {
     rows.Add(lines.Place(), [&] {
       const Cells fields = SplitWords(line);

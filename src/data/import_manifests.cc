@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "base/lines.h"
 #include "base/text.h"
-#include "data/import_rows.h"
+#include "data/import_times.h"
 
 namespace jebena::imports {
 namespace {
@@ -48,7 +48,8 @@ std::string TextOf(const Json& value) {
 
 double NumberOf(const Json& value) { return Parse<double>(TextOf(value)); }
 
-Row PlainRow(const Json& entry, const fs::path& folder, const ImportOptions& options) {
+Row PlainRow(const Json& entry, const fs::path& folder, const ImportOptions& options,
+             SegmentFields& segments) {
   const auto named = [](const std::string& given, const char* usual) {
     return given.empty() ? usual : given;
   };
@@ -59,11 +60,14 @@ Row PlainRow(const Json& entry, const fs::path& folder, const ImportOptions& opt
   } else if (const Json* speaker = FindValue(entry, kSpeakerNames)) {
     row.speaker = TextOf(*speaker);
   }
-  if (const Json* offset = FindValue(entry, "offset|start")) {
-    const Json *end = FindValue(entry, "end"), *duration = FindValue(entry, "duration");
-    const double start = NumberOf(*offset);
-    CutRow(row, start, end ? NumberOf(*end) : duration ? start + NumberOf(*duration) : -1);
-  }
+  if (const Json* language = FindValue(entry, kLanguageNames); language && language->is_string())
+    row.language = TextOf(*language);
+  SegmentFields::Fields fields;
+  for (const auto& [key, value] : entry.items())
+    fields.emplace_back(key, value.is_string() ? value.get<std::string>()
+                             : value.is_null() ? ""
+                                               : value.dump());
+  segments.Cut(fields, row);
   return row;
 }
 
@@ -91,6 +95,7 @@ Row SupervisedRow(const Json& supervision, const Json& recording, double offset,
       CutRow(row, start, end, one_of_several ? static_cast<int>(std::distance(channels.begin(), found)) : -1);
     if (const std::string id = OneWord(TextOf(NeedValue(supervision, "id"))); !id.empty()) row.id = id;
     if (const Json* speaker = FindValue(supervision, "speaker")) row.speaker = TextOf(*speaker);
+    if (const Json* language = FindValue(supervision, "language")) row.language = TextOf(*language);
     return row;
   }
   Fail("no source of the recording holds the channel {}", Excerpt(channel.dump()));
@@ -118,7 +123,8 @@ std::map<std::string, Json> RecordingsBeside(const fs::path& supervisions) {
 void ReadManifest(const std::string& file, Rows& rows) {
   const fs::path folder = fs::path(file).parent_path();
   std::optional<std::map<std::string, Json>> recordings;
-  LineReader lines(file);
+  SegmentFields segments;
+  LineReader lines(file, rows.BadLines());
   for (std::string line; lines.Next(line);) {
     Json entry;
     try {
@@ -146,7 +152,7 @@ void ReadManifest(const std::string& file, Rows& rows) {
         return SupervisedRow(entry, recordings->at(id), 0, folder);
       });
     } else {
-      rows.Add(lines.Place(), [&] { return PlainRow(entry, folder, rows.options); });
+      rows.Add(lines.Place(), [&] { return PlainRow(entry, folder, rows.options, segments); });
     }
   }
 }

@@ -26,12 +26,19 @@ void Rows::Add(const std::string& origin, FunctionRef<Row()> make) {
   try {
     Row row = make();
     row.origin = origin;
-    row.text = options.spoken_form ? SpokenFormWithTags(row.text) : TidyTranscript(row.text);
+    row.text = WithoutSentenceMarks(row.text);
+    const std::string& language = options.language.empty() ? row.language : options.language;
+    row.text = options.spoken_form || row.wants_spoken_form ? SpokenForm(row.text, language)
+                                                            : TidyTranscript(row.text);
     row.speaker = OneWord(row.speaker);
     rows.push_back(std::move(row));
   } catch (const Error& error) {
     problems.push_back(origin + ": " + error.what());
   }
+}
+
+BadLineHandler Rows::BadLines() {
+  return [this](const std::string&, const std::string& message) { problems.push_back(message); };
 }
 
 std::string EndingOf(const fs::path& path) {
@@ -40,10 +47,10 @@ std::string EndingOf(const fs::path& path) {
 }
 
 bool HasAudioEnding(const fs::path& path) {
-  // Those that cannot be decoded are here too, so that they are named and not passed over.
-  constexpr std::string_view kEndings[] = {".wav", ".flac", ".mp3",  ".ogg", ".oga", ".opus",
-                                           ".sph", ".aif",  ".aiff", ".au",  ".caf", ".w64",
-                                           ".m4a", ".aac",  ".webm", ".wma", ".amr", ".mp4"};
+  constexpr std::string_view kEndings[] = {
+      ".wav", ".flac", ".mp3", ".ogg",  ".oga", ".opus", ".sph", ".aif", ".aiff", ".au",  ".caf",
+      ".w64", ".m4a",  ".aac", ".webm", ".wma", ".amr",  ".mp4", ".m4b", ".mov",  ".3gp", ".3ga",
+      ".mka", ".mkv",  ".avi", ".wmv",  ".spx", ".wv",   ".mp2", ".ac3", ".mpg",  ".flv", ".weba"};
   return std::ranges::count(kEndings, FoldCase(path.extension())) > 0;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/function_ref.h"
+#include "base/lines.h"
 #include "data/imports.h"
 
 namespace jebena::imports {
@@ -18,6 +19,7 @@ inline constexpr const char* kAudioNames =
     "wav_path|wav_file|wav|clip|recording";
 inline constexpr const char* kTextNames = "transcript|transcription|sentence|text|words";
 inline constexpr const char* kSpeakerNames = "speaker|speaker_id|client_id|spk_id|spk";
+inline constexpr const char* kLanguageNames = "locale|language|lang|language_code|lang_id";
 
 struct Row {
   std::string id = "";
@@ -25,11 +27,15 @@ struct Row {
   std::string text = "", speaker = "", origin = "";
   std::string segment = "";    // "start end [channel]"; empty for all of the recording.
   std::string recording = "";  // The id that a segment's recording should get.
+  std::string language = "";
+  bool wants_spoken_form = false;
 };
 
 struct Rows {
   // Adds the row that `make` returns, or else its Error as a problem.
   void Add(const std::string& origin, FunctionRef<Row()> make);
+  // For a LineReader: a line that is not text is a problem.
+  BadLineHandler BadLines();
 
   const ImportOptions& options;
   std::vector<Row> rows = {};

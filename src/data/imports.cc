@@ -8,6 +8,7 @@
 #include "base/lines.h"
 #include "base/text.h"
 #include "data/import_rows.h"
+#include "data/sentences.h"
 #include "data/spreadsheet.h"
 
 namespace jebena {
@@ -32,7 +33,7 @@ void ReadListFile(const std::string& file, Rows& rows) {
   if (format == "wav2letter") return ReadWav2letterList(file, rows);
   if (ending == ".csv" || ending == ".tsv") return ReadTable(file, rows);
   std::string first;
-  LineReader(file).Next(first);
+  LineReader(file, [](const std::string&, const std::string&) {}).Next(first);
   if (first.starts_with('{') || ending == ".jsonl" || ending == ".json") return ReadManifest(file, rows);
   const bool listed = ending == ".lst" || (format.empty() && LooksLikeWav2letterList(first));
   listed ? ReadWav2letterList(file, rows) : ReadTable(file, rows);
@@ -155,11 +156,14 @@ void ImportOptions::Register(Options& options) {
   options.Add("text-column", &text_column, "What it calls the transcript");
   options.Add("speaker-column", &speaker_column, "What it calls the speaker");
   options.Add("spoken-form", &spoken_form, "Put the text in lower case, and take out its punctuation");
+  options.Add("language", &language,
+              "The code of the text's language, such as tr, for its lower case; by default the corpus's own");
 }
 
-void ImportedData::Write(const std::string& folder) const {
-  data.Write(folder);
-  WriteFile(folder + "/origins", FormatKeyedLines(origins));
+void ImportedData::Write(const std::string& folder, FolderFiles more) const {
+  more.merge(data.AsFiles());
+  more["origins"] = FormatKeyedLines(origins);
+  UpdateFolder(folder, more);
 }
 
 void ImportedData::Check() const {
@@ -178,9 +182,11 @@ ImportedCorpus ImportCorpus(const std::string& sources, const ImportOptions& opt
   const std::string& format = options.format;
   if (!format.empty() && format != "deepspeech" && format != "common-voice" && format != "wav2letter")
     Fail("--format must be deepspeech, common-voice or wav2letter, not '{}'", format);
+  if (!options.language.empty() && !IsLanguageCode(options.language))
+    Fail("--language takes a code such as tr or pt-BR, not {}", Excerpt(options.language));
   imports::Rows train{options}, test{options};
   const auto taken = [&] { return train.rows.size() + train.problems.size(); };
-  for (const std::string& name : FileExists(sources) ? std::vector{sources} : Split(sources, ",")) {
+  for (const std::string& name : SplitPaths(sources)) {
     const std::string source(Trim(name));
     if (source.empty()) continue;
     const size_t before = taken();

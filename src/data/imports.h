@@ -18,11 +18,13 @@ struct ImportOptions {
   std::string audio_column = "", text_column = "", speaker_column = "";
   // Common Voice's sentences always get this.
   bool spoken_form = false;
+  // For that; by default, what each row names.
+  std::string language = "";
 };
 
 struct ImportedData {
-  // The data directory, with one more file, "origins".
-  void Write(const std::string& folder) const;
+  // The data directory, with the file "origins" and any `more`.
+  void Write(const std::string& folder, FolderFiles more = {}) const;
   // Throws, with the problems, if there are any.
   void Check() const;
   int size() const { return data.files.empty() ? 0 : data.size(); }

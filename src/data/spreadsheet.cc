@@ -49,9 +49,15 @@ std::string WithoutEnclosingQuotes(const std::string& cell) {
   return inner;
 }
 
+// Writers of such files seldom quote.
+bool IsBare(char separator) { return separator == '\t' || separator == '|'; }
+
 std::optional<Cells> SplitRow(std::string_view text, char separator, Quoting quoting) {
-  const bool plain = quoting == Quoting::kNone && (separator == '\t' || separator == '|');
-  std::optional<Cells> cells = plain ? Split(text, {&separator, 1}) : SplitQuoted(text, separator);
+  std::optional<Cells> cells = SplitQuoted(text, separator);
+  const bool quotes_change_nothing =
+      cells && text.find('\n') == text.npos && std::ssize(*cells) == std::ranges::count(text, separator) + 1;
+  const bool plain = IsBare(separator) && (quoting == Quoting::kNone || quotes_change_nothing);
+  if (plain) cells = Split(text, {&separator, 1});
   if (!cells) return std::nullopt;
   for (std::string& cell : *cells) {
     if (plain) cell = WithoutEnclosingQuotes(std::string(Trim(cell)));
@@ -65,6 +71,7 @@ struct Header {
   size_t width = 0;
   std::vector<size_t> places;  // Of the wanted columns; beyond any row for one that is absent.
   Cells names;
+  Cells all_names = {};
 };
 
 std::string ColumnName(const std::string& cell) {
@@ -77,7 +84,7 @@ std::optional<Header> RecogniseHeader(const std::string& line, const Cells& want
   for (const char separator : kSeparators) {
     Cells names = SplitRow(line, separator, Quoting::kCsv).value_or(Cells());
     std::ranges::transform(names, names.begin(), ColumnName);
-    Header header{separator, names.size(), {}, {}};
+    Header header{separator, names.size(), {}, {}, names};
     for (const std::string& choices : wanted) {
       auto found = names.end();
       for (const std::string& name : Split(choices, "|")) {
@@ -126,49 +133,111 @@ Cells PickCells(const Cells& cells, const Header& header, size_t required) {
   return picked;
 }
 
+// Joins lines into rows.
+class RowReader {
+ public:
+  RowReader(Spreadsheet& sheet, const std::string& file, FunctionRef<void(const Cells&, int64_t)> use)
+      : sheet_(sheet), file_(file), use_(use), wanted_(sheet.required) {
+    wanted_.insert(wanted_.end(), sheet.optional.begin(), sheet.optional.end());
+  }
+
+  void Take(const std::string& line, int64_t number) {
+    // A cell may hold line ends, but a quote that stays open this long has swallowed other rows.
+    constexpr size_t kMostLinesOfRow = 21;
+    while (!open_.empty() && (open_.size() >= kMostLinesOfRow || (IsWholeRow(open_[0]) && IsWholeRow(line))))
+      GiveUpQuote();
+    if (open_.empty() && (TakeHeader(line) || !header_)) return;
+    if (open_.empty()) first_line_ = number;
+    open_.push_back(line);
+    if (const std::optional<Cells> cells = SplitRow(Join(open_, "\n"), header_->separator, sheet_.quoting)) {
+      // Two stray quotes may have joined two cells.
+      const bool is_bare = IsBare(header_->separator) && open_.size() == 1 &&
+                           cells->size() < header_->width &&
+                           std::ranges::count(line, header_->separator) + 1 == header_->width;
+      open_.clear();
+      Use(is_bare ? BareCells(line) : *cells);
+    }
+  }
+
+  void CloseQuotes() {
+    while (!open_.empty()) GiveUpQuote();
+  }
+
+  bool has_header() const { return header_.has_value(); }
+
+ private:
+  // Files that were joined with cat repeat the header.
+  bool TakeHeader(const std::string& line) {
+    if (header_ && (sheet_.found[0].empty() || ColumnName(line).find(sheet_.found[0]) == std::string::npos))
+      return false;
+    const std::optional<Header> named = RecogniseHeader(line, wanted_, sheet_.required.size());
+    if (named) header_ = named;
+    if (named && line.starts_with('"')) sheet_.quoting = Quoting::kCsv;
+    if (!header_ && sheet_.guess_places) header_ = GuessHeader(line, sheet_, wanted_.size());
+    if (header_) sheet_.found = header_->names;
+    return named.has_value();
+  }
+
+  bool IsWholeRow(const std::string& line) const {
+    const Cells cells = Split(line, {&header_->separator, 1});
+    return sheet_.begins_row && cells.size() >= header_->width &&
+           sheet_.begins_row(WithoutEnclosingQuotes(std::string(Trim(cells[header_->places[0]]))));
+  }
+
+  Cells BareCells(const std::string& line) const {
+    return SplitRow(line, header_->separator, Quoting::kNone).value_or(Cells());
+  }
+
+  // The first of the open lines stands alone, and the others are read again.
+  void GiveUpQuote() {
+    const Cells lines = std::exchange(open_, {});
+    const int64_t first = first_line_;
+    IsBare(header_->separator) ? Use(BareCells(lines[0])) : Refuse("a quote is not closed");
+    for (int i = 1; i < std::ssize(lines); ++i) Take(lines[i], first + i);
+  }
+
+  void Use(const Cells& cells) {
+    if (std::ranges::all_of(cells, &std::string::empty)) return;
+    sheet_.others.clear();
+    for (size_t i = 0; i < header_->all_names.size(); ++i) {
+      if (std::ranges::count(header_->places, i) == 0)
+        sheet_.others.emplace_back(header_->all_names[i], i < cells.size() ? cells[i] : "");
+    }
+    try {
+      use_(PickCells(cells, *header_, sheet_.required.size()), first_line_);
+    } catch (const Error& error) {
+      if (!sheet_.on_bad_row) throw;
+      Refuse(error.what());
+    }
+  }
+
+  void Refuse(const std::string& cause) const {
+    if (!sheet_.on_bad_row) Fail("{}, on line {}", cause, first_line_);
+    sheet_.on_bad_row(fmt::format("{}, line {}: {}", file_, first_line_, cause));
+  }
+
+  Spreadsheet& sheet_;
+  const std::string& file_;
+  FunctionRef<void(const Cells&, int64_t)> use_;
+  Cells wanted_;
+  std::optional<Header> header_;
+  Cells open_;  // The lines of a row whose quote is still open.
+  int64_t first_line_ = 0;
+};
+
 }  // namespace
 
 void Spreadsheet::ForEachRow(const std::string& file, FunctionRef<void(const Cells&, int64_t)> use) {
-  // A cell may hold line ends, but a quote that stays open this long has swallowed other rows.
-  constexpr int kMostLinesOfRow = 20;
-  Cells wanted = required;
-  wanted.insert(wanted.end(), optional.begin(), optional.end());
-  std::optional<Header> header;
-  std::string row;
-  int64_t first_line = 0;
-  // Files that were joined with cat repeat the header.
-  const auto take_header = [&](const std::string& line) {
-    if (header && (found[0].empty() || ColumnName(line).find(found[0]) == std::string::npos)) return false;
-    const std::optional<Header> named = RecogniseHeader(line, wanted, required.size());
-    if (named) header = named;
-    if (named && line.starts_with('"')) quoting = Quoting::kCsv;
-    if (!header && guess_places) header = GuessHeader(line, *this, wanted.size());
-    if (header) found = header->names;
-    return named.has_value();
+  RowReader reader(*this, file, use);
+  const BadLineHandler on_bad_line = [&](const std::string&, const std::string& message) {
+    reader.CloseQuotes();
+    on_bad_row(message);
   };
-  ForEachUntrimmedLine(file, [&](const std::string& line, int64_t number) {
-    if (row.empty()) {
-      first_line = number;
-      if (take_header(line) || !header) return;
-    }
-    row += line;
-    const std::optional<Cells> cells = SplitRow(row, header->separator, quoting);
-    if (!cells) {
-      if (number - first_line >= kMostLinesOfRow) Fail("the quote on line {} is not closed", first_line);
-      row += '\n';
-      return;
-    }
-    row.clear();
-    if (std::ranges::all_of(*cells, &std::string::empty)) return;
-    try {
-      use(PickCells(*cells, *header, required.size()), first_line);
-    } catch (const Error& error) {
-      if (!on_bad_row) throw;
-      on_bad_row(error.what(), first_line);
-    }
-  });
-  if (!row.empty()) Fail("{}, line {}: a quote is not closed", file, first_line);
-  if (header) return;
+  ForEachUntrimmedLine(
+      file, [&](const std::string& line, int64_t number) { reader.Take(line, number); },
+      on_bad_row ? on_bad_line : nullptr);
+  InContext(file, [&] { reader.CloseQuotes(); });
+  if (reader.has_header()) return;
   Cells best;
   for (const std::string& choices : required) best.push_back(choices.substr(0, choices.find('|')));
   Fail("{} needs a header row that names the columns {}", file, Join(best, " and "));

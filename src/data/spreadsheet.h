@@ -29,11 +29,17 @@ struct Spreadsheet {
   // For a table without such a header. It gets each line before the first row, cut in each possible way, and
   // returns the places of the required columns if that is the first row.
   std::function<std::vector<size_t>(const Cells&)> guess_places = nullptr;
-  // Gets the error of a bad row, so that the reading can go on. Without it, the error is thrown.
-  std::function<void(const std::string& cause, int64_t line)> on_bad_row = nullptr;
+  // Whether a cell could be of the first required column. Two lines with one each are two rows, whatever
+  // quote is open.
+  std::function<bool(const std::string&)> begins_row = nullptr;
+  // Gets the error of a bad row, with its place, so that the reading can go on. Without it, the error is
+  // thrown.
+  std::function<void(const std::string& message)> on_bad_row = nullptr;
 
   // Known from the first row on: what the header calls each column; empty for one that it lacks.
   Cells found = {};
+  // While `use` runs: the names and cells of the columns that were not asked for.
+  std::vector<std::pair<std::string, std::string>> others = {};
 };
 
 void ForEachRow(const std::string& file, Quoting quoting, const std::vector<std::string>& required,

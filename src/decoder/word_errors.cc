@@ -5,13 +5,16 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
+#include "decoder/edit_cuts.h"
 
 namespace jebena {
+namespace {
 
-void WordErrors::Add(std::span<const std::string> reference, std::span<const std::string> hypothesis) {
-  struct Edits {
-    int total = 0, inserted = 0, deleted = 0;
-  };
+struct Edits {
+  int total = 0, inserted = 0, deleted = 0;
+};
+
+Edits FewestEdits(WordSpan reference, WordSpan hypothesis) {
   // row[r] turns the first r words of the reference into the hypothesis so far.
   std::vector<Edits> row(reference.size() + 1);
   for (int r = 0; r < row.size(); ++r) row[r] = {r, 0, r};
@@ -29,13 +32,49 @@ void WordErrors::Add(std::span<const std::string> reference, std::span<const std
       diagonal = std::exchange(row[r], best);
     }
   }
-  const Edits& edits = row.back();
-  insertions += edits.inserted;
-  deletions += edits.deleted;
-  substitutions += edits.total - edits.inserted - edits.deleted;
+  return row.back();
+}
+
+std::vector<std::pair<std::string, std::string>> AlignShortTexts(WordSpan reference, WordSpan hypothesis,
+                                                                 const std::string& gap) {
+  // edits[r][h] turn the first r words of the one into the first h of the other.
+  std::vector<std::vector<int>> edits(reference.size() + 1, std::vector<int>(hypothesis.size() + 1));
+  const auto paired = [&](int r, int h) {
+    return edits[r - 1][h - 1] + (reference[r - 1] != hypothesis[h - 1]);
+  };
+  for (int r = 0; r <= reference.size(); ++r) {
+    for (int h = 0; h <= hypothesis.size(); ++h) {
+      edits[r][h] =
+          r == 0 || h == 0 ? r + h : std::min({paired(r, h), edits[r - 1][h] + 1, edits[r][h - 1] + 1});
+    }
+  }
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (int r = std::ssize(reference), h = std::ssize(hypothesis); r > 0 || h > 0;) {
+    if (r > 0 && h > 0 && edits[r][h] == paired(r, h)) {
+      pairs.emplace_back(reference[--r], hypothesis[--h]);
+    } else if (r > 0 && edits[r][h] == edits[r - 1][h] + 1) {
+      pairs.emplace_back(reference[--r], gap);
+    } else {
+      pairs.emplace_back(gap, hypothesis[--h]);
+    }
+  }
+  std::ranges::reverse(pairs);
+  return pairs;
+}
+
+}  // namespace
+
+void WordErrors::Add(WordSpan reference, WordSpan hypothesis) {
+  const int64_t before = total();
+  ForEachShortPair(reference, hypothesis, [&](WordSpan said, WordSpan heard) {
+    const Edits edits = FewestEdits(said, heard);
+    insertions += edits.inserted;
+    deletions += edits.deleted;
+    substitutions += edits.total - edits.inserted - edits.deleted;
+  });
   words += std::ssize(reference);
   ++sentences;
-  wrong_sentences += edits.total > 0;
+  wrong_sentences += total() > before;
 }
 
 std::string WordErrors::Headline() const {
@@ -93,28 +132,10 @@ void AddScoringMode(Options& options, std::string* mode) {
 
 std::vector<std::pair<std::string, std::string>> AlignTexts(WordSpan reference, WordSpan hypothesis,
                                                             const std::string& gap) {
-  // edits[r][h] turn the first r words of the one into the first h of the other.
-  std::vector<std::vector<int>> edits(reference.size() + 1, std::vector<int>(hypothesis.size() + 1));
-  const auto paired = [&](int r, int h) {
-    return edits[r - 1][h - 1] + (reference[r - 1] != hypothesis[h - 1]);
-  };
-  for (int r = 0; r <= reference.size(); ++r) {
-    for (int h = 0; h <= hypothesis.size(); ++h) {
-      edits[r][h] =
-          r == 0 || h == 0 ? r + h : std::min({paired(r, h), edits[r - 1][h] + 1, edits[r][h - 1] + 1});
-    }
-  }
   std::vector<std::pair<std::string, std::string>> pairs;
-  for (int r = std::ssize(reference), h = std::ssize(hypothesis); r > 0 || h > 0;) {
-    if (r > 0 && h > 0 && edits[r][h] == paired(r, h)) {
-      pairs.emplace_back(reference[--r], hypothesis[--h]);
-    } else if (r > 0 && edits[r][h] == edits[r - 1][h] + 1) {
-      pairs.emplace_back(reference[--r], gap);
-    } else {
-      pairs.emplace_back(gap, hypothesis[--h]);
-    }
-  }
-  std::ranges::reverse(pairs);
+  ForEachShortPair(reference, hypothesis, [&](WordSpan said, WordSpan heard) {
+    std::ranges::move(AlignShortTexts(said, heard, gap), std::back_inserter(pairs));
+  });
   return pairs;
 }
 

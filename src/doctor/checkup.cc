@@ -11,6 +11,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/module.h"
 #include "base/text.h"
 #include "compute/cpu/cpu_device.h"
 #include "jobs/settings.h"
@@ -93,11 +94,11 @@ Checked CheckLibraries() {
   const std::vector<std::string> blas = SplitWords(openblas_get_config());
   Checked check{"Libraries",
                 fmt::format("{} {}, {}, {}", blas.at(0), blas.at(1), sf_version_string(), soxr_version())};
-  // Older headers have no name for it.
-  constexpr int kMpegFormat = 0x230000;
-  SF_FORMAT_INFO mpeg{kMpegFormat, nullptr, nullptr};
-  if (sf_command(nullptr, SFC_GET_FORMAT_INFO, &mpeg, sizeof mpeg) != 0)
-    check.problem = "This libsndfile cannot read MP3; install version 1.1 or later, built with mpg123.";
+  try {
+    SymbolOfModule("ffmpeg", "JebenaOpenWithFfmpeg");
+  } catch (const Error& error) {
+    check.problem = fmt::format("MP3 and other compressed audio cannot be read: {}.", error.what());
+  }
   return check;
 }
 

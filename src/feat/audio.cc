@@ -28,6 +28,29 @@ Matrix Stretch(const Matrix& samples, double ratio, int quality) {
   return result;
 }
 
+// Times the number of samples.
+double Covariance(std::span<const float> x, std::span<const float> y) {
+  double sum_x = 0, sum_y = 0, products = 0;
+  for (size_t t = 0; t < x.size(); ++t) sum_x += x[t], sum_y += y[t], products += double{x[t]} * y[t];
+  return products - sum_x * sum_y / static_cast<double>(std::max<size_t>(x.size(), 1));
+}
+
+// The first channel keeps its sign, so that the blocks of a stream agree.
+std::vector<float> Polarities(const Matrix& samples) {
+  constexpr double kOpposite = -0.7;
+  constexpr int kFewestSamples = 32;
+  std::vector<double> variances;
+  for (int c = 0; c < samples.rows(); ++c) variances.push_back(Covariance(samples.Row(c), samples.Row(c)));
+  const auto loudest = static_cast<int>(std::ranges::max_element(variances) - variances.begin());
+  std::vector<float> signs(samples.rows(), 1);
+  for (int c = 0; c < samples.rows() && samples.cols() >= kFewestSamples; ++c) {
+    const double bound = kOpposite * std::sqrt(variances[c] * variances[loudest]);
+    if (c != loudest && bound < 0 && Covariance(samples.Row(c), samples.Row(loudest)) < bound) signs[c] = -1;
+  }
+  for (int c = samples.rows() - 1; c >= 0; --c) signs[c] *= signs[0];
+  return signs;
+}
+
 }  // namespace
 
 Audio DecodeAudio(std::string bytes) {
@@ -36,8 +59,11 @@ Audio DecodeAudio(std::string bytes) {
   while (file.AppendBlock(values)) {
     if (values.size() > kMostSamples) Fail("the recording has more than 2^31 samples; cut it into parts");
   }
-  const int channels = file.channels();
-  Audio audio{file.rate(), Matrix(channels, static_cast<int>(values.size() / channels))};
+  return FromInterleaved(file.rate(), file.channels(), values);
+}
+
+Audio FromInterleaved(int rate, int channels, std::span<const float> values) {
+  Audio audio{rate, Matrix(channels, static_cast<int>(values.size() / channels))};
   for (int channel = 0; channel < channels; ++channel) {
     float* row = audio.samples.RowData(channel);
     for (size_t t = 0; t < audio.samples.cols(); ++t) row[t] = values[t * channels + channel];
@@ -53,8 +79,10 @@ Audio SelectChannel(Audio audio, int channel) {
   if (channels == 1) return audio;
   if (channel >= 0) return {audio.rate, Matrix(audio.samples.Rows(channel, 1))};
   Matrix mean(1, audio.samples.cols());
+  const std::vector<float> signs = Polarities(audio.samples);
   for (int c = 0; c < channels; ++c) {
-    for (int t = 0; t < mean.cols(); ++t) mean(0, t) += audio.samples(c, t) / static_cast<float>(channels);
+    const float divisor = signs[c] * static_cast<float>(channels);
+    for (int t = 0; t < mean.cols(); ++t) mean(0, t) += audio.samples(c, t) / divisor;
   }
   return {audio.rate, std::move(mean)};
 }

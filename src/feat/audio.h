@@ -1,4 +1,4 @@
-// Recordings, from any format that libsndfile knows.
+// Recordings, from any format that libsndfile or FFmpeg knows.
 #pragma once
 
 #include <algorithm>
@@ -27,7 +27,9 @@ inline int16_t To16Bits(float sample) {
 // The format is told by the content. A file that holds less than its header promises is refused.
 Audio DecodeAudio(std::string bytes);
 
-// One channel, or with -1 the mean of all.
+Audio FromInterleaved(int rate, int channels, std::span<const float> values);
+
+// One channel, or with -1 the mean of all. One of opposite polarity is turned over first, or it would cancel.
 Audio SelectChannel(Audio audio, int channel);
 Audio Resample(const Audio& audio, int rate);
 // Plays it `factor` times as fast, which shifts the pitch too.

@@ -1,20 +1,44 @@
 #include "feat/audio_shape.h"
 
-#include <sndfile.h>
+#include <algorithm>
+#include <optional>
 
-#include <filesystem>
+#include "base/content_hash.h"
+#include "base/error.h"
+#include "feat/encoded_audio.h"
+#include "feat/sound_file.h"
 
 namespace jebena {
 
-std::optional<AudioShape> ReadAudioShape(const std::string& path) {
-  std::error_code absent;
-  if (!std::filesystem::is_regular_file(path, absent)) return std::nullopt;
-  SF_INFO info{};
-  SNDFILE* file = sf_open(path.c_str(), SFM_READ, &info);
-  if (file == nullptr) return std::nullopt;
-  sf_close(file);
-  if (info.frames <= 0 || info.frames == SF_COUNT_MAX) return std::nullopt;
-  return AudioShape{info.samplerate, info.channels, static_cast<double>(info.frames) / info.samplerate};
+namespace {
+
+AudioShape MeasureEncoded(EncodedAudio& encoded, const std::string& place, bool trust_header) {
+  SoundFile file(encoded.bytes());
+  AudioShape shape{file.rate(), file.channels(), static_cast<double>(file.stated_length()) / file.rate(),
+                   ContentHash().With(place).low};
+  if (trust_header && shape.seconds > 0) return shape;
+
+  ContentHash hash;
+  std::optional<float> first;
+  int64_t count = 0;
+  shape.is_constant = true;
+  for (std::vector<float> block; file.AppendBlock(block); block.clear()) {
+    hash = hash.With({reinterpret_cast<const char*>(block.data()), sizeof(float) * block.size()});
+    first = first.value_or(block[0]);
+    shape.is_constant = shape.is_constant && std::ranges::count(block, *first) == std::ssize(block);
+    count += std::ssize(block) / shape.channels;
+    encoded.Release(file.place());
+  }
+  shape.seconds = static_cast<double>(count) / shape.rate;
+  shape.identity = hash.low;
+  return shape;
+}
+
+}  // namespace
+
+AudioShape MeasureAudio(const std::string& place, bool trust_header) {
+  EncodedAudio encoded(place);
+  return InContext(place, [&] { return MeasureEncoded(encoded, place, trust_header); });
 }
 
 }  // namespace jebena

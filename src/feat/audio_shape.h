@@ -1,7 +1,7 @@
-// What a recording's header says, which is quick to learn.
+// What is known of a recording without holding its samples.
 #pragma once
 
-#include <optional>
+#include <cstdint>
 #include <string>
 
 namespace jebena {
@@ -9,9 +9,12 @@ namespace jebena {
 struct AudioShape {
   int rate = 0, channels = 0;
   double seconds = 0;
+  // Of the samples; or of the place, and false, if the header was enough.
+  uint64_t identity = 0;
+  bool is_constant = false;
 };
 
-// Nothing unless `path` is a plain file whose header states all of this. Decoding it then tells more.
-std::optional<AudioShape> ReadAudioShape(const std::string& path);
+// `place` is as in wav.scp. With `trust_header`, a file that states its length is not decoded.
+AudioShape MeasureAudio(const std::string& place, bool trust_header);
 
 }  // namespace jebena

@@ -1,6 +1,6 @@
 #include "feat/audio_source.h"
 
-#include <cmath>
+#include <map>
 
 #include "base/files.h"
 #include "base/lines.h"
@@ -8,28 +8,12 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "feat/perturbation.h"
+#include "feat/segment_reader.h"
 #include "table/script.h"
 #include "table/specifier.h"
 #include "table/table.h"
 
 namespace jebena {
-
-Audio CutSegment(const Audio& recording, const std::vector<std::string>& fields, double max_overshoot) {
-  const double start = Parse<double>(fields[2]), duration = recording.Seconds();
-  double end = Parse<double>(fields[3]);
-  if (end == -1) end = duration;
-  if (!(start >= 0 && start < end)) Fail("a segment cannot run from {} to {} s", fields[2], fields[3]);
-  if (start >= duration || end > duration + max_overshoot) {
-    Fail("the segment runs from {} to {} s, but the recording '{}' lasts {:.3f} s", fields[2], fields[3],
-         fields[1], duration);
-  }
-  // A time written in decimals may fall just short of the sample that it means.
-  const auto sample = [&](double time) {
-    return static_cast<int>(std::min<double>(time * recording.rate + 1e-3, recording.samples.cols()));
-  };
-  Audio part{recording.rate, Matrix(recording.samples.Cols(sample(start), sample(end) - sample(start)))};
-  return fields.size() == 5 ? SelectChannel(std::move(part), Parse<int>(fields[4])) : part;
-}
 
 AudioSource::AudioSource(std::string specifier, AudioSourceOptions options)
     : specifier_(std::move(specifier)), options_(std::move(options)) {}
@@ -50,16 +34,28 @@ void AudioSource::VisitRecordings(Visitor visit) const {
 }
 
 void AudioSource::VisitSegments(Visitor visit) const {
-  RandomAccessReader<Audio> recordings(specifier_);
+  const ReadSpecifier table = ReadSpecifier::Parse(specifier_);
+  std::optional<RandomAccessReader<Audio>> archive;
+  std::map<std::string, std::string> places;
+  if (table.is_script) {
+    ForEachLine(table.file, [&](const std::string& line) {
+      const auto [key, place] = internal::SplitScriptLine(line);
+      if (places.emplace(key, place).first->second != place) Fail("the key '{}' is listed twice", key);
+    });
+  } else {
+    archive.emplace(specifier_);
+  }
+  SegmentReader reader;
   LineReader lines(options_.segments);
   for (std::string line; lines.Next(line);) {
-    const std::vector<std::string> fields = SplitWords(line);
-    visit(fields[0], [&] {
+    const auto entry = SplitFirstWord(line);
+    visit(entry.first, [&] {
       return InContext(lines.Place(), [&] {
-        if (fields.size() != 4 && fields.size() != 5) {
-          Fail("expected 'utterance recording start end [channel]', found {}", Excerpt(line));
-        }
-        return CutSegment(recordings.At(fields[1]), fields, options_.max_overshoot);
+        const Segment segment = Segment::Parse(entry.second, options_.max_overshoot);
+        if (archive) return segment.CutFrom(archive->At(segment.recording));
+        if (!places.contains(segment.recording))
+          Fail("{} has no entry for '{}'", specifier_, segment.recording);
+        return reader.Read(places.at(segment.recording), segment);
       });
     });
   }
@@ -77,7 +73,7 @@ void AudioSource::ForEach(FunctionRef<void(const std::string&, Audio)> analyse,
       analyse(key, load());
     } catch (const Error& error) {
       WriteLogLine(tolerant ? "WARNING" : "ERROR", fmt::format("utterance '{}': {}", key, error.what()));
-      causes += fmt::format("{}\t{}\n", key, error.what());
+      causes += TsvRow({key, error.what()});
       ++bad_;
       return;
     }

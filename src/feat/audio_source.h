@@ -20,9 +20,6 @@ struct AudioSourceOptions {
   std::string skipped_list;
 };
 
-// The fields are a line of the segments file.
-Audio CutSegment(const Audio& recording, const std::vector<std::string>& fields, double max_overshoot);
-
 class AudioSource {
  public:
   AudioSource(std::string specifier, AudioSourceOptions options);

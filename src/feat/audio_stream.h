@@ -9,7 +9,7 @@ namespace jebena {
 
 class AudioStream {
  public:
-  // Takes any extended file name. What is not a plain file is held in memory, still encoded.
+  // Takes any extended file name.
   AudioStream(const std::string& name, int rate);
   ~AudioStream();
 

@@ -95,19 +95,23 @@ void CheckSphere(std::string_view bytes) {
   if (size > 0 && size < 0x1p63) NeedBytes(bytes, static_cast<uint64_t>(size));
 }
 
-// Pages state their own sizes, and the last of a stream is marked.
-void CheckOgg(std::string_view bytes) {
+// Pages state their own sizes, and the last of a stream is marked. Returns whether another stream follows
+// one.
+bool CheckOgg(std::string_view bytes) {
   constexpr size_t kFlags = 5, kSegmentCount = 26;
-  constexpr uint64_t kEndOfStream = 4;
-  bool ended = false;
+  constexpr uint64_t kBeginningOfStream = 2, kEndOfStream = 4;
+  bool ended = false, joined = false;
   for (size_t page = 0; bytes.substr(page).starts_with("OggS");) {
-    ended = (NumberAt(bytes, page + kFlags, 1) & kEndOfStream) != 0;
+    const uint64_t flags = NumberAt(bytes, page + kFlags, 1);
+    joined |= ended && (flags & kBeginningOfStream) != 0;
+    ended = (flags & kEndOfStream) != 0;
     const size_t segments = NumberAt(bytes, page + kSegmentCount, 1), sizes = page + kSegmentCount + 1;
     page = sizes + segments;
     for (size_t i = 0; i < segments; ++i) page += NumberAt(bytes, sizes + i, 1);
     NeedBytes(bytes, page);
   }
   if (!ended) Fail("the audio is cut short: the Ogg stream has no last page");
+  return joined;
 }
 
 }  // namespace
@@ -132,17 +136,7 @@ void CheckContainerLength(std::span<char> file) {
   }
 }
 
-bool StatesSampleCount(std::string_view bytes) {
-  size_t first_frame = 0;
-  if (bytes.starts_with("ID3")) {
-    for (size_t i = 6; i < 10; ++i) first_frame = first_frame << 7 | NumberAt(bytes, i, 1);
-    first_frame += 10;
-  } else if (!bytes.starts_with('\xff')) {
-    return true;
-  }
-  const std::string_view frame = bytes.substr(std::min(first_frame, bytes.size()), 64);
-  return frame.starts_with("fLaC") || frame.find("Xing") != frame.npos || frame.find("Info") != frame.npos;
-}
+bool IsJoinedOgg(std::string_view bytes) { return bytes.starts_with("OggS") && CheckOgg(bytes); }
 
 std::string ReadEmbeddedWav(Reader& in) {
   std::string bytes(kChunkHeader, 0);

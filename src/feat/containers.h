@@ -13,8 +13,8 @@ namespace jebena {
 // Refuses a file that ends early. A WAV file that was streamed, with a placeholder for its size, gets the
 // true one.
 void CheckContainerLength(std::span<char> file);
-// False for MP3 without a tag that counts its frames: the decoder then estimates the length.
-bool StatesSampleCount(std::string_view bytes);
+// Its parts have times of their own, so no seek can be trusted.
+bool IsJoinedOgg(std::string_view bytes);
 
 std::string ReadEmbeddedWav(Reader& in);
 void WriteWav(Writer& out, int rate, int channels, std::span<const int16_t> interleaved);

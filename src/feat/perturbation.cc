@@ -1,20 +1,11 @@
 #include "feat/perturbation.h"
 
 #include <cmath>
-#include <optional>
 
 #include "base/text.h"
 
 namespace jebena {
-namespace {
 
-struct PerturbCommand {
-  std::string file;
-  double speed = 1;
-  float volume = 1;
-};
-
-// Nothing if the shell would have more to do than split the words.
 std::optional<PerturbCommand> RecognisePerturbCommand(const std::string& place) {
   const std::vector<std::string> words = SplitWords(place);
   if (words.size() < 4 || words[0] != "wav-perturb" || !place.ends_with(" - |")) return std::nullopt;
@@ -32,8 +23,6 @@ std::optional<PerturbCommand> RecognisePerturbCommand(const std::string& place) 
   }
   return command;
 }
-
-}  // namespace
 
 Audio Perturb(const Audio& audio, double speed, float volume) {
   if (!(volume > 0 && std::isfinite(volume))) Fail("a volume must be a positive number, not {}", volume);

@@ -2,11 +2,20 @@
 // |".
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "feat/audio.h"
 
 namespace jebena {
+
+struct PerturbCommand {
+  std::string file;
+  double speed = 1;
+  float volume = 1;
+};
+// Nothing if the shell would have more to do than split the words of one wav-perturb.
+std::optional<PerturbCommand> RecognisePerturbCommand(const std::string& place);
 
 // Rounds and clips the result as a 16-bit file would.
 Audio Perturb(const Audio& audio, double speed, float volume);

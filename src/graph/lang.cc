@@ -4,9 +4,11 @@
 #include <cmath>
 #include <cstdio>
 #include <map>
+#include <sstream>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/folder_update.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "graph/lexicon_fst.h"
@@ -92,19 +94,21 @@ class LangBuilder {
   }
 
   void Write(const std::string& folder) const {
-    MakeFolder(folder + "/phones");
+    FolderFiles all(files_.begin(), files_.end());
+    for (const char* name : {"phones/word_boundary.txt", "phones/word_boundary.int"}) all.try_emplace(name);
+    for (const auto& [name, fst] : {std::pair{"L.fst", &plain_}, {"L_disambig.fst", &disambiguated_}}) {
+      std::stringbuf bytes;
+      Writer out(&bytes, true);
+      WriteEmbeddedFst(out, *fst, FstLayout::kVector);
+      all[name] = std::move(bytes).str();
+    }
     const std::string words = folder + "/words.txt", grammar = folder + "/G.fst";
-    if (FileExists(grammar) && FileExists(words) && ReadFile(words) != files_.at("words.txt")) {
-      if (std::rename(grammar.c_str(), (grammar + ".old").c_str()) != 0)
-        FailWithErrno("cannot move {}", grammar);
-      Warn("The words have changed, so {0} is now {0}.old; run format_lm.sh again", grammar);
-    }
-    for (const char* name : {"/phones/word_boundary.txt", "/phones/word_boundary.int"}) {
-      std::remove((folder + name).c_str());
-    }
-    for (const auto& [name, text] : files_) WriteFile(folder + "/" + name, text);
-    WriteFst(folder + "/L.fst", plain_);
-    WriteFst(folder + "/L_disambig.fst", disambiguated_);
+    const bool outdates_grammar =
+        FileExists(grammar) && FileExists(words) && ReadFile(words) != files_.at("words.txt");
+    if (outdates_grammar) all.try_emplace("G.fst");
+    UpdateFolder(folder, all);
+    if (outdates_grammar)
+      Warn("The words have changed, so {} is among those; run format_lm.sh again", grammar);
   }
 
  private:

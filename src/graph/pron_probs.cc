@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/folder_update.h"
 #include "base/text.h"
 #include "graph/dictionary.h"
 
@@ -121,11 +122,10 @@ void AddPronProbabilities(const std::string& source, const PronCounts& counts, b
       files[name] = ReadFile(path);
   }
 
-  MakeFolder(target);
-  for (const char* name : {"lexiconp_silprob.txt", "silprob.txt", "extra_questions.txt"}) {
-    std::filesystem::remove(fmt::format("{}/{}", target, name), ignored);
-  }
-  for (const auto& [name, text] : files) WriteFile(fmt::format("{}/{}", target, name), text);
+  FolderFiles all(files.begin(), files.end());
+  for (const char* name : {"lexiconp_silprob.txt", "silprob.txt", "extra_questions.txt"})
+    all.try_emplace(name);
+  UpdateFolder(target, all);
 }
 
 }  // namespace jebena

@@ -1,3 +1,3 @@
-pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libpng libjpeg)
+pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libpng libjpeg libexif)
 
 jebena_library(image USES table data LINKS PkgConfig::IMAGES)

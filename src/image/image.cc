@@ -1,5 +1,6 @@
 #include "image/image.h"
 
+#include <libexif/exif-data.h>
 #include <png.h>
 
 #include <csetjmp>
@@ -9,45 +10,23 @@
 #include <jpeglib.h>
 
 #include "base/files.h"
+#include "base/module.h"
 #include "base/text.h"
+#include "image/raster.h"
 
 namespace jebena {
 namespace {
 
-constexpr int kWhite = 255;
-
-// Rows from the top down, of pixels with 1, 3 or 4 bytes: grey, RGB or RGBA.
-struct Raster {
-  void SetSize(int64_t new_width, int64_t new_height, int new_channels) {
-    if (std::max(new_width, new_height) > kMostImageSide || new_width * new_height > kMostImagePixels) {
-      Fail("an image of {} by {} is over the limit of {} a side and {} pixels; cut it into lines", new_width,
-           new_height, kMostImageSide, kMostImagePixels);
-    }
-    width = static_cast<int>(new_width), height = static_cast<int>(new_height), channels = new_channels;
-  }
-  // Memory grows with the rows that arrive.
-  unsigned char* Row(int y) {
-    const size_t step = static_cast<size_t>(width) * channels;
-    if (bytes.size() < (y + 1) * step) bytes.resize((y + 1) * step);
-    return &bytes[y * step];
-  }
-
-  Image Grey() const {
-    Image image{Matrix(width, height)};
-    const unsigned char* pixel = bytes.data();
-    for (int y = 0; y < height; ++y) {
-      for (int x = 0; x < width; ++x, pixel += channels) {
-        int grey = channels == 1 ? pixel[0] : (299 * pixel[0] + 587 * pixel[1] + 114 * pixel[2] + 500) / 1000;
-        if (channels == 4) grey = kWhite - ((kWhite - grey) * pixel[3] + kWhite / 2) / kWhite;
-        image.pixels(x, y) = static_cast<float>(grey) / kWhite;
-      }
-    }
-    return image;
-  }
-
-  int width = 0, height = 0, channels = 0;
-  std::vector<unsigned char> bytes;
-};
+// The bytes are a JPEG file, or a block that begins with "Exif".
+int ExifOrientation(std::string_view bytes) {
+  const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(
+      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()),
+      exif_data_unref);
+  const ExifEntry* entry =
+      exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+  if (entry == nullptr || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return 1;
+  return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
+}
 
 // Both libraries leave by a long jump after an error, so what needs a destructor is a member.
 class PngDecoder {
@@ -74,6 +53,9 @@ class PngDecoder {
     for (int row = 0; row < passes * raster.height; ++row)
       png_read_row(png_, raster.Row(row % raster.height), nullptr);
     png_read_end(png_, nullptr);
+    png_uint_32 size = 0;
+    if (png_bytep exif = nullptr; png_get_eXIf_1(png_, info_, &size, &exif) != 0)
+      raster.orientation = ExifOrientation(std::string("Exif\0", 6).append(exif, exif + size));
   }
 
  private:
@@ -148,8 +130,13 @@ Image DecodeImage(std::string_view bytes) {
     PngDecoder(bytes).Read(raster);
   } else if (bytes.starts_with("\xff\xd8")) {
     JpegDecoder(bytes).Read(raster);
+    raster.orientation = ExifOrientation(bytes);
+  } else if (bytes.starts_with("II") || bytes.starts_with("MM")) {
+    static const auto kDecode =
+        reinterpret_cast<decltype(&JebenaDecodeTiff)>(SymbolOfModule("tiff", "JebenaDecodeTiff"));
+    kDecode(bytes, raster);
   } else {
-    Fail("this is neither PNG nor JPEG, since it begins with {}; convert it to one of those",
+    Fail("this is not PNG, JPEG or TIFF, since it begins with {}; convert it to one of those",
          Excerpt(bytes.substr(0, 8)));
   }
   return raster.Grey();

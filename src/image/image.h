@@ -1,4 +1,4 @@
-// Grey images, from PNG and JPEG files.
+// Grey images, from PNG, JPEG and TIFF files, as a viewer shows them.
 #pragma once
 
 #include <string>

@@ -31,6 +31,8 @@ Matrix ImageFeatures(const ImageOptions& options, const Image& image) {
            kMostImageSide);
     pixels = Resize(pixels, std::max(static_cast<int>(width), 1), options.height);
   }
+  for (int x = 0; options.mirror && x < pixels.rows() / 2; ++x)
+    std::ranges::swap_ranges(pixels.Row(x), pixels.Row(pixels.rows() - 1 - x));
   Matrix features(pixels.rows() + 2 * options.pad, pixels.cols() + 2 * options.pad);
   std::ranges::fill(features.values(), 1);
   features.Rows(options.pad, pixels.rows()).Cols(options.pad, pixels.cols()).CopyFrom(pixels);

@@ -14,6 +14,7 @@ struct ImageOptions {
   bool invert = true;
   int pad = 15;
   int height = 0;
+  bool mirror = false;  // For a script that goes from right to left.
 };
 
 // Scales, pads with white, and inverts.

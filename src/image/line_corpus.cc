@@ -29,7 +29,7 @@ std::string IdOfImage(fs::path relative) {
 bool HasImageEnding(const fs::path& path) {
   std::string ending = path.extension();
   for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return ending == ".png" || ending == ".jpg" || ending == ".jpeg";
+  return ending == ".png" || ending == ".jpg" || ending == ".jpeg" || ending == ".tif" || ending == ".tiff";
 }
 
 // A spreadsheet quotes a cell that has a quotation mark, and doubles the mark.
@@ -83,7 +83,7 @@ std::vector<TextLine> ReadGroundTruths(const std::string& folder) {
   for (const fs::path& stem : truths) {
     const std::string truth = stem.string() + ".gt.txt";
     const auto found = images.extract(stem);
-    if (!found) Fail("{} has no PNG or JPEG image of the same name", truth);
+    if (!found) Fail("{} has no PNG, JPEG or TIFF image of the same name", truth);
     const fs::path image = std::ranges::min(found.mapped());
     std::string text;
     ForEachLine(truth, [&](const std::string& line) { text += line + " "; });

@@ -1,1 +1,1 @@
-jebena_library(jobs USES base)
+jebena_library(jobs USES base LINKS ${CMAKE_DL_LIBS})

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <random>
@@ -78,12 +79,25 @@ class Submitter {
         granted_(request),
         scheduler_(scheduler),
         config_(ConfigFor(request, scheduler.dialect())) {
-    for (int job = 0; job < request.size(); ++job) open_.push_back(job);
+    for (int job = 0; job < request.size(); ++job) waiting_.push_back(job);
   }
 
   void Run() {
     BlockRunnerSignals();
     ClearEarlierRun();
+    while (!waiting_.empty()) {
+      // Slurm's default MaxArraySize.
+      constexpr int kMostTasks = 1000;
+      for (; !waiting_.empty() && std::ssize(open_) < kMostTasks; waiting_.pop_front())
+        open_.push_back(waiting_.front());
+      RunOpenJobs();
+    }
+    mailbox_.Remove();
+    board_.Close();
+  }
+
+ private:
+  void RunOpenJobs() {
     for (int retries = 0;; ++retries) {
       const std::string cause = RunArray();
       if (open_.empty()) break;
@@ -100,11 +114,8 @@ class Submitter {
         std::filesystem::remove(mailbox_.Path(fmt::format("{}.state", job)));
       }
     }
-    mailbox_.Remove();
-    board_.Close();
   }
 
- private:
   // The jobs of a submitter that was killed must be gone before ours write the same files.
   void ClearEarlierRun() {
     array_ = mailbox_.owner().array;
@@ -116,8 +127,12 @@ class Submitter {
     mailbox_.Remove();
     MakeFolder(mailbox_.folder());
     // On a slow file system an old log could pass for the new one.
-    for (const int job : open_) {
-      if (const std::string log = request_.At(job).log; std::filesystem::is_regular_file(log))
+    std::map<std::string, std::set<std::string>> listings;
+    for (const int job : waiting_) {
+      const std::filesystem::path log = std::filesystem::absolute(request_.At(job).log);
+      const auto [listing, is_new] = listings.try_emplace(log.parent_path());
+      if (is_new) listing->second = NamesIn(log.parent_path());
+      if (listing->second.contains(log.filename()) && std::filesystem::is_regular_file(log))
         unlink(log.c_str());
     }
   }
@@ -138,9 +153,9 @@ class Submitter {
 
   void Submit() {
     const std::string script = mailbox_.Path("job.sh");
-    const std::string array_options = scheduler_.ArrayOptions(
-        {array_, mailbox_.Path("errors"), static_cast<int>(open_.size()), request_.most_at_once});
     for (;;) {
+      const std::string array_options = scheduler_.ArrayOptions(
+          {array_, mailbox_.Path("errors"), static_cast<int>(open_.size()), request_.most_at_once});
       const bool without_gpu = granted_.gpus < request_.gpus;
       WriteFile(script, NodeScript(request_, open_, array_, mailbox_, scheduler_.dialect(), without_gpu));
       const std::string command =
@@ -152,6 +167,12 @@ class Submitter {
       if (reply.ok) {
         if (without_gpu) NoticeNoGpu(request_, "this cluster");
         return;
+      }
+      // A site may allow smaller arrays.
+      if (open_.size() > 1 && reply.text.find("Invalid job array") != std::string::npos) {
+        waiting_.insert(waiting_.begin(), open_.begin() + std::ssize(open_) / 2, open_.end());
+        open_.resize(open_.size() / 2);
+        continue;
       }
       const std::pair asked(granted_.gpus, granted_.memory_bytes);
       scheduler_.DropUncounted(granted_);
@@ -233,10 +254,11 @@ class Submitter {
   }
 
   void Collect() {
+    const std::set<std::string> there = NamesIn(mailbox_.folder());
     std::erase_if(open_, [&](int job) {
-      const std::string state = mailbox_.State(job);
+      const std::string state = there.contains(fmt::format("{}.state", job)) ? mailbox_.State(job) : "";
       const std::optional<int> status = TryParse<int>(state);
-      Relay(job);
+      if (there.contains(fmt::format("{}.out", job))) Relay(job);
       if (state == Mailbox::kRunning) board_.Started(job);
       if (state == Mailbox::kInterrupted) board_.Interrupted(job);
       if (!status || !LogHasArrived(job, *status)) return false;
@@ -254,7 +276,11 @@ class Submitter {
 
   // Scripts read the logs next, and a log that has arrived suggests that the job's other files have.
   bool LogHasArrived(int job, int status) {
-    const std::vector<std::string> lines = LastLines(request_.At(job).log);
+    const std::filesystem::path log = std::filesystem::absolute(request_.At(job).log);
+    if (!logs_.contains(log)) {
+      for (const std::string& name : NamesIn(log.parent_path())) logs_.insert(log.parent_path() / name);
+    }
+    const std::vector<std::string> lines = logs_.contains(log) ? LastLines(log) : std::vector<std::string>();
     if (!lines.empty() && lines.back().starts_with(fmt::format("# Ended (code {})", status))) return true;
     // The cause of a failure may be that no log could be written.
     return since_status_[job].Seconds() > settings_.patience_seconds / (status == 0 ? 1 : 20);
@@ -269,7 +295,9 @@ class Submitter {
   JobBoard board_{request_, settings_.report_seconds};
 
   std::string array_;
-  std::vector<int> open_;  // The jobs that have not ended.
+  std::vector<int> open_;                 // The jobs of the array that have not ended.
+  std::deque<int> waiting_;               // For a later array.
+  std::set<std::filesystem::path> logs_;  // That have been listed.
   std::map<int, size_t> relayed_;
   std::map<int, Stopwatch> since_status_;
   int64_t beats_ = 0;
@@ -280,6 +308,9 @@ class Submitter {
 
 void RunOnCluster(JobRequest request, const Scheduler& scheduler) {
   request.most_at_once = std::min(request.most_at_once, RunnerSettings().most_jobs);
+  // Slurm would take a job that no node can run, and keep it waiting for ever.
+  if (const int most = request.threads > 1 ? scheduler.MostCores() : 0; most > 0)
+    request.threads = std::min(request.threads, most);
   Submitter(request, scheduler).Run();
 }
 

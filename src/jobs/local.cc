@@ -101,9 +101,10 @@ class LocalRunner {
     JobLog log(job);
     if (LacksGpu()) log.Note("A GPU was asked for, but there is none: the job runs on the CPU");
     const int threads = ThreadsFor(request_, machine_, verdict.spare_cores);
-    const pid_t supervisor = StartSupervisor(
-        {job.command, JobEnvironment(request_, granted, threads), request_.seconds, settings_.grace_seconds},
-        log);
+    const pid_t supervisor =
+        StartSupervisor({job.command, JobEnvironment(request_, machine_, granted, threads), request_.seconds,
+                         settings_.grace_seconds},
+                        log);
     const StallWatch stall(supervisor, log.descriptor(), settings_.stall_seconds);
     running_.emplace(supervisor, Running{next_, threads, std::move(log), stall, {}});
     if (board_ != nullptr) board_->Started(next_);
@@ -152,7 +153,7 @@ class LocalRunner {
   const JobRequest& request_;
   JobBoard* board_;
   const RunnerSettings settings_;
-  Machine machine_ = Machine::Detect();
+  Machine machine_ = Machine::Detect(request_.gpus > 0);
 
   int next_ = 0;
   std::optional<Lease> lease_;  // For job next_, while it waits.

@@ -1,13 +1,13 @@
 #include "jobs/machine.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/cores.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
+#include "jobs/gpu_list.h"
 #include "jobs/settings.h"
 
 namespace jebena {
@@ -23,19 +23,16 @@ std::vector<std::string> ParseDevices(const std::string& list) {
   return devices;
 }
 
-// From the device files, since starting the driver takes longer than many a job.
-std::vector<std::string> DetectGpus() {
-  if (const auto chosen = EnvironmentVariable("JEBENA_GPUS")) return ParseDevices(*chosen);
-  std::vector<std::string> devices;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/dev", ignored)) {
-    const std::string name = entry.path().filename();
-    // CUDA counts from 0 even in a container that was given only /dev/nvidia5.
-    if (name.starts_with("nvidia") && TryParse<int>(name.substr(6)))
-      devices.push_back(std::to_string(devices.size()));
+void DetectGpus(Machine& machine) {
+  if (const auto chosen = EnvironmentVariable("JEBENA_GPUS")) {
+    machine.gpus = ParseDevices(*chosen);
+    return;
   }
-  const auto visible = EnvironmentVariable("CUDA_VISIBLE_DEVICES");
-  return visible && !devices.empty() ? ParseDevices(*visible) : devices;
+  machine.gpus = ListGpus();
+  const std::vector<std::string> visible =
+      ParseDevices(EnvironmentVariable("CUDA_VISIBLE_DEVICES").value_or(""));
+  for (size_t i = 0; i < machine.gpus.size(); ++i)
+    machine.gpu_names[machine.gpus[i]] = i < visible.size() ? visible[i] : std::to_string(i);
 }
 
 }  // namespace
@@ -45,7 +42,7 @@ int64_t MemoryOnOffer() {
   return amount.empty() ? FreeMemory() : InContext("JEBENA_MEMORY", [&] { return ParseBytes(amount); });
 }
 
-Machine Machine::Detect() {
+Machine Machine::Detect(bool with_gpus) {
   Machine machine;
   machine.parent = EnvironmentVariable("JEBENA_LEASE").value_or("");
   machine.gpu_parent = EnvironmentVariable("JEBENA_GPU_LEASE").value_or("");
@@ -54,7 +51,7 @@ Machine Machine::Detect() {
   machine.cores = machine.parent.empty() ? std::max(allowed.count, machine.own_cores) : machine.own_cores;
   machine.first_core = allowed.first;
   machine.memory = MemoryOnOffer();
-  machine.gpus = DetectGpus();
+  if (with_gpus) DetectGpus(machine);
   return machine;
 }
 
@@ -90,12 +87,16 @@ int ThreadsFor(const JobRequest& request, const Machine& machine, int spare_core
   return std::max(1, std::min(spare_cores, machine.own_cores) / JobsAtOnce(request, machine));
 }
 
-std::vector<std::string> JobEnvironment(const JobRequest& request, const Claim& granted, int threads) {
+std::vector<std::string> JobEnvironment(const JobRequest& request, const Machine& machine,
+                                        const Claim& granted, int threads) {
   std::vector<std::string> settings = {fmt::format("JEBENA_NUM_THREADS={}", threads),
                                        "JEBENA_LEASE=" + granted.ticket};
   if (granted.memory > 0) settings.push_back(fmt::format("JEBENA_MEMORY={}", granted.memory));
   if (request.gpus > 0) {
-    const std::string devices = Join(granted.devices, ",");
+    std::vector<std::string> names;
+    for (const std::string& gpu : granted.devices)
+      names.push_back(machine.gpu_names.contains(gpu) ? machine.gpu_names.at(gpu) : gpu);
+    const std::string devices = Join(names, ",");
     settings.insert(settings.end(), {"CUDA_VISIBLE_DEVICES=" + devices, "JEBENA_GPUS=" + devices,
                                      "JEBENA_GPU_LEASE=" + granted.ticket});
   }

@@ -10,6 +10,15 @@
 
 namespace jebena {
 
+std::set<std::string> NamesIn(const std::string& folder) {
+  std::set<std::string> names;
+  std::error_code failure;
+  for (std::filesystem::directory_iterator entry(folder, failure), end; entry != end;
+       entry.increment(failure))
+    names.insert(entry->path().filename());
+  return names;
+}
+
 std::string Mailbox::Read(const std::string& file) const {
   std::string text;
   std::getline(std::ifstream(Path(file)), text, '\0');

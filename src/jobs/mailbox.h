@@ -6,14 +6,19 @@
 //   N.out      what the runner of job N has to say
 //   errors     what the scheduler has to say
 //
-// Nothing relies on locks or on the machines' clocks agreeing, and any file may be late.
+// Nothing relies on locks or on the machines' clocks agreeing, and any file may be late. No file is asked for
+// before its folder lists it, since NFS would remember its absence for half a minute.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 namespace jebena {
+
+// Empty if it cannot be read now.
+std::set<std::string> NamesIn(const std::string& folder);
 
 class Mailbox {
  public:

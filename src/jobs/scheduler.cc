@@ -67,6 +67,13 @@ class Slurm : public Scheduler {
       request.memory_bytes = 0;
     }
   }
+
+  int MostCores() const override {
+    int most_cores = 0;
+    for (const std::string& count : SplitWords(AskShell("sinfo --all --noheader --exact --format=%c").text))
+      most_cores = std::max(most_cores, TryParse<int>(count).value_or(0));
+    return most_cores;
+  }
 };
 
 class GridEngine : public Scheduler {

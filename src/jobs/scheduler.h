@@ -42,6 +42,8 @@ class Scheduler {
   virtual QueueState Look(const std::string& name) const = 0;
   // Clears the needs for resources that this cluster does not count at all.
   virtual void DropUncounted(JobRequest& request) const = 0;
+  // Of the largest node; 0 if that is not known.
+  virtual int MostCores() const { return 0; }
 };
 
 }  // namespace jebena

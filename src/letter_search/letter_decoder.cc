@@ -2,10 +2,12 @@
 
 #include <cmath>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "criteria/criteria.h"
 #include "letters/letter_model.h"
 #include "lm/unicode.h"
+#include "lm/unknown_words.h"
 
 namespace jebena {
 namespace {
@@ -107,7 +109,9 @@ Decoding LetterDecoder::DecodeWith(std::optional<PrefixSearch>& search, ConstMat
                                    const SearchWeights& weights) const {
   if (is_greedy()) {
     if (scores.empty()) return {};
-    return {alphabet_.Words(alphabet_.is_asg() ? AsgBestPath(scores, transitions_) : CtcBestPath(scores))};
+    const std::vector<int> path =
+        alphabet_.is_asg() ? AsgBestPath(scores, transitions_) : CtcBestPath(scores);
+    return {InReadingOrder(alphabet_.Words(path), alphabet_.order())};
   }
   if (!search) search.emplace(alphabet_, transitions_, *graph_, lm_.get(), beam_);
   const PrefixSearch::Result found = search->Run(scores, weights);
@@ -115,9 +119,27 @@ Decoding LetterDecoder::DecodeWith(std::optional<PrefixSearch>& search, ConstMat
   if (words_.empty()) {
     decoding.words = alphabet_.Words(found.outputs);
   } else {
-    for (const int word : found.outputs) decoding.words.push_back(words_[word]);
+    for (const int word : found.outputs)
+      decoding.words.push_back(Join(InScanOrder({words_[word]}, alphabet_.order()), ""));
   }
+  decoding.words = InReadingOrder(decoding.words, alphabet_.order());
   return decoding;
+}
+
+void LetterDecoder::CheckCovers(const std::string& transcripts) const {
+  constexpr double kMostUnknown = 0.5;
+  if (words_.empty()) return;
+  SymbolTable known;
+  for (const std::string& word : words_) known.Add(word);
+  UnknownWordTally tally(known);
+  bool knows_any = false;
+  ForEachLineOfWords(transcripts, [&](const std::string& line) {
+    for (const std::string& word : SplitWords(SplitFirstWord(line).second))
+      knows_any |= tally.Find(word).has_value();
+  });
+  tally.Check(kMostUnknown);
+  if (!knows_any && tally.num_unknown() > 0)
+    Fail("it has none of them, such as {}; is it of another language?", tally.Examples());
 }
 
 Decoding LetterDecoder::Decode(ConstMatrixView scores) const {

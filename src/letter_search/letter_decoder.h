@@ -49,6 +49,9 @@ class LetterDecoder {
   // One line, for a log.
   const std::string& description() const { return description_; }
 
+  // Throws if it cannot write most of the words of a data directory's `text`.
+  void CheckCovers(const std::string& transcripts) const;
+
   // `scores` is the network's raw output. Threads may call this at once.
   Decoding Decode(ConstMatrixView scores) const;
 

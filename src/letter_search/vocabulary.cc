@@ -46,7 +46,8 @@ class VocabularyBuilder {
     if (IsMarker(word)) return;
     std::vector<std::string> unknown;
     std::vector<int> tokens;
-    if (names.empty()) tokens = alphabet_.Spell(ComposeAccents(word), &unknown);
+    if (names.empty())
+      tokens = alphabet_.Spell(Join(InScanOrder({ComposeAccents(word)}, alphabet_.order()), ""), &unknown);
     for (const std::string& name : names) {
       tokens.push_back(FindToken(name));
       if (tokens.back() < 0) unknown.push_back(name);

@@ -135,7 +135,8 @@ std::vector<int> Alphabet::Pack(std::span<const int> tokens) const {
   return labels;
 }
 
-std::vector<int> Alphabet::Target(const std::vector<std::string>& words) const {
+std::vector<int> Alphabet::Target(const std::vector<std::string>& text) const {
+  const std::vector<std::string> words = InScanOrder(text, order_);
   std::vector<int> tokens;
   if (surround_ >= 0) tokens.push_back(surround_);
   for (const std::string& word : words) {
@@ -229,6 +230,7 @@ std::string Alphabet::ToString() const {
   for (int label = 0; label < size(); ++label) text += " " + Name(label);
   if (separator_ >= 0) text += ", separator " + Name(separator_);
   if (surround_ >= 0) text += ", surround " + Name(surround_);
+  if (order_ != LineOrder::kAsLabelled) text += fmt::format(", direction {}", NameOf(order_));
   if (!lexicon_.empty()) text += fmt::format(", {} words not spelled by their letters", lexicon_.size());
   return text;
 }

@@ -12,6 +12,7 @@
 
 #include "base/encoding.h"
 #include "base/options.h"
+#include "letters/line_order.h"
 #include "lm/characters.h"
 
 namespace jebena {
@@ -39,6 +40,10 @@ class Alphabet {
   int num_tokens() const { return static_cast<int>(tokens_.size()); }
   bool is_asg() const { return is_asg_; }
   int repetitions() const { return repetitions_; }
+  const std::vector<std::string>& tokens() const { return tokens_; }
+  // Target puts words in the order of the scan; Words leaves them in it.
+  LineOrder order() const { return order_; }
+  void SetOrder(LineOrder order) { order_ = order; }
   // Labels; -1 where there is none.
   int blank() const { return is_asg_ ? -1 : size() - 1; }
   int separator() const { return separator_; }
@@ -55,7 +60,7 @@ class Alphabet {
   // Replaces runs by repetition labels, if there are any.
   std::vector<int> Pack(std::span<const int> tokens) const;
   // What the network should say: the words' tokens with separators between them, surrounded and packed.
-  std::vector<int> Target(const std::vector<std::string>& words) const;
+  std::vector<int> Target(const std::vector<std::string>& text) const;
   // The fewest output frames that can say it.
   int FramesNeeded(std::span<const int> target) const;
 
@@ -80,6 +85,7 @@ class Alphabet {
   bool is_asg_ = false;
   int repetitions_ = 0, separator_ = -1, surround_ = -1;
   size_t longest_token_ = 0;
+  LineOrder order_ = LineOrder::kAsLabelled;
 };
 
 using TokenList = std::vector<std::vector<std::string>>;

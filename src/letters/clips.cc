@@ -39,10 +39,7 @@ std::optional<ContentHash> StampOf(const std::vector<Clip>& clips) {
     struct stat file {};
     if (stat(clip.place.c_str(), &file) != 0 || !S_ISREG(file.st_mode) || file.st_ctime > settled)
       return std::nullopt;
-    stamp = stamp.With(clip.place)
-                .With(clip.segment)
-                .With(fmt::format("{} {} {}.{} {}.{}", file.st_ino, file.st_size, file.st_mtime,
-                                  file.st_mtim.tv_nsec, file.st_ctime, file.st_ctim.tv_nsec));
+    stamp = stamp.With(clip.place).With(clip.segment).With(StampOfFile(clip.place));
   }
   return stamp;
 }
@@ -66,15 +63,22 @@ void ClipReader::Open(const std::string& place) {
 }
 
 ContentHash ClipReader::HashOf(const Clip& clip) {
-  Open(clip.place);
-  return hash_.With(SplitFirstWord(clip.segment).second);
+  if (clip.segment.empty()) return Open(clip.place), hash_.With("");
+  const std::string stamp = StampOfFile(clip.place), name = stamp + clip.place;
+  if (!hashes_.contains(name)) {
+    if (stamp.empty()) Open(clip.place);
+    const ContentHash hash = stamp.empty() ? hash_ : HashOfFile(clip.place);
+    hashes_[name] = hash;
+  }
+  return hashes_.at(name).With(SplitFirstWord(clip.segment).second);
 }
 
 Audio ClipReader::AudioOf(const Clip& clip) {
+  if (!clip.segment.empty())
+    return segments_.Read(clip.place, Segment::Parse(clip.segment, AudioSourceOptions().max_overshoot));
   Open(clip.place);
   if (!audio_) audio_ = InContext(clip.place, [&] { return DecodeAudio(bytes_); });
-  if (clip.segment.empty()) return *audio_;
-  return CutSegment(*audio_, SplitWords(clip.id + " " + clip.segment), AudioSourceOptions().max_overshoot);
+  return *audio_;
 }
 
 }  // namespace jebena

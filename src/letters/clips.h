@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "base/content_hash.h"
 #include "data/data_dir.h"
-#include "feat/audio.h"
-#include "letters/content_hash.h"
+#include "feat/segment_reader.h"
 
 namespace jebena {
 
@@ -25,7 +25,7 @@ std::vector<Clip> ImagesOf(const DataDir& data, const std::string& folder);
 // that cannot be told: for a command, or a file so new that another change could get the same time.
 std::optional<ContentHash> StampOf(const std::vector<Clip>& clips);
 
-// Keeps the last recording, for its other segments. A file is decoded only if its audio is asked for.
+// A file is decoded only if its audio is asked for.
 class ClipReader {
  public:
   // Of the content; where it is stored plays no part.
@@ -38,6 +38,9 @@ class ClipReader {
   std::string place_, bytes_;
   std::optional<Audio> audio_;
   ContentHash hash_;
+  // For segments: the hash of each recording, by its place and stamp.
+  std::map<std::string, ContentHash> hashes_;
+  SegmentReader segments_;
 };
 
 }  // namespace jebena

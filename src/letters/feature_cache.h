@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "letters/content_hash.h"
+#include "base/content_hash.h"
 #include "letters/letter_features.h"
 
 namespace jebena {

@@ -9,9 +9,16 @@
 namespace jebena {
 namespace {
 
-constexpr int kVersion = 1;
+// Version 2 adds the direction, and is written only for a model that has one.
+constexpr int kVersion = 2;
 
 }  // namespace
+
+void LetterModel::SetOrder(LineOrder order) {
+  if (order != LineOrder::kAsLabelled && !features.is_image()) Fail("only images have a direction");
+  alphabet.SetOrder(order);
+  features.image.mirror = order == LineOrder::kRightToLeft;
+}
 
 void LetterModel::Check() const {
   const int inputs = network.DimOf(Node::kInput, "input"), outputs = network.DimOf(Node::kOutput, "output");
@@ -44,13 +51,17 @@ LetterModel LetterModel::Read(Reader& in) {
     Fail("this is not a letter model, such as letter-init makes: it begins with {}", Excerpt(in.PeekToken()));
   }
   in.Expect("<Version>");
-  if (const int version = in.Int(); version != kVersion) {
-    Fail("the model has version {}, and this program reads version {}; use a newer Jebena", version,
+  const int version = in.Int();
+  if (version < 1 || version > kVersion)
+    Fail("the model has version {}, and this program reads up to version {}; use a newer Jebena", version,
          kVersion);
-  }
   LetterModel model;
   model.alphabet = Alphabet::Read(in);
   model.features = FeatureSettings::Read(in);
+  if (version > 1) {
+    in.Expect("<Direction>");
+    model.SetOrder(LineOrderNamed(in.Token()));
+  }
   in.Expect("<Source>");
   model.source.format = in.Token();
   model.source.lines = ReadLineList(in);
@@ -64,9 +75,11 @@ LetterModel LetterModel::Read(Reader& in) {
 
 void LetterModel::Write(Writer& out) const {
   Check();
-  out.Token("<LetterModel>").Token("<Version>").Int(kVersion).Newline();
+  const bool has_direction = alphabet.order() != LineOrder::kAsLabelled;
+  out.Token("<LetterModel>").Token("<Version>").Int(has_direction ? kVersion : 1).Newline();
   alphabet.Write(out);
   features.Write(out);
+  if (has_direction) out.Token("<Direction>").Token(NameOf(alphabet.order()));
   WriteLineList(out.Token("<Source>").Token(source.format), source.lines);
   WriteMatrix(out.Token("<Transitions>"), transitions);
   network.Write(out);

@@ -22,6 +22,8 @@ struct LetterModel {
   void Write(Writer& out) const;
   // Throws unless the parts fit each other.
   void Check() const;
+  // Of the alphabet and the features alike.
+  void SetOrder(LineOrder order);
 
   Alphabet alphabet;
   FeatureSettings features;

@@ -157,6 +157,12 @@ NetworkText ChooseNetwork(const ModelOptions& options, const LetterModel* source
   }
   if (given.empty() && source != nullptr) return source->source;
   if (given.size() != 1) Fail("give one of --xconfig, --arch, --returnn and --n-hidden");
+  for (const std::string& line : given[0].lines) {
+    for (const std::string_view name : {"ng-affine-options", "self-repair-scale"}) {
+      if (line.substr(0, line.find('#')).find(name) != line.npos)
+        Fail("{} is for chain models, and would have no effect here; remove it from {}", name, Excerpt(line));
+    }
+  }
   return given[0];
 }
 
@@ -208,6 +214,9 @@ void ModelOptions::Register(Options& options) {
   options.Add("height", &height, "Scale images to this height; by default, or with 0, they keep their own");
   options.Add("pad", &pad, "White pixels to add on each side of an image; by default 15");
   options.Add("invert", &invert, "Whether black becomes 1 and white 0, as it does by default");
+  options.Add("direction", &direction,
+              "Of handwriting: ltr, rtl, or none for labels that are in the order of the image from the "
+              "left; by default the alphabet tells");
   options.Add("xconfig", &xconfig, "The network, with NFEAT and NLABEL for its first and last sizes");
   options.Add("arch", &arch, "The network, as wav2letter describes it");
   options.Add("returnn", &returnn, "The network, from a JSON config of RETURNN");
@@ -227,6 +236,12 @@ LetterModel MakeLetterModel(const ModelOptions& options) {
   LetterModel model;
   model.alphabet = ChooseAlphabet(options, source.get());
   model.features = ChooseFeatures(options, source.get());
+  if (!options.direction.empty()) {
+    model.SetOrder(LineOrderNamed(options.direction));
+  } else if (model.features.is_image()) {
+    model.SetOrder(source && options.drop_layers == 0 ? source->alphabet.order()
+                                                      : LineOrderOf(model.alphabet.tokens()));
+  }
   model.source = ChooseNetwork(options, source.get());
   const std::string file =
       options.xconfig + options.arch + (options.returnn.empty() ? "" : "the xconfig for " + options.returnn);

@@ -32,7 +32,7 @@ struct ModelOptions {
   int sample_rate = -1, filters = -1, cepstra = -1;
   float window_ms = -1, step_ms = -1;
   int height = -1, pad = -1;
-  std::string invert;
+  std::string invert, direction;
 
   std::string xconfig, arch, returnn;
   DeepSpeechOptions deepspeech;

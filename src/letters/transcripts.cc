@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "data/imports.h"
 #include "lm/unicode.h"
@@ -46,7 +47,7 @@ std::string TranscribedSet::Place(const std::string& id) const {
 
 std::vector<TranscribedSet> ReadTranscribedSets(const std::string& folders) {
   std::vector<TranscribedSet> sets;
-  for (const std::string& folder : Split(folders, ",")) {
+  for (const std::string& folder : SplitPaths(folders)) {
     sets.push_back({folder, DataDir::Read(folder), ReadOrigins(folder)});
     if (!sets.back().data.Has("text")) Fail("{}/text is missing", folder);
   }

@@ -147,7 +147,9 @@ struct Utterances::State {
 
   std::vector<float> SignalOf(const Source& source) const {
     return InContext("utterance " + source.clip.id, [&] {
-      ClipReader reader;
+      // One that lasts knows the long recordings already, and a fresh one sees that a clip has changed.
+      thread_local ClipReader of_segments;
+      ClipReader of_clip, &reader = source.clip.segment.empty() ? of_clip : of_segments;
       if (reader.HashOf(source.clip) != source.hash)
         Fail("{} has changed since the run began", source.clip.place);
       return ToSignal(settings, reader.AudioOf(source.clip));
@@ -162,7 +164,7 @@ struct Utterances::State {
   void LeaveOut(std::string_view severity, const TranscribedSet& set, const std::string& id,
                 const std::string& cause) {
     WriteLogLine(severity, fmt::format("{}: {}", set.Place(id), cause));
-    causes += fmt::format("{}\t{}\n", id, Join(SplitWords(cause), " "));
+    causes += TsvRow({id, cause});
     ++left_out;
   }
 

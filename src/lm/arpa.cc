@@ -11,6 +11,9 @@
 namespace jebena {
 namespace {
 
+// Any other byte may be part of a word, or the whole of one.
+constexpr const char* kSeparators = " \t";
+
 class ArpaParser {
  public:
   explicit ArpaParser(FunctionRef<void(const ArpaEntry&)> use) : use_(use) {}
@@ -25,7 +28,9 @@ class ArpaParser {
     } else if (part_ == kCounts) {
       ParseCount(line);
     } else {
-      ParseNgram(SplitWords(line));
+      std::vector<std::string> fields = Split(line, kSeparators);
+      std::erase(fields, "");
+      ParseNgram(fields);
     }
   }
 
@@ -109,7 +114,11 @@ int FindOrAddHistory(NgramModel& model, std::span<const int> words) {
 
 void ForEachArpaEntry(const std::string& name, FunctionRef<void(const ArpaEntry&)> use) {
   ArpaParser parser(use);
-  ForEachLine(name, [&](const std::string& line) { parser.ParseLine(line); });
+  ForEachUntrimmedLine(name, [&](const std::string& line, int64_t) {
+    if (Trim(line).empty()) return;
+    const size_t first = line.find_first_not_of(kSeparators);
+    parser.ParseLine(line.substr(first, line.find_last_not_of(kSeparators) + 1 - first));
+  });
   parser.Finish(name);
 }
 

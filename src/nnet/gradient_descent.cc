@@ -73,6 +73,12 @@ GradientDescent::GradientDescent(Engine& engine, const DescentOptions& options)
     layers_[i].gradient = zeros();
     if (Moments(options) > 0) layers_[i].first_moment = zeros();
     if (Moments(options) > 1) layers_[i].second_moment = zeros();
+    const Affine* settings = SettingsOf(i);
+    if (settings != nullptr && settings->max_change > 0) layers_[i].before = zeros();
+    if (settings != nullptr && settings->orthonormal_constraint != 0 && settings->learning_rate_factor > 0) {
+      layers_[i].constraint.emplace(engine.device(), engine.Parameters(i).Cols(0, settings->weight_cols()),
+                                    settings->orthonormal_constraint, scratch_);
+    }
   }
 }
 
@@ -99,15 +105,49 @@ ConstMatrixView GradientDescent::Gradient(int component) const {
   return layers_[component].has_gradient ? layers_[component].gradient.view() : MatrixView();
 }
 
+const Affine* GradientDescent::SettingsOf(int component) const {
+  return std::get_if<Affine>(&engine_.network().components[component].component);
+}
+
 void GradientDescent::Step(float rate, float scale) {
-  const Descent rule = RuleAt(options_, ++steps_, rate, scale);
+  constexpr int kConstraintPeriod = 4;
+  Device& device = engine_.device();
+  const Descent usual = RuleAt(options_, ++steps_, rate, scale);
   for (int i = 0; i < std::ssize(layers_); ++i) {
     const Layer& layer = layers_[i];
     if (!layer.has_gradient) continue;
-    engine_.device().sequence_ops().Descend(rule, layer.gradient.view(), layer.first_moment.view(),
-                                            layer.second_moment.view(), engine_.Parameters(i));
+    const Affine* settings = SettingsOf(i);
+    const float factor = settings != nullptr ? settings->learning_rate_factor : 1;
+    Descent rule = factor == 1 ? usual : RuleAt(options_, steps_, factor * rate, scale);
+    if (settings != nullptr) rule.decay += 2 * settings->l2_regularize;
+    if (!layer.before.view().empty()) device.Add(1, engine_.Parameters(i), 0, layer.before.view());
+    device.sequence_ops().Descend(rule, layer.gradient.view(), layer.first_moment.view(),
+                                  layer.second_moment.view(), engine_.Parameters(i));
+  }
+  LimitChanges();
+  for (Layer& layer : layers_) {
+    if (layer.constraint && steps_ % kConstraintPeriod == 0) layer.constraint->Step();
   }
   Discard();
+}
+
+// The gradient's memory takes the change. Only a network that has such layers waits for the device here.
+void GradientDescent::LimitChanges() {
+  Device& device = engine_.device();
+  std::vector<int> limited;
+  for (int i = 0; i < std::ssize(layers_); ++i) {
+    const Layer& layer = layers_[i];
+    if (!layer.has_gradient || layer.before.view().empty()) continue;
+    device.Add(1, engine_.Parameters(i), 0, layer.gradient.view());
+    device.Add(-1, layer.before.view(), 1, layer.gradient.view());
+    device.SumSquares(layer.gradient.view(), &squares_[i]);
+    limited.push_back(i);
+  }
+  if (!limited.empty()) device.Synchronize();
+  for (const int i : limited) {
+    const auto share = static_cast<float>(SettingsOf(i)->max_change / std::sqrt(squares_[i]));
+    if (share < 1) device.Add(1 - share, layers_[i].before.view(), share, engine_.Parameters(i));
+  }
 }
 
 void GradientDescent::Discard() {
@@ -149,7 +189,14 @@ void GradientDescent::Restore(Reader& in) {
 }
 
 int64_t GradientDescent::StateBytes(const Network& network, const DescentOptions& options) {
-  return network.NumParameters() * (1 + Moments(options)) * int64_t{sizeof(float)};
+  int64_t floats = network.NumParameters() * (1 + Moments(options));
+  for (const NamedComponent& entry : network.components) {
+    const Affine* c = std::get_if<Affine>(&entry.component);
+    if (c != nullptr && c->is_trainable())
+      floats +=
+          std::ssize(c->parameters.values()) * ((c->max_change > 0) + 2 * (c->orthonormal_constraint != 0));
+  }
+  return floats * int64_t{sizeof(float)};
 }
 
 }  // namespace jebena

@@ -7,9 +7,13 @@
 //
 // where m' = m / (1 - beta1^t) and v' = v / (1 - beta2^t) at step t. Nadam (Dozat, 2016) has
 // mu(t) = beta1 (1 - 0.96^(0.004 t) / 2) and P(t) = mu(1) ... mu(t).
+//
+// A layer's learning-rate-factor multiplies the rate, its l2-regularize adds 2 l2 w to g, its max-change
+// bounds the length of the step, and its orthonormal constraint follows every fourth step.
 #pragma once
 
 #include "nnet/engine.h"
+#include "nnet/orthonormal.h"
 
 namespace jebena {
 
@@ -44,13 +48,19 @@ class GradientDescent {
  private:
   struct Layer {
     DeviceMatrix gradient, first_moment, second_moment;
+    DeviceMatrix before;  // The parameters, if the layer has a max-change.
+    std::optional<OrthonormalConstraint> constraint;
     bool has_gradient = false;
   };
+
+  const Affine* SettingsOf(int component) const;
+  void LimitChanges();
 
   Engine& engine_;
   DescentOptions options_;
   std::vector<Layer> layers_;  // By component; empty where there is nothing to train.
   std::vector<double> squares_;
+  DeviceMatrix scratch_;
   int steps_ = 0;
 };
 

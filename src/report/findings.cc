@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/files.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "jobs/job_log.h"
@@ -47,6 +48,10 @@ std::optional<std::string> Divergence(const TrainingRecord& training) {
   if (!all.empty() && !std::isfinite(all.back().value))
     return fmt::format("At {} {} the training loss is not a number.", training.step_name(), all.back().step);
   const Points loss = Smoothed(FinitePoints(training.loss));
+  // More than guessing would cost in an utterance of an hour.
+  constexpr double kAbsurd = 1e6;
+  if (!loss.empty() && loss.back().value > kAbsurd)
+    return fmt::format("The training loss is {:.3g}.", loss.back().value);
   if (loss.size() < 2) return std::nullopt;
   // The first value counts as it is: the very first steps may have ruined the model.
   const double first = std::isfinite(all[0].value) ? all[0].value : loss[0].value;
@@ -88,6 +93,15 @@ void AddFailures(const RunRecord& run, std::vector<Finding>& findings) {
     findings.push_back({run.Short(training.folder) + " diverges",
                         "Its loss stopped being a number. Unless the log blames the features, lower " +
                             RateOption(training) + "."});
+  }
+}
+
+void AddOverlaps(const RunRecord& run, std::vector<Finding>& findings) {
+  const std::string check = run.work + "/data/local/check.txt";
+  if (!FileExists(check)) return;
+  for (const std::string& line : Split(ReadFile(check), "\n")) {
+    if (line.ends_with("flatters the score"))
+      findings.push_back({"The scored data is also trained on", SplitFirstWord(line).second + "."});
   }
 }
 
@@ -147,6 +161,7 @@ std::vector<Finding> FindingsOf(const TrainingRecord& training, const std::strin
 std::vector<Finding> FindingsOf(const RunRecord& run) {
   std::vector<Finding> findings;
   AddFailures(run, findings);
+  AddOverlaps(run, findings);
   for (const TrainingRecord& training : run.trainings) {
     for (Finding& finding : FindingsOf(training, run.Short(training.folder)))
       findings.push_back(std::move(finding));

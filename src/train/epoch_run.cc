@@ -18,7 +18,7 @@ std::vector<DevSet> ReadDevSets(const LetterModel& model, const std::string& fol
                                 UtteranceOptions options) {
   options.augment.clear();
   std::vector<DevSet> sets;
-  for (const std::string& folder : Split(folders, ",")) {
+  for (const std::string& folder : SplitPaths(folders)) {
     std::string name = (std::filesystem::absolute(folder) / "").lexically_normal().parent_path().filename();
     if (name == "train" || std::ranges::count(sets, name, &DevSet::name) > 0) {
       name += fmt::format("-dev{}", sets.size() + 1);
@@ -45,10 +45,17 @@ double JobRateFactor(const EpochOptions& options) {
   return options.num_jobs > 1 && options.job_rate_factor > 0 ? options.job_rate_factor : options.num_jobs;
 }
 
+constexpr double kNothingLearned = 90;
+
+// Guessing costs the log of the number of labels for each frame, and no alphabet has e^12.
+bool IsWorseThanGuessing(const Tally& epoch) { return epoch.loss > 12 * epoch.frames; }
+
 void WarnOfBadRate(double loss_before, const Tally& epoch) {
-  constexpr double kNothingLearned = 90, kFewBatches = 50;
+  constexpr double kFewBatches = 50;
   const double loss = epoch.MeanLoss();
-  if (loss > 2 * loss_before) {
+  if (IsWorseThanGuessing(epoch)) {
+    Warn("The training loss, {:.5g}, is far worse than that of guessing; the rate is too high", loss);
+  } else if (loss > 2 * loss_before) {
     Warn("The training loss has risen from {:.5f} to {:.5f}; the rate is probably too high", loss_before,
          loss);
   } else if (loss >= loss_before && epoch.TokenErrorRate() > kNothingLearned &&
@@ -345,7 +352,8 @@ void EpochRun::EndEpoch() {
     SetModel(folder_.ReadBest(state_));
     state_.last_round = RunState::kNoRound;
   }
-  if (watch.ShouldWarnOfOverfitting()) {
+  if (watch.ShouldWarnOfOverfitting() && !IsWorseThanGuessing(tally) &&
+      tally.TokenErrorRate() < kNothingLearned) {
     Warn(
         "The dev loss has risen from {:.5f} to {:.5f} while the training loss fell from {:.5f} to {:.5f}: {} "
         "parameters are learning {} by heart. Another rate will not mend that. More data will; so "

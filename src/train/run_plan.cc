@@ -14,6 +14,7 @@ void RunPlanOptions::Register(Options& options) {
   options.Add("num-frames", &num_frames, "The frames of training data");
   options.Add("frames-per-iter", &frames_per_iter, "The frames of an archive");
   options.Add("chunk-width", &chunk_width, "The lengths of examples, the main one first");
+  options.Add("shuffle-buffer-size", &shuffle_buffer, "The examples that a job's pipe holds");
   options.Add("xent", &xent, "Whether 'output-xent' is trained too");
   options.Add("max-memory", &max_memory, "For each job, such as 700M; by default what is free");
 }
@@ -75,6 +76,16 @@ RunPlan PlanRun(const Device& device, const Network& network, const Fst& den, co
   const int64_t model_bytes = network.NumParameters() * static_cast<int64_t>(sizeof(float));
   plan.models_bytes =
       model_bytes * (std::ranges::count(schedule, true, &Iteration::combined) + 3 + 2L * plan.most_jobs);
+  // The pipe holds the shuffled examples, which are larger than on the disk, a minibatch in pieces and
+  // merged, and two copies of the model. Its four programs, the runner and the shells come on top.
+  constexpr int64_t kProcessesBytes = 64 << 20;
+  constexpr double kGrowthInMemory = 4;
+  const double archive_frames = static_cast<double>(options.num_frames) / plan.archives;
+  const double held_frames =
+      std::min(1.0 * options.shuffle_buffer * std::ranges::max(widths), archive_frames) +
+      4.0 * plan.memory.sequences * plan.memory.frames * step;
+  plan.job_bytes = plan.memory.host_peak() + kProcessesBytes + 2 * model_bytes +
+                   std::llround(kGrowthInMemory * held_frames * (feature_bytes + kSupervisionBytes));
   const double seconds_per_job = seconds_per_frame * static_cast<double>(options.num_frames) / plan.archives;
   for (const Iteration& iteration : schedule) {
     plan.seconds += static_cast<double>(iteration.jobs.size()) * (seconds_per_job + kSecondsToStartAJob);

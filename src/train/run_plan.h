@@ -15,6 +15,7 @@ struct RunPlanOptions {
   int64_t num_frames = 0;
   int64_t frames_per_iter = 800000;
   std::string chunk_width = "20";
+  int shuffle_buffer = 5000;
   bool xent = true;
   std::string max_memory;
 };
@@ -26,7 +27,8 @@ struct RunPlan {
   MemoryPlan memory;  // Of the shape of minibatch that needs the most.
   int archives = 0, iterations = 0, most_jobs = 0;
   int64_t examples_bytes = 0, models_bytes = 0;
-  double seconds = 0;  // If all the jobs share the device.
+  int64_t job_bytes = 0;  // On the host, with the programs that feed the trainer.
+  double seconds = 0;     // If all the jobs share the device.
 };
 
 RunPlan PlanRun(const Device& device, const Network& network, const Fst& den, const RunPlanOptions& options);

@@ -31,6 +31,21 @@ void SkipSymbolTable(Reader& in) {
   }
 }
 
+void WriteSymbolTable(Writer& out, const SymbolTable& symbols) {
+  constexpr int32_t kSymbolsMagic = 2125658996;
+  const auto write_text = [&](std::string_view text) {
+    out.Raw(static_cast<int32_t>(text.size())).Bytes(text);
+  };
+  const std::vector<int> numbers = symbols.Numbers();
+  out.Raw(kSymbolsMagic);
+  write_text("words");
+  out.Raw<int64_t>(numbers.empty() ? 0 : numbers.back() + 1).Raw<int64_t>(std::ssize(numbers));
+  for (const int number : numbers) {
+    write_text(symbols.Symbol(number));
+    out.Raw<int64_t>(number);
+  }
+}
+
 }  // namespace
 
 bool BinaryFstFollows(Reader& in) { return in.source()->sgetc() == (kFstMagic & 0xff); }
@@ -63,8 +78,11 @@ FstHeader FstHeader::Read(Reader& in) {
 void FstHeader::Write(Writer& out) const {
   out.Raw(kFstMagic);
   for (const std::string& name : {layout, arc_type}) out.Raw(static_cast<int32_t>(name.size())).Bytes(name);
-  out.Raw(kFileVersion).Raw<int32_t>(0).Raw<uint64_t>(layout == "vector" ? kExpanded | kMutable : kExpanded);
+  out.Raw(kFileVersion)
+      .Raw<int32_t>(symbols != nullptr ? kHasInputSymbols | kHasOutputSymbols : 0)
+      .Raw<uint64_t>(layout == "vector" ? kExpanded | kMutable : kExpanded);
   out.Raw(start).Raw(num_states).Raw(num_arcs);
+  for (int side = 0; side < 2 && symbols != nullptr; ++side) WriteSymbolTable(out, *symbols);
 }
 
 bool FstHeader::HasMoreStates(Reader& in, int count) const {

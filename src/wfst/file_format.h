@@ -8,6 +8,7 @@
 #include "base/encoding.h"
 #include "base/error.h"
 #include "wfst/fst.h"
+#include "wfst/symbol_table.h"
 
 namespace jebena::internal {
 
@@ -22,6 +23,7 @@ struct FstHeader {
   int64_t start = kNoState;
   int64_t num_states = 0;  // -1 if the writer did not know it.
   int64_t num_arcs = 0;
+  const SymbolTable* symbols = nullptr;  // Of both sides; only ever written.
 };
 
 bool BinaryFstFollows(Reader& in);

@@ -219,6 +219,14 @@ void FilterFst(const std::string& from, const std::string& to, FunctionRef<void(
   WriteFst(to.empty() ? "-" : to, fst);
 }
 
+void WriteFstWithSymbols(const std::string& name, const Fst& fst, const SymbolTable& symbols) {
+  const auto write = [&](Writer& out) {
+    FstHeader{"vector", "standard", fst.start, fst.num_states(), 0, &symbols}.Write(out);
+    WriteVectorLayout(out, fst);
+  };
+  WriteFileWith(name, true, write, Framing::kSelfDescribed);
+}
+
 void WriteFst(const std::string& name, const Fst& fst, FstLayout layout) {
   WriteFileWith(
       name, true, [&](Writer& out) { WriteEmbeddedFst(out, fst, layout); }, Framing::kSelfDescribed);

@@ -21,6 +21,8 @@ void WriteEmbeddedFst(Writer& out, const Fst& fst, FstLayout layout);
 // A binary file of its own, under any extended name.
 Fst ReadFst(const std::string& name);
 void WriteFst(const std::string& name, const Fst& fst, FstLayout layout = FstLayout::kVector);
+class SymbolTable;
+void WriteFstWithSymbols(const std::string& name, const Fst& fst, const SymbolTable& symbols);
 
 // Hands over the states of a file in turn, without holding them, and returns the start. The targets of the
 // arcs have been checked only when it returns.

@@ -35,6 +35,7 @@ done
 need_files "$1"
 dir=$4 arguments=("$@")
 options+=("--augment=$augment")
+ask_for_cores request
 
 # Shows the lines of a job's log, and keeps them: the launcher overwrites the logs themselves.
 show() { sed -u -n -e 's/^LOG ([^)]*) //p' -e 's/^WARNING ([^)]*) /warning: /p' | tee -a "$history"; }

@@ -100,6 +100,13 @@ refuses() {
   [[ $output == *'training needs at least '*"but the GPU's free memory is 300 MB"* ]]
 }
 
+@test "the kernels compile for Pascal, with a toolkit that has it" {
+  nvcc=$(sed -n 's/^CUDAToolkit_NVCC_EXECUTABLE:FILEPATH=//p' "$BUILD/CMakeCache.txt")
+  [[ $("$nvcc" --list-gpu-arch) == *compute_61* ]] || skip "this toolkit has no Pascal"
+  cmake -S "$ROOT" -B pascal -G Ninja -DJEBENA_TESTS=OFF -DJEBENA_CUDA_ARCHITECTURES=61
+  ninja -C pascal -t commands jebena_cuda | grep kernels.cu | bash
+}
+
 @test "the kit brings all that it needs, passes on the emulator, and fails without a GPU" {
   if is_sanitized; then skip "the sanitizers' libraries do not travel"; fi
   mkdir -p corpus/usr/share/{asterisk/sounds/en_US_f_Allison,doc,pocketsphinx/model/en-us}

@@ -10,7 +10,7 @@ Gives each target N seconds ($seconds), and runs J of them at a time ($jobs). DI
 new code, the logs and any findings."
 . parse_options.sh
 ((seconds >= 1 && jobs >= 1)) || die "--seconds and --jobs must be at least 1"
-(($# > 0)) || set -- archive model egs arpa xconfig arch csv list
+(($# > 0)) || set -- archive model egs arpa xconfig arch csv list dictionary manifest ledger
 fuzz=$(absolute "$build/tests/fuzz/fuzz")
 need_files "$fuzz"
 mkdir -p "$build/fuzzing"
@@ -19,7 +19,7 @@ cd "$build/fuzzing"
 # Small valid files, written by the ordinary programs.
 make_seeds() {
   local form method toy=exp
-  mkdir -p seeds/{archive,model,egs,arpa,xconfig,arch,csv,list,$toy}
+  mkdir -p seeds/{archive,model,egs,arpa,xconfig,arch,csv,list,dictionary,manifest,ledger,$toy}
   cd seeds/$toy
   make_toy_corpus 117
   chain-est-phone-lm ark:phones - | chain-make-den-fst tree 0.trans_mdl - den.fst normalization.fst
@@ -52,6 +52,10 @@ make_seeds() {
   cp "$JEBENA_ROOT"/egs/*/conf/*.arch arch
   printf 'Title;;\r\nPath;Start;End;Text;Speaker\r\na.wav;0;1.5;"é ""b""\r\nc";x\r\n' | tee list/table >csv/table
   printf 'a.wav,9,[noise] yes\n' | tee csv/bare | iconv -t utf-16 >csv/wide
+  printf 'path|text|Begin Time|stop_ms|channel|lang\na.wav|"İ [x],|0:01,5|2000|left|tr\n' >csv/times
+  printf 'a(2)\t0.5\t0.1\t1\t1\tA 1 # b\n' >dictionary/aligner
+  printf 'jebena-bundle 2\nkind letters\nfile MANIFEST 00\n' >manifest/letters
+  printf 'jebena-ledger 1\nhome /work\n00 data/wav.scp\n' >ledger/one
   echo 'a a.flac 1.5 yes' >list/wav2letter
   echo '{"audio_filepath": "a.wav", "offset": 1, "duration": 2, "text": "yes", "speaker": 3}' >list/nemo
   echo '{"start": 0, "supervisions": [{"id": "u", "start": 1, "duration": 2, "channel": 0, "text": "a"}], "recording":' \

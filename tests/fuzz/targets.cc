@@ -9,7 +9,9 @@
 #include <sstream>
 
 #include "base/files.h"
+#include "bundle/folder.h"
 #include "chain/example.h"
+#include "data/dictionary.h"
 #include "data/imports.h"
 #include "gmm/gmm_model.h"
 #include "hmm/context_dependency.h"
@@ -20,6 +22,7 @@
 #include "table/table.h"
 #include "wfst/fst_io.h"
 #include "wfst/lattice.h"
+#include "work/ledger.h"
 
 namespace jebena {
 namespace {
@@ -79,6 +82,9 @@ const std::map<std::string, Target>& Targets() {
       {"arpa", {"input.arpa", ReadArpa}},
       {"xconfig", {"input.xconfig", [](const std::string& file) { ExpandXconfig(file); }}},
       {"arch", {"input.arch", [](const std::string& file) { ExpandArch(file, 40, 30); }}},
+      {"dictionary", {"input.dict", [](const std::string& file) { ReadDictionary(file); }}},
+      {"manifest", {"MANIFEST", [](const std::string&) { BundleFolder::Open("."); }}},
+      {"ledger", {"ledger", [](const std::string& file) { Ledger(file, "/work").Digest({"data"}); }}},
       {"csv", {"input.csv", Import}},
       {"list", {"input.txt", Import}},
   };

@@ -18,6 +18,8 @@ kit=$scratch/gpu-kit
 add_programs() {
   cmake --install "$build" --prefix "$scratch/prefix" --strip >/dev/null
   mv "$scratch/prefix/libexec/jebena" "$kit"
+  # The workloads are WAV files, and the decoders' libraries would double the size.
+  rm "$kit"/lib/libjebena_{ffmpeg,tiff}.so
   strip -o "$kit/bin/gpu-check" "$build/gpu-check"
   mkdir -p "$kit/tests/bench" "$kit/tests/gpu_kit"
   cp "$JEBENA_ROOT"/tests/bench/pytorch_*.py "$kit/tests/bench"

@@ -79,7 +79,7 @@ time_chain() {
 # time_letters NAME LABELS BATCH FRAMES OPTIMIZER INIT_OPTION...
 time_letters() {
   local batch=$3 frames=$4 steps=(--steps=21)
-  if $small; then batch=1 frames=40 steps=(--steps=1 --height=40); fi
+  if $small; then batch=1 frames=60 steps=(--steps=1 --height=60); fi
   seq "$(($2 - 1))" >tokens
   logged init letter-init --tokens=tokens "${@:6}" "$1.mdl"
   row "$1, $batch x $frames frames" letter_step "$1" --batch-size="$batch" --frames="$frames" --optimizer="$5" "${steps[@]}"

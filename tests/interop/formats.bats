@@ -9,8 +9,8 @@ same_samples() {
   sox -V1 -D -m -v 1 "$1" -v -1 "$2" -t s16 - | od -An -td2 | awk '{ for (i = 1; i <= NF; i++) if ($i ^ 2 > 1) exit 1 }'
 }
 
-# holds FILE FIRST SAMPLE...: from that frame on, but for rounding. ffmpeg is too large to install for the three files
-# that sox cannot read, so the tests have what version 5.1 found in them.
+# holds FILE FIRST SAMPLE...: from that frame on, but for rounding. For the three files that sox cannot read, the
+# tests have what ffmpeg 5.1 found in them.
 holds() {
   wav-copy --print-args=false "$1" ours.wav
   texts_near <(sox ours.wav -t s16 - trim "$2s" 8s 2>/dev/null | od -An -v -td2) <(echo "${@:3}") 1

@@ -35,6 +35,7 @@ for word, start in zip(said["words"], (0.1, 0.4), strict=True):
     assert start - 0.08 < word["start"] < word["end"] < start + 0.28 and 0.3 < word["confidence"] <= 1, said'
   jebena transcribe --format=ctm 'my model' "$CLIPS"/test[12].wav >heard.ctm
   printf '%s\n' 'test1 1 s 0 0.6 ba c' 'test2 1 s 0 0.7 ab ca' >said.stm
+  command -v sctk >/dev/null || skip "sctk is not installed"
   [[ $(sctk sclite -r said.stm stm -h heard.ctm ctm -o rsum stdout | awk '$2 == "Sum" { print $5, $7, $11 }') == '4 4 0' ]]
 }
 
@@ -91,9 +92,9 @@ for word, start in zip(said["words"], (0.1, 0.4), strict=True):
   echo mine >model/notes
   refused 'would be lost' export "$MODEL" model
   refused 'is not a bundle' export "$MODEL" model/am
-  sed -i '1s/1/2/' model/MANIFEST
+  sed -i '1s/2/3/' model/MANIFEST
   refused 'newer Jebena' transcribe model "$CLIPS/test1.wav"
-  sed -i '1s/2/1/' model/MANIFEST && rm model/lm/ngrams
+  sed -i '1s/3/2/' model/MANIFEST && rm model/lm/ngrams
   refused 'is missing' transcribe model "$CLIPS/test1.wav"
 }
 

@@ -33,6 +33,20 @@ features() { compute-image-feats "${@:2}" scp:- ark,t:- <<<"a $1"; }
   done
 }
 
+@test "JPEG, PNG and TIFF are turned as their tags say" {
+  python3 "$ROOT/tests/support/lines.py" turned turned
+  for tag in {1..8}; do
+    cjpeg -quality 100 "turned/$tag.pgm" | tail -c +3 | cat "turned/$tag.start" - >"turned/$tag.jpg"
+    for ending in png tif jpg; do
+      features "turned/$tag.$ending" --pad=0 >actual
+      texts_near actual expected 0.01
+    done
+  done
+  head -c 100 turned/1.tif >cut.tif
+  run -1 features cut.tif
+  [[ $output == *'the TIFF is damaged'* ]]
+}
+
 @test "scaling keeps the shape and the mean, and the padding is white" {
   features grey.png --pad=2 --height=5 >small
   [[ $(feat-to-len ark:small ark,t:- | xargs) == 'a 15' && $(feat-to-dim ark:small -) == 9 ]]
@@ -48,7 +62,7 @@ features() { compute-image-feats "${@:2}" scp:- ark,t:- <<<"a $1"; }
   for name in grey.png cut.png cut.jpg empty.png flipped.png grey.pgm absent.png; do echo "$name $name"; done >images.scp
   run -1 compute-image-feats scp:images.scp ark:out
   for cause in 'cut.png: the PNG is damaged (it is cut short)' 'cut.jpg: the JPEG is damaged' 'file is empty' \
-    'flipped.png: the PNG is damaged' 'neither PNG nor JPEG' absent.png '6 of 7 images'; do
+    'flipped.png: the PNG is damaged' 'not PNG, JPEG or TIFF' absent.png '6 of 7 images'; do
     [[ $output == *"$cause"* ]]
   done
   [[ ! -e out ]]
@@ -88,5 +102,5 @@ features() { compute-image-feats "${@:2}" scp:- ark,t:- <<<"a $1"; }
   [[ $(wc -l <train/text) == 32 && $(wc -l <test/text) == 4 ]]
   rm corpus/lines/train1.png
   run -1 import-images corpus all
-  [[ $output == *'train1.gt.txt has no PNG or JPEG'* ]]
+  [[ $output == *'train1.gt.txt has no PNG, JPEG or TIFF'* ]]
 }

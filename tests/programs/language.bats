@@ -55,7 +55,7 @@ make_dict() {
   [[ -e lang/G.fst ]]
   echo 'A a' >>dict/lexicon.txt
   prepare_lang.sh dict '<UNK>' tmp lang
-  [[ ! -e lang/G.fst && -e lang/G.fst.old ]]
+  [[ ! -e lang/G.fst && -e lang/.backup/1/G.fst ]]
 }
 
 @test "sym2int maps fields, and int2sym maps them back" {
@@ -179,4 +179,12 @@ END
   format_lm.sh lang lm.arpa dict/lexicon.txt lang_test
   run ! mkgraph.sh --max-memory 1M lang_test mono large
   [[ $output == *"needs more than 1 MB of memory"* && ! -e large/HCLG.fst ]]
+}
+
+@test "arpa2fst needs no options, and any byte but a space or a tab may be a word" {
+  printf 'a b\nb\n' | estimate-ngram --order=2 - lm.arpa
+  arpa2fst lm.arpa G.fst
+  [[ $(fstprint G.fst | awk 'NF > 3 { print $3 }' | sort -u | xargs) == '</s> <eps> <s> a b' ]]
+  sed 's/\bb\b/\v/' lm.arpa >odd.arpa
+  [[ $(echo a a | score-ngram odd.arpa - -) == "$(echo a a | score-ngram lm.arpa - -)" ]]
 }

@@ -95,3 +95,28 @@ teardown() {
   run.pl --time 0:00:10 JOB=1:2 JOB.log run.pl --gpu 1 inner.JOB.log bash job.sh
   [[ $(xargs <devices) == '5 5 5 5' ]]
 }
+
+@test "GPUs are those that the driver lists, and are leased by their UUIDs" {
+  unset JEBENA_GPUS
+  cat >driver.cc <<'END'
+#include <cstdlib>
+#include <cstring>
+extern "C" {
+int cuInit(unsigned) { return 0; }
+int cuDeviceGetCount(int* count) { return *count = std::strlen(std::getenv("CARDS")), 0; }
+int cuDeviceGet(int* device, int index) { return *device = index, 0; }
+int cuDeviceGetUuid_v2(char* uuid, int device) { return *uuid = std::getenv("CARDS")[device], 0; }
+}
+END
+  c++ -shared -fPIC driver.cc -o libcuda.so.1
+  export LD_LIBRARY_PATH=$PWD CUDA_VISIBLE_DEVICES=0
+  CARDS=a hold first --gpu 1
+  starts first
+  # Another allocation calls another card 0, and a third sees both.
+  # shellcheck disable=SC2016
+  report=(--gpu 1 log echo '$CUDA_VISIBLE_DEVICES' '>>' seen)
+  CARDS=b timeout 20 run.pl "${report[@]}"
+  CARDS=ab CUDA_VISIBLE_DEVICES=5,7 timeout 20 run.pl "${report[@]}"
+  [[ $(xargs <seen) == '0 7' ]]
+  CARDS=a run -124 timeout 2 run.pl "${report[@]}"
+}

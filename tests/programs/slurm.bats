@@ -91,3 +91,19 @@ teardown() { touch go; }
   run -1 slurm.pl --queue absent log true
   [[ $output == *'cannot submit'*'nvalid partition'*'-p absent'* ]]
 }
+
+@test "more jobs than an array may have, and more cores than a node has, are still run" {
+  mkdir bin
+  printf '#!/bin/bash\n[[ $* =~ --array=1-[12][\\ %%] ]] || { echo Invalid job array specification; exit 1; }\nexec %s "$@"\n' \
+    "$(command -v sbatch)" >bin/sbatch
+  chmod +x bin/sbatch
+  PATH=$PWD/bin:$PATH slurm.pl --num-threads 4 JOB=1:4 JOB.log echo JOB '$JEBENA_NUM_THREADS' '>' out.JOB
+  [[ $(cat out.* | xargs) == '1 2 2 2 3 2 4 2' ]]
+}
+
+@test "no file is asked for before it exists, which NFS would remember" {
+  command -v strace >/dev/null || skip "strace is not installed"
+  strace -o calls -e trace=%file -e status=failed slurm.pl JOB=1:2 log/JOB.log sleep 1
+  grep -q ENOENT calls
+  run -1 grep -E '/[12]\.log"|\.(state|out)"' calls
+}

@@ -72,6 +72,46 @@ stages_run() { tiny "$@" | sed -n '/up to date/d; s/^== Stage \([0-9]*\).*/\1/p'
   [[ $(stages_run) == '2 3' && $(wc -l <'my wörk/exp/net/tries') == 2 ]]
 }
 
+@test "an edit, and a training that did not finish, are moved aside" {
+  tiny_recipe
+  touch corpus/fail
+  run -1 tiny
+  rm corpus/fail
+  echo mine >'my wörk/data/text'
+  run -0 tiny --seed 1
+  [[ $output == *'now in exp/replaced/stage-1.1: data/text'*'now in exp/replaced/net.1'* ]]
+  [[ $(cat 'my wörk'/exp/replaced/{stage-1.1/data/text,net.1/tries} | xargs) == 'mine started' ]]
+  # A file beside a stage's own is no reason to redo it.
+  touch 'my wörk/exp/net/decode/notes'
+  [[ $(stages_run --seed 1) == '' ]]
+}
+
+@test "stages that an earlier release recorded stand, and are named" {
+  tiny_recipe
+  tiny --stop-stage 1
+  cd 'my wörk'
+  echo "$(cut -d ' ' -f 1 exp/.stages/1) $(sha256sum data/text | sha256sum | cut -d ' ' -f 1)" >record
+  mv record exp/.stages/1 && rm exp/.stages/{ledger,home} report.html
+  cd ..
+  [[ $(tiny) == '== Stage 1: data, by an earlier release;'*'(up to date)'$'\n''== Stage 2: training'$'\n'* ]]
+  tiny --stage 1 --stop-stage 1
+  [[ $(tiny) != *earlier* && ! -e 'my wörk/exp/replaced' ]]
+}
+
+@test "a file system without locks still has one run at a time" {
+  tiny_recipe
+  mkdir bin && printf '#!/bin/sh\necho Function not implemented >&2; exit 65\n' >bin/flock && chmod +x bin/flock
+  PATH=$PWD/bin:$PATH
+  mkfifo started go
+  sed -i "s|^  mkdir -p exp/net$|&; echo >$PWD/started; cat $PWD/go|" recipe/run.sh
+  tiny >first 3>&- &
+  cat started
+  run -1 tiny
+  echo >go
+  wait $!
+  [[ $output == *'another run'* && $(stages_run) == '' ]]
+}
+
 @test "impossible requests are refused" {
   tiny_recipe
   for bad in '--stage l' '--stage 4' '--stage 2' '--stage 3 --stop-stage 2' '--nj 0' '--cmd nothing.pl' '--work JOBS/a' extra; do

@@ -73,6 +73,19 @@ END
   [[ -f work/exp/replaced/mdlstm.1/final.mdl && $(letter-info work/exp/mdlstm/final.mdl) == *lstm-layer* ]]
 }
 
+@test "lines that go from right to left are learned, and come out in reading order with their numbers" {
+  python3 "$ROOT/tests/support/lines.py" hebrew hebrew
+  "${small[@]}" --corpus hebrew --work work --trainer.epochs 20
+  near "$(awk '$1 == "%CER" { rate = $2 } END { print rate }' work/RESULTS)" 0 10
+  jebena export work/exp/mdlstm model
+  jebena transcribe model hebrew/lines/train0.png --format json | python3 -c '
+import json, sys
+line = json.load(sys.stdin)
+first, second = line["words"]
+assert line["text"] == sys.argv[1] and second["start"] < second["end"] <= first["start"] < first["end"], line' \
+    "$(sed -n '1s/.*\t//p' hebrew/train.tsv)"
+}
+
 @test "IAM's layout trains the full network with the options of its config" {
   mkdir -p iam/ascii
   echo '#--- lines.txt ---#' >iam/ascii/lines.txt

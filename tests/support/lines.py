@@ -1,10 +1,13 @@
 """Images for the tests, written without an image library.
 
 lines.py corpus DIR    lines in a script of three letters, with train.tsv, dev.tsv and test.tsv
+lines.py hebrew DIR    the same from right to left, with numbers, which go the other way
+lines.py turned DIR    the picture of the variants, stored in each orientation of EXIF and TIFF
 lines.py variants DIR  one picture in every kind of PNG and as a PGM, and its features as text
 """
 
 import random
+import re
 import struct
 import sys
 import zlib
@@ -31,8 +34,30 @@ def write_png(path, rows, colour=0, depth=8, interlace=False, **chunks):
             file.write(struct.pack(">I", len(body)) + chunk + struct.pack(">I", zlib.crc32(chunk)))
 
 
+GREY = [[17 * ((x + 2 * y) % 16) for x in range(21)] for y in range(10)]
+
+
+def tiff(tags, pixels=b""):
+    """The pixels lie at offset 8."""
+    entries = b"".join(struct.pack("<HHIHH", tag, 3, 1, value, 0) for tag, value in sorted(tags.items()))
+    return b"II*\0" + struct.pack("<I", 8 + len(pixels)) + pixels + struct.pack("<H", len(tags)) + entries + bytes(4)
+
+
+def turned(folder):
+    # The sides of the picture on which the first stored row and the first stored column lie.
+    for tag, sides in enumerate(["tl", "tr", "br", "bl", "lt", "rt", "rb", "lb"], 1):
+        rows = GREY if sides[0] in "tb" else list(zip(*GREY))
+        rows = [row if sides[1] in "lt" else row[::-1] for row in (rows if sides[0] in "tl" else rows[::-1])]
+        pixels, width, exif = bytes(v for row in rows for v in row), len(rows[0]), tiff({274: tag})
+        shape = {256: width, 257: len(rows), 258: 8, 259: 1, 262: 1, 273: 8, 278: len(rows), 279: len(pixels)}
+        (folder / f"{tag}.tif").write_bytes(tiff({**shape, 274: tag}, pixels))
+        write_png(folder / f"{tag}.png", [[(v,) for v in row] for row in rows], eXIf=exif)
+        (folder / f"{tag}.pgm").write_bytes(f"P5 {width} {len(rows)} 255\n".encode() + pixels)
+        (folder / f"{tag}.start").write_bytes(b"\xff\xd8\xff\xe1" + struct.pack(">H", 8 + len(exif)) + b"Exif\0\0" + exif)
+
+
 def variants(folder):
-    grey = [[17 * ((x + 2 * y) % 16) for x in range(21)] for y in range(10)]
+    grey = GREY
 
     def write(name, pixel, *arguments, **chunks):
         write_png(folder / f"{name}.png", [[pixel(v) for v in row] for row in grey], *arguments, **chunks)
@@ -62,7 +87,7 @@ GLYPHS = {
 }
 
 
-def corpus(folder):
+def corpus(folder, label=lambda text: text):
     draws = random.Random(1)
     (folder / "lines").mkdir()
     for name, count in {"train": 40, "dev": 5, "test": 5}.items():
@@ -75,9 +100,17 @@ def corpus(folder):
                 for y in range(-top, 12 + bottom)
             ]
             write_png(folder / f"lines/{name}{number}.png", rows)
-            table += f"lines/{name}{number}.png\t{text}\n"
+            table += f"lines/{name}{number}.png\t{label(text)}\n"
         (folder / f"{name}.tsv").write_text(table, encoding="utf-8")
 
 
+def hebrew(folder):
+    def label(seen):
+        signs = seen.translate(str.maketrans("léO", "12ם"))
+        return re.sub("[12]+", lambda number: number[0][::-1], signs[::-1])
+
+    corpus(folder, label)
+
+
 Path(sys.argv[2]).mkdir(parents=True, exist_ok=True)
-{"corpus": corpus, "variants": variants}[sys.argv[1]](Path(sys.argv[2]))
+{"corpus": corpus, "hebrew": hebrew, "turned": turned, "variants": variants}[sys.argv[1]](Path(sys.argv[2]))

@@ -203,14 +203,16 @@ struct DenominatorSums {
 // For EachElement, over one row of sequences: writes 1 / n(t).
 struct DenominatorScales {
   JEBENA_KERNEL void operator()(int /*row*/, int s) const {
-    double inverse = 1 / total;
+    double inverse = by_total;
     for (int t = z.rows() - 1; t > 0; --t) {
-      inverse *= double{c(t, s)} / z(t, s);
+      // One step of Newton's method, since a division of doubles would spill registers.
+      const double by_z = 1 / z(t, s);
+      inverse *= c(t, s) * by_z * (2 - z(t, s) * by_z);
       scales(t - 1, s) = static_cast<float>(inverse);
     }
   }
 
-  double total;
+  double by_total;
   In z, c;
   Out scales;
 };

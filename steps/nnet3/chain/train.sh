@@ -68,11 +68,13 @@ show_plan() {
   submit "${gpu_request[@]}" "$dir/log/plan.log" nnet3-chain-plan --use-gpu="$use_gpu" "${schedule_options[@]}" \
     "${memory_options[@]}" "${disk[@]}" \
     --num-frames="$frames" --frames-per-iter="$per_archive" --chunk-width="$width" --xent=$xent \
+    --shuffle-buffer-size="$trainer_shuffle_buffer_size" \
     --momentum="$trainer_optimization_momentum" "$(reference_network)" "$dir/den.fst" "$dir/log/job_memory" \
     '>' "$dir/log/plan.txt"
   say "the plan"
   sed 's/^/  /' "$dir/log/plan.txt"
   job_request=("${gpu_request[@]}" --mem "$(<"$dir/log/job_memory")")
+  ask_for_cores job_request
   if $trainer_single_job; then
     say "--trainer.single-job trains with one job, fewer epochs and a higher rate, so the model will differ." \
       "Without it the jobs take turns on one device, and give the recipe's own model."

@@ -19,12 +19,12 @@ current_settings() {
   else
     echo "egs_dir $(absolute "$egs_dir")"
   fi
-  for file in "tree $tree_dir/tree" "network $configs/final.config" "lattice_model $lat_dir/final.mdl" \
-    "features $feat_dir/feats.scp"; do
+  for file in "tree $tree_dir/tree" "network $configs/final.config" "lattice_model $lat_dir/final.mdl"; do
     echo "${file%% *} with checksum $(cksum <"${file#* }" | cut -d ' ' -f 1)"
   done
+  echo "features with checksum $(unmoved "$feat_dir/feats.scp" | cksum | cut -d ' ' -f 1)"
   if [[ -n $feat_online_ivector_dir ]]; then
-    echo "feature_ivectors with checksum $({ cat "$feat_online_ivector_dir"/{ivector_online.scp,final.ie.id} || true; } 2>/dev/null |
+    echo "feature_ivectors with checksum $({ unmoved "$feat_online_ivector_dir"/{ivector_online.scp,final.ie.id} || true; } 2>/dev/null |
       cksum | cut -d ' ' -f 1)"
   fi
   if [[ -f $feat_dir/feature_settings ]]; then sed 's/^--/feature_/; s/=/ /' "$feat_dir/feature_settings"; fi
@@ -42,6 +42,7 @@ choose_stage() {
 $changes
 Give the same ones to go on, another --dir, or --stage -6 to train over it"
     stage=$(<"$dir/progress")
+    [[ $stage =~ ^-?[0-9]+$ ]] || die "$dir/progress should hold the number of a stage; remove it, or give --stage"
     say "going on from stage $stage"
     return
   fi

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include "base/cores.h"
 #include "support/support.h"
 
 namespace jebena {
@@ -30,6 +31,25 @@ TEST(Memory, TheTightestControlGroupBinds) {
   root.Put("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "900\n");
   root.Put("sys/fs/cgroup/memory/old/memory.usage_in_bytes", "100\n");
   EXPECT_EQ(FreeMemory(root.path()), 800);
+}
+
+TEST(Cores, FollowAQuotaOnAnyAncestorOfEitherVersion) {
+  const ScratchFolder root;
+  if (AllowedCores(root.path()).count == 1) GTEST_SKIP() << "a quota would not show on one core";
+  for (const char* folder : {"proc/self", "sys/fs/cgroup/jobs/7", "sys/fs/cgroup/cpu/old"})
+    MakeFolder(root / folder);
+  root.Put("proc/self/cgroup", "0::/jobs/7\n");
+  root.Put("sys/fs/cgroup/jobs/7/cpu.max", "max 100000\n");
+  EXPECT_GT(AllowedCores(root.path()).count, 1);
+  root.Put("sys/fs/cgroup/jobs/cpu.max", "50000 100000\n");
+  EXPECT_EQ(AllowedCores(root.path()).count, 1);
+
+  root.Put("proc/self/cgroup", "3:cpu,cpuacct:/old\n");
+  root.Put("sys/fs/cgroup/cpu/old/cpu.cfs_period_us", "100000\n");
+  root.Put("sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "-1\n");
+  EXPECT_GT(AllowedCores(root.path()).count, 1);
+  root.Put("sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "100000\n");
+  EXPECT_EQ(AllowedCores(root.path()).count, 1);
 }
 
 }  // namespace

@@ -72,7 +72,8 @@ TEST(Transcript, SubtitlesEndAtPausesAndAfterTwoLines) {
                                            "2\n01:01:01,000 --> 01:01:03,000\n{0}\ncc\n\n"
                                            "3\n01:01:03,000 --> 01:01:04,000\n{0}\n\n",
                                            wide));
-  EXPECT_TRUE(ToCtm(transcript, "dir/my talk.mp3").starts_with("my_talk 1 0.25 0.75 é 0.00\n"));
+  EXPECT_TRUE(ToCtm(transcript, CtmRecordings({"dir/my talk.mp3"}).begin()->second)
+                  .starts_with("my_talk 1 0.25 0.75 é 0.00\n"));
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ TEST_F(ImportKinds, NothingElseIsTakenForTextOrAudio) {
   EXPECT_REFUSED(Imported(Put("a.csv", "path,Speaker\na.wav,ama\n"), "text"), "needs a header row");
   EXPECT_REFUSED(Imported(Put("a.csv", "path,size,text\na.wav,9,x\nTotal,9,\n"), "text"),
                  "line 3: 'Total' is not");
-  EXPECT_REFUSED(Imported(Put("a.csv", "path,start,end,text\na.wav,,9,x\n"), "text"), "in the column start");
+  EXPECT_REFUSED(Imported(Put("a.csv", "path,start,end,text\na.wav,,9,x\n"), "text"), "but no start");
 }
 
 TEST_F(ImportKinds, TimesBecomeSegments) {
@@ -75,7 +75,7 @@ TEST_F(ImportKinds, TimesBecomeSegments) {
   ImportData(manifest, "").Write(folder_ / "dir");
   EXPECT_EQ(Imported(folder_ / "dir", "segments"), segments);
   EXPECT_EQ(Imported(folder_ / "dir", "wav.scp"), "a @/a.wav\nb @/b.wav\n");
-  EXPECT_REFUSED(Imported(Put("a.csv", "path;start;end;text\na.wav;0;1,5;x\n"), "text"),
+  EXPECT_REFUSED(Imported(Put("a.csv", "path;start;end;text\na.wav;0;1,5,1;x\n"), "text"),
                  "line 2: expected seconds");
 }
 
@@ -123,7 +123,8 @@ TEST_F(ImportKinds, OnePassFindsEveryProblem) {
       ImportCorpus(Put("a.csv", "path,text\na.wav,x,y\n,x\nb.wav,fine\nc.wav,\"x\nd.wav,\"y\n"), {}).train;
   EXPECT_THAT(table.problems, ::testing::ElementsAre(::testing::HasSubstr("line 2: the row has 3 cells"),
                                                      ::testing::HasSubstr("line 3: the row names no audio"),
-                                                     ::testing::HasSubstr("line 5: a quote is not closed")));
+                                                     ::testing::HasSubstr("line 5: a quote is not closed"),
+                                                     ::testing::HasSubstr("line 6: a quote is not closed")));
   EXPECT_EQ(table.size(), 1);
   Put("dir/wav.scp", "a a.wav\nb b.wav\nc\n");
   Put("dir/text", "a x\na y\nd z\n");
@@ -148,10 +149,10 @@ TEST_F(ImportKinds, ATestSetIsWholeSpeakersIfItCanBe) {
 
 TEST(SpellWords, KeepsLettersWhole) {
   EXPECT_EQ(SpellWords({"m'\u025b\u0301n", "[noise]", "\u0915\u093f"}, {"nm", "nx", "<unk>"}),
-            (Dictionary{{"m'\u025b\u0301n", {"m U+0027 \u025b\u0301 n"}},
-                        {"[noise]", {"SPN"}},
-                        {"\u0915\u093f", {"\u0915 \u093f"}},
-                        {"nm", {"n m"}}}));
+            (Dictionary{{"m'\u025b\u0301n", {{"m U+0027 \u025b\u0301 n", 1}}},
+                        {"[noise]", {{"SPN", 1}}},
+                        {"\u0915\u093f", {{"\u0915 \u093f", 1}}},
+                        {"nm", {{"n m", 1}}}}));
 }
 
 }  // namespace

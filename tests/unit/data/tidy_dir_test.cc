@@ -43,7 +43,8 @@ TEST(TidyDir, SplitsAsInMemory) {
       const DataDir data = audio_only ? WithoutComputedFiles(ElevenUtterances()) : ElevenUtterances();
       int number = 0;
       for (const IdSet& range : SplitUtterances(data, parts)) {
-        data.Subset(range).Write(folder / fmt::format("memory/{}", ++number));
+        UpdateFolderQuietly(folder / fmt::format("memory/{}", ++number), data.Subset(range).AsFiles(),
+                            OldFiles::kDiscard);
       }
       ASSERT_TRUE(SplitIfTidy(folder / "data", parts, audio_only, folder / "lines"));
       EXPECT_EQ(FilesUnder(folder / "lines"), FilesUnder(folder / "memory"));
@@ -63,11 +64,11 @@ TEST(TidyDir, IsWhatRewritingLeavesAlone) {
       std::string bytes = good;
       const std::string replacements[] = {"", " ", "\t", "\r", "\n", "1", "\xff"};
       bytes.replace(random.BitsAt(tries) % bytes.size(), n % 2, replacements[n % 7]);
-      ElevenUtterances().Write(folder / "data");
+      UpdateFolderQuietly(folder / "data", ElevenUtterances().AsFiles(), OldFiles::kDiscard);
       folder.Put("data/" + name, bytes);
       if (!CountIfTidy(folder / "data")) continue;
       ++tidy;
-      DataDir::Read(folder / "data").Write(folder / "copy");
+      UpdateFolderQuietly(folder / "copy", DataDir::Read(folder / "data").AsFiles(), OldFiles::kDiscard);
       EXPECT_EQ(FilesUnder(folder / "copy"), FilesUnder(folder / "data"));
     }
   }

@@ -16,4 +16,7 @@ struct ContentHash {
   uint64_t high = 0, low = 0;
 };
 
+// That of all its bytes. Manifests store this, so it must never change.
+ContentHash HashOfFile(const std::string& file);
+
 }  // namespace jebena
