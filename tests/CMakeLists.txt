@@ -27,7 +27,7 @@ foreach(kind programs interop recipes)
     get_filename_component(name ${script} NAME_WE)
     add_test(NAME ${kind}/${name} COMMAND ${BATS} --print-output-on-failure ${script})
     set_tests_properties(${kind}/${name} PROPERTIES
-      LABELS ${kind} TIMEOUT 900 ENVIRONMENT JEBENA_BIN=${PROJECT_BINARY_DIR}/bin)
+      LABELS ${kind} TIMEOUT 1800 ENVIRONMENT JEBENA_BIN=${PROJECT_BINARY_DIR}/bin)
     # The sanitizers slow our matrix products some twenty times. The other kinds of test check those.
     if(JEBENA_SANITIZE AND kind STREQUAL recipes)
       set_property(TEST ${kind}/${name} APPEND PROPERTY ENVIRONMENT JEBENA_GEMM=openblas)

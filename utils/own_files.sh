@@ -52,5 +52,6 @@ clear_model() {
 }
 
 # The files of a data directory that programs write. Recordings and anything else beside them stay where they are.
+# shellcheck disable=SC2034  # For run_stage.
 data_files=({wav,images,feats,vad,cmvn}.scp text segments utt2{spk,uniq,lang,dur,num_frames} spk2{utt,gender}
   reco2{dur,file_and_channel} feature_settings origins summary skipped{.tsv,_rows.txt})

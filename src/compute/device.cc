@@ -71,6 +71,7 @@ void Device::Borrow(int rows, int cols, DeviceMatrix& scratch, FunctionRef<void(
   use(scratch.Reshape(*this, rows, cols));
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a GPU keeps it beyond the call.
 std::future<void> Device::StartOnHost(int tasks, std::function<void(int)> work) {
   RunOnHost(tasks, work);
   return {};

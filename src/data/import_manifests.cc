@@ -34,8 +34,8 @@ const Json* FindValue(const Json& object, const std::string& keys) {
   return nullptr;
 }
 
-const Json& NeedValue(const Json& object, const std::string& keys) {
-  if (const Json* value = FindValue(object, keys)) return *value;
+const Json& NeedValue(const Json& object, std::string_view keys) {
+  if (const Json* value = FindValue(object, std::string(keys))) return *value;
   Fail("the key '{}' is missing", keys.substr(0, keys.find('|')));
 }
 

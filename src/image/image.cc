@@ -55,7 +55,7 @@ class PngDecoder {
     png_read_end(png_, nullptr);
     png_uint_32 size = 0;
     if (png_bytep exif = nullptr; png_get_eXIf_1(png_, info_, &size, &exif) != 0)
-      raster.orientation = ExifOrientation(std::string("Exif\0", 6).append(exif, exif + size));
+      raster.orientation = ExifOrientation(std::string("Exif\0\0", 6).append(exif, exif + size));
   }
 
  private:

@@ -12,8 +12,8 @@ include("$ROOT/cmake/nvcc_host.cmake")
 jebena_find_nvcc_host("$PWD/nvcc" chosen)
 message("<\${chosen}>")
 END
-  PATH=$PWD/bin:$PATH
-  [[ $(TAKES=-13 cmake -P choose.cmake 2>&1) == "<$PWD/bin/g++-13>" && $(TAKES=none cmake -P choose.cmake 2>&1) == '<>' ]]
+  chosen() { env PATH="$PWD/bin:$PATH" TAKES="$1" cmake -P choose.cmake 2>&1; }
+  [[ $(chosen -13) == "<$PWD/bin/g++-13>" && $(chosen none) == '<>' ]]
 }
 
 @test "a package that the release lacks is left out only if it is optional" {

@@ -48,6 +48,20 @@ setup() {
   train_command exp
 }
 
+@test "a job asks for the memory of its whole pipe" {
+  "${train[@]}" --exit-stage 0 --cleanup.remove-egs false
+  peak() { python3 -c 'import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)' "$@"; }
+  sum=$(sed -n 's/.*peak-memory=\([0-9]*\)M.*/\1/p' "$REFERENCE/log/train.0.1.log")
+  for program in nnet3-chain-{copy,shuffle,merge}-egs; do
+    sum=$((sum + $(peak "$program" ark:exp/egs/cegs.1.ark ark:/dev/null)))
+  done
+  asked=$(tr -d M <exp/log/job_memory)
+  echo "$asked MB for $sum"
+  is_sanitized || ((sum <= asked && asked <= 3 * sum))
+}
+
 @test "it learns, accounts for every example, tells its progress and prunes its models" {
   run -0 cat "$REFERENCE.out"
   [[ $output =~ memory:\ 16\ chunks\ of\ 15\ output\ frames.*disk:.*time: ]]

@@ -46,14 +46,16 @@ def tiff(tags, pixels=b""):
 def turned(folder):
     # The sides of the picture on which the first stored row and the first stored column lie.
     for tag, sides in enumerate(["tl", "tr", "br", "bl", "lt", "rt", "rb", "lb"], 1):
-        rows = GREY if sides[0] in "tb" else list(zip(*GREY))
+        rows = GREY if sides[0] in "tb" else list(zip(*GREY, strict=True))
         rows = [row if sides[1] in "lt" else row[::-1] for row in (rows if sides[0] in "tl" else rows[::-1])]
         pixels, width, exif = bytes(v for row in rows for v in row), len(rows[0]), tiff({274: tag})
         shape = {256: width, 257: len(rows), 258: 8, 259: 1, 262: 1, 273: 8, 278: len(rows), 279: len(pixels)}
         (folder / f"{tag}.tif").write_bytes(tiff({**shape, 274: tag}, pixels))
         write_png(folder / f"{tag}.png", [[(v,) for v in row] for row in rows], eXIf=exif)
         (folder / f"{tag}.pgm").write_bytes(f"P5 {width} {len(rows)} 255\n".encode() + pixels)
-        (folder / f"{tag}.start").write_bytes(b"\xff\xd8\xff\xe1" + struct.pack(">H", 8 + len(exif)) + b"Exif\0\0" + exif)
+        (folder / f"{tag}.start").write_bytes(
+            b"\xff\xd8\xff\xe1" + struct.pack(">H", 8 + len(exif)) + b"Exif\0\0" + exif
+        )
 
 
 def variants(folder):
