@@ -20,8 +20,9 @@ std::optional<PerturbCommand> RecognisePerturbCommand(const std::string& place);
 // Rounds and clips the result as a 16-bit file would.
 Audio Perturb(const Audio& audio, double speed, float volume);
 
-// Reads a file or a command's output. A lone wav-perturb command is carried out in this process, with the
-// same result: starting a shell and a program would take several times as long as the work.
+// Reads a file or a command's output. A wav-perturb command, alone or with a simulated room after it, is
+// carried out in this process, with the same result: starting a shell and a program would take several times
+// as long as the work.
 Audio LoadAudio(const std::string& place);
 
 }  // namespace jebena
