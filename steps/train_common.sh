@@ -23,6 +23,7 @@ find_start() {
       boost_silence cluster_thresh {scale,context,cmvn,delta,splice}_opts dim randprune silence_weight fmllr_update_type; do
       echo "${!name-}"
     done
+    if ${find_pauses:-false}; then echo pauses; fi
     for file in "${inputs[@]}"; do
       if [[ -f $file ]]; then cat "$file"; fi
     done

@@ -7,6 +7,8 @@ usage="Usage: train_mono.sh [options] <data-dir> <lang-dir> <model-dir>
   --totgauss N           Gaussians in the end (1000), reached after --max-iter-inc passes (30)
   --num-iters N          Passes (40); those listed in --realign-iters align the data again
   --boost-silence X      Favour silence in alignments by this factor (1.0)
+  --find-pauses true     Start with silence where the first feature, an MFCC's level, is low. Otherwise the first
+                         alignment is Kaldi's even one, which goes wrong if clips have much silence.
   --cmvn-opts OPTIONS    For apply-cmvn; with --delta-opts, for add-deltas, they stay with the model
   --max-cache-mb N       Keep the features on disk between passes if they are no larger (2000)
   --stage N              Go on from pass N; without it, an interrupted run goes on from its last pass
@@ -26,6 +28,7 @@ regular_beam=10.0
 retry_beam=40.0
 boost_silence=1.0
 careful=false
+find_pauses=false
 cmvn_opts=
 delta_opts=
 . parse_options.sh
@@ -50,8 +53,10 @@ if ((stage <= 0)); then
     "$(<"$dir/feat_dim")" "$dir/0.mdl" "$dir/tree"
   rm "$dir/feat_dim"
   compile_graphs "$dir/0.mdl"
-  run_jobs align.0 align-equal-compiled "$(from_gz "$dir/fsts.JOB.gz")" "$(features)" "$(to_gz "$dir/ali.JOB.gz")"
-  count_done align.0 align-equal-compiled "fit the transcripts of"
+  aligner=(align-equal-compiled)
+  if $find_pauses; then aligner=(align-around-pauses "$(<"$lang/phones/optional_silence.csl")" "$dir/0.mdl"); fi
+  run_jobs align.0 "${aligner[@]}" "$(from_gz "$dir/fsts.JOB.gz")" "$(features)" "$(to_gz "$dir/ali.JOB.gz")"
+  count_done align.0 "${aligner[0]}" "fit the transcripts of"
   reestimate 0 "$dir/0.mdl" --min-gaussian-occupancy=3
 else
   resume_jobs

@@ -31,7 +31,8 @@ int main(int argc, char** argv) {
     TableWriter<std::vector<float>> frame_score_writer(frame_scores);
     GmmScorer scorer(model);
     Progress progress("utterances");
-    int64_t failed = 0, retried = 0, frames = 0;
+    std::vector<std::string> lost, featureless;
+    int64_t retried = 0, frames = 0;
     double total = 0;
     for (Entry<Fst>& entry : SequentialReader<Fst>(args[1])) {
       const Matrix* features = features_reader.Find(entry.key);
@@ -42,9 +43,7 @@ int main(int argc, char** argv) {
         return Align(std::move(entry.value), model.transitions, scorer, search);
       });
       if (!alignment) {
-        Warn("Did not successfully decode file {}: {}", entry.key,
-             features ? "no path of its transcript is within the beams" : "it has no features");
-        ++failed;
+        (features ? lost : featureless).push_back(entry.key);
         continue;
       }
       writer.Write(entry.key, alignment->transitions);
@@ -56,6 +55,9 @@ int main(int argc, char** argv) {
       retried += alignment->retried;
       progress.Advance();
     }
+    WarnOfUtterances("have no features", featureless);
+    WarnOfUtterances("did not align within the beams", lost);
+    const int64_t failed = std::ssize(lost) + std::ssize(featureless);
     Log("Done {}, errors on {}", progress.done(), failed);
     if (progress.done() == 0) Fail("no utterance was aligned");
     Log("Retried {} out of {} utterances.", retried, progress.done() + failed);

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "base/status_line.h"
+#include "base/text.h"
 
 namespace jebena {
 namespace {
@@ -20,6 +21,10 @@ void WriteLogLine(std::string_view severity, std::string_view text) {
       fmt::format("{} ({}[jebena-{}]) {}\n", severity, program_name, JEBENA_VERSION, text);
   EraseStatus();
   std::fputs(line.c_str(), stderr);
+}
+
+void WarnOfUtterances(std::string_view what, const std::vector<std::string>& keys) {
+  if (!keys.empty()) Warn("Utterances that {} ({}): {}", what, keys.size(), Join(keys, " "));
 }
 
 }  // namespace jebena

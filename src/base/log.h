@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <string>
+#include <vector>
 
 namespace jebena {
 
@@ -24,6 +25,9 @@ template <class... Args>
 void Warn(fmt::format_string<Args...> format, Args&&... args) {
   WriteLogLine("WARNING", fmt::vformat(format, fmt::make_format_args(args...)));
 }
+
+// One line for all, if there are any: "Utterances that have no alignment (3): a b c".
+void WarnOfUtterances(std::string_view what, const std::vector<std::string>& keys);
 
 // Shown with --verbose=level or more.
 template <class... Args>

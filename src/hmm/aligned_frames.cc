@@ -26,10 +26,11 @@ void ForEachAlignedUtterance(const std::string& features_rspecifier, const std::
   RandomAccessReader<std::vector<int>> alignments(alignments_rspecifier);
   Progress progress("utterances");
   int failed = 0;
+  std::vector<std::string> unaligned;
   for (const Entry<Matrix>& entry : SequentialReader<Matrix>(features_rspecifier)) {
     const std::vector<int>* alignment = alignments.Find(entry.key);
     if (!alignment) {
-      Warn("No alignment for utterance {}", entry.key);
+      unaligned.push_back(entry.key);
     } else if (alignment->size() != entry.value.rows()) {
       Warn("Utterance {} has {} frames but an alignment of {}", entry.key, entry.value.rows(),
            alignment->size());
@@ -41,6 +42,7 @@ void ForEachAlignedUtterance(const std::string& features_rspecifier, const std::
     }
     ++failed;
   }
+  WarnOfUtterances("have no alignment", unaligned);
   if (progress.done() == 0) Fail("no utterance has both features and an alignment that fits them");
   Log("Done {} files, {} with errors.", progress.done(), failed);
 }

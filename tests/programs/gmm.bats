@@ -39,7 +39,7 @@ setup() {
 
 @test "an utterance without an alignment is counted" {
   run -0 gmm-acc-stats-ali "$MODEL" "$FEATS" "ark:tail -2 '$FIXTURES/ali/ali.txt' |" stats
-  [[ $output == *"No alignment for utterance fash-an251-b"*"Done 2 files, 1 with errors"* ]]
+  [[ $output == *"have no alignment (1): fash-an251-b"*"Done 2 files, 1 with errors"* ]]
 }
 
 @test "inputs that do not belong together are refused, and leave nothing" {
