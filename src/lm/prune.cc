@@ -64,6 +64,8 @@ std::vector<char> ChooseNgrams(const NgramModel& model, double threshold) {
   return keep;
 }
 
+}  // namespace
+
 // Short histories first, as the longer back off through them.
 void ComputeBackoffs(NgramModel& model) {
   const std::vector<int> suffixes = model.Suffixes();
@@ -77,8 +79,6 @@ void ComputeBackoffs(NgramModel& model) {
     }
   }
 }
-
-}  // namespace
 
 NgramModel PruneByEntropy(const NgramModel& model, double threshold) {
   const std::vector<char> keep = ChooseNgrams(model, threshold);

@@ -14,6 +14,9 @@
 
 namespace jebena {
 
+// Sets the back-off weights so that the probabilities after each history sum to 1.
+void ComputeBackoffs(NgramModel& model);
+
 // Removes each n-gram for which that share is below `threshold`, but for unigrams and the histories of
 // n-grams that stay. All back-off weights are computed anew.
 NgramModel PruneByEntropy(const NgramModel& model, double threshold);
