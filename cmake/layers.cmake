@@ -3,7 +3,7 @@ set(JEBENA_LAYERS
   base
   matrix table
   jobs data wfst compute
-  work cuda hmm lm feat image
+  work text cuda hmm lm feat image
   ffmpeg tiff graph gmm nnet check
   ivector criteria letters chain
   decoder letter_search train

@@ -42,6 +42,15 @@ need_files "${files[@]}"
 lattices="ark:gunzip -c"
 for archive in "${files[@]}"; do lattices+=" $(q "$archive")"; done
 
+# Word pieces, which have the mark U+FFED, are joined first.
+symbols=$lang/words.txt
+if grep -q $'^\xef\xbf\xad' "$symbols"; then
+  symbols=$dir/scoring/words.txt joined=$dir/scoring/lat.gz
+  submit "$dir/scoring/log/join_pieces.log" lattice-join-pieces --inv-acoustic-scale=$(((min_lmwt + max_lmwt) / 2)) \
+    "$lang/words.txt" "$lattices |" "$(to_gz "$joined")" "$symbols"
+  lattices="ark:gunzip -c $(q "$joined")"
+fi
+
 align=(lattice-align-words "$lang/phones/word_boundary.int" "$model")
 format=(--frame-shift="$frame_shift" --print-silence="$print_silence")
 if $confidence; then
@@ -53,7 +62,7 @@ else
     nbest-to-ctm "${format[@]}" ark:- -)
 fi
 submit LMWT="$min_lmwt:$max_lmwt" "$dir/scoring/log/get_ctm.LMWT.log" "${pipeline[@]}" \| \
-  int2sym.pl -f 5 "$lang/words.txt" '>' "$dir/scoring/utterances.LMWT.ctm"
+  int2sym.pl -f 5 "$symbols" '>' "$dir/scoring/utterances.LMWT.ctm"
 
 # From utterances to the files and channels that they were cut from.
 place_in_recordings() {

@@ -11,7 +11,7 @@ cached_features=''
 
 # clear_results: removes what an earlier run left in $dir, so that it cannot pass for this run's.
 clear_results() {
-  rm -f "$dir"/{unfinished,final.{mdl,alimdl,occs,mat},full.mat,tree,feature_settings,{cmvn,delta,splice}_opts} \
+  rm -f "$dir"/{unfinished,diagnosis,num_aligned,final.{mdl,alimdl,occs,mat},full.mat,tree,feature_settings,{cmvn,delta,splice}_opts} \
     "$dir"/{ali,lat,fsts}.*.gz "$dir"/trans.* "$dir"/log/*.log
   clear_passes
 }
@@ -216,7 +216,8 @@ build_tree() {
 # decode NAME MODEL ARCHIVE OPTION...: writes lattices, using $graph, $lattice_beam and $acwt.
 decode() {
   run_jobs "$1" gmm-latgen-faster --lattice-beam="$lattice_beam" --acoustic-scale="$acwt" --allow-partial=true \
-    --word-symbol-table="$graph/words.txt" "${@:4}" "$2" "$graph/HCLG.fst" "$(features)" "$(to_gz "$3")"
+    --progress-list="$dir/split/JOB/feats.scp" --word-symbol-table="$graph/words.txt" "${@:4}" \
+    "$2" "$graph/HCLG.fst" "$(features)" "$(to_gz "$3")"
   count_done "$1" gmm-latgen-faster decode
 }
 

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/lines.h"
 #include "bundle/decodings.h"
+#include "decoder/join_pieces.h"
 #include "feat/extraction.h"
 #include "nnet/model.h"
 
@@ -32,6 +33,8 @@ void TakeBestWeights(const LoggedCommand& decoding, ChainSearch& search) {
   const float scaled_by = scaling ? Parse<float>(scaling->Option("acoustic-scale")) : 1;
   search.lm_weight = Parse<float>(parts[1]) * ChainSearch::kLevelWeight / scaled_by;
   search.word_penalty = Parse<float>(parts[2]);
+  const auto scoring = LoggedCommand::Find(FolderOf(file) + "/log/score.log", "score-lattices");
+  search.decode_mbr = scoring && scoring->Option("decode-mbr") == "true";
 }
 
 void CheckGraph(const std::string& folder, const std::string& graph) {
@@ -97,6 +100,7 @@ void ChainSearch::Register(Options& options) {
   options.Add("frames-per-chunk", &frames_per_chunk, "");
   options.Add("lm-weight", &lm_weight, "");
   options.Add("word-ins-penalty", &word_penalty, "");
+  options.Add("decode-mbr", &decode_mbr, "");
 }
 
 ChainParts ChainParts::OfModel(const std::string& model, const ExportOptions& options) {
@@ -152,9 +156,17 @@ void ChainParts::FindSearch(const ExportOptions& options) {
     if (ivector_dir.empty() && !table.empty())
       ivector_dir = decoding.Locate(FolderOf(table.substr(table.find(':') + 1)));
     // The last decoding is usually of a test set, which must not choose the weights.
-    if (!options.decode.empty()) TakeBestWeights(decoding, search);
+    const bool tuned_elsewhere = FileExists(FolderOf(FolderOf(decoding.log)) + "/scoring_kaldi/tuned_on");
+    if (!options.decode.empty() || tuned_elsewhere) TakeBestWeights(decoding, search);
   }
-  if (graph.empty()) graph = folder + "/graph";
+  const auto has_pieces = [&] {
+    return FileExists(graph + "/words.txt") && HasPieces(SymbolTable::FromFile(graph + "/words.txt"));
+  };
+  // Vosk would print the pieces. A recipe that decodes with them leaves a graph of words too.
+  const bool needs_words = options.format == "vosk";
+  if (graph.empty() || (needs_words && options.graph.empty() && has_pieces())) graph = folder + "/graph";
+  if (needs_words && has_pieces())
+    Fail("Vosk cannot join the word pieces of {}; give a graph of words", graph);
   CheckGraph(folder, graph);
   if (takes_ivectors) ivectors = FindExtractor(folder, ivector_dir);
   InContext("--lm-weight and --word-score", [&] {

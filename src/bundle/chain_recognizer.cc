@@ -5,6 +5,7 @@
 #include "decoder/align_words.h"
 #include "decoder/bayes_risk.h"
 #include "decoder/determinize_lattice.h"
+#include "decoder/join_pieces.h"
 #include "decoder/lattice_generator.h"
 #include "decoder/lattice_ops.h"
 #include "nnet/inference.h"
@@ -57,27 +58,39 @@ class ChainRecognizer final : public Recognizer {
     const double frame_seconds =
         1e-3 * parts_.features.mel.frames.frame_shift_ms * parts_.search.frame_subsampling_factor;
     std::vector<RecognizedWord> words;
-    for (const TimedWord& word : BestWords()) {
-      words.push_back({symbols_.Symbol(word.word), frame_seconds * word.begin, frame_seconds * word.end,
-                       word.confidence});
+    SymbolTable joined;
+    for (const TimedWord& word : BestWords(scores.rows(), joined)) {
+      words.push_back({(has_pieces_ ? joined : symbols_).Symbol(word.word), frame_seconds * word.begin,
+                       frame_seconds * word.end, word.confidence});
     }
     return words;
   }
 
-  std::vector<TimedWord> BestWords() {
+  // If the graph has word pieces, the words are numbered in `joined`.
+  std::vector<TimedWord> BestWords(int64_t frames, SymbolTable& joined) {
     const ChainSearch& settings = parts_.search;
     const float beam = settings.beams.lattice_beam;
+    const LatticeGeneratorOptions limits;
     CompactLattice lattice =
-        DeterminizeWords(search_.MakeLattice(), beam, LatticeGeneratorOptions().max_mem).lattice;
+        DeterminizeWords(search_.MakeLattice(), beam, limits.max_mem, limits.max_arcs_per_frame * frames)
+            .lattice;
     Scale(lattice,
           {.acoustic = ChainSearch::kLevelWeight / settings.lm_weight / settings.beams.acoustic_scale});
     AddWordPenalty(lattice, settings.word_penalty);
     // Taken before anything reorders the arcs, so that homophones of equal cost fall as in a recipe's
     // scoring.
-    const std::vector<int> best = ContentsOf(BestPath(lattice)).words;
-    Prune(lattice, beam);
+    CompactLattice path = BestPath(lattice);
+    // Pieces combine into far more words than the confidences need.
+    const float narrower = has_pieces_ ? beam / 2 : beam;
+    Prune(lattice, narrower);
+    if (has_pieces_) {
+      path = JoinPieces(std::move(path), symbols_, joined);
+      lattice = JoinPieces(std::move(lattice), symbols_, joined);
+      Prune(lattice, narrower);
+    }
+    const std::vector<int> best = ContentsOf(path).words;
     if (aligner_) lattice = aligner_->Align(std::move(lattice)).lattice;
-    return MinimizeBayesRisk(std::move(lattice), {.improve = false}, &best).words;
+    return MinimizeBayesRisk(std::move(lattice), {.improve = settings.decode_mbr}, &best).words;
   }
 
   ChainParts parts_;
@@ -89,6 +102,7 @@ class ChainRecognizer final : public Recognizer {
   BeamSearch search_{parts_.search.beams};
   std::optional<WordAligner> aligner_;
   SymbolTable symbols_ = SymbolTable::FromFile(parts_.graph + "/words.txt");
+  bool has_pieces_ = HasPieces(symbols_);
 };
 
 }  // namespace

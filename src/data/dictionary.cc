@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "base/word_pieces.h"
 #include "data/sentences.h"
 
 namespace jebena {
@@ -86,7 +87,7 @@ Dictionary UpperCaseWords(const Dictionary& dictionary) {
 
 Dictionary SpellWords(const IdSet& spoken, const IdSet& more) {
   const auto phones_of = [](const std::string& word) {
-    std::vector<std::string> phones = WholeLetters(word);
+    std::vector<std::string> phones = WholeLetters(std::string(WithoutMark(word)));
     for (std::string& phone : phones) phone = IsOrdinaryLetter(phone) ? phone : CodePoints(phone);
     return phones;
   };
@@ -105,6 +106,16 @@ Dictionary SpellWords(const IdSet& spoken, const IdSet& more) {
       dictionary[word] = {{Join(phones, " "), 1}};
   }
   return dictionary;
+}
+
+IdSet LettersAsPieces(const IdSet& words) {
+  IdSet pieces;
+  for (const std::string& word : words) {
+    if (IsTag(word)) continue;
+    for (const std::string& letter : WholeLetters(std::string(WithoutMark(word))))
+      pieces.insert({letter, std::string(kContinuationMark) + letter});
+  }
+  return pieces;
 }
 
 void WriteDictFolder(Dictionary dictionary, const std::string& folder, const DictFolderOptions& options) {

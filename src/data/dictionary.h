@@ -23,6 +23,9 @@ Dictionary UpperCaseWords(const Dictionary& dictionary);
 // Pronounces the `spoken` words as their whole letters, and those of `more` that need no other letter. A tag
 // is SPN, and a character that is no letter goes by its code, as in U+0027.
 Dictionary SpellWords(const IdSet& spoken, const IdSet& more);
+// Each letter of some words or pieces, once to begin a word and once to continue one, so that any word can be
+// written.
+IdSet LettersAsPieces(const IdSet& words);
 
 struct DictFolderOptions {
   // How <UNK> is pronounced. A phone of its own keeps the sound of unknown words out of the model of silence.

@@ -40,6 +40,22 @@ RateInterval BootstrapInterval(const std::vector<WordErrors>& utterances, int re
   return IntervalOf(DrawRates(utterances, replications));
 }
 
+double ChanceOfDifference(const std::vector<WordErrors>& first, const std::vector<WordErrors>& second,
+                          int draws) {
+  JEBENA_CHECK(first.size() == second.size());
+  const auto difference = [&](const auto& sign) {
+    int64_t sum = 0;
+    for (size_t i = 0; i < first.size(); ++i) sum += sign() * (first[i].total() - second[i].total());
+    return std::abs(sum);
+  };
+  const int64_t seen = difference([] { return 1; });
+  Random random(0, "permutation");
+  int as_large = 1;  // What was seen is one of the draws.
+  for (int draw = 1; draw < draws; ++draw)
+    as_large += difference([&] { return 2 * random.Below(2) - 1; }) >= seen;
+  return static_cast<double>(as_large) / draws;
+}
+
 std::string BootstrapReport(Transcripts references, const std::vector<std::string>& hypothesis_rspecifiers,
                             const std::string& mode, int replications) {
   if (replications < 1) Fail("--replications must be at least 1");

@@ -16,6 +16,11 @@ struct RateInterval {
 };
 RateInterval BootstrapInterval(const std::vector<WordErrors>& utterances, int replications);
 
+// How often two systems would differ by as many errors, were it a toss of a coin which of them had which
+// result on each utterance: the p-value of a paired permutation test.
+double ChanceOfDifference(const std::vector<WordErrors>& first, const std::vector<WordErrors>& second,
+                          int draws);
+
 // For each of one or two tables of hypotheses, a line "Set1: %WER 5.17 95% Conf Interval [ 3.52, 6.82 ]"; for
 // two, also the share of the draws in which the second has fewer errors. `mode` is that of PairTranscripts;
 // if it is "present", the utterances that both tables have are scored.

@@ -27,7 +27,7 @@ class LatticeDeterminizer {
   LatticeDeterminizer(const Lattice& input, float beam)
       : input_(input), to_end_(CostsToEnd(input)), beam_(beam), arrivals_(input.num_states()) {}
 
-  DeterminizedLattice Run(int max_mem) {
+  DeterminizedLattice Run(int max_mem, int64_t most_steps) {
     // The start has no arc to take a common cost, so its subset is not normalised.
     std::vector<Element> start = Close({{input_.start, StringTrie::kEmpty, {}}});
     result_.start = StateOf(start, 0);
@@ -36,7 +36,7 @@ class LatticeDeterminizer {
       Task task = std::move(tasks_.back());
       tasks_.pop_back();
       waiting_elements_ -= task.elements.size();
-      if (max_mem > 0 && Exceeds(max_mem)) {
+      if ((max_mem > 0 && Exceeds(max_mem)) || steps_ > most_steps) {
         beam_ = static_cast<float>(task.excess);
         break;
       }
@@ -109,6 +109,7 @@ class LatticeDeterminizer {
       heap_.pop_back();
       const Arrival arrival = std::exchange(arrivals_[s], {});
       const int string = strings_.Append(arrival.string, arrival.transition);
+      steps_ += 1 + std::ssize(input_.states[s].arcs);
       bool is_needed = input_.states[s].is_final();
       for (const Lattice::Arc& arc : input_.states[s].arcs) {
         is_needed |= arc.output != kEpsilon;
@@ -127,6 +128,7 @@ class LatticeDeterminizer {
       common.string = strings_.CommonPrefix(common.string, element.string);
     }
     for (Element& element : elements) {
+      steps_ += strings_.Length(element.string);
       element.cost = element.cost - common.cost;
       element.string = strings_.WithoutFirst(strings_.Length(common.string), element.string);
     }
@@ -181,6 +183,7 @@ class LatticeDeterminizer {
             {arc.output, {arc.next, strings_.Append(element.string, arc.input), element.cost + arc.cost}});
       }
     }
+    steps_ += std::ssize(moves_);
     std::ranges::sort(moves_, {}, [](const std::pair<int, Element>& move) {
       const auto& [word, to] = move;
       return std::tuple(word, to.state, to.cost.total(), to.cost.graph, to.string);
@@ -211,6 +214,7 @@ class LatticeDeterminizer {
   std::vector<double> from_start_;
 
   size_t arc_bytes_ = 0;
+  int64_t steps_ = 0;  // Arcs followed and transitions moved, which the time goes by.
   StringTrie strings_;
   SubsetTable<Element> subsets_;
   // Subsets before their closure, each with the state it leads to and what the closure adds to the arc.
@@ -224,22 +228,46 @@ class LatticeDeterminizer {
   std::vector<std::pair<int, Element>> moves_;
 };
 
+// The widest beam, up to `beam`, that leaves a sorted lattice at most that many arcs.
+float BeamFor(const Lattice& lattice, float beam, size_t most_arcs) {
+  const std::vector<double> to_end = CostsToEnd(lattice);
+  std::vector<double> from_start(lattice.num_states(), HUGE_VAL);
+  from_start[lattice.start] = 0;
+  std::vector<float> excesses;
+  for (int s = 0; s < lattice.num_states(); ++s) {
+    for (const Lattice::Arc& arc : lattice.states[s].arcs) {
+      const double cost = from_start[s] + arc.cost.total();
+      from_start[arc.next] = std::min(from_start[arc.next], cost);
+      excesses.push_back(static_cast<float>(cost + to_end[arc.next] - to_end[lattice.start]));
+    }
+  }
+  if (excesses.size() <= most_arcs) return beam;
+  std::ranges::nth_element(excesses, excesses.begin() + static_cast<ptrdiff_t>(most_arcs));
+  return std::min(beam, excesses[most_arcs]);
+}
+
 }  // namespace
 
-DeterminizedLattice DeterminizeWords(Lattice lattice, float beam, int max_mem) {
+DeterminizedLattice DeterminizeWords(Lattice lattice, float beam, int max_mem, int64_t most_arcs) {
   // Narrower than this, only near ties remain. If even those are too many, the best path is kept alone.
   constexpr float kNarrowestBeam = 0.05F;
-  // If memory runs out early, a lattice pruned beforehand gets further.
+  constexpr int64_t kStepsForEachArc = 50;
+  if (most_arcs > 0 && lattice.start != kNoState) {
+    SortLattice(lattice);
+    beam = std::min(beam, std::max(BeamFor(lattice, beam, most_arcs), kNarrowestBeam));
+  }
+  const int64_t most_steps = most_arcs > 0 ? kStepsForEachArc * most_arcs : INT64_MAX;
+  // If memory or time runs out early, a lattice pruned beforehand gets further.
   for (;; beam /= 2) {
     Prune(lattice, beam);
     if (lattice.start == kNoState) return {{}, beam};
-    DeterminizedLattice result = LatticeDeterminizer(lattice, beam).Run(max_mem);
+    DeterminizedLattice result = LatticeDeterminizer(lattice, beam).Run(max_mem, most_steps);
     if (result.beam >= beam / 2 && result.lattice.start != kNoState) return result;
     if (beam < kNarrowestBeam) break;
   }
   lattice = Expand(BestPath(Compact(lattice)));
   SortLattice(lattice);
-  return {LatticeDeterminizer(lattice, kNarrowestBeam).Run(0).lattice, 0};
+  return {LatticeDeterminizer(lattice, kNarrowestBeam).Run(0, INT64_MAX).lattice, 0};
 }
 
 // Phones pose as words, with negative labels, on the one transition per phone that leaves its first state.

@@ -1,9 +1,12 @@
 #include "decoder/lattice_generator.h"
 
+#include <map>
 #include <optional>
 
+#include "base/lines.h"
 #include "base/log.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "decoder/determinize_lattice.h"
 #include "decoder/lattice_ops.h"
 #include "table/specifier.h"
@@ -26,7 +29,12 @@ void LatticeGeneratorOptions::Register(Options& options) {
   options.Add("phone-determinize", &phone_determinize, "Keep one path per sequence of words and phones");
   options.Add("word-determinize", &word_determinize, "Keep one path per sequence of words");
   options.Add("max-mem", &max_mem, "Narrow the lattice beam if determinisation needs more bytes than this");
+  options.Add(
+      "max-arcs-per-frame", &max_arcs_per_frame,
+      "Narrow the beam of a lattice of words that has more on average, which bounds the time; 0 for never");
   options.Add("word-symbol-table", &word_symbol_table, "words.txt, to show each transcript in the log");
+  options.Add("progress-list", &progress_list,
+              "A file with a line for each utterance, to show the time left");
   options.AddFixed("minimize", "false");
   options.AddFixed("delta", "0.000976562");
   for (const char* name :
@@ -45,22 +53,27 @@ struct LatticeGenerator::State {
         compact_lattices(options.determinize_lattice ? lattice_out : ""),
         raw_lattices(options.determinize_lattice ? "" : lattice_out),
         words(words_out),
-        alignments(alignment_out) {}
+        alignments(alignment_out) {
+    int64_t count = 0;
+    if (!options.progress_list.empty())
+      ForEachLine(options.progress_list, [&](const std::string&) { ++count; });
+    progress = Progress("utterances", count);
+  }
 
   // Why the utterance cannot be decoded, or null.
   const char* Search(const std::string& key, FrameScorer& scorer) {
-    if (scorer.num_frames() == 0) return "it has no frames";
+    if (scorer.num_frames() == 0) return "they have no frames";
     if (graphs) {
       const Fst* fst = graphs->Find(key);
-      if (!fst) return "it has no graph";
+      if (!fst) return "they have no graph";
       graph.emplace(*fst, model);
     }
     const BeamSearch::Outcome outcome = search.Run(*graph, scorer);
-    if (outcome == BeamSearch::Outcome::kNoPath) return "no path of the graph has its length";
+    if (outcome == BeamSearch::Outcome::kNoPath) return "no path of the graph has their length";
     if (outcome == BeamSearch::Outcome::kComplete) return nullptr;
     if (!options.allow_partial)
       return "no final state was reached; widen --beam, or give --allow-partial=true";
-    Warn("No final state was reached in utterance {}; its output is partial", key);
+    partial.push_back(key);
     return nullptr;
   }
 
@@ -81,21 +94,22 @@ struct LatticeGenerator::State {
     total_frames += std::ssize(transitions);
   }
 
-  CompactLattice Determinize(const std::string& key, Lattice lattice) const {
+  CompactLattice Determinize(const std::string& key, Lattice lattice, int frames) {
     float beam = options.search.lattice_beam;
     if (!options.phone_determinize && !options.word_determinize) return Compact(lattice);
     // Words alone give the same result as phones and then words.
     DeterminizedLattice result = options.word_determinize
-                                     ? DeterminizeWords(std::move(lattice), beam, options.max_mem)
+                                     ? DeterminizeWords(std::move(lattice), beam, options.max_mem,
+                                                        int64_t{options.max_arcs_per_frame} * frames)
                                      : DeterminizePhones(std::move(lattice), model, beam, options.max_mem);
-    if (result.beam < beam) Warn("--max-mem narrowed the lattice beam of {} to {:.3g}", key, result.beam);
+    if (result.beam < beam) narrowed.push_back(fmt::format("{}:{:.2g}", key, result.beam));
     return std::move(result.lattice);
   }
 
-  void WriteLattice(const std::string& key) {
+  void WriteLattice(const std::string& key, int frames) {
     Lattice lattice = search.MakeLattice();
     if (options.determinize_lattice) {
-      CompactLattice compact = Determinize(key, std::move(lattice));
+      CompactLattice compact = Determinize(key, std::move(lattice), frames);
       Scale(compact, unscale);
       compact_lattices.Write(key, compact);
     } else {
@@ -117,9 +131,12 @@ struct LatticeGenerator::State {
   TableWriter<std::vector<int>> words, alignments;
 
   int done = 0, failed = 0;
+  std::map<std::string, std::vector<std::string>> failures;  // By their cause.
+  std::vector<std::string> narrowed, partial;
   int64_t total_frames = 0;
   double total_log_likelihood = 0;
   Stopwatch stopwatch;
+  Progress progress{""};
 };
 
 LatticeGenerator::LatticeGenerator(const LatticeGeneratorOptions& options, const TransitionModel& model,
@@ -139,21 +156,27 @@ LatticeGenerator::LatticeGenerator(const LatticeGeneratorOptions& options, const
 LatticeGenerator::~LatticeGenerator() = default;
 
 bool LatticeGenerator::Decode(const std::string& key, FrameScorer& scorer) {
-  return InContext("utterance " + key, [&] {
+  const bool decoded = InContext("utterance " + key, [&] {
     if (const char* cause = state_->Search(key, scorer)) {
-      Warn("Failed to decode utterance {}: {}", key, cause);
+      state_->failures[cause].push_back(key);
       ++state_->failed;
       return false;
     }
     state_->WriteBestPath(key);
-    state_->WriteLattice(key);
+    state_->WriteLattice(key, scorer.num_frames());
     ++state_->done;
     return true;
   });
+  state_->progress.Advance();
+  return decoded;
 }
 
 void LatticeGenerator::Finish() {
   State& state = *state_;
+  for (const auto& [cause, keys] : state.failures) WarnOfUtterances("were not decoded, since " + cause, keys);
+  WarnOfUtterances("reached no final state, so that their output is partial", state.partial);
+  if (!state.narrowed.empty())
+    Log("--max-mem or --max-arcs-per-frame narrowed these lattices' beams: {}", Join(state.narrowed, " "));
   Log("Done {} utterances, failed for {}", state.done, state.failed);
   if (state.done == 0) Fail("no utterance was decoded");
   const auto frames = static_cast<double>(state.total_frames);

@@ -19,7 +19,9 @@ struct LatticeGeneratorOptions {
   bool phone_determinize = true;
   bool word_determinize = true;
   int max_mem = 50000000;
+  int max_arcs_per_frame = 1000;
   std::string word_symbol_table;
+  std::string progress_list;
 
   // Includes --acoustic-scale, --allow-partial and --word-symbol-table.
   void Register(Options& options);
@@ -38,7 +40,7 @@ class LatticeGenerator {
   ~LatticeGenerator();
 
   // Writes the utterance's lattice, with unscaled acoustic costs. If it has no frames, no graph or no path,
-  // warns, counts it and returns false.
+  // notes it for a warning in Finish and returns false.
   bool Decode(const std::string& key, FrameScorer& scorer);
   // Logs "Done N utterances, failed for M" and commits the outputs. Throws if none was decoded.
   void Finish();

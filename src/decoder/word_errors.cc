@@ -77,6 +77,13 @@ void WordErrors::Add(WordSpan reference, WordSpan hypothesis) {
   wrong_sentences += total() > before;
 }
 
+WordErrors& WordErrors::operator+=(const WordErrors& other) {
+  insertions += other.insertions, deletions += other.deletions, substitutions += other.substitutions;
+  words += other.words, sentences += other.sentences, wrong_sentences += other.wrong_sentences;
+  absent += other.absent;
+  return *this;
+}
+
 std::string WordErrors::Headline() const {
   if (words == 0) Fail("there are no reference words to score against");
   return fmt::format("%WER {:.2f} [ {} / {}, {} ins, {} del, {} sub ]",

@@ -19,6 +19,7 @@ struct WordErrors {
 
   // Adds the fewest edits that turn the one into the other.
   void Add(std::span<const std::string> reference, std::span<const std::string> hypothesis);
+  WordErrors& operator+=(const WordErrors& other);
   int64_t total() const { return insertions + deletions + substitutions; }
 
   // "%WER 5.17 [ 40 / 773, 2 ins, 7 del, 31 sub ]"

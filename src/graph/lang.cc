@@ -11,6 +11,7 @@
 #include "base/folder_update.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/word_pieces.h"
 #include "graph/lexicon_fst.h"
 #include "wfst/fst_io.h"
 #include "wfst/symbol_table.h"
@@ -28,9 +29,8 @@ struct WordPosition {
 constexpr WordPosition kWordPositions[] = {
     {"", "nonword"}, {"_B", "begin"}, {"_E", "end"}, {"_I", "internal"}, {"_S", "singleton"}};
 
-const char* SuffixAt(size_t index, size_t length) {
-  if (length == 1) return "_S";
-  return index == 0 ? "_B" : index + 1 == length ? "_E" : "_I";
+const char* SuffixOf(bool is_first, bool is_last) {
+  return is_first ? (is_last ? "_S" : "_B") : (is_last ? "_E" : "_I");
 }
 
 Names Flatten(const Dictionary::PhoneSets& sets) {
@@ -65,9 +65,12 @@ class LangBuilder {
     silence_ = DeclarePhones(dictionary.silence_phones, true);
     nonsilence_ = DeclarePhones(dictionary.nonsilence_phones, false);
     words_.Add("<eps>");
+    const bool has_pieces = std::ranges::any_of(dictionary.lexicon, ContinuesWord, &Pronunciation::word);
+    if (has_pieces && dictionary.sentence_silence) Fail("word pieces cannot have probabilities of silence");
+    const Names silences = Flatten(dictionary.silence_phones);
     for (const Pronunciation& entry : dictionary.lexicon) {
-      const auto cost = static_cast<float>(0 - std::log(entry.probability));
-      lexicon_.push_back({words_.Add(entry.word), Numbers(PhonesInWord(entry)), cost, entry.silence});
+      AddEntry(entry, true);
+      if (has_pieces && std::ranges::count(silences, entry.phones.back()) == 0) AddEntry(entry, false);
     }
   }
 
@@ -133,11 +136,14 @@ class LangBuilder {
     return declared;
   }
 
-  Names PhonesInWord(const Pronunciation& entry) const {
+  void AddEntry(const Pronunciation& entry, bool ends_word) {
+    const bool begins_word = !ContinuesWord(entry.word);
     Names phones = entry.phones;
-    if (!options_.position_dependent_phones) return phones;
-    for (size_t i = 0; i < phones.size(); ++i) phones[i] += SuffixAt(i, phones.size());
-    return phones;
+    for (size_t i = 0; options_.position_dependent_phones && i < phones.size(); ++i)
+      phones[i] += SuffixOf(begins_word && i == 0, ends_word && i + 1 == phones.size());
+    const auto cost = static_cast<float>(0 - std::log(entry.probability));
+    lexicon_.push_back(
+        {words_.Add(entry.word), Numbers(phones), cost, entry.silence, begins_word, ends_word});
   }
 
   Names Variants(const Names& phones) const {
@@ -193,12 +199,13 @@ class LangBuilder {
   // Lines of "word word phones", which word alignment reads.
   void AddAlignLexicon() {
     std::vector<std::pair<std::string, std::string>> lines;
-    const auto add = [&](const std::string& word, const Names& phones) {
-      lines.emplace_back(fmt::format("{0} {0} {1}\n", word, Join(phones, " ")),
-                         fmt::format("{0} {0} {1}\n", words_.Number(word), Join(Numbers(phones), " ")));
+    const auto add = [&](int word, const std::vector<int>& phones) {
+      lines.emplace_back(fmt::format("{0} {0} {1}\n", words_.Symbol(word), phones_.Sentence(phones)),
+                         fmt::format("{0} {0} {1}\n", word, Join(phones, " ")));
     };
-    if (options_.sil_prob > 0 || dictionary_.sentence_silence) add("<eps>", {dictionary_.optional_silence});
-    for (const Pronunciation& entry : dictionary_.lexicon) add(entry.word, PhonesInWord(entry));
+    if (options_.sil_prob > 0 || dictionary_.sentence_silence)
+      add(kEpsilon, Numbers({dictionary_.optional_silence}));
+    for (const LexiconEntry& entry : lexicon_) add(entry.word, entry.phones);
     std::ranges::sort(lines);
     for (const auto& [text, numbers] : lines) {
       files_["phones/align_lexicon.txt"] += text;

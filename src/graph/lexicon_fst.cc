@@ -69,7 +69,12 @@ Fst MakeLexiconFst(const std::vector<LexiconEntry>& lexicon, const OptionalSilen
     AddChain({{before_silence, 0}}, {kEpsilon, silence.phones, 0}, {{between_words, 0}}, fst);
   }
   fst.states[between_words].final_cost = 0;
-  for (const LexiconEntry& entry : lexicon) AddChain({{between_words, 0}}, entry, endings, fst);
+  const bool has_pieces = !std::ranges::all_of(lexicon, &LexiconEntry::begins_word);
+  const Port between_pieces = {has_pieces ? fst.AddState() : kNoState, 0};
+  for (const LexiconEntry& entry : lexicon) {
+    AddChain({entry.begins_word ? Port{between_words, 0} : between_pieces}, entry,
+             entry.ends_word ? endings : std::vector{between_pieces}, fst);
+  }
   SortArcs(fst, Side::kOutput);
   return fst;
 }
@@ -97,7 +102,9 @@ Fst MakeLexiconFst(const std::vector<LexiconEntry>& lexicon, const std::vector<i
 
 void PassBetweenWords(Fst& lexicon, int phone_symbol, int word_symbol) {
   for (int s = 0; s < lexicon.num_states(); ++s) {
-    if (lexicon.states[s].is_final()) lexicon.AddArc(s, {phone_symbol, word_symbol, 0, s});
+    const auto begins_entry = [](const Arc& arc) { return arc.output != kEpsilon; };
+    if (std::ranges::any_of(lexicon.states[s].arcs, begins_entry))
+      lexicon.AddArc(s, {phone_symbol, word_symbol, 0, s});
   }
   SortArcs(lexicon, Side::kOutput);
 }

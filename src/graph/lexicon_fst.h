@@ -13,6 +13,8 @@ struct LexiconEntry {
   std::vector<int> phones;
   float cost;
   SilenceHabits silence = {};
+  // A piece of a word may lack either of its ends. No silence can come there.
+  bool begins_word = true, ends_word = true;
 };
 
 struct OptionalSilence {
@@ -31,7 +33,7 @@ Fst MakeLexiconFst(const std::vector<LexiconEntry>& lexicon, const OptionalSilen
 Fst MakeLexiconFst(const std::vector<LexiconEntry>& lexicon, const std::vector<int>& silence_phones,
                    const SilenceHabits& sentence);
 
-// Lets a symbol of the grammar, such as the #0 of its back-off arcs, pass between words.
+// Lets a symbol of the grammar, such as the #0 of its back-off arcs, pass between words and between pieces.
 void PassBetweenWords(Fst& lexicon, int phone_symbol, int word_symbol);
 
 }  // namespace jebena

@@ -16,8 +16,10 @@ namespace jebena {
 namespace {
 
 std::optional<LoggedProgress> LatestProgress(const std::string& log) {
+  // A decoder logs each utterance between two lines of progress.
+  constexpr int kBytesRead = 1 << 17;
   std::optional<LoggedProgress> latest;
-  for (const std::string& line : LastLines(log)) {
+  for (const std::string& line : LastLines(log, kBytesRead)) {
     if (auto progress = LoggedProgress::Parse(line)) latest = std::move(progress);
   }
   return latest;

@@ -55,10 +55,9 @@ void JobLog::Finish(int status, double seconds, int threads, const rusage& usage
   Note(fmt::format("Ended (code {}) at {}, elapsed time {} seconds", status, DateNow(), whole));
 }
 
-std::vector<std::string> LastLines(const std::string& log) {
-  constexpr std::streamoff kMostBytes = 4096;
+std::vector<std::string> LastLines(const std::string& log, int most_bytes) {
   std::ifstream in(log, std::ios::ate);
-  const std::streamoff start = std::max<std::streamoff>(in.tellg() - kMostBytes, 0);
+  const std::streamoff start = std::max<std::streamoff>(in.tellg() - std::streamoff{most_bytes}, 0);
   in.seekg(start);
   std::string line;
   if (start > 0) std::getline(in, line);

@@ -26,7 +26,7 @@ class JobLog {
 };
 
 // The last whole lines of a log, which may be growing; none if it cannot be read.
-std::vector<std::string> LastLines(const std::string& log);
+std::vector<std::string> LastLines(const std::string& log, int most_bytes = 4096);
 
 // The few lines of a failed job's log that say why: its errors or, without any, its last words.
 std::string ExplainFailure(const std::string& log);

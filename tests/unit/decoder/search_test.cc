@@ -160,6 +160,9 @@ TEST(BeamSearch, PruningOnTheWayLosesNothing) {
   const DeterminizedLattice cramped = DeterminizeWords(lattice, 3, 1000000);
   EXPECT_LT(cramped.beam, 3);
   EXPECT_NEAR(ContentsOf(BestPath(cramped.lattice)).cost.total(), best, 0.05);
+  const DeterminizedLattice hurried = DeterminizeWords(lattice, 3, 0, int64_t{3} * scores.rows());
+  EXPECT_LT(hurried.beam, 3);
+  EXPECT_NEAR(ContentsOf(BestPath(hurried.lattice)).cost.total(), best, 0.05);
 }
 
 TEST(BeamSearch, RefusesWhatDoesNotFit) {
