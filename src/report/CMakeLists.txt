@@ -1,1 +1,1 @@
-jebena_library(report USES decoder jobs)
+jebena_library(report USES data decoder jobs letter_search)

@@ -10,7 +10,7 @@ Gives each target N seconds ($seconds), and runs J of them at a time ($jobs). DI
 new code, the logs and any findings."
 . parse_options.sh
 ((seconds >= 1 && jobs >= 1)) || die "--seconds and --jobs must be at least 1"
-(($# > 0)) || set -- archive model egs arpa xconfig arch csv list dictionary manifest ledger
+(($# > 0)) || set -- archive model egs arpa xconfig arch csv list dictionary manifest ledger transcripts ctm prose
 fuzz=$(absolute "$build/tests/fuzz/fuzz")
 need_files "$fuzz"
 mkdir -p "$build/fuzzing"
@@ -19,7 +19,7 @@ cd "$build/fuzzing"
 # Small valid files, written by the ordinary programs.
 make_seeds() {
   local form method toy=exp
-  mkdir -p seeds/{archive,model,egs,arpa,xconfig,arch,csv,list,dictionary,manifest,ledger,$toy}
+  mkdir -p seeds/{archive,model,egs,arpa,xconfig,arch,csv,list,dictionary,manifest,ledger,transcripts,ctm,prose,$toy}
   cd seeds/$toy
   make_toy_corpus 117
   chain-est-phone-lm ark:phones - | chain-make-den-fst tree 0.trans_mdl - den.fst normalization.fst
@@ -56,6 +56,10 @@ make_seeds() {
   printf 'a(2)\t0.5\t0.1\t1\t1\tA 1 # b\n' >dictionary/aligner
   printf 'jebena-bundle 2\nkind letters\nfile MANIFEST 00\n' >manifest/letters
   printf 'jebena-ledger 1\nhome /work\n00 data/wav.scp\n' >ledger/one
+  printf 'a.wav\tYes, no\nb.png\t\n' >transcripts/printed
+  printf 'u-1 yes\nu-2\n' >transcripts/keyed
+  printf ';; note\na 1 0.5 0.2 yes 0.9\nb/a.wav 1 0 1 no\n' >ctm/words
+  printf 'It is\r\nwrapped. Is it?\n\nÉén\n' >prose/wrapped
   echo 'a a.flac 1.5 yes' >list/wav2letter
   echo '{"audio_filepath": "a.wav", "offset": 1, "duration": 2, "text": "yes", "speaker": 3}' >list/nemo
   echo '{"start": 0, "supervisions": [{"id": "u", "start": 1, "duration": 2, "channel": 0, "text": "a"}], "recording":' \

@@ -13,6 +13,7 @@
 #include "chain/example.h"
 #include "data/dictionary.h"
 #include "data/imports.h"
+#include "data/text_pairs.h"
 #include "gmm/gmm_model.h"
 #include "hmm/context_dependency.h"
 #include "lm/grammar.h"
@@ -20,6 +21,7 @@
 #include "nnet/model.h"
 #include "nnet/xconfig.h"
 #include "table/table.h"
+#include "text/prose.h"
 #include "wfst/fst_io.h"
 #include "wfst/lattice.h"
 #include "work/ledger.h"
@@ -85,6 +87,11 @@ const std::map<std::string, Target>& Targets() {
       {"dictionary", {"input.dict", [](const std::string& file) { ReadDictionary(file); }}},
       {"manifest", {"MANIFEST", [](const std::string&) { BundleFolder::Open("."); }}},
       {"ledger", {"ledger", [](const std::string& file) { Ledger(file, "/work").Digest({"data"}); }}},
+      {"transcripts",
+       {"input.txt", [](const std::string& file) { PairTexts(file, file, {.spoken_form = true}); }}},
+      {"ctm", {"input.ctm", [](const std::string& file) { PairTexts(file, file, {}); }}},
+      {"prose",
+       {"input.txt", [](const std::string& file) { ForEachSentence(file, [](const std::string&) {}); }}},
       {"csv", {"input.csv", Import}},
       {"list", {"input.txt", Import}},
   };
