@@ -66,15 +66,21 @@ joined() {
 }
 
 # count_done NAME PROGRAM VERB: sets $coverage to "948 of 950 utterances", from the logs of run_jobs NAME. Fails
-# if too many are missing.
+# if too many are missing. The report reads the files num_aligned and diagnosis.
 count_done() {
   local count
   job_files "$dir/log/$1." .log
   count=$(sed -En "s/^LOG \($2\[.* (Done|Accumulated stats for) ([0-9]+).*/\2/p" "${files[@]}" |
     awk '{ sum += $1 } END { print sum + 0 }')
   coverage="$count of $utterances utterances"
-  ((100 * (utterances - count) <= most_lost_percent * utterances)) ||
-    die "could $3 only $coverage of $data; the warnings in $dir/log/$1.*.log give the causes"
+  rm -f "$dir/diagnosis"
+  if [[ $3 == align ]]; then echo "$count $utterances" >"$dir/num_aligned"; fi
+  ((100 * (utterances - count) > most_lost_percent * utterances)) || return 0
+  if [[ $3 == @(align|fit*) ]]; then
+    echo "Too few transcripts fit their audio: only $coverage do. Listen to a few rows; the transcripts may be" \
+      "those of other clips, or cover more than the clips do." | tee "$dir/diagnosis" >&2
+  fi
+  die "could $3 only $coverage of $data; the warnings in $dir/log/$1.*.log give the causes"
 }
 
 # check_features MODEL_DIR: dies if $data's features were computed otherwise than those the model was trained on.

@@ -75,7 +75,7 @@ if ! $list_stages; then
   [[ -s $records/home ]] || echo "$work" >"$records/home"
   JEBENA_MOVED_FROM=$(<"$records/home") JEBENA_MOVED_TO=$work
   [[ $JEBENA_MOVED_FROM != "$work" ]] || JEBENA_MOVED_FROM=
-  export JEBENA_MOVED_{FROM,TO}
+  export JEBENA_MOVED_FROM JEBENA_MOVED_TO
   release=$(cd "$JEBENA_ROOT" && { jebena version && find steps -type f | sort | xargs cat; } | cksum | cut -d ' ' -f 1)
 fi
 
@@ -160,7 +160,8 @@ run_stage() {
   # shellcheck disable=SC2064  # The locals are gone by the time the trap runs.
   trap "echo '${0##*/}: error: stage $number did not finish; its logs are under' ${work@Q}'/exp, and the same command goes on' >&2
     note stop
-    ledger record ${written[*]@Q}" EXIT
+    ledger record ${written[*]@Q}
+    write_output report.html write_report 2>/dev/null || true" EXIT
   "$@"
   ((${#data[@]} == 0)) || refuse_overlaps "${data[@]}"
   trap - EXIT
@@ -199,7 +200,9 @@ hand_over() {
   else
     say "warning: the report could not be written" >&2
   fi
-  if [[ -f $model/final.mdl && -f $model/frame_subsampling_factor ]]; then
+  if [[ -f exp/bundle/MANIFEST ]]; then
+    echo "To use the model: jebena transcribe $(q "$work/exp/bundle") FILE"
+  elif [[ -f $model/final.mdl && -f $model/frame_subsampling_factor ]]; then
     echo "To use the model: jebena export $(q "$work/$model") model && jebena transcribe model FILE"
   fi
 }
@@ -220,8 +223,12 @@ finish_recipe() {
   done
   [[ -n $best ]] || return 0
   sed -n 's/^ *\(warning: .*flatters the score\)$/\n\1/p' data/local/check.txt 2>/dev/null || true
-  printf %s "$best" | write_output RESULTS replace RESULTS
-  if [[ -z $default ]]; then printf '\nError rates (%s):\n%s' "$work/RESULTS" "$best" && return; fi
+  if [[ -z $default ]]; then
+    printf %s "$best" | write_output RESULTS replace RESULTS
+    printf '\nError rates (%s):\n%s' "$work/RESULTS" "$best" && return
+  fi
+  printf '# As in Kaldi, these are the best over LM weights and penalties, and so tuned on the scored set.\n%s' "$best" |
+    write_output RESULTS replace RESULTS
   printf '\nWord error rates at the default LM weight, with no insertion penalty:\n%s' "$default"
   printf 'The best over LM weights and penalties, which is tuned on the scored set (%s):\n%s' "$work/RESULTS" "$best"
 }

@@ -162,7 +162,17 @@ network_input_stages() {
   run_stage 10 "the network's MFCCs, with volume perturbation" \
     --in "$1" "$conf/mfcc_hires.conf" data/{train_sp,"$scored"}/{wav.scp,utt2spk,text} \
     --out data/{train_sp,"$scored"}_hires --shared exp/features/log -- network_features "$scored" "$seed"
-  run_stage 11 "the chain topology" --in data/lang --out data/lang_chain -- make_chain_lang
+  topology_stage
+}
+
+topology_stage() { run_stage 11 "the chain topology" --in data/lang --out data/lang_chain -- make_chain_lang; }
+
+# numerator_stages ALIGNING_SCRIPT GMM_DIR
+numerator_stages() {
+  run_stage 12 "numerator lattices" --in data/train_sp data/lang "$2" --out exp/tri_lats_sp \
+    -- step "$1" data/train_sp data/lang "$2" exp/tri_lats_sp
+  run_stage 13 "the left-biphone tree" --in data/train_sp data/lang_chain exp/tri_lats_sp --out "$tree_dir" \
+    -- build_chain_tree "$chain_leaves"
 }
 
 # chain_stages AUDIO_FOLDER
@@ -170,15 +180,12 @@ chain_stages() {
   local aligner=align_lats.sh gmm=exp/tri
   if ${adapted_lattices:-false}; then aligner=align_fmllr_lats.sh gmm=exp/sat; fi
   network_input_stages "$1"
-  run_stage 12 "numerator lattices" --in data/train_sp data/lang $gmm --out exp/tri_lats_sp \
-    -- step $aligner data/train_sp data/lang $gmm exp/tri_lats_sp
-  run_stage 13 "the left-biphone tree" --in data/train_sp data/lang_chain exp/tri_lats_sp --out "$tree_dir" \
-    -- build_chain_tree "$chain_leaves"
+  numerator_stages $aligner $gmm
   train_and_decode_stages train_network exp/tri_lats_sp "${train_options[@]}"
 }
 
-# train_and_decode_stages TRAINING_FUNCTION NUMERATOR_FOLDER TRAINING_OPTION...
-train_and_decode_stages() {
+# training_stages TRAINING_FUNCTION NUMERATOR_FOLDER TRAINING_OPTION...
+training_stages() {
   run_stage 14 "the network's description" --in "$xconfig" "$tree_dir/tree" \
     --out "$dir"/configs/{network.xconfig,final.config} --shared "$dir/configs" -- write_network
   if $dry_run && ! $list_stages && ((stop_stage >= 15)); then
@@ -188,6 +195,11 @@ train_and_decode_stages() {
   run_stage 15 "training the network" \
     --in data/train_sp_hires "$tree_dir" "$2" "$dir/configs/final.config" --model "$dir" \
     -- "$1" --trainer.srand "$seed" "${@:3}" "${more_train_options[@]}"
+}
+
+# The same, and then the decoding.
+train_and_decode_stages() {
+  training_stages "$@"
   run_stage 16 "the decoding graph" --in data/lang_test "$dir"/{final.mdl,tree} --out "$dir/graph" \
     -- make_chain_graph
   run_stage 17 "decoding with the network" --in "data/${scored}_hires" "$dir" "$dir/graph" \

@@ -12,39 +12,59 @@ with .txt or .lab files beside it.
   --lexicon FILE    A dictionary in CMUdict's form (default: each word is pronounced as its letters)
   --lm FILE         A language model in ARPA format (default: one of the training text)
   --lm-order N      The order of that default (3)
+  --lm-text FILE    More text for that default, as prose or a sentence on each line
+  --units UNITS     words; or pieces, which can write words that no text has (default: the better on held-out data)
   --text FORM       spoken: lower case and no punctuation; as-is (default: as-is with --lexicon or --lm, else spoken)
   --language CODE   Such as tr, for the lower case of the spoken form (default: what the corpus names)
   --audio-column NAME, --text-column NAME, --speaker-column NAME
                     For a table or manifest that has unusual names for them
   --skip-bad true   Leave out the rows and audio that cannot be read, instead of stopping
+  --rooms SHARE     Give this share of the training clips simulated echoes, and as many noise; try 0.3 if the
+                    model will hear worse rooms than its recordings have (0)
+  --spec-augment true
+                    Mask bands and moments of the features in training
   --size SIZE       tiny, small, medium or large (default: by the hours of speech)
   --dev true        Hold out a tenth of the training speakers, and score them instead of the test set"
-test='' lexicon='' lm='' lm_order=3 text='' language='' size='' skip_bad=false
+test='' lexicon='' lm='' lm_order=3 lm_text='' units='' text='' language='' size='' skip_bad=false
+rooms=0.0 spec_augment=false
 audio_column='' text_column='' speaker_column=''
 . "$JEBENA_ROOT/egs/common/options.sh"
 . "$JEBENA_ROOT/egs/common/chain.sh"
+. "$JEBENA_ROOT/egs/common/own_language.sh"
+. "$JEBENA_ROOT/egs/common/own_models.sh"
 . "$recipe/conf/sizes.sh"
 
 [[ -n $corpus ]] || $list_stages || die "give your recordings with --corpus PATH; --help says what that can be"
-for name in test lexicon lm; do
+for name in test lexicon lm lm_text; do
   [[ -n ${!name} ]] || continue
   printf -v $name %s "$(cd "$start" && absolute "${!name}")"
-  [[ -e ${!name} ]] || die "--$name: ${!name} does not exist"
+  [[ -e ${!name} ]] || die "--${name/_/-}: ${!name} does not exist"
 done
 [[ -n $text ]] || if [[ -n $lexicon$lm ]]; then text=as-is; else text=spoken; fi
 [[ $text == @(spoken|as-is) ]] || die "--text takes spoken or as-is, not '$text'"
 [[ $size == @(|tiny|small|medium|large) ]] || die "--size takes tiny, small, medium or large, not '$size'"
+[[ -z $lm || -z $lm_text ]] || die "--lm-text is mixed with the recipe's own language model, so it cannot go with --lm"
+case $units:${lexicon:+given}${lm:+given} in
+  :) unit_kinds=(words pieces) ;;
+  words:* | :*) unit_kinds=(words) ;;
+  pieces:) unit_kinds=(pieces) ;;
+  pieces:*) die "--units pieces cannot go with --lexicon or --lm, which are of words" ;;
+  *) die "--units takes words or pieces, not '$units'" ;;
+esac
+[[ $rooms =~ ^(0|0?\.[0-9]+|1(\.0*)?)$ ]] || die "--rooms takes a share from 0 to 1, not '$rooms'"
+spoken=true
+[[ $text == spoken ]] || spoken=false
+# What cannot be spelled in --lm-text is counted as <UNK>, which must not be recognised.
+graph_options=(${lm_text:+--remove-oov})
 # The features and the network depend on the data, so their settings are written to the work folder.
 conf=data/local/conf
 xconfig=$conf/network.xconfig
-decode_options=(--scoring-opts "--cer true")
 stamp=data/local/import/stamp
 
 # The lists that a corpus is made of are known only by reading it, so this stage always runs. The stamp has the
 # segments, and the size and time of each audio file, for the stages that read those.
 import_corpus() {
-  local to=$work/data/local/import import=(env -C "$start" import-data-dir --print-args=false) spoken=true set
-  [[ $text == spoken ]] || spoken=false
+  local to=$work/data/local/import import=(env -C "$start" import-data-dir --print-args=false) set
   local options=(--audio-column="$audio_column" --text-column="$text_column" --speaker-column="$speaker_column"
     --spoken-form="$spoken" --language="$language" --skip-bad="$skip_bad")
   if [[ -n $test ]]; then
@@ -64,73 +84,66 @@ import_corpus() {
 }
 
 # check_corpus SET OPTION...
-check_corpus() { check_sets --write-usable="data/train,data/$1" "${@:2}" data/local/import/{train,"$1"}; }
+check_corpus() {
+  check_sets --write-usable="data/train,data/$1" "${@:2}" data/local/import/{train,"$1"}
+  hold-out-data --print-args=false data/train data/local/rest data/tune
+  mv data/local/rest/* data/train
+}
 
 # summary NAME: what the check found of the training set.
 summary() { awk -v name="$1" '$1 == name { print $2 }' data/train/summary; }
-
-# make_lexicon LEXICON LM
-make_lexicon() {
-  local words=${1:-data/local/letters.dict}
-  [[ -n $1 ]] || spell-words --print-args=false --lm="$2" data/train/text "$words"
-  prepare-dict --print-args=false --unknown-phone=SPN "$words" data/local/dict
-  prepare_lang.sh data/local/dict "<UNK>" data/local/lang data/lang
-}
-
-# make_grammar LM ORDER. Nothing of the scored set goes into it.
-make_grammar() {
-  local arpa=${1:-data/local/lm/lm.arpa}
-  mkdir -p data/local/lm
-  if [[ -z $1 ]]; then
-    cut -d ' ' -f 2- data/train/text >data/local/lm/text.txt
-    grep -v '^<UNK> ' data/local/dict/lexicon.txt >data/local/lm/vocabulary.txt
-    run.pl exp/lm/log/estimate.log estimate-ngram --order="$2" --vocabulary=data/local/lm/vocabulary.txt \
-      data/local/lm/text.txt "$arpa"
-  fi
-  format_lm.sh data/lang "$arpa" data/local/dict/lexicon.txt data/lang_test
-}
 
 # write_settings RATE
 write_settings() {
   local name
   mkdir -p $conf
   for name in mfcc mfcc_hires; do { cat "$recipe/conf/$name.conf" && echo "--sample-frequency=$1"; } >$conf/$name.conf; done
-  describe_network >"$xconfig"
+  describe_network "$spec_augment" >"$xconfig"
 }
 
 # The monophones transcribe what they were trained on. Unlike the network, they are too simple to learn a wrong
 # transcript by heart.
 rank_transcripts() {
-  local heard=exp/mono/decode_train
-  mkgraph.sh data/lang_test exp/mono exp/mono/graph
-  step decode.sh --beam 10 --lattice-beam 2 --scoring-opts "--min-lmwt 12 --max-lmwt 12 --word-ins-penalty 0.0" \
-    exp/mono/graph data/train $heard >/dev/null
-  rank-transcripts --print-args=false data/train ark:$heard/scoring_kaldi/best.txt exp/worst_transcripts.tsv
+  local set heard=exp/mono/decode_train
+  mkgraph.sh "${graph_options[@]}" data/lang_test exp/mono exp/mono/graph
+  for set in train tune; do
+    step decode.sh --beam 10 --lattice-beam 2 --max-active 2000 --model exp/mono/final.mdl --skip-scoring true \
+      exp/mono/graph data/$set $heard/$set >/dev/null
+  done
+  cat data/{train,tune}/text >$heard/text
+  cp data/train/origins $heard
+  gunzip -c $heard/{train,tune}/lat.*.gz | lattice-best-path --print-args=false --lm-scale=12 ark:- ark,t:- 2>/dev/null |
+    int2sym.pl -f 2- data/lang/words.txt | rank-transcripts --print-args=false $heard ark:- exp/worst_transcripts.tsv
 }
 
 $list_stages || rm -f "$records/0"
 run_stage 0 "importing the corpus" --source ${test:+"$test"} --out data/local/import -- import_corpus
 run_stage 1 "checking the data" --in data/local/import ${lexicon:+"$lexicon"} ${lm:+"$lm"} \
-  --data data/{train,"$scored"} --out data/{train,"$scored"}/{wav.scp,utt2spk,text,summary} data/local/check.txt \
+  --data data/{train,tune,"$scored"} --scratch data/local/rest \
+  --out data/{train,"$scored"}/{wav.scp,utt2spk,text,summary} data/tune/{wav.scp,utt2spk,text} data/local/check.txt \
   -- check_corpus "$scored" --skip-bad="$skip_bad" --lexicon="$lexicon" --lm="$lm"
-spellings=()
-[[ -n $lexicon ]] || spellings=(data/local/letters.dict)
-run_stage 2 "the lexicon" --in data/train/text ${lexicon:+"$lexicon"} ${lm:+"$lm"} --out data/local/{dict,lang} data/lang \
-  --scratch "${spellings[@]}" -- make_lexicon "$lexicon" "$lm"
-run_stage 3 "the language model" --in data/train/text data/lang ${lm:+"$lm"} --out data/local/lm data/lang_test \
-  --scratch exp/lm/log -- make_grammar "$lm" "$lm_order"
+spellings=() langs=(data/lang)
+[[ -n $lexicon ]] || spellings=(data/local/letters{,_pieces}.dict)
+[[ ${unit_kinds[*]} != *pieces* ]] || langs+=(data/lang_pieces)
+run_stage 2 "the lexicon" --in data/{train,tune}/text ${lexicon:+"$lexicon"} ${lm:+"$lm"} ${lm_text:+"$lm_text"} \
+  --out $texts data/local/{dict,lang}{,_pieces} data/lang{,_pieces} --scratch "${spellings[@]}" \
+  -- make_lexicons "$lexicon" "$lm" "$lm_text" "$spoken" "$language" "${unit_kinds[@]}"
+run_stage 3 "the language model" --in $texts "${langs[@]}" ${lm:+"$lm"} --out data/local/lm data/lang{,_pieces}_{tune,test} \
+  --scratch exp/lm/log -- make_grammars "$lm" "$lm_order" "$lexicon" "${unit_kinds[@]}"
 
 if $list_stages || ((stop_stage < 4)); then
   choose_sizes 1
+  rate=16000
 else
   need_files data/train/summary
   choose_sizes "$(summary seconds)"
-  write_output $conf write_settings "$(summary rate)"
-  echo "The model is $size: at most $chain_leaves leaves, $layers layers of $dim, at $(summary rate) Hz"
+  rate=$(summary rate)
+  write_output $conf write_settings "$rate"
+  echo "The model is $size: at most $chain_leaves leaves, $layers layers of $dim, at $rate Hz"
 fi
-gmm_stages $stamp
-chain_stages $stamp
-run_stage 25 "finding the transcripts that fit their audio worst" --in data/train data/lang_test exp/mono \
+own_gmm_stages $stamp
+own_chain_stages $stamp "$rate" "${unit_kinds[@]}"
+run_stage 25 "finding the transcripts that fit their audio worst" --in data/{train,tune,lang_test} exp/mono \
   --out exp/mono/{graph,decode_train} exp/worst_transcripts.tsv -- rank_transcripts
 
 if ! $list_stages && ((stop_stage >= 25)); then

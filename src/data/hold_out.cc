@@ -34,12 +34,9 @@ HeldOut TakeGroups(const Groups& groups, size_t wanted, size_t most, const char*
   return held;
 }
 
-}  // namespace
-
-HeldOut ChooseTestSet(const DataDir& data) {
-  if (data.size() < 2) Fail("one utterance cannot be both trained on and tested");
-  const size_t size = data.size(), wanted = std::clamp<size_t>(size / 10, 1, 2000),
-               most = std::max(wanted, size / 3);
+HeldOut Choose(const DataDir& data, size_t wanted, size_t most) {
+  const size_t size = data.size();
+  if (size < 2) Fail("one utterance cannot be both trained on and tested");
   const auto audio = [&](const std::string& id) {
     return data.files.at("wav.scp").at(data.IdOf(id, KeyKind::kRecording));
   };
@@ -57,6 +54,20 @@ HeldOut ChooseTestSet(const DataDir& data) {
   }
   return TakeGroups(GroupUtterances(data, [](const std::string& id) { return id; }), wanted, most,
                     "utterances, since no whole speaker or recording could be spared");
+}
+
+}  // namespace
+
+HeldOut ChooseTestSet(const DataDir& data) {
+  const size_t size = data.size(), wanted = std::clamp<size_t>(size / 10, 1, 2000);
+  return Choose(data, wanted, std::max(wanted, size / 3));
+}
+
+HeldOut ChooseTuningSet(const DataDir& data) {
+  constexpr size_t kFewest = 40, kMost = 500;
+  const size_t size = data.size();
+  const size_t wanted = std::clamp<size_t>(size / 20, std::clamp<size_t>(size / 8, 1, kFewest), kMost);
+  return Choose(data, wanted, wanted + wanted / 2);
 }
 
 }  // namespace jebena

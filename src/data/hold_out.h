@@ -1,4 +1,4 @@
-// A test set for a corpus that has none.
+// Utterances to keep out of training: a test set for a corpus that has none, and a set to tune on.
 #pragma once
 
 #include <string>
@@ -16,5 +16,9 @@ struct HeldOut {
 // are small enough; else whole folders of audio or whole recordings, which often are speakers; else single
 // utterances. The choice depends on the data alone.
 HeldOut ChooseTestSet(const DataDir& data);
+
+// The same for the utterances on which a recipe chooses its weights: about a twentieth, but 40 where an
+// eighth is as many, and at most about 500.
+HeldOut ChooseTuningSet(const DataDir& data);
 
 }  // namespace jebena

@@ -60,6 +60,7 @@ std::optional<DecodingRecord> DecodingRecord::Read(const std::string& folder) {
                         RateLine(folder + "/scoring_kaldi/best_cer")};
   if (record.word_line.empty()) return std::nullopt;
   FindLmWeight(record);
+  record.tuned_elsewhere = FileExists(folder + "/scoring_kaldi/tuned_on");
   return record;
 }
 

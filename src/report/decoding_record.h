@@ -19,6 +19,7 @@ struct DecodingRecord {
   // Of lattices. It is at an edge if it is the lowest or highest that was tried, and no other did as well.
   std::optional<int> lm_weight = {};
   enum { kInside, kLowest, kHighest } edge = kInside;
+  bool tuned_elsewhere = false;
 };
 
 struct DecodingErrors {

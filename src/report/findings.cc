@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "jobs/job_log.h"
+#include "report/log_text.h"
 
 namespace jebena {
 namespace {
@@ -96,6 +97,41 @@ void AddFailures(const RunRecord& run, std::vector<Finding>& findings) {
   }
 }
 
+void AddDiagnoses(const RunRecord& run, std::vector<Finding>& findings) {
+  for (const std::string& diagnosis : run.diagnoses) {
+    const size_t colon = std::min(diagnosis.find(": "), diagnosis.size());
+    std::string explanation = diagnosis.substr(std::min(colon + 2, diagnosis.size()));
+    if (!explanation.empty())
+      explanation[0] = static_cast<char>(std::toupper(static_cast<uint8_t>(explanation[0])));
+    findings.push_back({diagnosis.substr(0, colon), explanation});
+  }
+}
+
+// The first models of a run are expected to be poor, so only its last counts.
+void AddPoorScore(const RunRecord& run, std::vector<Finding>& findings) {
+  constexpr double kMostUsable = 50;
+  if (run.decodings.empty() || !run.journal.last_run_finished) return;
+  const double rate = NumberFollowing(" ", run.decodings.back().word_line);
+  if (!(rate > kMostUsable)) return;
+  findings.push_back(
+      {"More than half of the words are wrong",
+       fmt::format("The WER of {} is {:.1f}. More recordings help most; so do a language model of "
+                   "more text, and mending the transcripts that fit their audio worst.",
+                   run.Short(run.decodings.back().folder), rate)});
+}
+
+void AddUnaligned(const RunRecord& run, std::vector<Finding>& findings) {
+  constexpr int kMostPercent = 5;
+  if (run.alignments.empty()) return;
+  const auto& [folder, aligned, all] = run.alignments.back();
+  if (100 * (all - aligned) <= kMostPercent * all) return;
+  findings.push_back(
+      {fmt::format("{}% of the training utterances did not align", 100 * (all - aligned) / all),
+       fmt::format("These {} of {} are not learnt from, and their transcripts may be wrong. The logs "
+                   "in {} name them.",
+                   all - aligned, all, run.Short(folder))});
+}
+
 void AddOverlaps(const RunRecord& run, std::vector<Finding>& findings) {
   const std::string check = run.work + "/data/local/check.txt";
   if (!FileExists(check)) return;
@@ -160,7 +196,10 @@ std::vector<Finding> FindingsOf(const TrainingRecord& training, const std::strin
 
 std::vector<Finding> FindingsOf(const RunRecord& run) {
   std::vector<Finding> findings;
+  AddDiagnoses(run, findings);
   AddFailures(run, findings);
+  AddPoorScore(run, findings);
+  AddUnaligned(run, findings);
   AddOverlaps(run, findings);
   for (const TrainingRecord& training : run.trainings) {
     for (Finding& finding : FindingsOf(training, run.Short(training.folder)))

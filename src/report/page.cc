@@ -27,9 +27,18 @@ Html FindingsPart(const RunRecord& run) {
   Html part;
   for (const Finding& finding : FindingsOf(run))
     part += Html(R"(<p class="finding"><b>{}.</b> {}</p>)", finding.headline, finding.explanation);
-  if (!part.empty()) return part;
+  Html figures;
+  if (!run.decodings.empty()) {
+    figures += Html("The WER of {} is <b>{:.1f}</b>. ", run.Short(run.decodings.back().folder),
+                    NumberFollowing(" ", run.decodings.back().word_line));
+  }
+  if (!run.alignments.empty()) {
+    const AlignmentRecord& last = run.alignments.back();
+    figures += Html("{} of {} training utterances aligned. ", last.aligned, last.utterances);
+  }
+  if (!part.empty()) return figures.empty() ? part : part += Html("<p>{}</p>", figures);
   return Html(
-      R"(<p class="well">No job failed{}.</p>)",
+      R"(<p class="well">{}No job failed{}.</p>)", figures,
       run.trainings.empty() ? "" : ", and no training shows overfitting, divergence or waiting for data");
 }
 
@@ -89,17 +98,21 @@ std::pair<Html, Html> DecodingParts(const RunRecord& run) {
              std::isnan(characters) ? "" : fmt::format("CER {:.2f}; ", characters),
              fmt::format("{} of {} words", NumberFollowing("[ ", decoding.word_line),
                          NumberFollowing("/ ", decoding.word_line)),
-             decoding.lm_weight ? fmt::format("; LM weight {}", *decoding.lm_weight) : "");
+             decoding.lm_weight ? fmt::format("; LM weight {}{}", *decoding.lm_weight,
+                                              decoding.tuned_elsewhere ? ", chosen on held-out data" : "")
+                                : "");
     details += Html("<details{}><summary>{}</summary>{}</details>",
                     &decoding == &run.decodings.back() ? " open" : "", run.Short(decoding.folder), worst);
   }
-  const bool tuned =
-      std::ranges::any_of(run.decodings, [](const auto& one) { return one.lm_weight.has_value(); });
+  const bool tuned = std::ranges::any_of(
+      run.decodings, [](const auto& one) { return one.lm_weight && !one.tuned_elsewhere; });
   return {
       Html(R"(<h2>Scores</h2><table><tr><th>Decoding</th><th class="number">WER</th>)"
            R"(<th class="number">95% interval</th><th></th><th></th></tr>{}</table>)"
            R"(<p class="faint">The intervals come from drawing the utterances anew (the bootstrap).{}</p>)",
-           rows, tuned ? " Each LM weight is the best for the set that it scores." : ""),
+           rows,
+           tuned ? " Unless its row says otherwise, an LM weight is the best for the set that it scores."
+                 : ""),
       Html("<h2>The worst utterances <small>the reference above, the recognised words below</small></h2>{}",
            details)};
 }

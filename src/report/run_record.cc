@@ -9,6 +9,7 @@
 
 #include "base/files.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "report/log_text.h"
 
 namespace jebena {
@@ -56,6 +57,12 @@ class RunReader {
     NoteLock(folder / ".lock");
     if (auto training = TrainingRecord::Read(folder)) run_.trainings.push_back(std::move(*training));
     if (auto decoding = DecodingRecord::Read(folder)) run_.decodings.push_back(std::move(*decoding));
+    if (FileExists(folder / "diagnosis")) run_.diagnoses.emplace_back(Trim(ReadFile(folder / "diagnosis")));
+    if (FileExists(folder / "num_aligned")) {
+      const auto [aligned, all] = SplitFirstWord(ReadFile(folder / "num_aligned"));
+      if (TryParse<int64_t>(aligned) && TryParse<int64_t>(all) > 0)
+        run_.alignments.push_back({folder, Parse<int64_t>(aligned), Parse<int64_t>(all)});
+    }
     for (const fs::path& entry : EntriesOf(folder)) {
       const std::string name = entry.filename();
       if (name.ends_with(".log")) {
@@ -113,6 +120,8 @@ RunRecord RunRecord::Read(const std::string& folder) {
   std::ranges::stable_sort(run.trainings, {}, [](const auto& one) { return ChangedAt(one.folder + "/log"); });
   std::ranges::stable_sort(run.decodings, {},
                            [](const auto& one) { return ChangedAt(one.folder + "/scoring_kaldi/best_wer"); });
+  std::ranges::stable_sort(run.alignments, {},
+                           [](const auto& one) { return ChangedAt(one.folder + "/num_aligned"); });
   return run;
 }
 

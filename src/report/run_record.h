@@ -8,6 +8,11 @@
 
 namespace jebena {
 
+struct AlignmentRecord {
+  std::string folder;
+  int64_t aligned, utterances;
+};
+
 struct RunRecord {
   // A recipe's work folder, or any folder within it, such as a model's.
   static RunRecord Read(const std::string& folder);
@@ -25,6 +30,9 @@ struct RunRecord {
   // The latest last.
   std::vector<TrainingRecord> trainings = {};
   std::vector<DecodingRecord> decodings = {};
+  std::vector<AlignmentRecord> alignments = {};
+  // Why a step gave up, each as "headline: explanation".
+  std::vector<std::string> diagnoses = {};
 };
 
 }  // namespace jebena

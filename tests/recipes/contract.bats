@@ -38,8 +38,8 @@ stages_run() { tiny "$@" | sed -n '/up to date/d; s/^== Stage \([0-9]*\).*/\1/p'
 @test "a recipe ends with its scores" {
   tiny_recipe
   run -0 tiny
-  [[ $(<'my wörk/RESULTS') == '%WER 5.00 [ 1 / 20, 0 ins, 0 del, 1 sub ] exp/net/decode' ]]
-  [[ $output == *'10.00% for exp/net/decode'*'tuned on'* && ${lines[-1]} == "$(<'my wörk/RESULTS')" ]]
+  [[ $(<'my wörk/RESULTS') == '# '*$'tuned on the scored set.\n''%WER 5.00 [ 1 / 20, 0 ins, 0 del, 1 sub ] exp/net/decode' ]]
+  [[ $output == *'10.00% for exp/net/decode'*'tuned on'* && ${lines[-1]} == "$(tail -n 1 'my wörk/RESULTS')" ]]
 }
 
 @test "a decoding of letters adds its character error rate" {
@@ -89,10 +89,11 @@ stages_run() { tiny "$@" | sed -n '/up to date/d; s/^== Stage \([0-9]*\).*/\1/p'
 @test "stages that an earlier release recorded stand, and are named" {
   tiny_recipe
   tiny --stop-stage 1
-  cd 'my wörk'
-  echo "$(cut -d ' ' -f 1 exp/.stages/1) $(sha256sum data/text | sha256sum | cut -d ' ' -f 1)" >record
-  mv record exp/.stages/1 && rm exp/.stages/{ledger,home} report.html
-  cd ..
+  (
+    cd 'my wörk'
+    echo "$(cut -d ' ' -f 1 exp/.stages/1) $(sha256sum data/text | sha256sum | cut -d ' ' -f 1)" >record
+    mv record exp/.stages/1 && rm exp/.stages/{ledger,home} report.html
+  )
   [[ $(tiny) == '== Stage 1: data, by an earlier release;'*'(up to date)'$'\n''== Stage 2: training'$'\n'* ]]
   tiny --stage 1 --stop-stage 1
   [[ $(tiny) != *earlier* && ! -e 'my wörk/exp/replaced' ]]

@@ -24,6 +24,17 @@ load ../support/toy_librispeech
   [[ ${results[0]} == %CER* && ${results[1]} == %WER* ]]
   near "$(cut -d ' ' -f 2 <<<"${results[1]}")" 0 25
 
+  # The weights come from utterances that nothing was trained on, and the bundle gets the score that was printed.
+  [[ -s $work/data/tune/text && -z $(cut -d ' ' -f 1 "$work"/data/{train,tune,test}/text | sort | uniq -d) ]]
+  scores=("$work"/exp/chain/tdnnf/decode_test/wer_*)
+  [[ ${#scores[@]} == 1 && $(cat "$work"/exp/chain/tdnnf/decode_tune_*/scoring_kaldi/best_wer) == *"/${scores[0]##*/}"* ]]
+  grep -qx -- --decode-mbr=true "$work/exp/bundle/conf/search.conf"
+  mapfile -t clips < <(cut -d ' ' -f 2- "$work/data/test/wav.scp")
+  jebena transcribe "$work/exp/bundle" "${clips[@]}" >heard
+  near "$(jebena score "$work/data/test" heard | awk '$1 == "%WER" { print $2 }')" "$(cut -d ' ' -f 2 <<<"${results[1]}")" 2
+  sox -R -r 16000 -n -b 16 room.wav synth 20 pinknoise vol 0.01
+  [[ -z $(jebena transcribe "$work/exp/bundle" room.wav) ]]
+
   [[ $("${recipe[@]}" | grep '^== ' | grep -vc 'up to date') == 1 ]]
   sed -i '/3-7-0015/ s/MICH MICH/KIM/' "$corpus/all.csv"
   "${recipe[@]}" --stop-stage 2
@@ -33,6 +44,38 @@ load ../support/toy_librispeech
   [[ $output == *'not in the lexicon'* ]]
   "${recipe[@]}" --corpus "$corpus/train" --test "$corpus/test" --lm 2.arpa --stop-stage 3
   [[ $(cat "$work"/data/{train,test}/spk2utt | cut -d ' ' -f 1 | xargs) == '1 2 3 4 5' && -f $work/data/lang_test/G.fst ]]
+}
+
+@test "word pieces write a word that the training text lacks, in every output; more text adds its words" {
+  # With many rare words, the network learns letters and the language model expects new words.
+  TOY_WORDS=({B,CH,D,F,G,J,K,L,M}{A,E,I}{B,D,G,L,M,N})
+  mapfile -t TOY_WORDS < <(printf '%s\n' "${TOY_WORDS[@]}" | grep -vxE 'KIL|LAM|CHEN')
+  make_toy_librispeech train test
+  TOY_WORDS=(KIL LAM CHEN)
+  toy_chapter test 6 6 flac
+  recipe=("$ROOT/egs/custom/run.sh" --corpus LibriSpeech/train --test LibriSpeech/test --work work --nj 1
+    --trainer.num-epochs 2 --trainer.frames-per-iter 20000)
+  printf 'The chef, Badken, has 2 jam\nlabs. Dig, gilmich!\r\n\r\nBadchef kenjam. Jambad digken\n' >more.txt
+  run -0 "${recipe[@]}" --units pieces --lm-text more.txt
+  [[ $output == *'the transcripts have the weight 0.'* ]]
+  grep -q '^gilmich ' work/data/lang/words.txt
+  run -1 grep -q '^the ' work/data/lang/words.txt
+
+  decode=work/exp/chain/tdnnf/decode_test
+  (cd work && "$ROOT/steps/get_ctm.sh" --min-lmwt 10 --max-lmwt 10 --confidence true data/test exp/chain/tdnnf/graph_pieces "${decode#*/}")
+  jebena transcribe --format ctm work/exp/bundle LibriSpeech/test/6/7/*.flac >bundle.ctm
+  grep -q $'\xef\xbf\xad' work/exp/bundle/graph/words.txt
+  for file in $decode/{scoring_kaldi/best.txt,score_10/test.ctm} bundle.ctm; do
+    grep -qwE "kil|lam|chen" "$file"
+    run -1 grep -q $'\xef\xbf\xad' "$file"
+  done
+  # Three or four tones of 0.1 or 0.15 s.
+  near "$(awk '$5 ~ /^(kil|lam|chen)$/ { print $4; exit }' bundle.ctm)" 0.45 0.25
+  jebena export --format vosk work/exp/chain/tdnnf vosk
+  run -1 grep -q $'\xef\xbf\xad' vosk/graph/words.txt
+
+  run -1 "${recipe[@]}" --units pieces --lexicon lexicon.txt
+  [[ $output == *'cannot go with --lexicon'* ]]
 }
 
 @test "a release of Common Voice is taken as it lies" {

@@ -69,7 +69,7 @@ expect_a_usable_model() {
   recipe+=(--checksums sums)
   "${recipe[@]}"
   cat 'my wörk/RESULTS'
-  [[ $(awk '$2 < 20 { print $NF }' 'my wörk/RESULTS' | xargs) == \
+  [[ $(awk '/^%/ && $2 < 20 { print $NF }' 'my wörk/RESULTS' | xargs) == \
     "exp/tri3/decode_dev_clean_2 exp/chain/small/decode_dev_clean_2 exp/chain/small/decode_dev_clean_2_3-gram" ]]
   [[ $("${recipe[@]}" | grep -c 'up to date') == 19 ]]
   expect_a_usable_model 'my wörk' small dev_clean_2
@@ -85,7 +85,7 @@ expect_a_usable_model() {
   run -0 "$LARGE" --corpus . --work work --lm 1.arpa --rescore-lm 2.arpa --lexicon lexicon.txt --nj 1 --gmm-passes 3 \
     --iterations 1 --decode-opts '--beam 8 --lattice-beam 1'
   [[ $output == *'iteration 1 of 1: jobs 2'* && $(wc -l <work/data/train/text) == 53 ]]
-  [[ $(awk '{ print $NF }' work/RESULTS | xargs) == \
+  [[ $(awk '/^%/ { print $NF }' work/RESULTS | xargs) == \
     "exp/tri4/decode_test_toy exp/chain/tdnn_1b/decode_test_toy exp/chain/tdnn_1b/decode_test_toy_2" ]]
 }
 
