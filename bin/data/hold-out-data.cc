@@ -12,6 +12,10 @@ int main(int argc, char** argv) {
     for (const std::string& folder : {args[1], args[2]}) RefuseSameFolder(args[0], folder);
     RefuseSameFolder(args[1], args[2]);
     const DataDir data = DataDir::Read(args[0]);
+    if (data.size() == 1) {
+      for (const std::string& folder : {args[1], args[2]}) data.Write(folder);
+      return Warn("{} has one utterance, which cannot be held out; both parts get it", args[0]);
+    }
     const HeldOut held = ChooseTuningSet(data);
     data.Subset(OtherUtterances(data, held.utterances)).Write(args[1]);
     data.Subset(held.utterances).Write(args[2]);

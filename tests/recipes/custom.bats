@@ -78,6 +78,15 @@ load ../support/toy_librispeech
   [[ $output == *'cannot go with --lexicon'* ]]
 }
 
+@test "a corpus of one clip gets as far as its lexicon" {
+  sox -R -n -r 16000 a.wav synth 1 sine 300
+  sox -R -n -r 16000 b.wav synth 1 sine 400
+  printf 'path,text\na.wav,<s> good day </s>\n' >train.csv
+  printf 'path,text\nb.wav,good day\n' >test.csv
+  run -0 "$ROOT/egs/custom/run.sh" --corpus train.csv --test test.csv --work work --stop-stage 3
+  [[ $output == *'cannot be held out'* && $(cut -d ' ' -f 1 work/data/local/dict/lexicon.txt | xargs) == '<UNK> day good' ]]
+}
+
 @test "a release of Common Voice is taken as it lies" {
   need_shared
   run -0 "$ROOT/egs/custom/run.sh" --corpus "$SHARED/corpora/common-voice-twi" --work work --stop-stage 3
