@@ -145,6 +145,8 @@ void AddEdges(const RunRecord& run, std::vector<Finding>& findings) {
   for (const bool low : {true, false}) {
     std::vector<std::string> names;
     for (const DecodingRecord& decoding : run.decodings) {
+      // These are of egs/custom's GMMs, which only align, and whose weights do not reach its model.
+      if (decoding.folder.ends_with("/decode_tune")) continue;
       if (decoding.edge == (low ? DecodingRecord::kLowest : DecodingRecord::kHighest))
         names.push_back(fmt::format("{} ({})", run.Short(decoding.folder), *decoding.lm_weight));
     }
