@@ -60,7 +60,7 @@ demo: programs
 test: build
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
 
-test-peers: programs
+test-peers: build
 	@tools/install_packages.sh test
 	tools/install_peers.sh $(PEERS)
 	JEBENA_PEERS=$(PEERS) JEBENA_TORCH=$(PEERS) bats --print-output-on-failure tests/peers tests/interop/tensorboard.bats

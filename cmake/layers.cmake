@@ -2,10 +2,12 @@
 set(JEBENA_LAYERS
   base
   matrix table
-  jobs data wfst compute
-  work text cuda hmm lm feat image
-  ffmpeg tiff graph gmm nnet check
-  ivector criteria letters chain
+  jobs data wfst device
+  work text cuda hmm lm feat image engine
+  ffmpeg tiff graph gmm check optim ops
+  ivector chain layers
+  criteria model
+  letters
   decoder letter_search train
   doctor report bundle)
 

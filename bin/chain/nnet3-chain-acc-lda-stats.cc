@@ -1,5 +1,5 @@
 #include "base/program.h"
-#include "nnet/model.h"
+#include "model/model.h"
 #include "table/table.h"
 #include "train/lda_statistics.h"
 
@@ -15,7 +15,8 @@ int main(int argc, char** argv) {
     const auto args = options.Parse(3);
 
     const auto device = OpenDevice({.use_gpu = "no", .num_threads = 1});
-    Engine engine(*device, ReadNetwork(args[0]));
+    Network network = ReadNetwork(args[0]);
+    Engine engine(*device, network.Compile());
     std::optional<LdaStats> stats;
     for (const Entry<ChainExample>& entry : SequentialReader<ChainExample>(args[1])) {
       InContext(entry.key, [&] { AccumulateLda(entry.value, engine, stats); });

@@ -1,8 +1,8 @@
 #include "base/program.h"
-#include "chain/network_runner.h"
-#include "nnet/inference.h"
-#include "nnet/model.h"
+#include "model/inference.h"
+#include "model/model.h"
 #include "table/table.h"
+#include "train/examples.h"
 #include "train/score_log.h"
 #include "wfst/fst_io.h"
 
@@ -25,16 +25,17 @@ int main(int argc, char** argv) {
     const auto args = options.Parse(3);
 
     const auto device = OpenDevice(device_options);
-    Engine engine(*device, ReadNetwork(args[0]));
-    ChainRunner runner(engine, ReadFst(args[1]), chain);
+    Network network = ReadNetwork(args[0]);
+    Engine engine(*device, network.Compile());
+    Lfmmi criterion(*device, ReadFst(args[1]), network.DimOf(Node::kOutput, "output"), chain);
     const Mode mode = batchnorm_test_mode ? Mode::kInference : Mode::kBatchStatistics;
-    ChainScore total;
+    Score total;
     for (const Entry<ChainExample>& entry : SequentialReader<ChainExample>(args[2])) {
       total += InContext("minibatch '" + entry.key + "'",
-                         [&] { return runner.Evaluate(runner.Load(entry.value, mode)); });
+                         [&] { return ScoreExample(entry.value, mode, criterion, engine); });
       if (!total.is_finite()) Fail("the objective of minibatch '{}' is not finite", entry.key);
     }
     if (total.frames == 0) Fail("{} has no examples", args[2]);
-    LogDiagnosticScore(total, runner.has_xent());
+    LogDiagnosticScore(total, criterion.has_xent());
   });
 }

@@ -1,7 +1,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "base/program.h"
-#include "nnet/model.h"
+#include "model/model.h"
 #include "train/run_plan.h"
 #include "wfst/fst_io.h"
 

@@ -1,1 +1,1 @@
-jebena_programs(USES chain nnet)
+jebena_programs(USES chain model)

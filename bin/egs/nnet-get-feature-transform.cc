@@ -1,5 +1,5 @@
 #include "base/program.h"
-#include "chain/lda.h"
+#include "gmm/lda.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/program.h"
-#include "nnet/xconfig.h"
+#include "model/xconfig.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;

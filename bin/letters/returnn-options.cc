@@ -1,6 +1,6 @@
 #include "base/program.h"
 #include "base/text.h"
-#include "nnet/returnn.h"
+#include "model/returnn.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;

@@ -1,1 +1,1 @@
-jebena_programs(USES nnet decoder)
+jebena_programs(USES model decoder)

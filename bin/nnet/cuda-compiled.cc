@@ -1,5 +1,5 @@
 #include "base/program.h"
-#include "compute/gpu_survey.h"
+#include "device/gpu_survey.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;

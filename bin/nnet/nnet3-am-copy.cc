@@ -1,6 +1,6 @@
 #include "base/program.h"
-#include "nnet/edit.h"
-#include "nnet/model.h"
+#include "model/edit.h"
+#include "model/model.h"
 #include "table/codec.h"
 
 int main(int argc, char** argv) {

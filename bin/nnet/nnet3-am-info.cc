@@ -1,6 +1,6 @@
 #include "base/files.h"
 #include "base/program.h"
-#include "nnet/model.h"
+#include "model/model.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;

@@ -1,5 +1,5 @@
 #include "base/program.h"
-#include "nnet/model.h"
+#include "model/model.h"
 #include "table/codec.h"
 
 int main(int argc, char** argv) {

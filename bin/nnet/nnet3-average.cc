@@ -1,6 +1,6 @@
 #include "base/program.h"
 #include "base/text.h"
-#include "nnet/edit.h"
+#include "model/edit.h"
 #include "table/codec.h"
 
 int main(int argc, char** argv) {

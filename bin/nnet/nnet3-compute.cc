@@ -1,6 +1,6 @@
 #include "base/program.h"
 #include "base/progress.h"
-#include "nnet/inference.h"
+#include "model/inference.h"
 #include "table/mapping.h"
 
 int main(int argc, char** argv) {
@@ -23,7 +23,7 @@ int main(int argc, char** argv) {
     const auto device = OpenDevice(device_options);
     NnetModel model = use_priors ? ReadAcousticModel(args[0]) : ReadObject<NnetModel>(args[0]);
     if (!use_priors) model.priors.clear();
-    UtteranceComputer computer(*device, std::move(model.network), model.priors, inference);
+    Inference computer(*device, std::move(model.network), model.priors, inference);
     Progress progress("utterances");
     MapTable<Matrix>(args[1], args[2], [&](const std::string& key, const Matrix& features) {
       Matrix output = computer.Compute(features, key);

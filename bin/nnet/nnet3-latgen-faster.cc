@@ -1,6 +1,6 @@
 #include "base/program.h"
 #include "decoder/lattice_generator.h"
-#include "nnet/inference.h"
+#include "model/inference.h"
 #include "table/table.h"
 
 int main(int argc, char** argv) {
@@ -20,7 +20,7 @@ int main(int argc, char** argv) {
 
     const auto device = OpenDevice(device_options);
     NnetModel model = ReadAcousticModel(args[0]);
-    UtteranceComputer computer(*device, std::move(model.network), model.priors, inference);
+    Inference computer(*device, std::move(model.network), model.priors, inference);
     LatticeGenerator generator(decoding, *model.transitions, args[1], args[3], args[4], args[5]);
     for (const Entry<Matrix>& entry : SequentialReader<Matrix>(args[2])) {
       const Matrix scores = InContext(entry.key, [&] { return computer.Compute(entry.value, entry.key); });

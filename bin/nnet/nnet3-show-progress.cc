@@ -1,6 +1,6 @@
 #include "base/program.h"
-#include "nnet/changes.h"
-#include "nnet/model.h"
+#include "model/changes.h"
+#include "model/model.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;

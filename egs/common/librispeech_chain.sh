@@ -4,6 +4,7 @@
 #   egs_opts                        options of get_egs.sh
 #   perturb                         false for no copies at other speeds and volumes
 #   ivector_dim, ubm_gaussians      the size of the extractor; a dimension of 0 for no i-vectors
+#   chunk_options                   optional: an array, for steps/nnet3/decode.sh
 # shellcheck shell=bash disable=SC2154
 
 # Perturbation reads each recording six times, and decoding Opus costs eight times as much as the MFCCs. So lossy
@@ -161,7 +162,7 @@ network_stages() {
 
   local decoded=("${test_sets[@]/#/$dir/decode_}") rescored=() langs=() arpa
   run_stage 17 "decoding with the network" --in "${hires[@]:1}" "${ivectors[@]}" "$dir" "$dir/graph" \
-    --decode "${decoded[@]}" -- decode_chain "$dir" "$ivector_dim" "${test_sets[*]}" "${decode_options[@]}"
+    --decode "${decoded[@]}" -- decode_chain "$dir" "$ivector_dim" "${test_sets[*]}" "${chunk_options[@]}" "${decode_options[@]}"
   for arpa in "${rescore_lms[@]}"; do
     rescored+=("${decoded[@]/%/_$(lm_name "$arpa")}") langs+=("data/lang_test_$(lm_name "$arpa")")
   done

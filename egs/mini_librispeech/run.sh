@@ -7,7 +7,8 @@ usage="Trains and scores a chain model on five hours of LibriSpeech.
 Usage: run.sh [options]
 
   --size SIZE       small: under an hour on two cores (default). full: 5.2 M parameters and 20 epochs.
-                    baseline: no perturbation and no i-vectors, for comparing with Kaldi."
+                    baseline: no perturbation and no i-vectors, for comparing with Kaldi.
+                    conformer: a Conformer in place of small's TDNN-F."
 size=small
 . "$JEBENA_ROOT/egs/common/librispeech.sh"
 
@@ -51,7 +52,17 @@ case $size in
       --trainer.optimization.num-jobs-final 2
     )
     ;;
-  *) die "--size takes small, full or baseline, not '$size'" ;;
+  conformer)
+    ivector_dim=32 ubm_gaussians=128 chain_leaves=1500
+    # Attention sees three seconds in training, and so in decoding.
+    chunk_options=(--frames-per-chunk 180 --extra-left-context 60 --extra-right-context 60)
+    train_options+=(
+      --chain.lm-opts "--num-extra-lm-states=1000" --egs.chunk-width "300,210,150"
+      --trainer.num-epochs 1.2 --trainer.frames-per-iter 400000 --trainer.num-chunk-per-minibatch "16,8"
+      --trainer.optimization.num-jobs-final 2
+    )
+    ;;
+  *) die "--size takes small, full, baseline or conformer, not '$size'" ;;
 esac
 
 nothing() { :; }

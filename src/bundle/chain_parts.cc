@@ -7,7 +7,7 @@
 #include "bundle/decodings.h"
 #include "decoder/join_pieces.h"
 #include "feat/extraction.h"
-#include "nnet/model.h"
+#include "model/model.h"
 
 namespace jebena {
 namespace {
@@ -98,6 +98,8 @@ void ChainSearch::Register(Options& options) {
   options.Add("min-active", &beams.min_active, "");
   options.Add("frame-subsampling-factor", &frame_subsampling_factor, "");
   options.Add("frames-per-chunk", &frames_per_chunk, "");
+  options.Add("extra-left-context", &extra_left_context, "");
+  options.Add("extra-right-context", &extra_right_context, "");
   options.Add("lm-weight", &lm_weight, "");
   options.Add("word-ins-penalty", &word_penalty, "");
   options.Add("decode-mbr", &decode_mbr, "");
@@ -146,7 +148,8 @@ void ChainParts::FindSearch(const ExportOptions& options) {
   if (!decodings.empty()) {
     const LoggedCommand& decoding = decodings[0];
     std::vector<std::string> words;
-    for (const std::string name : {"beam", "lattice-beam", "max-active", "min-active", "frames-per-chunk"}) {
+    for (const std::string name : {"beam", "lattice-beam", "max-active", "min-active", "frames-per-chunk",
+                                   "extra-left-context", "extra-right-context"}) {
       if (!decoding.Option(name).empty()) words.push_back("--" + name + "=" + decoding.Option(name));
     }
     InContext(decoding.log, [&] { ApplyOptions(words, search); });

@@ -31,6 +31,7 @@ struct ChainSearch {
 
   SearchOptions beams = {.acoustic_scale = 1, .beam = 15, .lattice_beam = 8, .max_active = 7000};
   int frame_subsampling_factor = 3, frames_per_chunk = 50;
+  int extra_left_context = 0, extra_right_context = 0;
   float lm_weight = kLevelWeight, word_penalty = 0;
   bool decode_mbr = false;
 };

@@ -8,7 +8,7 @@
 #include "decoder/join_pieces.h"
 #include "decoder/lattice_generator.h"
 #include "decoder/lattice_ops.h"
-#include "nnet/inference.h"
+#include "model/inference.h"
 #include "wfst/symbol_table.h"
 
 namespace jebena {
@@ -17,6 +17,7 @@ namespace {
 InferenceOptions InferenceOf(const ChainParts& parts) {
   return {.frame_subsampling_factor = parts.search.frame_subsampling_factor,
           .frames_per_chunk = parts.search.frames_per_chunk,
+          .extra = {parts.search.extra_left_context, parts.search.extra_right_context},
           .online_ivector_period = parts.ivectors ? parts.ivectors->period : 0,
           .ivectors_from_caller = parts.ivectors.has_value()};
 }
@@ -97,7 +98,7 @@ class ChainRecognizer final : public Recognizer {
   NnetModel model_ = ReadAcousticModel(parts_.model);
   MelExtractor extractor_{parts_.features.mel};
   std::optional<OnlineIvectorComputer> ivectors_;
-  UtteranceComputer network_;
+  Inference network_;
   SearchGraph graph_{parts_.graph + "/HCLG.fst", *model_.transitions};
   BeamSearch search_{parts_.search.beams};
   std::optional<WordAligner> aligner_;

@@ -5,10 +5,10 @@
 #include "base/files.h"
 #include "bundle/chain_parts.h"
 #include "bundle/letter_parts.h"
-#include "bundle/onnx.h"
 #include "bundle/recognizer.h"
 #include "bundle/vosk.h"
-#include "nnet/model.h"
+#include "engine/onnx.h"
+#include "model/model.h"
 
 namespace jebena {
 namespace {
@@ -56,10 +56,13 @@ void ExportChain(const ExportOptions& options, const std::string& model, const s
   if (options.format == "onnx") {
     const NnetModel acoustic = ReadAcousticModel(model);
     const int step = parts.search.frame_subsampling_factor;
-    return WriteOnnx(target, FramesToOnnx(acoustic.network, acoustic.priors, step,
-                                          {{"features", parts.features.ToString()},
-                                           {"cmvn", FormatOptions(parts.cmvn)},
-                                           {"frame-subsampling-factor", std::to_string(step)}}));
+    if (step < 1) Fail("the frame subsampling factor must be positive");
+    return WriteOnnx(
+        target, ToOnnx(acoustic.network.Shapes(), {step,
+                                                   acoustic.priors,
+                                                   {{"features", parts.features.ToString()},
+                                                    {"cmvn", FormatOptions(parts.cmvn)},
+                                                    {"frame-subsampling-factor", std::to_string(step)}}}));
   }
   parts.FindSearch(options);
   BundleWriter writer(target, options.format == "vosk" ? "vosk" : "chain");
@@ -94,7 +97,7 @@ void ExportLetters(const ExportOptions& options, const std::string& model, const
   if (options.format == "onnx") {
     const LetterModel letters = ReadLetterModel(model);
     if (letters.features.is_image()) Fail("{} reads images, and only speech networks go to ONNX", model);
-    return WriteOnnx(target, SequencesToOnnx(letters.network, MetadataOf(letters)));
+    return WriteOnnx(target, ToOnnx(letters.network.Shapes(), {.metadata = MetadataOf(letters)}));
   }
   BundleWriter writer(target, "letters");
   LetterParts::Find(model, options).Write(writer);

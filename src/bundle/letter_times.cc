@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "criteria/labels.h"
+
 namespace jebena {
 namespace {
 
@@ -37,32 +39,19 @@ std::vector<Spot> SpotsOf(const std::vector<std::string>& words, const Alphabet&
   return spots;
 }
 
-// The spot of each frame; none if there is no path.
-std::vector<int> BestSpots(const std::vector<Spot>& spots, ConstMatrixView scores,
-                           ConstMatrixView transitions) {
+// A state for each spot.
+Acceptor PathsThrough(const std::vector<Spot>& spots, ConstMatrixView transitions) {
+  Acceptor paths;
   const int count = static_cast<int>(spots.size());
-  if (count == 0) return {};
-  BasicMatrix<int> came_from(scores.rows(), count);
-  std::vector<double> totals(count, -INFINITY), next(count);
-  for (int s = 0; s < count && (s == 0 || spots[s - 1].optional); ++s) totals[s] = scores(0, spots[s].label);
-  for (int t = 1; t < scores.rows(); ++t, totals.swap(next)) {
-    for (int to = 0; to < count; ++to) {
-      next[to] = -INFINITY;
-      for (int from = to; from >= 0 && (from >= to - 1 || spots[from + 1].optional); --from) {
-        const double total = totals[from] + scores(t, spots[to].label) +
-                             (transitions.empty() ? 0 : transitions(spots[to].label, spots[from].label));
-        if (total <= next[to]) continue;
-        next[to] = total;
-        came_from(t, to) = from;
-      }
-    }
+  for (int to = 0; to < count; ++to) {
+    paths.states.push_back({spots[to].label});
+    for (int from = to; from >= 0 && (from >= to - 1 || spots[from + 1].optional); --from)
+      paths.arcs.push_back({from, to});
   }
-  int last = count - 1;
-  for (int s = count - 2; s >= 0 && spots[s + 1].optional; --s) last = totals[s] > totals[last] ? s : last;
-  if (std::isinf(totals[last])) return {};
-  std::vector<int> path(scores.rows(), last);
-  for (int t = scores.rows() - 1; t > 0; --t) path[t - 1] = came_from(t, path[t]);
-  return path;
+  for (int s = 0; s < count && (s == 0 || spots[s - 1].optional); ++s) paths.states[s].start = 0;
+  for (int s = count - 1; s >= 0 && (s == count - 1 || spots[s + 1].optional); --s) paths.states[s].final = 0;
+  WeighArcs(transitions, paths);
+  return paths;
 }
 
 // `before` is the label of the frame before, or -1.
@@ -81,7 +70,7 @@ std::vector<RecognizedWord> PlaceWords(const std::vector<std::string>& words, co
                                        ConstMatrixView scores, ConstMatrixView transitions) {
   if (words.empty()) return {};
   const std::vector<Spot> spots = SpotsOf(words, alphabet);
-  const std::vector<int> path = BestSpots(spots, scores, transitions);
+  const std::vector<int> path = BestStates(PathsThrough(spots, transitions), scores);
   std::vector<RecognizedWord> placed;
   for (const std::string& word : words) {
     const double share = static_cast<double>(scores.rows()) / words.size();

@@ -9,7 +9,7 @@
 
 #include "bundle/folder.h"
 #include "bundle/transcript.h"
-#include "compute/device.h"
+#include "device/device.h"
 
 namespace jebena {
 

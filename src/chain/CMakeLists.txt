@@ -1,1 +1,1 @@
-jebena_library(chain USES table wfst hmm gmm nnet)
+jebena_library(chain USES table wfst hmm gmm)

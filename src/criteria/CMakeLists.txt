@@ -1,1 +1,1 @@
-jebena_library(criteria USES nnet)
+jebena_library(criteria USES engine chain)

@@ -22,7 +22,7 @@ message(STATUS "CUDA ${CUDAToolkit_VERSION}, over ${host_compiler}, for the arch
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 list(JOIN JEBENA_CUDA_ARCHITECTURES "," architectures)
 add_library(cuda_host OBJECT ${sources})
-target_link_libraries(cuda_host PUBLIC jebena_compute ${CMAKE_DL_LIBS})
+target_link_libraries(cuda_host PUBLIC jebena_device ${CMAKE_DL_LIBS})
 target_include_directories(cuda_host SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(cuda_host PRIVATE JEBENA_CUDA_ARCHITECTURES="${architectures}")
 target_compile_options(cuda_host PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
@@ -43,12 +43,12 @@ set(log ${PROJECT_BINARY_DIR}/cuda_kernels.log)
 add_custom_command(OUTPUT kernels.o BYPRODUCTS ${log}
   COMMAND sh -c "\"$@\" 2>\"$0\" || ! cat \"$0\"" ${log} ${CMAKE_CXX_COMPILER_LAUNCHER} ${CUDAToolkit_NVCC_EXECUTABLE} ${flags}
     -I${PROJECT_SOURCE_DIR}/src -c ${CMAKE_CURRENT_SOURCE_DIR}/kernels/kernels.cu -o kernels.o
-  DEPENDS ${kernel_text} ../base/random.h ../compute/orthonormal_rule.h
+  DEPENDS ${kernel_text} ../base/random.h ../device/orthonormal_rule.h ../device/formula.h ../device/formulas.inc ../device/formula_rules.inc
   COMMENT "Building the CUDA kernels for ${architectures}" VERBATIM)
 
 # The runtime is inside it, and cuBLAS is loaded by hand: first from LD_LIBRARY_PATH, then from this toolkit.
 add_library(jebena_cuda MODULE ${CMAKE_CURRENT_BINARY_DIR}/kernels.o)
-jebena_check_layer(cuda compute)
+jebena_check_layer(cuda device)
 target_link_libraries(jebena_cuda PRIVATE cuda_host CUDA::cudart_static)
 target_link_options(jebena_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--enable-new-dtags)
 set_target_properties(jebena_cuda PROPERTIES LINKER_LANGUAGE CXX

@@ -4,8 +4,8 @@
 
 #include <cublas_v2.h>
 
-#include "compute/gpu_module.h"
 #include "cuda/queue.h"
+#include "device/gpu_module.h"
 
 namespace jebena::gpu {
 

@@ -101,9 +101,16 @@ void CudaDevice::Multiply(ConstMatrixView x, ConstMatrixView mask, MatrixView y)
   ForElements(queue_, y, ApplyMask{OnDevice(x), OnDevice(mask), OnDevice(y)});
 }
 
-void CudaDevice::PenalizeScores(float l2, float excess, ConstMatrixView scores, MatrixView gradient) {
-  CheckSameShape(scores, gradient);
-  ForElements(queue_, scores, ScorePenalty{l2, excess, kScoreLimit, OnDevice(scores), OnDevice(gradient)});
+void CudaDevice::Softmax(float scale, std::span<const ColumnRange> ranges, MatrixView x) {
+  std::vector<RowSoftmax::Range> host;
+  for (const auto& [first, end] : ranges) host.push_back({first, end});
+  const Buffer<RowSoftmax::Range> sent = queue_.Send(host);
+  ForRows(queue_, x.rows(), RowSoftmax{scale, *sent, OnDevice(x)});
+}
+
+void CudaDevice::SoftmaxBackward(float scale, ConstMatrixView y, MatrixView gradient) {
+  CheckSameShape(y, gradient);
+  ForRows(queue_, y.rows(), RowSoftmaxBackward{scale, OnDevice(y), OnDevice(gradient)});
 }
 
 void CudaDevice::LogSoftmax(ConstMatrixView x, MatrixView y) {

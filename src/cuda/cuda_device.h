@@ -5,12 +5,12 @@
 #include <mutex>
 
 #include "base/thread_pool.h"
-#include "compute/sequence_ops.h"
 #include "cuda/cublas.h"
+#include "device/device.h"
 
 namespace jebena::gpu {
 
-class CudaDevice final : public Device, public SequenceOps {
+class CudaDevice final : public Device {
  public:
   // The most of an operand that a product gathers at a time, and of a result that it aligns.
   static constexpr int64_t kMostPackedFloats = 8 << 20, kMostResultFloats = 4 << 20;
@@ -36,8 +36,6 @@ class CudaDevice final : public Device, public SequenceOps {
   void Repeat(FunctionRef<void()> work) override { queue_.Repeat(work); }
 
   void Sample(const BlockMatrix& x, int phase, int step, FunctionRef<void(const BlockMatrix&)> use) override;
-  void Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
-            float beta, MatrixView c) override;
   void Add(float alpha, ConstMatrixView x, float beta, MatrixView y) override;
   void Fill(float value, MatrixView y) override;
   void SumSquares(const BlockMatrix& x, double* sum) override;
@@ -54,7 +52,6 @@ class CudaDevice final : public Device, public SequenceOps {
   void NormalizeRows(float target_rms, ConstMatrixView x, MatrixView y) override;
   void NormalizeRowsBackward(float target_rms, ConstMatrixView x, ConstMatrixView dy, MatrixView dx) override;
 
-  void PenalizeScores(float l2, float excess, ConstMatrixView scores, MatrixView gradient) override;
   void Denominator(const DenominatorGraph& graph, float leak, int sequences, ConstMatrixView scores,
                    float scale, MatrixView gradient, double* log_probability) override;
   void ForwardBackward(const Trellis& trellis, ConstMatrixView scores, std::span<float> posteriors,
@@ -63,12 +60,11 @@ class CudaDevice final : public Device, public SequenceOps {
   void DotAtArcs(const Trellis& trellis, std::span<const float> weights, ConstMatrixView x,
                  double* sum) override;
 
-  SequenceOps& sequence_ops() override { return *this; }
-  void Apply(const ElementFunction& function, ConstMatrixView x, MatrixView y) override;
-  void ApplyBackward(const ElementFunction& function, ConstMatrixView y, ConstMatrixView dy,
-                     MatrixView dx) override;
-  void Gate(ConstMatrixView x, MatrixView y) override;
-  void GateBackward(ConstMatrixView x, ConstMatrixView dy, MatrixView dx) override;
+  void Map(Formula formula, ConstMatrixView x, ConstMatrixView z, MatrixView y) override;
+  void MapBackward(Formula formula, bool by_second, ConstMatrixView x, ConstMatrixView z, ConstMatrixView dy,
+                   MatrixView gradient) override;
+  void Softmax(float scale, std::span<const ColumnRange> ranges, MatrixView x) override;
+  void SoftmaxBackward(float scale, ConstMatrixView y, MatrixView gradient) override;
   void DropElements(float proportion, uint64_t key, ConstMatrixView x, MatrixView y) override;
   void Standardize(const RowGroups& groups, float epsilon, ConstMatrixView x, MatrixView y,
                    MatrixView factors) override;
@@ -83,6 +79,9 @@ class CudaDevice final : public Device, public SequenceOps {
                std::span<const Target> outputs) override;
   void Pool(TapTable sources, ConstMatrixView x, MatrixView y, MatrixView winners) override;
   void PoolBackward(TapTable readers, ConstMatrixView winners, ConstMatrixView dy, MatrixView dx) override;
+  void Filter(TapTable sources, ConstMatrixView weights, ConstMatrixView bias, ConstMatrixView x,
+              MatrixView y) override;
+  void FilterGradient(TapTable sources, ConstMatrixView x, ConstMatrixView dy, MatrixView gradient) override;
   void Lstm(const LstmPass& pass, MatrixView h) override;
   void LstmBackward(const LstmPass& pass, MatrixView dh) override;
   void Mdlstm(const MdlstmPass& pass, ConstMatrixView x, MatrixView y) override;
@@ -92,6 +91,9 @@ class CudaDevice final : public Device, public SequenceOps {
   void Descend(const Descent& descent, ConstMatrixView g, MatrixView m, MatrixView v, MatrixView w) override;
 
  private:
+  void RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
+               float beta, MatrixView c) override;
+
   struct GraphCopy;
   struct TrellisCopy;
 
@@ -113,11 +115,6 @@ class CudaDevice final : public Device, public SequenceOps {
   std::shared_ptr<const GraphCopy> graph_;
   std::shared_ptr<const TrellisCopy> trellis_;
 };
-
-template <class... Others>
-void CheckSameShape(ConstMatrixView first, Others... others) {
-  JEBENA_CHECK(((first.rows() == others.rows() && first.cols() == others.cols()) && ...));
-}
 
 template <class T>
 bool SameBytes(const std::vector<T>& a, const std::vector<T>& b) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compute/operands.h"
 #include "cuda/queue.h"
+#include "device/operands.h"
 
 namespace jebena::gpu {
 

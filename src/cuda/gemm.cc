@@ -103,8 +103,8 @@ std::vector<Range> Slabs(int total, int step) {
 
 }  // namespace
 
-void CudaDevice::Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
-                      float beta, MatrixView c) {
+void CudaDevice::RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b,
+                         Transpose op_b, float beta, MatrixView c) {
   const int depth = op_a ? a.rows() : a.cols();
   JEBENA_CHECK(c.rows() == (op_a ? a.cols() : a.rows()) && c.cols() == (op_b ? b.rows() : b.cols()));
   JEBENA_CHECK(depth == (op_b ? b.cols() : b.rows()) && depth > 0 && !c.empty());

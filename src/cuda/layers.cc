@@ -1,16 +1,14 @@
-// The operations of SequenceOps that pass over their matrices once or twice.
+// The operations that pass over their matrices once or twice.
 #include "cuda/cuda_device.h"
+#include "cuda/kernels/columns.h"
 #include "cuda/kernels/elements.h"
+#include "cuda/kernels/formulas.h"
 #include "cuda/kernels/rows.h"
 #include "cuda/launch.h"
 #include "cuda/lists.h"
 
 namespace jebena::gpu {
 namespace {
-
-Function FunctionOf(const ElementFunction& f) {
-  return {f.kind == ElementFunction::kTanh, f.kind == ElementFunction::kSigmoid, f.lower, f.upper};
-}
 
 // For each row, the means of a and of a * b over its group.
 Buffer<Means> GroupMeans(Queue& queue, const RowGroups& groups, ConstMatrixView a, ConstMatrixView b) {
@@ -41,26 +39,17 @@ class TapBuffer {
 
 }  // namespace
 
-void CudaDevice::Apply(const ElementFunction& function, ConstMatrixView x, MatrixView y) {
-  CheckSameShape(x, y);
-  ForElements(queue_, y, ApplyFunction{FunctionOf(function), OnDevice(x), OnDevice(y)});
+void CudaDevice::Map(Formula formula, ConstMatrixView x, ConstMatrixView z, MatrixView y) {
+  CheckSameShape(x, z, y);
+  ForElements(queue_, y, ApplyFormula{formula, OnDevice(x), OnDevice(z), OnDevice(y)});
 }
 
-void CudaDevice::ApplyBackward(const ElementFunction& function, ConstMatrixView y, ConstMatrixView dy,
-                               MatrixView dx) {
-  CheckSameShape(y, dy, dx);
-  ForElements(queue_, y,
-              ApplyFunctionBackward{FunctionOf(function), OnDevice(y), OnDevice(dy), OnDevice(dx)});
-}
-
-void CudaDevice::Gate(ConstMatrixView x, MatrixView y) {
-  JEBENA_CHECK(x.cols() == 2 * y.cols());
-  ForElements(queue_, y, GateHalves{OnDevice(x), OnDevice(y)});
-}
-
-void CudaDevice::GateBackward(ConstMatrixView x, ConstMatrixView dy, MatrixView dx) {
-  CheckSameShape(x, dx);
-  ForElements(queue_, dy, GateHalvesBackward{OnDevice(x), OnDevice(dy), OnDevice(dx)});
+void CudaDevice::MapBackward(Formula formula, bool by_second, ConstMatrixView x, ConstMatrixView z,
+                             ConstMatrixView dy, MatrixView gradient) {
+  CheckSameShape(x, z, dy, gradient);
+  ForElements(
+      queue_, x,
+      ApplyFormulaBackward{formula, by_second, OnDevice(x), OnDevice(z), OnDevice(dy), OnDevice(gradient)});
 }
 
 void CudaDevice::DropElements(float proportion, uint64_t key, ConstMatrixView x, MatrixView y) {
@@ -131,6 +120,19 @@ void CudaDevice::Pool(TapTable sources, ConstMatrixView x, MatrixView y, MatrixV
 void CudaDevice::PoolBackward(TapTable readers, ConstMatrixView winners, ConstMatrixView dy, MatrixView dx) {
   const TapBuffer taps(queue_, readers);
   ForElements(queue_, dx, PoolWindowBackward{*taps, OnDevice(winners), OnDevice(dy), OnDevice(dx)});
+}
+
+void CudaDevice::Filter(TapTable sources, ConstMatrixView weights, ConstMatrixView bias, ConstMatrixView x,
+                        MatrixView y) {
+  const TapBuffer taps(queue_, sources);
+  ForElements(queue_, y, FilterWindow{*taps, OnDevice(weights), OnDevice(bias), OnDevice(x), OnDevice(y)});
+}
+
+void CudaDevice::FilterGradient(TapTable sources, ConstMatrixView x, ConstMatrixView dy,
+                                MatrixView gradient) {
+  const TapBuffer taps(queue_, sources);
+  SumColumns(queue_, dy.rows(), gradient.rows() * gradient.cols(),
+             FilterTerms{*taps, OnDevice(x), OnDevice(dy)}, KeepFilterSums{OnDevice(gradient)});
 }
 
 void CudaDevice::Descend(const Descent& d, ConstMatrixView g, MatrixView m, MatrixView v, MatrixView w) {

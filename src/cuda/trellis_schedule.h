@@ -9,8 +9,8 @@
 // to the end from the next cut or from each final state.
 #pragma once
 
-#include "compute/operands.h"
 #include "cuda/kernels/paths.h"
+#include "device/operands.h"
 
 namespace jebena::gpu {
 

@@ -13,7 +13,7 @@
 #include "base/memory.h"
 #include "base/module.h"
 #include "base/text.h"
-#include "compute/cpu/cpu_device.h"
+#include "device/cpu/cpu_device.h"
 #include "jobs/settings.h"
 
 namespace jebena {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "compute/gpu_survey.h"
+#include "device/gpu_survey.h"
 
 namespace jebena {
 

@@ -20,7 +20,7 @@ namespace {
 
 class Supervisor {
  public:
-  Supervisor(const Supervision& job, JobLog& log, int input)
+  Supervisor(const SupervisorOptions& job, JobLog& log, int input)
       : job_(job),
         log_(log),
         shell_(job.command, {.input = input,
@@ -95,7 +95,7 @@ class Supervisor {
     kill(-group, SIGCONT);
   }
 
-  const Supervision& job_;
+  const SupervisorOptions& job_;
   JobLog& log_;
   ShellCommand shell_;
   Stopwatch clock_;
@@ -108,7 +108,7 @@ class Supervisor {
 
 }  // namespace
 
-pid_t StartSupervisor(const Supervision& job, JobLog& log) {
+pid_t StartSupervisor(const SupervisorOptions& job, JobLog& log) {
   const pid_t runner = getpid();
   const pid_t supervisor = fork();
   if (supervisor < 0) FailWithErrno("cannot start a job");

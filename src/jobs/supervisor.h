@@ -14,7 +14,7 @@
 
 namespace jebena {
 
-struct Supervision {
+struct SupervisorOptions {
   std::string command;
   std::vector<std::string> environment;
   int time_limit;  // In seconds; 0 for none.
@@ -22,6 +22,6 @@ struct Supervision {
 };
 
 // After BlockRunnerSignals. The supervisor exits with the job's status, and logs the cause of a failure.
-pid_t StartSupervisor(const Supervision& job, JobLog& log);
+pid_t StartSupervisor(const SupervisorOptions& job, JobLog& log);
 
 }  // namespace jebena

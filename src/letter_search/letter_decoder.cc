@@ -4,9 +4,9 @@
 
 #include "base/lines.h"
 #include "base/text.h"
-#include "criteria/criteria.h"
+#include "base/unicode.h"
+#include "criteria/labels.h"
 #include "letters/letter_model.h"
-#include "lm/unicode.h"
 #include "lm/unknown_words.h"
 
 namespace jebena {
@@ -110,7 +110,7 @@ Decoding LetterDecoder::DecodeWith(std::optional<PrefixSearch>& search, ConstMat
   if (is_greedy()) {
     if (scores.empty()) return {};
     const std::vector<int> path =
-        alphabet_.is_asg() ? AsgBestPath(scores, transitions_) : CtcBestPath(scores);
+        BestLabels(scores, alphabet_.is_asg() ? transitions_.view() : ConstMatrixView());
     return {InReadingOrder(alphabet_.Words(path), alphabet_.order())};
   }
   if (!search) search.emplace(alphabet_, transitions_, *graph_, lm_.get(), beam_);

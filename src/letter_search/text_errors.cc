@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "letters/alphabet.h"
-#include "lm/unicode.h"
 
 namespace jebena {
 

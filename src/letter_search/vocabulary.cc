@@ -8,7 +8,7 @@
 #include "base/lines.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "lm/unicode.h"
+#include "base/unicode.h"
 
 namespace jebena {
 namespace {

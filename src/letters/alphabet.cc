@@ -6,9 +6,9 @@
 #include "base/error.h"
 #include "base/lines.h"
 #include "base/text.h"
-#include "criteria/criteria.h"
+#include "base/unicode.h"
+#include "criteria/labels.h"
 #include "letters/line_list.h"
-#include "lm/unicode.h"
 
 namespace jebena {
 namespace {

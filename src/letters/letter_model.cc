@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "letters/line_list.h"
 #include "matrix/matrix_io.h"
-#include "nnet/sequences.h"
 #include "table/codec.h"
 
 namespace jebena {
@@ -24,11 +23,12 @@ void LetterModel::Check() const {
   const int inputs = network.DimOf(Node::kInput, "input"), outputs = network.DimOf(Node::kOutput, "output");
   if (inputs < 0 || outputs < 0)
     Fail("the network needs an input named 'input' and an output named 'output'");
-  if (features.is_image() != TakesImages(network)) {
+  const Graph graph = network.Shapes();
+  if (features.is_image() != TakesImages(graph)) {
     Fail("{}", features.is_image() ? "a network for images needs a height-sum-layer"
                                    : "a network with a height-sum-layer needs --features=image");
   }
-  const int least = LeastHeight(network), height = features.image.height;
+  const int least = LeastHeight(graph), height = features.image.height;
   if (height > 0 && height + 2 * features.image.pad < least)
     Fail("the network needs images {} pixels high, with their padding; raise --height or --pad", least);
   if (inputs != features.dim()) {

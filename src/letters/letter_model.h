@@ -6,7 +6,7 @@
 
 #include "letters/alphabet.h"
 #include "letters/letter_features.h"
-#include "nnet/network.h"
+#include "model/network.h"
 
 namespace jebena {
 

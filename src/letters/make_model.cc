@@ -5,10 +5,10 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "nnet/arch.h"
-#include "nnet/config_line.h"
-#include "nnet/returnn.h"
-#include "nnet/xconfig.h"
+#include "layers/config_line.h"
+#include "model/arch.h"
+#include "model/returnn.h"
+#include "model/xconfig.h"
 
 namespace jebena {
 namespace {
@@ -47,7 +47,7 @@ std::vector<std::string> KeptComponents(const Network& network, int dropped) {
     if (node.kind != Node::kComponent) continue;
     components.push_back(node.component);
     const bool is_new = layers.empty() || layers.back() != LayerOf(node.component);
-    if (is_new && IsTrainable(network.components[network.ComponentIndex(node.component)].component)) {
+    if (is_new && network.components[network.ComponentIndex(node.component)].is_trainable()) {
       layers.push_back(LayerOf(node.component));
     }
   }
@@ -65,25 +65,23 @@ std::vector<std::string> KeptComponents(const Network& network, int dropped) {
 // Takes what was learned, and leaves settings such as dropout as the new network has them.
 void TakeLayers(const Network& source, int dropped, Network& network) {
   for (const std::string& name : KeptComponents(network, dropped)) {
-    Component& component = network.components[network.ComponentIndex(name)].component;
-    Matrix* parameters = ParametersOf(component);
-    if (parameters == nullptr && !std::holds_alternative<BatchNorm>(component)) continue;
-    const Component& old = source.components[source.ComponentIndex(name)].component;
-    const Matrix* learned = ParametersOf(old);
-    if (TypeName(old) != TypeName(component) || InputDim(old) != InputDim(component) ||
-        OutputDim(old) != OutputDim(component) ||
-        (parameters != nullptr &&
-         (learned->rows() != parameters->rows() || learned->cols() != parameters->cols()))) {
+    Component& component = network.components[network.ComponentIndex(name)];
+    const bool has_moments =
+        std::ranges::count(component.statistics, Statistics::kMoments, &Statistics::kind) > 0;
+    if (component.parameters.empty() && !has_moments) continue;
+    const Component& old = source.components[source.ComponentIndex(name)];
+    const auto shape = [](const Parameter& p) { return std::pair(p.values.rows(), p.values.cols()); };
+    if (old.type != component.type || old.InputDim() != component.InputDim() ||
+        old.output_dim != component.output_dim ||
+        !std::ranges::equal(old.parameters, component.parameters, {}, shape, shape)) {
       Fail(
           "its {} ({} to {}) differs in kind or shape from the new network's ({} to {}); give the source's "
           "sizes, or none",
-          name, InputDim(old), OutputDim(old), InputDim(component), OutputDim(component));
+          name, old.InputDim(), old.output_dim, component.InputDim(), component.output_dim);
     }
-    if (parameters != nullptr) {
-      *parameters = *learned;
-    } else {
-      component = old;
-    }
+    for (size_t i = 0; i < old.parameters.size(); ++i)
+      component.parameters[i].values = old.parameters[i].values;
+    if (has_moments) component = old;
   }
 }
 

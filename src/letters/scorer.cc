@@ -3,24 +3,15 @@
 #include "base/log.h"
 #include "base/progress.h"
 #include "letters/clips.h"
-#include "nnet/sequences.h"
 #include "table/table.h"
 
 namespace jebena {
 
 LetterScorer::LetterScorer(Device& device, LetterModel& model)
-    : features_(model.features), labels_(model.alphabet.size()), engine_(device, std::move(model.network)) {}
+    : features_(model.features), network_(device, std::move(model.network), {}, {.whole_sequences = true}) {}
 
 Matrix LetterScorer::Scores(Audio audio) {
   return ScoresOfFeatures(ComputeFeatures(features_, std::move(audio)));
-}
-
-Matrix LetterScorer::ScoresOfFeatures(const Matrix& features) {
-  const Network& network = engine_.network();
-  if (features.empty() || OutputFrames(network, features.rows()) == 0 ||
-      features.cols() < LeastHeight(network))
-    return {0, labels_};
-  return ComputeSequence(engine_, features);
 }
 
 Matrix LetterScorer::ScoresOfFile(const std::string& file) {

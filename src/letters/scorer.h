@@ -2,7 +2,7 @@
 #pragma once
 
 #include "letters/letter_model.h"
-#include "nnet/engine.h"
+#include "model/inference.h"
 
 namespace jebena {
 
@@ -14,15 +14,14 @@ class LetterScorer {
   // Raw scores, with a column per label. Audio too short for one frame gives no rows.
   Matrix Scores(Audio audio);
   // The same of what ComputeFeatures or ImageFeatures gave.
-  Matrix ScoresOfFeatures(const Matrix& features);
+  Matrix ScoresOfFeatures(const Matrix& features) { return network_.Compute(features); }
   // Of a file of the kind that the model reads.
   Matrix ScoresOfFile(const std::string& file);
   const FeatureSettings& features() const { return features_; }
 
  private:
   FeatureSettings features_;
-  int labels_;
-  Engine engine_;
+  Inference network_;
 };
 
 // Writes the scores of a data directory's utterances. What is unreadable is listed, and is an Error at the

@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "data/imports.h"
-#include "lm/unicode.h"
 
 namespace jebena {
 namespace {

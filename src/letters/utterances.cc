@@ -8,11 +8,10 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
+#include "base/unicode.h"
 #include "letters/augmenter.h"
 #include "letters/feature_cache.h"
 #include "letters/transcripts.h"
-#include "lm/unicode.h"
-#include "nnet/sequences.h"
 
 namespace jebena {
 namespace {
@@ -28,11 +27,11 @@ struct Source {
 // Asks the network about each length once.
 class OutputLengths {
  public:
-  explicit OutputLengths(const Network& network) : network_(network) {}
+  explicit OutputLengths(const Network& network) : graph_(network.Shapes()) {}
 
   int Of(int frames) {
     const auto [entry, is_new] = known_.try_emplace(frames, 0);
-    if (is_new && frames > 0) entry->second = OutputFrames(network_, frames);
+    if (is_new && frames > 0) entry->second = OutputFrames(graph_, frames);
     return entry->second;
   }
 
@@ -46,7 +45,7 @@ class OutputLengths {
   }
 
  private:
-  const Network& network_;
+  Graph graph_;
   std::map<int, int> known_;
 };
 
@@ -202,7 +201,7 @@ Utterances::Utterances(const LetterModel& model, const std::string& folders, con
   CheckCharacters(model.alphabet, sets);
   OutputLengths lengths(model.network);
   const bool images = model.features.is_image();
-  const int least_height = LeastHeight(model.network);
+  const int least_height = LeastHeight(model.network.Shapes());
   int unreadable = 0;
   for (const TranscribedSet& set : sets) {
     for (Source& source : state_->Survey(set)) {

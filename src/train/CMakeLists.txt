@@ -1,2 +1,2 @@
 find_package(ZLIB REQUIRED)
-jebena_library(train USES chain criteria decoder letters nnet LINKS ZLIB::ZLIB)
+jebena_library(train USES chain criteria decoder letters optim LINKS ZLIB::ZLIB)

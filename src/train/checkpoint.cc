@@ -11,7 +11,7 @@ constexpr int kCheckpointVersion = 1;
 
 }  // namespace
 
-void Checkpoint::Save(ChainTrainer& trainer, Position position) const {
+void Checkpoint::Save(ExampleFeeder& trainer, Position position) const {
   WriteCheckedFile(file, [&](Writer& out) {
     out.Token("<JebenaCheckpoint>").Int(kCheckpointVersion).Token("<Job>").Unsigned(job_digest);
     out.Token("<Position>").Int(position.minibatches).Unsigned(position.digest);
@@ -20,7 +20,7 @@ void Checkpoint::Save(ChainTrainer& trainer, Position position) const {
   });
 }
 
-std::optional<Checkpoint::Position> Checkpoint::Restore(ChainTrainer& trainer) const {
+std::optional<Checkpoint::Position> Checkpoint::Restore(ExampleFeeder& trainer) const {
   if (!FileExists(file)) return std::nullopt;
   std::optional<Position> position;
   if (!IsWhole(file)) {

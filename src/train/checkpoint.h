@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "train/chain_trainer.h"
 #include "train/checked_file.h"
+#include "train/example_feeder.h"
 
 namespace jebena {
 
@@ -15,9 +15,9 @@ struct Checkpoint {
     uint32_t digest = 0;
   };
 
-  void Save(ChainTrainer& trainer, Position position) const;
+  void Save(ExampleFeeder& trainer, Position position) const;
   // Nothing if there is no file. One that is damaged, or is another job's, is passed over with a warning.
-  std::optional<Position> Restore(ChainTrainer& trainer) const;
+  std::optional<Position> Restore(ExampleFeeder& trainer) const;
 
   std::string file;
   uint32_t job_digest;  // Of the first network, the graph and the options.

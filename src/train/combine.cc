@@ -1,8 +1,8 @@
 #include "train/combine.h"
 
 #include "base/log.h"
-#include "nnet/edit.h"
-#include "nnet/model.h"
+#include "model/edit.h"
+#include "model/model.h"
 
 namespace jebena {
 
@@ -18,26 +18,26 @@ Network CombineNetworks(Device& device, const std::vector<std::string>& files, c
                         const std::vector<ChainExample>& examples, const CombineOptions& options) {
   if (examples.empty()) Fail("there are no examples to score the models on");
   if (options.max_objective_evaluations < 1) Fail("--max-objective-evaluations must be at least 1");
-  const auto objective_of = [&](const Network& network) {
-    Engine engine(device, network);
-    ChainRunner runner(engine, den, options.chain);
+  Network average = ReadNetwork(files[0]), best = average;
+  Lfmmi criterion(device, den, average.DimOf(Node::kOutput, "output"), options.chain);
+  const auto objective_of = [&](Network& network) {
+    Engine engine(device, network.Compile());
     const Mode mode = options.batchnorm_test_mode ? Mode::kInference : Mode::kBatchStatistics;
-    ChainScore score;
-    for (const ChainExample& example : examples) score += runner.Evaluate(runner.Load(example, mode));
+    Score score;
+    for (const ChainExample& example : examples) score += ScoreExample(example, mode, criterion, engine);
     return score.is_finite() ? (score.log_probability + score.l2_term) / score.frames : -INFINITY;
   };
 
   const int count = static_cast<int>(files.size());
   const int period = (count + options.max_objective_evaluations - 1) / options.max_objective_evaluations;
-  Network average = ReadNetwork(files[0]), best = average;
   const double first_objective = objective_of(average);
   double best_objective = first_objective;
   int best_count = 1;
   for (int n = 2; n <= count; ++n) {
-    const Network next = ReadNetwork(files[n - 1]);
+    Network next = ReadNetwork(files[n - 1]);
     const float share = 1.0F / static_cast<float>(n);
     ScaleNetwork(1 - share, average);
-    InContext(files[n - 1], [&] { AddNetwork(share, next, average); });
+    InContext(files[n - 1], [&] { AddNetwork(share, std::move(next), average); });
     if ((n - 1) % period != 0 && n != count) continue;
     const double objective = objective_of(average);
     Log("The average of {} of {} models scores {:g}", n, count, objective);
@@ -54,13 +54,10 @@ Network CombineNetworks(Device& device, const std::vector<std::string>& files, c
     if (node.kind == Node::kOutput) outputs.push_back(node.name);
   }
   ResetStatistics(best);
-  Engine engine(device, std::move(best));
-  for (const ChainExample& example : examples) {
-    Computation& computation = LoadExample(example, Mode::kBatchStatistics, outputs, engine);
-    computation.Forward();
-    computation.RecordStatistics();
-  }
-  return engine.Export();
+  Engine engine(device, best.Compile());
+  for (const ChainExample& example : examples)
+    RunExample(example, Mode::kBatchStatistics, outputs, engine).RecordStatistics();
+  return best;
 }
 
 }  // namespace jebena

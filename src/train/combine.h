@@ -1,7 +1,8 @@
 // The final model: the best running average of the last ones.
 #pragma once
 
-#include "chain/network_runner.h"
+#include "model/network.h"
+#include "train/examples.h"
 
 namespace jebena {
 

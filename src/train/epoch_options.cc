@@ -45,7 +45,7 @@ void BatchOptions::Register(Options& options) {
 }
 
 void StepOptions::Register(Options& options) {
-  descent.Register(options);
+  optimizer.Register(options);
   options.Add("onorm", &onorm, "Divide each loss by a length: none, target, or input (the output frames)");
   options.Add("sqnorm", &sqnorm, "By the square root of that length instead");
   options.Add("max-grad-norm", &max_grad_norm, "Scale a larger gradient down to this norm; 0 for never");

@@ -6,7 +6,7 @@
 
 #include "base/options.h"
 #include "letters/utterances.h"
-#include "nnet/gradient_descent.h"
+#include "optim/optimizer.h"
 
 namespace jebena {
 
@@ -24,7 +24,7 @@ struct BatchOptions {
 struct StepOptions {
   void Register(Options& options);
 
-  DescentOptions descent;
+  OptimizerOptions optimizer;
   std::string onorm = "none";
   bool sqnorm = false;
   float max_grad_norm = 0;

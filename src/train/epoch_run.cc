@@ -116,9 +116,10 @@ void EpochRun::Restore(RunState saved, LetterModel model, Reader& in) {
   unchanged_ = saved.settings == state_.settings;
   saved.settings = state_.settings;
   state_ = std::move(saved);
-  initial_.network.ForEach<ElementDropout>([&](const std::string& name, const ElementDropout& dropout) {
-    model.network.components[model.network.ComponentIndex(name)].component = dropout;
-  });
+  for (const Component& component : initial_.network.components) {
+    if (HasAdjustableDropout(component))
+      model.network.components[model.network.ComponentIndex(component.name)].settings = component.settings;
+  }
   initial_.network = {};
   model.source = initial_.source;
   SetModel(std::move(model));

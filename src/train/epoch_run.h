@@ -19,7 +19,7 @@ class EpochRun {
   const TrainingFolder& folder() const { return folder_; }
   const LetterPlan& plan() const { return plan_; }
   RunState& state() { return state_; }
-  LetterTrainer& trainer() { return *trainer_; }
+  UtteranceFeeder& trainer() { return *trainer_; }
   // With a fresh optimiser.
   void SetModel(LetterModel model);
   // Whether it comes from a checkpoint with the very same settings.
@@ -71,7 +71,7 @@ class EpochRun {
   LetterPlan plan_;
   RunState state_;
   Reporter reporter_;
-  std::optional<LetterTrainer> trainer_;
+  std::optional<UtteranceFeeder> trainer_;
   int64_t parameters_;
   int batches_per_epoch_;
   bool unchanged_ = false;

@@ -1,7 +1,7 @@
 #include "train/job_rounds.h"
 
 #include "base/log.h"
-#include "nnet/edit.h"
+#include "model/edit.h"
 #include "train/checked_file.h"
 
 namespace jebena {
@@ -54,15 +54,12 @@ JobState ResumeJob(EpochRun& run, const Round& round, int job) {
 }
 
 void AddModel(float share, LetterModel model, std::optional<LetterModel>& sum) {
-  for (float& value : model.transitions.values()) value *= share;
-  if (!sum) {
-    ScaleNetwork(share, model.network);
-    sum = std::move(model);
-    return;
-  }
-  AddNetwork(share, model.network, sum->network);
-  for (size_t i = 0; i < model.transitions.values().size(); ++i)
-    sum->transitions.data()[i] += model.transitions.data()[i];
+  Network network = std::exchange(model.network, {});
+  const Matrix transitions = model.transitions;
+  if (!sum) std::ranges::fill(sum.emplace(std::move(model)).transitions.values(), 0);
+  AddNetwork(share, std::move(network), sum->network);
+  for (size_t i = 0; i < transitions.values().size(); ++i)
+    sum->transitions.data()[i] += share * transitions.data()[i];
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "train/lda_statistics.h"
 
-#include "chain/network_runner.h"
+#include "train/examples.h"
 
 namespace jebena {
 namespace {
@@ -33,10 +33,7 @@ Posterior FrameClasses(const Supervision& supervision, Device& device) {
 
 void AccumulateLda(const ChainExample& example, Engine& engine, std::optional<LdaStats>& stats) {
   Device& device = engine.device();
-  Computation& computation = LoadExample(example, Mode::kInference, {"output"}, engine);
-  computation.Forward();
-  Matrix vectors(computation.Output(0).rows(), computation.Output(0).cols());
-  device.Download(computation.Output(0), vectors);
+  const Matrix vectors = RunExample(example, Mode::kInference, {"output"}, engine).Fetch(0);
   device.Synchronize();
 
   const Supervision& supervision = example.outputs[0].supervision;

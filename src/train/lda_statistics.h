@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "chain/example.h"
-#include "chain/lda.h"
-#include "nnet/engine.h"
+#include "engine/engine.h"
+#include "gmm/lda.h"
 
 namespace jebena {
 

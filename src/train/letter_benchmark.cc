@@ -5,8 +5,7 @@
 
 #include "base/progress.h"
 #include "base/thread_pool.h"
-#include "compute/cpu/kernels.h"
-#include "nnet/sequences.h"
+#include "device/cpu/kernels.h"
 
 namespace jebena {
 namespace {
@@ -32,13 +31,9 @@ double PeakFlops(Device& device, int threads) {
 double ProductFlops(const Plan& plan) {
   double flops = 0;
   for (const Plan::Step& step : plan.steps) {
-    const auto add = [&](double products, int input) {
-      flops += 2 * products * (plan.values[input].has_gradient ? 3 : 2);
-    };
-    if (step.products > 0) add(static_cast<double>(step.products), step.input);
-    if (step.kind != Plan::Step::kAffine) continue;
-    for (const Plan::Link& link : step.links)
-      add(1.0 * link.rows * link.cols * plan.values[step.output].cols, link.value);
+    if (step.needs.products == 0) continue;
+    const int input = step.inputs.empty() ? step.links[0].value : step.inputs[0];
+    flops += 2.0 * static_cast<double>(step.needs.products) * (plan.values[input].has_gradient ? 3 : 2);
   }
   return flops;
 }
@@ -66,17 +61,17 @@ BenchmarkResult BenchmarkLetterTraining(LetterModel model, const BenchmarkOption
   for (Matrix& features : batch.features) {
     for (float& value : features.values()) value = static_cast<float>(random.Uniform());
   }
-  const ConstMatrixView input = batch.features[0];
-  const double flops =
-      options.batch_size *
-      ProductFlops(MakePlan(model.network, RequestFor(model.network, Mode::kTraining, {&input, 1})));
-  Utterance utterance{"random", {}, std::vector<int>(OutputFrames(model.network, options.frames) / 3 + 1)};
+  const Graph graph = model.network.Shapes();
+  const Request one =
+      WholeSequences(Mode::kTraining, {options.frames}, {model.features.is_image() ? options.height : 1});
+  const double flops = options.batch_size * ProductFlops(MakePlan(graph, one));
+  Utterance utterance{"random", {}, std::vector<int>(OutputFrames(graph, options.frames) / 3 + 1)};
   for (size_t i = 0; i < utterance.target.size(); ++i)
     utterance.target[i] = static_cast<int>(i % model.alphabet.num_tokens());
   batch.utterances.assign(options.batch_size, &utterance);
 
   const auto device = OpenDevice(options.device);
-  LetterTrainer trainer(*device, std::move(model), options.step, 0);
+  UtteranceFeeder trainer(*device, std::move(model), options.step, 0);
   const int threads = options.device.num_threads > 0 ? options.device.num_threads : FreeCores();
   std::vector<double> wall, cpu, peaks;
   for (int update = 0; update <= options.steps; ++update) {

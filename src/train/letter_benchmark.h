@@ -1,7 +1,7 @@
 // How fast a letter model trains, beside how fast the CPU can multiply and add at all.
 #pragma once
 
-#include "train/letter_trainer.h"
+#include "train/utterance_feeder.h"
 
 namespace jebena {
 

@@ -7,8 +7,7 @@
 namespace jebena {
 
 struct LetterPlan {
-  // For each job, at the piece that needs the most; its `frames` are those of the whole piece. For
-  // images they are its pixels, and `sequences` is 0.
+  // For each job, at the piece that needs the most.
   MemoryPlan memory;
   size_t arena_limit = 0;  // In floats.
   int64_t disk = 0;

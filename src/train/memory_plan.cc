@@ -1,32 +1,12 @@
 #include "train/memory_plan.h"
 
 #include "base/memory.h"
-#include "nnet/plan_memory.h"
+#include "engine/plan_memory.h"
 
 namespace jebena {
 namespace {
 
 constexpr int64_t kFloat = sizeof(float);
-// Code, thread stacks, buffers and the allocator's slack.
-constexpr int64_t kProgramBytes = 24 << 20;
-// A numerator graph as it is read, and as a trellis.
-constexpr int64_t kSupervisionBytesPerFrame = 1024;
-// One minibatch is in use, one is ready, one is being read, and one copy is on its way to the device.
-constexpr int64_t kMinibatchesHeld = 4;
-// In the units of PlanWork: an arc of the denominator, at one frame of one sequence.
-constexpr double kWorkOfAnArc = 60;
-
-int64_t ModelBytes(const Network& network, const OptimizerOptions& optimizer) {
-  int64_t all = 0, largest = 0;
-  for (const NamedComponent& entry : network.components) {
-    const auto* affine = std::get_if<Affine>(&entry.component);
-    const int64_t bytes = affine == nullptr ? 0 : std::ssize(affine->parameters.values()) * kFloat;
-    all += bytes;
-    largest = std::max(largest, bytes);
-  }
-  // Saving copies one component twice.
-  return all + 2 * largest + Optimizer::StateBytes(network, optimizer);
-}
 
 }  // namespace
 
@@ -48,62 +28,64 @@ std::string MemoryLimit::ToString() const {
   return fmt::format("{} is {}", name, FormatBytes(bytes));
 }
 
-void MemoryPlan::MoveToGpu(const OwnMemory& gpu, int64_t model_on_gpu) {
-  beside_gpu = gpu.on_host + program + model + std::exchange(examples, 0);
-  program = gpu.overhead;
-  model = model_on_gpu;
-}
-
-std::string MemoryPlan::ToString() const {
-  std::string text = fmt::format(
-      "{} chunks of {} output frames take {} at the peak (activations {}, model and optimiser {}, scratch "
-      "{}, examples {}, program {})",
-      sequences, frames, FormatBytes(peak()), FormatBytes(activations), FormatBytes(model),
-      FormatBytes(scratch + replay), FormatBytes(examples), FormatBytes(program));
+std::string MemoryPlan::Parts() const {
+  std::string text =
+      fmt::format("(activations {}, model and optimiser {}, scratch {}, examples {}, program {})",
+                  FormatBytes(activations), FormatBytes(model), FormatBytes(scratch + replay),
+                  FormatBytes(examples), FormatBytes(program));
   if (beside_gpu > 0) text += fmt::format(" on the GPU and {} on the host", FormatBytes(beside_gpu));
   if (recomputed_share > 0)
     text += fmt::format(", with {:.0f}% more work to recompute activations", 100 * recomputed_share);
-  return text + fmt::format(", and about {:.0f} ms a step", std::ceil(1000 * seconds_per_step));
+  return text;
 }
 
-MemoryPlan PlanMemory(const Device& device, const Network& network, const DenominatorGraph& denominator,
-                      const Request& request, const OptimizerOptions& optimizer, const MemoryLimit& limit,
-                      int64_t least_fixed) {
-  Plan plan = MakePlan(network, request);
-  MemoryPlan memory;
-  memory.sequences = static_cast<int>(request.lengths.size());
-  memory.frames = request.lengths[0];
-  const int64_t frames = int64_t{memory.sequences} * memory.frames,
-                arcs = std::ssize(denominator.outgoing.arcs);
-
-  memory.program = kProgramBytes;
-  memory.model =
-      ModelBytes(network, optimizer) + 2 * arcs * static_cast<int64_t>(sizeof(DenominatorGraph::Arc));
-  memory.examples = kMinibatchesHeld * frames * kSupervisionBytesPerFrame;
-  for (const Plan::Port& port : plan.inputs) {
-    const Plan::Value& input = plan.values[port.value];
-    memory.examples += kMinibatchesHeld * input.layout.rows() * (input.cols + 3) * kFloat;
+MemoryPlan PlanMemory(const Device& device, const Graph& graph, const OptimizerOptions& optimizer,
+                      std::span<const Request> requests, const Workload& load, const MemoryLimit& limit) {
+  int64_t parameters = 0, largest = 0, tables = 0, inputs = 0, optimizer_scratch = 0;
+  for (const Parameter* parameter : graph.parameters) {
+    const int64_t bytes = std::ssize(parameter->values.values()) * kFloat;
+    parameters += bytes;
+    largest = std::max(largest, bytes);
   }
-  if (const auto gpu = device.own_memory())
-    memory.MoveToGpu(*gpu, network.NumParameters() * kFloat + Optimizer::StateBytes(network, optimizer));
-  memory.scratch = device.ScratchBytes(denominator, memory.sequences, memory.frames) +
-                   Optimizer::ScratchBytes(network, plan);
-  memory.scratch += std::max<int64_t>(least_fixed - memory.fixed(), 0);
-
-  const double plain_work = PlanWork(plan);
-  const bool fits = EconomizeArena(plan, std::max<int64_t>(limit.bytes - memory.fixed(), 0) / kFloat, device);
-  memory.activations = static_cast<int64_t>(plan.arena_floats) * kFloat;
-  if (!fits) {
-    Fail(
-        "minibatches of {} chunks of {} output frames need at least {}, even with recomputation, but {}; "
-        "allow that much, or use a smaller minibatch, which trains a different model",
-        memory.sequences, memory.frames, FormatBytes(memory.peak()), limit.ToString());
+  std::vector<Plan> plans;
+  for (const Request& request : requests) {
+    const Plan& plan = plans.emplace_back(MakePlan(graph, request));
+    int64_t own_tables = 0, own_inputs = 0;
+    for (const Plan::Step& step : plan.steps) own_tables += step.needs.table_bytes;
+    // An example's row also has its index.
+    for (const Plan::Port& port : plan.inputs)
+      own_inputs += plan.values[port.value].rows() * (plan.values[port.value].cols + 3L) * kFloat;
+    tables = std::max(tables, own_tables);
+    inputs = std::max(inputs, own_inputs);
+    optimizer_scratch = std::max(optimizer_scratch, Optimizer::ScratchBytes(graph, plan, optimizer));
   }
-  if (const auto gpu = device.own_memory(); gpu && memory.peak() + gpu->replay <= limit.bytes)
-    memory.replay = gpu->replay;
-  memory.recomputed_share = PlanWork(plan) / plain_work - 1;
-  memory.seconds_per_step =
-      (PlanWork(plan) + kWorkOfAnArc * static_cast<double>(arcs * frames)) / device.NominalFlops();
+
+  const int64_t state = Optimizer::BytesFor(graph, optimizer).state;
+  // Saving copies one matrix, twice.
+  MemoryPlan memory{.program = load.program + tables,
+                    .model = load.model_copies * parameters + 2 * largest + state + load.criterion_model,
+                    .examples = load.examples + load.input_copies * inputs,
+                    .scratch = load.criterion_scratch + optimizer_scratch};
+  const std::optional<OwnMemory> gpu = device.own_memory();
+  if (gpu) {
+    // The program, the examples and copies of the model stay on the host.
+    memory.beside_gpu = gpu->on_host + memory.program + memory.model + std::exchange(memory.examples, 0);
+    memory.program = gpu->overhead;
+    memory.model = parameters + state;
+  }
+  memory.scratch += std::max<int64_t>(load.least_fixed - memory.fixed(), 0);
+
+  for (Plan& plan : plans) {
+    const double plain_work = PlanWork(plan);
+    EconomizeArena(plan, memory.ArenaLimit(limit), device);
+    memory.seconds.push_back((PlanWork(plan) + load.criterion_work) / device.NominalFlops());
+    const int64_t bytes = static_cast<int64_t>(plan.arena_floats) * kFloat;
+    if (bytes <= memory.activations) continue;
+    memory.activations = bytes;
+    memory.largest = plan.request;
+    memory.recomputed_share = PlanWork(plan) / plain_work - 1;
+  }
+  if (gpu && plans[0].repeats && memory.peak() + gpu->replay <= limit.bytes) memory.replay = gpu->replay;
   return memory;
 }
 

@@ -1,7 +1,7 @@
-// What one job of chain training needs, from shapes alone.
+// What one job of any training needs, from shapes alone.
 #pragma once
 
-#include "nnet/optimizer.h"
+#include "optim/optimizer.h"
 
 namespace jebena {
 
@@ -24,29 +24,39 @@ struct MemoryPlan {
   int64_t peak() const { return fixed() + activations + replay; }
   // What a job asks the launcher for.
   int64_t host_peak() const { return beside_gpu > 0 ? beside_gpu : peak(); }
-  std::string ToString() const;
-  // Turns a plan for the CPU into one for a GPU. The program, the examples and copies of the model stay on
-  // the host.
-  void MoveToGpu(const OwnMemory& gpu, int64_t model_on_gpu);
+  size_t ArenaLimit(const MemoryLimit& limit) const {
+    return std::max<int64_t>(limit.bytes - fixed(), 0) / sizeof(float);
+  }
+  // "(activations 1 MB, ...)", and what follows from a GPU and from recomputing.
+  std::string Parts() const;
 
   int64_t program = 0;
   int64_t model = 0;     // With the optimiser's state.
-  int64_t examples = 0;  // The minibatches in use, ready and being read.
+  int64_t examples = 0;  // The batches in use, ready and being read.
   int64_t scratch = 0;
   int64_t activations = 0;
   int64_t replay = 0;      // For Device::AllowReplay, if there is room after all else.
   int64_t beside_gpu = 0;  // The host's memory, if the others are a GPU's.
 
-  int sequences = 0, frames = 0;
-  double recomputed_share = 0;  // Extra work, as a share of the work without recomputation.
-  double seconds_per_step = 0;
+  Request largest = {};              // The one whose activations those are.
+  double recomputed_share = 0;       // Its extra work, as a share of the work without recomputation.
+  std::vector<double> seconds = {};  // Of each request.
 };
 
-// Recomputes activations if the limit demands it. The minibatch is never split, so the limit changes no
-// result. Throws, stating the floor, if nothing fits. `least_fixed` is what earlier shapes have already
-// claimed.
-MemoryPlan PlanMemory(const Device& device, const Network& network, const DenominatorGraph& denominator,
-                      const Request& request, const OptimizerOptions& optimizer, const MemoryLimit& limit,
-                      int64_t least_fixed = 0);
+// What a job holds and does beside its network and optimiser, in bytes and in the units of PlanWork.
+struct Workload {
+  int64_t program = 0;  // Code, thread stacks, buffers and the allocator's slack.
+  int model_copies = 1;
+  int64_t examples = 0;
+  int input_copies = 0;  // Of a request's inputs, among the examples too.
+  int64_t criterion_model = 0, criterion_scratch = 0;
+  double criterion_work = 0;
+  int64_t least_fixed = 0;  // What earlier shapes have claimed already.
+};
+
+// Recomputes activations if the limit demands it. No batch is split, so the limit changes no result. If
+// nothing fits, the plan is the smallest that was found.
+MemoryPlan PlanMemory(const Device& device, const Graph& graph, const OptimizerOptions& optimizer,
+                      std::span<const Request> requests, const Workload& load, const MemoryLimit& limit);
 
 }  // namespace jebena

@@ -4,13 +4,18 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "chain/minibatch_rules.h"
-#include "chain/network_runner.h"
+#include "criteria/lfmmi.h"
+#include "train/chain_plan.h"
 
 namespace jebena {
 
 void RunPlanOptions::Register(Options& options) {
   schedule.Register(options);
-  optimizer.Register(options, /*with_max_change=*/false);
+  optimizer = {.name = "natural-gradient", .precondition_all = false};
+  options.Add("optimizer", &optimizer.name, "As nnet3-chain-train's");
+  options.Add("momentum", &optimizer.momentum, "As nnet3-chain-train's");
+  options.Add("l2-regularize-factor", &optimizer.l2_regularize_factor, "As nnet3-chain-train's");
+  options.Add("extra-context", &extra_context, "The frames that an example has beyond the network's context");
   options.Add("num-frames", &num_frames, "The frames of training data");
   options.Add("frames-per-iter", &frames_per_iter, "The frames of an archive");
   options.Add("chunk-width", &chunk_width, "The lengths of examples, the main one first");
@@ -24,7 +29,7 @@ std::string RunPlan::ToString() const {
       "memory: {}\n"
       "disk: about {} for the examples in {} archives, and {} for models\n"
       "time: about {} for {} iterations of up to {} jobs, if they share this machine\n",
-      memory.ToString(), FormatBytes(examples_bytes), archives, FormatBytes(models_bytes),
+      ChainMemoryInWords(memory), FormatBytes(examples_bytes), archives, FormatBytes(models_bytes),
       FormatDuration(seconds), iterations, most_jobs);
 }
 
@@ -44,8 +49,10 @@ RunPlan PlanRun(const Device& device, const Network& network, const Fst& den, co
   plan.most_jobs = static_cast<int>(schedule.back().jobs.size());
 
   const int step = schedule_options.frame_subsampling_factor;
-  const FrameContext context = ContextOf(network);
-  const int extra_rows = context.left + context.right + step / 2 * 2;
+  const Graph shapes = network.Shapes();
+  const FrameContext context = ReachOf(shapes).context;
+  const int spare_rows = options.extra_context + step / 2 * 2,
+            extra_rows = context.left + context.right + spare_rows;
   const DenominatorGraph graph = MakeDenominatorGraph(den, network.DimOf(Node::kOutput, "output"));
   const MemoryLimit limit = MemoryLimit::For(device, options.max_memory);
   double seconds_per_frame = 0;
@@ -55,12 +62,13 @@ RunPlan PlanRun(const Device& device, const Network& network, const Fst& den, co
       const int frames = (width + step - 1) / step;
       const int sequences =
           MinibatchRules(schedule_options.minibatch_size).Largest(frames * step + extra_rows);
-      const Request request{Mode::kTraining, ChainOutputNames(options.xent), 0, step,
-                            std::vector(sequences, frames)};
+      Request request{Mode::kTraining, ChainOutputNames(options.xent), 0, step,
+                      std::vector(sequences, frames)};
+      request.extra.left = spare_rows;
       const MemoryPlan memory =
-          PlanMemory(device, network, graph, request, options.optimizer, limit, plan.memory.fixed());
+          PlanChainMemory(device, shapes, graph, request, options.optimizer, limit, plan.memory.fixed());
       if (memory.peak() >= plan.memory.peak()) plan.memory = memory;
-      if (width == widths[0]) seconds_per_frame = memory.seconds_per_step / (sequences * frames * step);
+      if (width == widths[0]) seconds_per_frame = memory.seconds[0] / (sequences * frames * step);
     }
   }
 
@@ -83,7 +91,7 @@ RunPlan PlanRun(const Device& device, const Network& network, const Fst& den, co
   const double archive_frames = static_cast<double>(options.num_frames) / plan.archives;
   const double held_frames =
       std::min(1.0 * options.shuffle_buffer * std::ranges::max(widths), archive_frames) +
-      4.0 * plan.memory.sequences * plan.memory.frames * step;
+      4.0 * static_cast<double>(plan.memory.largest.lengths.size()) * plan.memory.largest.lengths[0] * step;
   plan.job_bytes = plan.memory.host_peak() + kProcessesBytes + 2 * model_bytes +
                    std::llround(kGrowthInMemory * held_frames * (feature_bytes + kSupervisionBytes));
   const double seconds_per_job = seconds_per_frame * static_cast<double>(options.num_frames) / plan.archives;

@@ -1,6 +1,7 @@
 // What a whole training needs, before its examples exist.
 #pragma once
 
+#include "model/network.h"
 #include "train/memory_plan.h"
 #include "train/schedule.h"
 #include "wfst/fst.h"
@@ -16,6 +17,7 @@ struct RunPlanOptions {
   int64_t frames_per_iter = 800000;
   std::string chunk_width = "20";
   int shuffle_buffer = 5000;
+  int extra_context = 0;
   bool xent = true;
   std::string max_memory;
 };

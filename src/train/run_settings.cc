@@ -29,15 +29,16 @@ void AddModel(const LetterModel& model, RunSettings& settings) {
     settings.fixed["the network's node " + node.name] = node.ToString();
   Digest weights;
   weights.writer().RawArray(model.transitions.data(), model.transitions.values().size());
-  for (const auto& [name, component] : model.network.components) {
-    settings.fixed["the network's component " + name] =
-        fmt::format("{} from {} to {}", TypeName(component), InputDim(component), OutputDim(component));
-    if (const auto* dropout = std::get_if<ElementDropout>(&component)) {
-      settings.adjustable["the proportion of " + name] = fmt::format("{}", dropout->proportion);
-    } else {
-      Writer out = weights.writer();
-      WriteComponent(out, component);
+  for (Component component : model.network.components) {
+    settings.fixed["the network's component " + component.name] =
+        fmt::format("{} from {} to {}", component.type->name, component.InputDim(), component.output_dim);
+    if (HasAdjustableDropout(component)) {
+      settings.adjustable["the proportion of " + component.name] =
+          fmt::format("{}", std::exchange(component.settings.At<float>("dropout-proportion"), 0));
+      if (component.parameters.empty()) continue;
     }
+    Writer out = weights.writer();
+    component.Write(out);
   }
   settings.fixed["the initial weights"] = fmt::format("checksum {:08x}", weights.value());
 }

@@ -13,6 +13,11 @@ struct DevSet {
   Utterances utterances;
 };
 
+// Whether a training can go on with another proportion.
+inline bool HasAdjustableDropout(const Component& component) {
+  return !component.is_kaldis() && component.settings.Has("dropout-proportion");
+}
+
 struct RunSettings {
   // What a run that goes on under other settings must begin again.
   struct Change {

@@ -19,7 +19,7 @@ std::optional<double> NumberAfter(std::string_view lead, const std::string& text
 
 // Calls use(output's name, objective as text, the same without the l2 term).
 template <class Use>
-void ForOutputs(const ChainScore& score, bool with_xent, const Use& use) {
+void ForOutputs(const Score& score, bool with_xent, const Use& use) {
   const double main = score.log_probability / score.frames, l2 = score.l2_term / score.frames;
   use("output", l2 == 0 ? fmt::format("{:g}", main) : fmt::format("{:g} + {:g} = {:g}", main, l2, main + l2),
       main);
@@ -29,21 +29,21 @@ void ForOutputs(const ChainScore& score, bool with_xent, const Use& use) {
 
 }  // namespace
 
-void LogIntervalScore(const ChainScore& score, bool with_xent, int first_minibatch, int last_minibatch) {
+void LogIntervalScore(const Score& score, bool with_xent, int first_minibatch, int last_minibatch) {
   ForOutputs(score, with_xent, [&](const char* name, const std::string& text, double) {
     Log("Average objective function for '{}' for minibatches {}-{} is {} over {:g} frames.", name,
         first_minibatch, last_minibatch, text, score.frames);
   });
 }
 
-void LogTrainingScore(const ChainScore& score, bool with_xent) {
+void LogTrainingScore(const Score& score, bool with_xent) {
   ForOutputs(score, with_xent, [&](const char* name, const std::string& text, double value) {
     Log("Overall average objective function for '{}' is {} over {:g} frames.", name, text, score.frames);
     Log("[this line is to be parsed by a script:] log-prob-per-frame={:g}", value);
   });
 }
 
-void LogDiagnosticScore(const ChainScore& score, bool with_xent) {
+void LogDiagnosticScore(const Score& score, bool with_xent) {
   // Kaldi's accuracy.report takes only those lines that name this place in its source.
   constexpr std::string_view kReportMark = "(for:PrintTotalStats():nnet-diagnostics.cc:0)";
   ForOutputs(score, with_xent, [&](const char* name, const std::string& text, double) {

@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "chain/objective.h"
+#include "criteria/criterion.h"
 
 namespace jebena {
 
-void LogIntervalScore(const ChainScore& score, bool with_xent, int first_minibatch, int last_minibatch);
-void LogTrainingScore(const ChainScore& score, bool with_xent);
-void LogDiagnosticScore(const ChainScore& score, bool with_xent);
+void LogIntervalScore(const Score& score, bool with_xent, int first_minibatch, int last_minibatch);
+void LogTrainingScore(const Score& score, bool with_xent);
+void LogDiagnosticScore(const Score& score, bool with_xent);
 
 void LogExampleCount(int trained, int skipped);
 void LogShareKept(double share);

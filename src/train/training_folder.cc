@@ -125,7 +125,7 @@ void TrainingFolder::MoveFinalAside() const {
   Log("The final.mdl of the earlier training is now {}/previous.mdl", path_);
 }
 
-std::string TrainingFolder::Save(const RunState& state, LetterTrainer& trainer, bool with_optimizer) const {
+std::string TrainingFolder::Save(const RunState& state, UtteranceFeeder& trainer, bool with_optimizer) const {
   std::string file = File(state.updates, kCheckpoint);
   const LetterModel model = trainer.Model();
   WriteObject(path_ + "/last.mdl", model);
@@ -197,7 +197,7 @@ std::string TrainingFolder::JobFile(int round, int job) const {
   return File(round, fmt::format(".{}{}", job, kJob));
 }
 
-void TrainingFolder::SaveJob(int round, int job, const JobState& state, LetterTrainer& trainer) const {
+void TrainingFolder::SaveJob(int round, int job, const JobState& state, UtteranceFeeder& trainer) const {
   WriteCheckedFile(JobFile(round, job), [&](Writer& out) {
     out.Token(kJobToken).Int(kEpochCheckpointVersion).Token("<Round>").Unsigned(state.round_digest);
     state.tally.Write(out);

@@ -11,8 +11,8 @@
 #include <optional>
 
 #include "base/descriptor.h"
-#include "train/letter_trainer.h"
 #include "train/run_state.h"
+#include "train/utterance_feeder.h"
 
 namespace jebena {
 
@@ -43,7 +43,7 @@ class TrainingFolder {
   void GoOnFrom(const RunState& state) const;
   void MoveFinalAside() const;
   // Returns the checkpoint's name.
-  std::string Save(const RunState& state, LetterTrainer& trainer, bool with_optimizer) const;
+  std::string Save(const RunState& state, UtteranceFeeder& trainer, bool with_optimizer) const;
   void SaveBest(const RunState& state, const LetterModel& model) const;
   // As PREFIX.001 and so on. Returns the name.
   std::string SaveEpoch(const std::string& prefix, int epoch, const LetterModel& model) const;
@@ -52,7 +52,7 @@ class TrainingFolder {
   void Prune(const RunState& state, int checkpoints) const;
 
   std::string JobFile(int round, int job) const;
-  void SaveJob(int round, int job, const JobState& state, LetterTrainer& trainer) const;
+  void SaveJob(int round, int job, const JobState& state, UtteranceFeeder& trainer) const;
   // False if there is no whole file.
   bool ReadJob(int round, int job, Restore<JobState> restore) const;
   // Once this state is saved, only two rounds matter: the last and the next.

@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/progress.h"
-#include "nnet/model.h"
+#include "model/model.h"
 #include "table/table.h"
 #include "train/checkpoint.h"
 #include "train/training_loop.h"
@@ -65,11 +65,11 @@ class TrainingJob {
  private:
   void LogPlan(const ChainExample& first) {
     const MemoryPlan& plan = trainer_->PlanFor(first);
-    const double steps =
-        static_cast<double>(options_.expected_examples - trainer_->examples_seen()) / plan.sequences;
+    const double steps = static_cast<double>(options_.expected_examples - trainer_->examples_seen()) /
+                         static_cast<double>(plan.largest.lengths.size());
     Log("Plan: {} of disk for the model and {} for a checkpoint{}", FormatBytes(trainer_->ModelBytes()),
         FormatBytes(trainer_->CheckpointBytes()),
-        steps > 0 ? "; about " + FormatDuration(steps * plan.seconds_per_step) + " in all" : "");
+        steps > 0 ? "; about " + FormatDuration(steps * plan.seconds[0]) + " in all" : "");
   }
 
   void Resume() {
@@ -123,7 +123,7 @@ class TrainingJob {
   const TrainingJobFiles& files_;
   std::unique_ptr<Device> device_;
   SequentialReader<ChainExample> minibatches_;
-  std::optional<ChainTrainer> trainer_;
+  std::optional<ExampleFeeder> trainer_;
   Checkpoint checkpoint_{};
   Checkpoint::Position position_;
   Digest examples_digest_;

@@ -1,7 +1,7 @@
 // nnet3-chain-train: reads minibatches, trains, and can be stopped and started again at any moment.
 #pragma once
 
-#include "train/chain_trainer.h"
+#include "train/example_feeder.h"
 
 namespace jebena {
 
@@ -9,7 +9,7 @@ struct TrainingJobOptions {
   void Register(Options& options);
 
   DeviceOptions device;
-  ChainTrainerOptions trainer;
+  ChainJobOptions trainer;
   bool binary = true;
   bool dry_run = false;
   std::string checkpoint;

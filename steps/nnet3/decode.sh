@@ -8,7 +8,8 @@ usage="Usage: decode.sh [options] <graph-dir> <data-dir> <decode-dir>
 Writes lat.*.gz. The model, its normalisation and its frame rate are those of the parent of <decode-dir>.
   --iter NAME                  Decode with NAME.mdl (final)
   --online-ivector-dir DIR     The i-vectors of <data-dir>, for a network that takes them
-  --frames-per-chunk N         The frames that share an i-vector (50)
+  --frames-per-chunk N         The frames that share an i-vector, and that an LSTM or attention sees at once (50)
+  --extra-left-context N, --extra-right-context N   More frames for those layers, around each chunk (0, 0)
   --acwt X                     The acoustic scale of the search (1.0 for a chain model, else 0.1)
   --post-decode-acwt X         Scales the lattices' acoustic costs for scoring (10.0 for a chain model, else 1.0)
   --beam X, --lattice-beam X   Of the search (15) and of the lattices (8)
@@ -27,6 +28,8 @@ lattice_beam=8.0
 max_active=7000
 min_active=200
 frames_per_chunk=50
+extra_left_context=0
+extra_right_context=0
 online_ivector_dir=
 skip_scoring=false
 scoring_opts=
@@ -52,6 +55,7 @@ fi
 rm -f "$dir"/{lat.*.gz,wer_*,log/decode.*.log}
 split_jobs
 run_jobs decode nnet3-latgen-faster --use-gpu="$use_gpu" --frame-subsampling-factor="$subsampling" \
+  --extra-left-context="$extra_left_context" --extra-right-context="$extra_right_context" \
   --frames-per-chunk="$frames_per_chunk" --max-active="$max_active" --min-active="$min_active" --beam="$beam" \
   --lattice-beam="$lattice_beam" --acoustic-scale="${acwt:-0.1}" --allow-partial=true "${ivector_options[@]}" \
   --progress-list="$dir/split/JOB/feats.scp" --word-symbol-table="$graph/words.txt" "$model_dir/$iter.mdl" "$graph/HCLG.fst" \

@@ -25,7 +25,7 @@ target_compile_options(gpu_trials PRIVATE -O0)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(cuda_test ${sources})
-target_link_libraries(cuda_test PRIVATE emulated_gpu gpu_trials test_support GTest::gtest_main)
+target_link_libraries(cuda_test PRIVATE emulated_gpu gpu_trials op_cases test_support GTest::gtest_main)
 target_compile_definitions(cuda_test PRIVATE JEBENA_KERNEL_LIST="${PROJECT_SOURCE_DIR}/src/cuda/kernels/list.inc")
 target_compile_options(cuda_test PRIVATE -O0)
 add_test(NAME cuda/back_end COMMAND cuda_test --gtest_brief=1)

@@ -1,9 +1,9 @@
 // What the tests on the emulator share.
 #pragma once
 
-#include "compute/cpu/cpu_device.h"
-#include "compute/gpu_module.h"
 #include "cuda/emulator/emulator.h"
+#include "device/cpu/cpu_device.h"
+#include "device/gpu_module.h"
 #include "support/support.h"
 
 namespace jebena {

@@ -1,15 +1,15 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/progress.h"
-#include "compute/gpu_survey.h"
 #include "cuda/check/operations.h"
 #include "cuda/check/systems.h"
+#include "device/gpu_survey.h"
 
 namespace jebena {
 namespace {
 
 // Large enough for several rows to a thread, and for the second stream.
-constexpr Shape kLargeShape = {2053, 521};
+constexpr TrialShape kLargeShape = {2053, 521};
 
 // Prints a line, and returns whether it passed.
 bool Report(const char* name, double difference, double tolerance, bool repeats) {
@@ -22,11 +22,11 @@ bool Report(const char* name, double difference, double tolerance, bool repeats)
 bool SameBits(const Outcome& a, const Outcome& b) { return Difference(a, b) == 0; }
 
 bool CheckOperation(const OperationTrial& trial, Device& cpu, Device& gpu, bool large) {
-  std::vector<Shape> shapes(std::begin(kTrialShapes), std::end(kTrialShapes));
+  std::vector<TrialShape> shapes(std::begin(kTrialShapes), std::end(kTrialShapes));
   if (large) shapes.push_back(kLargeShape);
   double difference = 0;
   bool repeats = true;
-  for (const Shape shape : shapes) {
+  for (const TrialShape shape : shapes) {
     const Outcome outcome = trial.RunOn(gpu, shape);
     difference = std::max(difference, Difference(trial.RunOn(cpu, shape), outcome));
     repeats = repeats && SameBits(outcome, trial.RunOn(gpu, shape));

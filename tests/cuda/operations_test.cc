@@ -8,6 +8,7 @@
 #include "cuda/cuda_device.h"
 #include "cuda/emulated.h"
 #include "cuda/trellis_schedule.h"
+#include "support/op_cases.h"
 
 namespace jebena {
 namespace {
@@ -16,7 +17,7 @@ class Operations : public Emulated, public ::testing::WithParamInterface<Operati
 
 TEST_P(Operations, AreTheCpusWithTheSameBitsInEveryOrderOfThreads) {
   const auto gpu = OpenEmulator();
-  for (const Shape shape : kTrialShapes) {
+  for (const TrialShape shape : kTrialShapes) {
     SCOPED_TRACE(fmt::format("{} by {}", shape.rows, shape.cols));
     Outcome first;
     for (const emulator::Order order : kOrders) {
@@ -31,6 +32,21 @@ TEST_P(Operations, AreTheCpusWithTheSameBitsInEveryOrderOfThreads) {
 
 INSTANTIATE_TEST_SUITE_P(All, Operations,
                          ::testing::ValuesIn(OperationTrials().begin(), OperationTrials().end()),
+                         [](const auto& info) { return info.param.name; });
+
+class Graphs : public Emulated, public ::testing::WithParamInterface<OpCase> {};
+
+TEST_P(Graphs, AgreeWithFiniteDifferencesAndWithTheCpu) {
+  const auto gpu = OpenEmulator();
+  OpTrial trial(GetParam(), true);
+  const OpTrial::Result expected = trial.Run(cpu_), found = trial.Run(*gpu);
+  EXPECT_LT(MaxDifference(found.output, expected.output), kOperationTolerance);
+  for (size_t i = 0; i < found.gradients.size(); ++i)
+    EXPECT_LT(MaxDifference(found.gradients[i], expected.gradients[i]), 10 * kOperationTolerance);
+  EXPECT_LT(trial.GradientError(*gpu), 0.01);
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Graphs, ::testing::ValuesIn(OpCases()),
                          [](const auto& info) { return info.param.name; });
 
 const OperationTrial& TrialNamed(std::string_view name) {
@@ -106,7 +122,7 @@ TEST_F(Emulated, SumsOverPathsKeepStatesFarBelowTheBest) {
     std::vector<int> rows(frames);
     std::iota(rows.begin(), rows.end(), 0);
     PathSum sum{&acceptor, rows, 1};
-    t.ops.SumPaths({&sum, 1}, scores, t.Gaussian());
+    t.device.SumPaths({&sum, 1}, scores, t.Gaussian());
     Outcome outcome = t.Finish();
     return std::pair(sum.log_sum, outcome);
   };

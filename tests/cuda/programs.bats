@@ -33,7 +33,7 @@ refuses() {
 
 @test "nothing links CUDA, and a build says whether it has the module" {
   run -0 readelf --dynamic "$JEBENA_BIN"/{nnet3,letter}-* "$BUILD"/lib/libjebena_*.so
-  [[ $output == *'[libjebena_compute.so]'* && ! $output =~ NEEDED[^$'\n']*(cuda|cublas) ]]
+  [[ $output == *'[libjebena_device.so]'* && ! $output =~ NEEDED[^$'\n']*(cuda|cublas) ]]
   env -u JEBENA_GPU_MODULE cuda-compiled
   JEBENA_GPU_MODULE='' run -1 cuda-compiled
 }

@@ -4,7 +4,7 @@ target_link_libraries(fuzz PRIVATE jebena_bundle jebena_chain jebena_data jebena
 if(JEBENA_FUZZ)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
   # No parser reaches these, and they take longest to compile.
-  foreach(target jebena_compute openfst_bridge)
+  foreach(target jebena_device openfst_bridge)
     target_compile_options(${target} PRIVATE -fno-sanitize=all -O0)
   endforeach()
 endif()

@@ -12,3 +12,4 @@ twin() {
 @test "DeepSpeech's network with layer norm and AdamW" { twin deepspeech-layer-norm; }
 @test "wav2letter's tutorial network with clipped SGD" { twin wav2letter; }
 @test "the other layers of .arch files, with momentum" { twin every-layer; }
+@test "the Conformer, whole and in chunks, behind a grouped convolution, GELU and group norm" { twin conformer; }

@@ -124,7 +124,58 @@ EVERY_LAYER_ARCH = """V -1 NFEAT 1 0
     LSM 0"""
 
 # The network's file and text, its twin, the features' dimension and scale, and the optimiser.
+def conformer_block(p, x, heads, kernel, chunk=0):
+    def norm(name, x):
+        return F.layer_norm(x, x.shape[1:], *p[name])
+
+    def feed_forward(name, x):
+        return linear(p[f"{name}.down"], F.silu(linear(p[f"{name}.up"], norm(f"{name}.norm", x))))
+
+    def rotate(x):
+        half = x.shape[-1] // 2
+        angles = torch.outer(torch.arange(x.shape[1]), 10000 ** (-torch.arange(half).double() / half))
+        turned = torch.complex(x[..., :half], x[..., half:]) * torch.polar(torch.ones_like(angles), angles)
+        return torch.cat([turned.real, turned.imag], -1)
+
+    x = x + feed_forward("first", x) / 2
+    y = norm("attention.norm", x)
+    q, k, v = (
+        linear(p[f"attention.{name}"], y).unflatten(1, (heads, -1)).transpose(0, 1) for name in ("query", "key", "value")
+    )
+    chunks = torch.arange(len(x)) // (chunk or len(x))
+    y = F.scaled_dot_product_attention(rotate(q), rotate(k), v, chunks[:, None] >= chunks)
+    x = x + linear(p["attention.output"], y.transpose(0, 1).flatten(1))
+    y = F.glu(linear(p["convolution.up"], norm("convolution.norm", x))).T
+    y = F.pad(y, (kernel - 1, 0) if chunk else (kernel // 2, kernel // 2))
+    taps = p["convolution.depthwise"]
+    y = F.conv1d(y, taps[:-1].T[:, None], taps[-1], groups=len(y)).T
+    x = x + linear(p["convolution.down"], F.silu(norm("convolution.inner-norm", y)))
+    return norm("norm", x + feed_forward("second", x) / 2)
+
+
+def conformer(p, x):
+    def within(name):
+        return {key.removeprefix(name): value for key, value in p.items() if key.startswith(name)}
+
+    taps = p["front.conv"]
+    x = F.conv1d(x.T, taps[:, :-1].reshape(32, 3, 10).transpose(1, 2), taps[:, -1], stride=2, padding=1, groups=4)
+    x = F.group_norm(F.gelu(x)[None], 8, *p["norm"])[0].T
+    x = conformer_block(within("first."), x, 4, 31)
+    return linear(p["labels.affine"], conformer_block(within("second."), x, 2, 5, chunk=4))
+
+
+CONFORMER = f"""
+input name=input dim=40
+conv-layer name=front dim=32 kernel=3 stride=2 padding=1 groups=4 activation=gelu
+group-norm-layer name=norm groups=8
+conformer-layer name=first dropout-proportion=0
+conformer-layer name=second dropout-proportion=0 heads=2 kernel=5 chunk=4
+dense-layer name=labels dim={LABELS}
+output name=output
+"""
+
 CASES = {
+    "conformer": ("xconfig", CONFORMER, conformer, 40, 1, {"optimizer": "adam", "rate": 0.002}),
     "deepspeech": ("net.xconfig", deepspeech_xconfig(), deepspeech, 26, 10, {"optimizer": "adam", "rate": 0.001}),
     "deepspeech-layer-norm": (
         "net.xconfig",
@@ -188,6 +239,7 @@ def main(probe, case):
         loss.backward()
         if step == 0:
             expect_near("the first loss", ours["losses"][0, 0], loss.detach(), 1e-4)
+            expect_near("the first output", ours["output"], network(p, features[0]).detach(), 1e-4)
             for name, parameters in p.items():
                 expect_near(f"the gradient of {name}", ours[f"gradient/{name}"], parameters.grad, 1e-4)
         if "clip" in settings:

@@ -109,3 +109,9 @@ END
 }
 
 @test "Lhotse imports a data directory" { peer with_lhotse "$TEST"; }
+
+@test "ONNX Runtime runs every op, on a whole sequence and on a chunk" {
+  "$JEBENA_BIN/../tests/onnx-probe" ark:numbers
+  peer with_onnx_ops numbers >result
+  tell "$(<result)"
+}

@@ -99,7 +99,7 @@ interrupt() {
   nnet3-chain-train --profile "$TOY/0.raw" "$TOY/den.fst" "$(twice)" out.raw 2>log
   cmp out.raw "$TOY/reference.raw"
   grep -Eq 'Profile: Gemm +[0-9]+ calls +[0-9.]+ s +[0-9.]+% +[0-9.]+ GFLOP/s' log
-  grep -Eq 'Profile: ActivateBackward +30 calls' log
+  grep -Eq 'Profile: ActivationBackward +30 calls' log
   grep -q "Profile: AB' n x 1024 x 9 " log
   sed '/Gemm by/q' log | awk '/Profile: .*%/ { sub(/%.*/, ""); sum += $NF } END { exit !(sum > 97 && sum < 101) }'
 }

@@ -1,7 +1,7 @@
 // Small networks for the tests of the engine and the trainer.
 #pragma once
 
-#include "nnet/network.h"
+#include "model/network.h"
 #include "support/support.h"
 
 namespace jebena {
@@ -11,6 +11,10 @@ inline Network NetworkFrom(const std::string& config, int seed = 1) {
   Network network;
   network.AddConfig(folder.Put("config", config), seed);
   return network;
+}
+
+inline Parameter& WeightsOf(Network& network, int component) {
+  return network.components[component].parameters[0];
 }
 
 // The two lines of a component and its node.

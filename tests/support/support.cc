@@ -9,6 +9,8 @@
 
 namespace jebena {
 
+std::string SourcePath(const std::string& relative) { return JEBENA_SOURCE_DIR "/" + relative; }
+
 std::string SharedPath(const std::string& relative) {
   const char* root = std::getenv("JEBENA_SHARED");
   return std::string(root != nullptr ? root : JEBENA_SOURCE_DIR "/../shared") + "/" + relative;

@@ -22,6 +22,7 @@
 namespace jebena {
 
 bool HaveShared();
+std::string SourcePath(const std::string& relative);
 std::string SharedPath(const std::string& relative);
 inline std::string Fixture(const std::string& relative) { return SharedPath("kaldi-fixtures/" + relative); }
 

@@ -1,7 +1,8 @@
-// The cells of the LSTM and the MDLSTM, for the kernels of recurrence.h. compute/sequence_ops.h has the
+// The cells of the LSTM and the MDLSTM, for the kernels of recurrence.h. device/device.h has the
 // formulas.
 #pragma once
 
+#include "cuda/kernels/formulas.h"
 #include "cuda/kernels/patterns.h"
 
 namespace jebena::gpu {

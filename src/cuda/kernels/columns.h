@@ -1,8 +1,8 @@
 // Batch norm, and the other operations that sum down columns or over a whole matrix.
 #pragma once
 
-#include "compute/orthonormal_rule.h"
 #include "cuda/kernels/patterns.h"
+#include "device/orthonormal_rule.h"
 
 namespace jebena::gpu {
 
@@ -43,6 +43,31 @@ struct GradientTerms {
 
   bool rectify;
   In x, dy;
+};
+
+// A filter's gradient, with its rows side by side: the bias is a last tap that meets 1.
+struct FilterTerms {
+  static constexpr int kKinds = 1;
+  JEBENA_KERNEL void operator()(int r, int place, float (&sums)[kKinds]) const {
+    const int tap = place / dy.cols(), c = place % dy.cols();
+    if (tap == sources.rows()) {
+      sums[0] += dy(r, c);
+    } else if (sources(tap, r) != kNone) {
+      sums[0] = fmaf(x(sources(tap, r), c), dy(r, c), sums[0]);
+    }
+  }
+
+  DeviceView<const int> sources;
+  In x, dy;
+};
+
+struct KeepFilterSums {
+  static constexpr int kKinds = 1;
+  JEBENA_KERNEL void operator()(int place, const double (&sums)[kKinds]) const {
+    gradient(place / gradient.cols(), place % gradient.cols()) = static_cast<float>(sums[0]);
+  }
+
+  Out gradient;
 };
 
 template <int kCount>

@@ -1,4 +1,4 @@
-// The forward-backward pass of the denominator; compute/cpu/denominator.inc has the formulas and the symbols.
+// The forward-backward pass of the denominator; device/cpu/denominator.inc has the formulas and the symbols.
 //
 // A lane has a sequence, so a warp reads each arc once and its values in one piece. One launch takes a frame
 // forwards and a frame backwards. For that the backward pass cannot wait for z, and has a scale of its own:

@@ -1,4 +1,4 @@
-// Operations for EachElement. compute/device.h and compute/sequence_ops.h have the formulas.
+// Operations for EachElement. device/device.h has the formulas.
 #pragma once
 
 #include "base/random.h"
@@ -45,63 +45,6 @@ struct ApplyMask {
 
   In x, mask;
   Out y;
-};
-
-struct ScorePenalty {
-  JEBENA_KERNEL void operator()(int r, int c) const {
-    const float score = scores(r, c);
-    gradient(r, c) = fmaf(score - Clamp(score, -limit, limit), -excess, -l2 * score);
-  }
-
-  float l2, excess, limit;
-  In scores;
-  Out gradient;
-};
-
-struct Function {
-  JEBENA_KERNEL float Value(float x) const {
-    return is_tanh ? tanhf(x) : is_sigmoid ? Sigmoid(x) : Clamp(x, lower, upper);
-  }
-  JEBENA_KERNEL float Backward(float y, float dy) const {
-    return is_tanh ? dy * TanhSlope(y) : is_sigmoid ? dy * SigmoidSlope(y) : y > lower && y < upper ? dy : 0;
-  }
-
-  bool is_tanh, is_sigmoid;
-  float lower, upper;
-};
-
-struct ApplyFunction {
-  JEBENA_KERNEL void operator()(int r, int c) const { y(r, c) = function.Value(x(r, c)); }
-
-  Function function;
-  In x;
-  Out y;
-};
-
-struct ApplyFunctionBackward {
-  JEBENA_KERNEL void operator()(int r, int c) const { dx(r, c) = function.Backward(y(r, c), dy(r, c)); }
-
-  Function function;
-  In y, dy;
-  Out dx;
-};
-
-struct GateHalves {
-  JEBENA_KERNEL void operator()(int r, int c) const { y(r, c) = x(r, c) * Sigmoid(x(r, y.cols() + c)); }
-
-  In x;
-  Out y;
-};
-
-struct GateHalvesBackward {
-  JEBENA_KERNEL void operator()(int r, int c) const {
-    const float value = x(r, c), gate = Sigmoid(x(r, dy.cols() + c)), gradient = dy(r, c);
-    dx(r, c) = gradient * gate;
-    dx(r, dy.cols() + c) = gradient * value * SigmoidSlope(gate);
-  }
-
-  In x, dy;
-  Out dx;
 };
 
 // The draws are the CPU's, so that a run drops the same elements on either device.
@@ -200,6 +143,20 @@ struct PoolWindowBackward {
   DeviceView<const int> readers;
   In winners, dy;
   Out dx;
+};
+
+struct FilterWindow {
+  JEBENA_KERNEL void operator()(int r, int c) const {
+    float sum = bias.empty() ? 0 : bias(0, c);
+    for (int tap = 0; tap < sources.rows(); ++tap) {
+      if (sources(tap, r) != kNone) sum = fmaf(x(sources(tap, r), c), weights(tap, c), sum);
+    }
+    y(r, c) = sum;
+  }
+
+  DeviceView<const int> sources;
+  In weights, bias, x;
+  Out y;
 };
 
 struct DescentStep {

@@ -3,6 +3,7 @@
 #include "cuda/kernels/columns.h"
 #include "cuda/kernels/denominator.h"
 #include "cuda/kernels/elements.h"
+#include "cuda/kernels/formulas.h"
 #include "cuda/kernels/gather.h"
 #include "cuda/kernels/paths.h"
 #include "cuda/kernels/recurrence.h"
@@ -15,11 +16,9 @@ template const void* EntryOf<EachElement<FillWith>>();
 template const void* EntryOf<EachElement<AddScaled>>();
 template const void* EntryOf<EachElement<ScaleByRow>>();
 template const void* EntryOf<EachElement<ApplyMask>>();
-template const void* EntryOf<EachElement<ScorePenalty>>();
-template const void* EntryOf<EachElement<ApplyFunction>>();
-template const void* EntryOf<EachElement<ApplyFunctionBackward>>();
-template const void* EntryOf<EachElement<GateHalves>>();
-template const void* EntryOf<EachElement<GateHalvesBackward>>();
+template const void* EntryOf<EachElement<ApplyFormula>>();
+template const void* EntryOf<EachElement<ApplyFormulaBackward>>();
+template const void* EntryOf<EachElement<FilterWindow>>();
 template const void* EntryOf<EachElement<DropAtRandom>>();
 template const void* EntryOf<EachElement<GainAndOffset>>();
 template const void* EntryOf<EachElement<CombineRows>>();
@@ -51,6 +50,8 @@ template const void* EntryOf<EachByTeam<CountArcs>>();
 
 template const void* EntryOf<EachRow<RowLogSoftmax>>();
 template const void* EntryOf<EachRow<RowLogSoftmaxBackward>>();
+template const void* EntryOf<EachRow<RowSoftmax>>();
+template const void* EntryOf<EachRow<RowSoftmaxBackward>>();
 template const void* EntryOf<EachRow<RowNormalize>>();
 template const void* EntryOf<EachRow<WeightNorm>>();
 template const void* EntryOf<EachRow<WeightNormBackward>>();
@@ -65,6 +66,8 @@ template const void* EntryOf<SumElements<ArcTerm>>();
 template const void* EntryOf<SumSlabs<MomentTerms>>();
 template const void* EntryOf<SumSlabs<GradientTerms>>();
 template const void* EntryOf<SumSlabs<SquareTerms>>();
+template const void* EntryOf<SumSlabs<FilterTerms>>();
+template const void* EntryOf<FinishColumns<KeepFilterSums>>();
 template const void* EntryOf<FinishColumns<KeepSums<1>>>();
 template const void* EntryOf<FinishColumns<KeepSums<2>>>();
 template const void* EntryOf<FinishColumns<MakeForwardMap>>();

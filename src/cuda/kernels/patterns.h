@@ -151,8 +151,5 @@ JEBENA_KERNEL float Clamp(float x, float lower, float upper) {
 JEBENA_KERNEL float Rectified(bool rectify, float x) { return rectify && x < 0 ? 0 : x; }
 
 JEBENA_KERNEL float Sigmoid(float x) { return 1 / (1 + expf(-x)); }
-// The slopes, from the values.
-JEBENA_KERNEL float SigmoidSlope(float y) { return fmaf(-y, y, y); }
-JEBENA_KERNEL float TanhSlope(float y) { return fmaf(-y, y, 1); }
 
 }  // namespace jebena::gpu

@@ -53,6 +53,39 @@ struct RowLogSoftmaxBackward {
   Out dx;
 };
 
+struct RowSoftmax {
+  struct Range {
+    int first, end;
+  };
+
+  JEBENA_KERNEL void operator()(int r, int lane) const {
+    const auto [first, end] = ranges[r % ranges.size()];
+    const auto counts = [first = first, end = end](int c) { return c >= first && c < end; };
+    float top = -1e30F, sum = 0;
+    for (int c = lane; c < x.cols(); c += kWarp) top = counts(c) ? fmaxf(top, x(r, c)) : top;
+    top = WarpMax(top);
+    for (int c = lane; c < x.cols(); c += kWarp)
+      sum += x(r, c) = counts(c) ? expf(scale * (x(r, c) - top)) : 0;
+    BlendRow(1 / WarpSum(sum), x, 0, x, x, r, lane);
+  }
+
+  float scale;
+  Table<Range> ranges;
+  Out x;
+};
+
+// dx = scale y (dy - y . dy).
+struct RowSoftmaxBackward {
+  JEBENA_KERNEL void operator()(int r, int lane) const {
+    const float mean = RowDot(y, gradient, r, lane);
+    for (int c = lane; c < y.cols(); c += kWarp) gradient(r, c) = scale * y(r, c) * (gradient(r, c) - mean);
+  }
+
+  float scale;
+  In y;
+  Out gradient;
+};
+
 // y = f x with f = (|x|^2 / norm)^(-1/2); or if dy is given, f dy - f^3 (x . dy) / norm x.
 struct RowNormalize {
   JEBENA_KERNEL void operator()(int r, int lane) const {

@@ -68,7 +68,7 @@ show_plan() {
   submit "${gpu_request[@]}" "$dir/log/plan.log" nnet3-chain-plan --use-gpu="$use_gpu" "${schedule_options[@]}" \
     "${memory_options[@]}" "${disk[@]}" \
     --num-frames="$frames" --frames-per-iter="$per_archive" --chunk-width="$width" --xent=$xent \
-    --shuffle-buffer-size="$trainer_shuffle_buffer_size" \
+    --shuffle-buffer-size="$trainer_shuffle_buffer_size" --optimizer="$trainer_optimizer" --extra-context="$extra_context" \
     --momentum="$trainer_optimization_momentum" "$(reference_network)" "$dir/den.fst" "$dir/log/job_memory" \
     '>' "$dir/log/plan.txt"
   say "the plan"
@@ -90,7 +90,8 @@ make_examples() {
   left=$(sed -n 's/^left-context: //p' "$dir/log/nnet_info.txt")
   right=$(sed -n 's/^right-context: //p' "$dir/log/nnet_info.txt")
   "$JEBENA_ROOT/steps/nnet3/chain/get_egs.sh" --cmd "${egs_cmd:-$cmd}" --nj "$egs_nj" --srand "$trainer_srand" \
-    --cmvn-opts "$feat_cmvn_opts" --left-context $((left + spare)) --right-context $((right + spare)) \
+    --cmvn-opts "$feat_cmvn_opts" --left-context $((left + spare + egs_chunk_left_context)) \
+    --right-context $((right + spare + egs_chunk_right_context)) \
     --left-tolerance "$chain_left_tolerance" --right-tolerance "$chain_right_tolerance" \
     --frame-subsampling-factor "$chain_frame_subsampling_factor" \
     --alignment-subsampling-factor "$chain_alignment_subsampling_factor" --frames-per-eg "$egs_chunk_width" \

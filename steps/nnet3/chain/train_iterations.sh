@@ -73,7 +73,7 @@ run_training_jobs() {
     --apply-deriv-weights="$chain_apply_deriv_weights" --print-interval=10 \
     --backstitch-training-scale="$backstitch_scale" \
     --backstitch-training-interval="$trainer_optimization_backstitch_training_interval" "${added_options[@]}" \
-    --momentum="$trainer_optimization_momentum" --max-param-change="$max_change" \
+    --optimizer="$trainer_optimizer" --momentum="$trainer_optimization_momentum" --max-param-change="$max_change" \
     --l2-regularize-factor="$l2_factor" --srand="$seed" --config="echo --expected-examples=$(for_job "${sizes[@]}") |" \
     "$model" "$dir/den.fst" "ark,bg:$pipe" "$dir/$((iter + 1)).JOB.raw" ||
     die "iteration $iter did not finish; the same command goes on from there"
@@ -104,13 +104,9 @@ train_iteration() {
 
 # prune_models NEWEST: keeps it, the one before, those to be combined, and one at each preserve-model-interval.
 prune_models() {
-  local file n old=()
-  for file in "$dir"/[0-9]*.mdl; do
-    n=${file##*/} n=${n%.mdl}
-    [[ $n =~ ^[0-9]+$ && " ${combined_models[*]} " != *" $n "* ]] || continue
-    if $cleanup && ((n < $1 - 1 && n % cleanup_preserve_model_interval != 0)); then old+=("$file"); fi
-  done
-  rm -f "${old[@]}" "$dir/$1".*.raw
+  local interval=0
+  if $cleanup; then interval=$cleanup_preserve_model_interval; fi
+  nnet3-chain-prune-models --print-args=false --preserve-model-interval="$interval" "$dir" "$1" "${combined_models[@]}"
 }
 
 # Adds the iteration's jobs to the epoch that they belong to, and reports an epoch that is complete.

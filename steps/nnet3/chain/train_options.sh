@@ -49,6 +49,7 @@ chain_frame_subsampling_factor=3
 chain_alignment_subsampling_factor=3
 
 trainer_srand=0
+trainer_optimizer=natural-gradient
 trainer_single_job=false
 trainer_num_epochs=10.0
 trainer_frames_per_iter=800000
@@ -93,9 +94,11 @@ if $flat_start && [[ -n $tree_dir ]]; then
 fi
 [[ $# == 0 && -n $feat_dir && -n $tree_dir && -n $lat_dir && -n $dir ]] || die "$usage"
 [[ -z $reporting_email ]] || die "--reporting.email is not supported"
-((egs_chunk_left_context == 0 && egs_chunk_right_context == 0 && egs_chunk_left_context_initial <= 0 &&
-  egs_chunk_right_context_final <= 0)) ||
-  die "--egs.chunk-left-context and its like are for recurrent networks, which are not supported"
+[[ $egs_chunk_left_context,$egs_chunk_right_context =~ ^[0-9]+,[0-9]+$ ]] ||
+  die "--egs.chunk-left-context and --egs.chunk-right-context take numbers of frames"
+((egs_chunk_left_context_initial <= 0 && egs_chunk_right_context_final <= 0)) ||
+  die "--egs.chunk-left-context-initial and --egs.chunk-right-context-final are not supported; the ends are repeated"
+extra_context=$((egs_chunk_left_context + egs_chunk_right_context))
 [[ $stage =~ ^(-?[1-9][0-9]*|0)?$ ]] || die "--stage takes an integer, not '$stage'"
 [[ $exit_stage =~ ^[0-9]*$ ]] || die "--exit-stage takes an iteration, not '$exit_stage'"
 ((cleanup_preserve_model_interval > 0 && trainer_lda_max_lda_jobs > 0)) ||

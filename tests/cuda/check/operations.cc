@@ -40,8 +40,8 @@ void TryGemm(Trial& t) {
     const Transpose op_a = form & 1 ? kTransposed : kPlain, op_b = form & 2 ? kTransposed : kPlain;
     // Blocks are gathered, unless the product is both deep and large.
     const int depth = form < 4 ? 5 : form < 8 ? 3 * t.cols + 2 : 29;
-    const Shape a = op_a ? Shape{depth, t.rows} : Shape{t.rows, depth};
-    const Shape b = op_b ? Shape{t.cols, depth} : Shape{depth, t.cols};
+    const TrialShape a = op_a ? TrialShape{depth, t.rows} : TrialShape{t.rows, depth};
+    const TrialShape b = op_b ? TrialShape{t.cols, depth} : TrialShape{depth, t.cols};
     const auto left = RandomBlocks(t, a.rows, a.cols, form >= 8),
                right = RandomBlocks(t, b.rows, b.cols, form >= 10);
     t.device.Gemm(0.7F, {a.rows, a.cols, left}, op_a, {b.rows, b.cols, right}, op_b, 0, t.Unset());
@@ -67,7 +67,6 @@ void TryArithmetic(Trial& t) {
   t.device.Multiply(x, y, t.Unset());
   const MatrixView tall = t.Gaussian(3 * t.rows, t.cols);
   t.device.Multiply(tall, x, t.Unset(tall.rows(), t.cols));
-  t.device.PenalizeScores(0.01F, 0.5F, t.Gaussian(t.rows, t.cols, 30), t.Unset());
 }
 
 void TrySums(Trial& t) {
@@ -139,11 +138,15 @@ void TryRowFunctions(Trial& t) {
   const MatrixView x = t.Gaussian(t.rows, t.cols, 5), dy = t.Gaussian(), logs = t.Unset();
   t.device.LogSoftmax(x, logs);
   t.device.LogSoftmaxBackward(logs, dy, t.Unset());
+  const ColumnRange ranges[] = {{0, t.cols}, {t.cols / 3, t.cols / 2 + 1}};
+  const MatrixView weights = t.Gaussian(t.rows, t.cols, 5);
+  t.device.Softmax(0.7F, ranges, weights);
+  t.device.SoftmaxBackward(0.7F, weights, t.Gaussian());
   t.device.NormalizeRows(0.5F, x, t.Unset());
   t.device.NormalizeRowsBackward(0.5F, x, dy, t.Unset());
   const MatrixView gain = t.Gaussian(t.rows, 1);
-  t.ops.NormalizeWeights(x, gain, t.Unset());
-  t.ops.NormalizeWeightsBackward(x, gain, t.Gaussian(), t.Unset(t.rows, 1));
+  t.device.NormalizeWeights(x, gain, t.Unset());
+  t.device.NormalizeWeightsBackward(x, gain, t.Gaussian(), t.Unset(t.rows, 1));
 }
 
 // Some states have no arcs at one side, and some pdfs none at all. One takes more than a GPU's warp can.
@@ -214,17 +217,18 @@ void TryNumerator(Trial& t) {
 }
 
 void TryElementFunctions(Trial& t) {
-  const MatrixView x = t.Gaussian(t.rows, t.cols, 3), dy = t.Gaussian(),
-                   pairs = t.Gaussian(t.rows, 2 * t.cols);
-  t.device.Fill(NAN, x.Rows(0, t.rows / 7).Cols(0, 1));
-  for (const auto kind : {ElementFunction::kClip, ElementFunction::kTanh, ElementFunction::kSigmoid}) {
-    const MatrixView y = t.Unset();
-    t.ops.Apply({kind, 0, 2}, kind == ElementFunction::kClip ? x : dy, y);
-    t.ops.ApplyBackward({kind, 0, 2}, y, dy, t.Unset());
+  const MatrixView x = t.Gaussian(t.rows, t.cols, 3), z = t.Gaussian(), dy = t.Gaussian(),
+                   large = t.Gaussian(t.rows, t.cols, 30);
+  t.device.Fill(NAN, large.Rows(0, t.rows / 7).Cols(0, 1));
+  for (int kind = 0; kind < Formula::kKinds; ++kind) {
+    const Formula formula{static_cast<Formula::Kind>(kind), 0.1F, 2};
+    const MatrixView y = t.Unset(),
+                     input = kind == Formula::kClip || kind == Formula::kScorePenalty ? large : x;
+    t.device.Map(formula, input, z, y);
+    for (int i = 0; i < Formula::kRows[kind].inputs; ++i)
+      t.device.MapBackward(formula, i == 1, formula.has_slope_in_value() ? y : x, z, dy, t.Unset());
   }
-  t.ops.Gate(pairs, t.Unset());
-  t.ops.GateBackward(pairs, dy, t.Unset(t.rows, 2 * t.cols));
-  t.ops.DropElements(0.3F, t.random.Bits(), dy, t.Unset());
+  t.device.DropElements(0.3F, t.random.Bits(), dy, t.Unset());
 }
 
 void TryLayerNorm(Trial& t) {
@@ -232,21 +236,21 @@ void TryLayerNorm(Trial& t) {
   for (int r = 0; r < t.rows; ++r) of_row.push_back(t.random.Below(3));
   for (const RowGroups& groups : {RowGroups{}, RowGroups{of_row, 3}}) {
     const MatrixView y = t.Unset(), factors = t.Unset(t.rows, 1);
-    t.ops.Standardize(groups, 0.1F, t.Gaussian(), y, factors);
-    t.ops.StandardizeBackward(groups, y, factors, t.Gaussian(), t.Unset());
+    t.device.Standardize(groups, 0.1F, t.Gaussian(), y, factors);
+    t.device.StandardizeBackward(groups, y, factors, t.Gaussian(), t.Unset());
   }
   for (const int period : {1, t.cols}) {
     const MatrixView x = t.Gaussian(t.rows, 3 * t.cols), gain = t.Gaussian(2, period),
                      y = t.Unset(t.rows, x.cols());
-    t.ops.ScaleColumns(gain.Rows(0, 1), period == 1 ? MatrixView() : gain.Rows(1, 1), x, y);
-    t.ops.ScaleColumnsGradient(x, y, t.Unset(2, period));
+    t.device.ScaleColumns(gain.Rows(0, 1), period == 1 ? MatrixView() : gain.Rows(1, 1), x, y);
+    t.device.ScaleColumnsGradient(x, y, t.Unset(2, period));
   }
 }
 
 void TryCombine(Trial& t) {
   std::vector<int> reversed(t.rows);
   std::iota(reversed.rbegin(), reversed.rend(), kNoRow);
-  for (const Shape terms : {Shape{4, 7}, Shape{9, 19}}) {
+  for (const TrialShape terms : {TrialShape{4, 7}, TrialShape{9, 19}}) {
     Matrix factors(terms.rows, terms.cols);
     for (float& factor : factors.values()) factor = t.random.Below(4) == 0 ? 0 : t.random.Gaussian();
     const MatrixView source = t.Gaussian(t.rows + terms.cols, t.cols);
@@ -256,11 +260,11 @@ void TryCombine(Trial& t) {
       inputs.push_back(k % 2 ? Block{source.Rows(k, t.rows)}
                              : Block{source, 0, 0, t.Picks(t.rows, source.rows())});
     for (int i = 0; i < terms.rows; ++i) outputs.push_back({t.Unset(), i % 2 ? reversed : std::span<int>()});
-    t.ops.Combine(factors, inputs, outputs);
+    t.device.Combine(factors, inputs, outputs);
   }
 }
 
-void TryPooling(Trial& t) {
+void TryWindows(Trial& t) {
   constexpr int kTaps = 3;
   const int outputs = t.rows / 2 + 1;
   BasicMatrix<int> sources(kTaps, outputs), readers(kTaps, t.rows);
@@ -271,9 +275,14 @@ void TryPooling(Trial& t) {
       if (sources(tap, to) != kNoRow) readers(tap, from) = to;
     }
   }
+  const MatrixView weights = t.Gaussian(kTaps + 1, t.cols), x = t.Gaussian(),
+                   dy = t.Gaussian(outputs, t.cols);
+  t.device.Filter(sources, weights, weights.Rows(kTaps, 1), x, t.Unset(outputs, t.cols));
+  t.device.Filter(readers, weights, {}, dy, t.Unset());
+  t.device.FilterGradient(sources, x, dy, t.Unset(kTaps + 1, t.cols));
   for (const MatrixView winners : {t.Unset(outputs, t.cols), MatrixView()}) {
-    t.ops.Pool(sources, t.Gaussian(), t.Unset(outputs, t.cols), winners);
-    t.ops.PoolBackward(readers, winners, t.Gaussian(outputs, t.cols), t.Unset());
+    t.device.Pool(sources, t.Gaussian(), t.Unset(outputs, t.cols), winners);
+    t.device.PoolBackward(readers, winners, t.Gaussian(outputs, t.cols), t.Unset());
   }
 }
 
@@ -287,10 +296,10 @@ void RunLstm(Trial& t, int rows, int sequences, int dim) {
     const float deviation = 1 / std::sqrt(static_cast<float>(dim));
     const LstmPass pass{t.Gaussian(4 * dim, dim, deviation), steps, t.Gaussian(rows, 4 * dim),
                         t.Unset(rows, dim)};
-    t.ops.Lstm(pass, t.Unset(rows, dim));
+    t.device.Lstm(pass, t.Unset(rows, dim));
     const MatrixView dh = t.Private(rows, dim);
     t.device.Add(1, t.Gaussian(rows, dim), 0, dh);
-    t.ops.LstmBackward(pass, dh);
+    t.device.LstmBackward(pass, dh);
     std::ranges::reverse(steps);
   }
 }
@@ -314,9 +323,9 @@ void RunMdlstm(Trial& t, std::vector<ImageGrid::Image> images, int dim, int inpu
   const MdlstmPass pass{t.Gaussian(rows, cols, 1 / std::sqrt(static_cast<float>(cols))), &grid,
                         t.Private(DiagonalScan::kDirections * pixels, MdlstmPass::StateCols(inputs, dim))};
   const MatrixView x = t.Gaussian(pixels, inputs);
-  t.ops.Mdlstm(pass, x, t.Unset(pixels, dim));
-  t.ops.MdlstmBackward(pass, x, t.Gaussian(pixels, dim), inputs == 3 ? t.Unset(pixels, inputs) : MatrixView(),
-                       t.Unset(rows, cols));
+  t.device.Mdlstm(pass, x, t.Unset(pixels, dim));
+  t.device.MdlstmBackward(pass, x, t.Gaussian(pixels, dim),
+                          inputs == 3 ? t.Unset(pixels, inputs) : MatrixView(), t.Unset(rows, cols));
 }
 
 void TryMdlstm(Trial& t) {
@@ -370,7 +379,7 @@ void RunPathSums(Trial& t, std::initializer_list<PathTerm> terms) {
       sums.push_back({&term.acceptor, left.first(term.frames), term.scale, term.count_arcs});
       left = left.subspan(term.frames);
     }
-    t.ops.SumPaths(sums, scores, gradient);
+    t.device.SumPaths(sums, scores, gradient);
     t.device.Synchronize();
     for (const PathSum& sum : sums) {
       *t.Results() = sum.log_sum;
@@ -403,7 +412,7 @@ void TryDescent(Trial& t) {
     const MatrixView m = moments > 0 ? t.Gaussian() : MatrixView(),
                      v = moments > 1 ? t.Gaussian() : MatrixView();
     if (!v.empty()) t.device.Multiply(v, v, v);
-    t.ops.Descend(rule, t.Gaussian(), m, v, t.Gaussian());
+    t.device.Descend(rule, t.Gaussian(), m, v, t.Gaussian());
   }
 }
 
@@ -423,7 +432,7 @@ std::span<const OperationTrial> OperationTrials() {
                                                {"element_functions", TryElementFunctions},
                                                {"layer_norm", TryLayerNorm},
                                                {"combinations", TryCombine},
-                                               {"pooling", TryPooling},
+                                               {"windows", TryWindows},
                                                {"lstm", TryLstm},
                                                {"mdlstm", TryMdlstm},
                                                {"ctc_and_asg", TryPathSums},

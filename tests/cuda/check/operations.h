@@ -6,12 +6,12 @@
 namespace jebena {
 
 // Odd and prime, and on both sides of a warp and of a block.
-constexpr Shape kTrialShapes[] = {{1, 1}, {7, 3}, {37, 131}, {263, 33}};
+constexpr TrialShape kTrialShapes[] = {{1, 1}, {7, 3}, {37, 131}, {263, 33}};
 // Of Difference. The two devices add in different orders, and have different exp and tanh.
 constexpr double kOperationTolerance = 1e-4;
 
 struct OperationTrial {
-  Outcome RunOn(Device& device, Shape shape) const {
+  Outcome RunOn(Device& device, TrialShape shape) const {
     Trial trial(device, shape);
     run(trial);
     return trial.Finish();

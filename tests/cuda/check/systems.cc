@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "letters/make_model.h"
-#include "nnet/arch.h"
-#include "nnet/xconfig.h"
-#include "train/chain_trainer.h"
-#include "train/letter_trainer.h"
+#include "model/arch.h"
+#include "model/xconfig.h"
+#include "train/example_feeder.h"
+#include "train/utterance_feeder.h"
 
 namespace jebena {
 namespace {
@@ -47,16 +47,19 @@ Network Tdnnf(const ChainShape& shape) {
         branch, 2 * shape.bottleneck, shape.dim, shape.pdfs, !branch.empty());
   }
   Network network = FromXconfig(text);
-  network.ForEach<Affine>([&](const std::string& name, Affine& c) {
-    c.learning_rate = 0.002F;
-    if (!name.starts_with("output")) return;
+  for (Component& component : network.components) {
+    if (component.parameters.empty()) continue;
+    const std::string& name = component.name;
+    Parameter& c = component.parameters[0];
+    c.rules.rate = 0.002F;
+    if (!name.starts_with("output")) continue;
     // Where a first gradient lacks a direction, the natural gradient takes one from rounding errors, which
     // two devices do not share. So the outputs do not start at zero, which would leave the layers below no
     // gradient; and as their own gradients add up to 0, they keep all other directions.
     Random random(1, name);
-    for (float& value : c.parameters.values()) value = 0.1 * random.Gaussian();
-    c.rank_out = std::min(shape.pdfs - 1, Affine().rank_out);
-  });
+    for (float& value : c.values.values()) value = 0.1 * random.Gaussian();
+    c.natural.rank_out = std::min(shape.pdfs - 1, Parameter::NaturalGradient().rank_out);
+  }
   return network;
 }
 
@@ -114,16 +117,16 @@ class ChainTraining : public Training {
     }
     Network network = Tdnnf(shape_);
     for (int i = 0; i < CountBatches(size); ++i)
-      batches_.push_back(ChainBatch(shape_, den, ContextOf(network), random.For(i)));
-    ChainTrainerOptions options;
+      batches_.push_back(ChainBatch(shape_, den, ReachOf(network.Shapes()).context, random.For(i)));
+    ChainJobOptions options;
     options.chain = {.l2_regularize = 5e-5F, .leaky_hmm_coefficient = 0.1F, .xent_regularize = 0.1F};
     trainer_.emplace(device, std::move(network), den, options);
   }
 
   double Step(int number) override {
-    const ChainScore before = trainer_->total_score();
+    const Score before = trainer_->total_score();
     trainer_->Train("batch", batches_[number % batches_.size()]);
-    const ChainScore& after = trainer_->total_score();
+    const Score& after = trainer_->total_score();
     return (before.log_probability - after.log_probability) / (after.frames - before.frames);
   }
   std::pair<double, const char*> Batch() const override {
@@ -135,7 +138,7 @@ class ChainTraining : public Training {
  private:
   ChainShape shape_;
   std::vector<ChainExample> batches_;
-  std::optional<ChainTrainer> trainer_;
+  std::optional<ExampleFeeder> trainer_;
 };
 
 struct LetterTask {
@@ -206,7 +209,7 @@ class LetterTraining : public Training {
   LetterTask task_;
   std::deque<Utterance> utterances_;
   std::vector<jebena::Batch> batches_;
-  std::optional<LetterTrainer> trainer_;
+  std::optional<UtteranceFeeder> trainer_;
 };
 
 std::unique_ptr<Training> StartChain(Device& device, Size size) {
@@ -222,7 +225,7 @@ std::unique_ptr<Training> StartDeepSpeech(Device& device, Size size) {
   text.replace(text.find("NLABEL"), 6, std::to_string(model.alphabet.size()));
   model.network = FromXconfig(text);
   // With the usual epsilon, Adam makes a full step of a gradient that is only a rounding error.
-  const StepOptions options{.descent = {.epsilon = 1e-4F}};
+  const StepOptions options{.optimizer = {.epsilon = 1e-4F}};
   return std::make_unique<LetterTraining>(
       device, size,
       LetterTask{model, options, 0.002, small ? 3 : 16, small ? 23 : 150, features, 4, {0.02, "s of audio"}});
@@ -241,10 +244,33 @@ std::unique_ptr<Training> StartWav2letter(Device& device, Size size) {
   const int features = model.features.dim();
   model.network.AddConfigText(ExpandArch("the network", Split(text, "\n"), features, model.alphabet.size()),
                               1);
-  const StepOptions options{.descent = {.optimizer = "sgd", .momentum = 0.5}, .max_grad_norm = 1};
+  const StepOptions options{.optimizer = {.name = "sgd", .momentum = 0.5}, .max_grad_norm = 1};
   return std::make_unique<LetterTraining>(
       device, size,
       LetterTask{model, options, 0.1, small ? 3 : 4, small ? 41 : 1500, features, 7, {0.01, "s of audio"}});
+}
+
+std::unique_ptr<Training> StartConformer(Device& device, Size size) {
+  const bool small = size == Size::kSmall;
+  LetterModel model = ModelWithLabels("wav2letter", "ctc", small ? 7 : 29);
+  const int features = model.features.dim();
+  std::string text =
+      fmt::format("input name=input dim={}\nconv-layer name=front dim={} kernel=4 stride=4 activation=gelu\n",
+                  features, small ? 16 : 256);
+  for (int i = 0; i < (small ? 1 : 12); ++i)
+    text += fmt::format("conformer-layer name=block{} {}\n", i, small ? "heads=2 kernel=3" : "");
+  model.network = FromXconfig(
+      text + fmt::format("dense-layer name=labels dim={}\noutput name=output", model.alphabet.size()));
+  const StepOptions options{.optimizer = {.epsilon = 1e-4F}};
+  return std::make_unique<LetterTraining>(device, size,
+                                          LetterTask{model,
+                                                     options,
+                                                     small ? 0.003 : 0.0005,
+                                                     small ? 3 : 16,
+                                                     small ? 41 : 400,
+                                                     features,
+                                                     12,
+                                                     {0.01, "s of audio"}});
 }
 
 std::unique_ptr<Training> StartMdlstm(Device& device, Size size) {
@@ -262,7 +288,7 @@ std::unique_ptr<Training> StartMdlstm(Device& device, Size size) {
   model.network = FromXconfig(
       text + fmt::format("height-sum-layer name=frames\ndense-layer name=labels dim={}\noutput name=output",
                          model.alphabet.size()));
-  const StepOptions options{.descent = {.optimizer = "nadam"}};
+  const StepOptions options{.optimizer = {.name = "nadam"}};
   const int height = small ? 9 : 120;
   return std::make_unique<LetterTraining>(device, size,
                                           LetterTask{model,
@@ -288,6 +314,7 @@ std::span<const System> Systems() {
   static constexpr System kSystems[] = {{"chain", StartChain},
                                         {"deepspeech", StartDeepSpeech},
                                         {"wav2letter", StartWav2letter},
+                                        {"conformer", StartConformer},
                                         {"mdlstm", StartMdlstm}};
   return kSystems;
 }

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "base/encoding.h"
-#include "compute/device.h"
+#include "device/device.h"
 
 namespace jebena {
 

@@ -4,12 +4,11 @@
 #include <list>
 
 #include "base/random.h"
-#include "compute/device.h"
-#include "compute/sequence_ops.h"
+#include "device/device.h"
 
 namespace jebena {
 
-struct Shape {
+struct TrialShape {
   int rows, cols;
 };
 
@@ -23,7 +22,7 @@ double Difference(const Outcome& a, const Outcome& b);
 // Matrices lie in frames of NaN, so that an operation that reads or writes beside one is noticed.
 class Trial {
  public:
-  Trial(Device& device, Shape shape) : device(device), rows(shape.rows), cols(shape.cols) {}
+  Trial(Device& device, TrialShape shape) : device(device), rows(shape.rows), cols(shape.cols) {}
 
   MatrixView Put(ConstMatrixView host);
   MatrixView Gaussian(int height, int width, float deviation = 1);
@@ -40,7 +39,6 @@ class Trial {
   Outcome Finish();
 
   Device& device;
-  SequenceOps& ops = device.sequence_ops();
   const int rows, cols;
   Random random = Random(rows, "trial").For(cols);
 

@@ -1,4 +1,4 @@
-#include "chain/lda.h"
+#include "gmm/lda.h"
 
 #include "matrix/linalg.h"
 #include "support/support.h"

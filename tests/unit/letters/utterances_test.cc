@@ -187,12 +187,12 @@ TEST_F(LetterData, FineTuningKeepsTheFirstLayers) {
   const LetterModel tuned = MakeLetterModel(options);
   EXPECT_EQ(tuned.network.DimOf(Node::kOutput, "output"), 5);
   std::vector<bool> kept;
-  for (const auto& [name, component] : tuned.network.components) {
-    const Component& old = model_.network.components[model_.network.ComponentIndex(name)].component;
-    if (IsTrainable(component) && name.starts_with("layer"))
-      kept.push_back(*ParametersOf(component) == *ParametersOf(old));
-    EXPECT_TRUE(!name.starts_with("lstm") || !IsTrainable(old) ||
-                *ParametersOf(component) == *ParametersOf(old));
+  for (const Component& component : tuned.network.components) {
+    if (!component.is_trainable()) continue;
+    const Component& old = model_.network.components[model_.network.ComponentIndex(component.name)];
+    const bool is_kept = component.parameters[0].values == old.parameters[0].values;
+    if (component.name.starts_with("layer")) kept.push_back(is_kept);
+    EXPECT_TRUE(!component.name.starts_with("lstm") || is_kept);
   }
   EXPECT_THAT(kept, ::testing::ElementsAre(true, true, true, false, false));
 

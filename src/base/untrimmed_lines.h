@@ -1,4 +1,0 @@
-// The earlier home of ForEachUntrimmedLine.
-#pragma once
-
-#include "base/lines.h"

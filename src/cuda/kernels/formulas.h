@@ -1,0 +1,46 @@
+// The formulas of device/formulas.inc, for EachElement.
+#pragma once
+
+#include "cuda/kernels/patterns.h"
+#include "device/formula.h"
+
+namespace jebena::gpu {
+
+using Real = float;
+
+JEBENA_KERNEL float MulAdd(float p, float q, float r) { return fmaf(p, q, r); }
+JEBENA_KERNEL float Erf(float x) { return erff(x); }
+JEBENA_KERNEL float Exp(float x) { return expf(x); }
+JEBENA_KERNEL float Tanh(float x) { return tanhf(x); }
+JEBENA_KERNEL float Within(float x, float lower, float upper, float y) {
+  return x > lower && x < upper ? y : 0;
+}
+
+#define JEBENA_RULE JEBENA_KERNEL
+#define JEBENA_RULE_BODY
+#include "device/formula_rules.inc"
+
+struct ApplyFormula {
+  JEBENA_KERNEL void operator()(int r, int c) const {
+    WithValue(formula, [&](auto value) { y(r, c) = value(x(r, c), z(r, c)); });
+  }
+  void Touch(auto& touch) const { touch(x, z, y); }
+
+  Formula formula;
+  In x, z;
+  Out y;
+};
+
+struct ApplyFormulaBackward {
+  JEBENA_KERNEL void operator()(int r, int c) const {
+    WithGradient(formula, by_second, [&](auto rule) { gradient(r, c) = rule(x(r, c), z(r, c), dy(r, c)); });
+  }
+  void Touch(auto& touch) const { touch(x, z, dy, gradient); }
+
+  Formula formula;
+  bool by_second;
+  In x, z, dy;
+  Out gradient;
+};
+
+}  // namespace jebena::gpu

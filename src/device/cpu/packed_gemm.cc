@@ -1,0 +1,185 @@
+// The outer loops of our own matrix product. gemm.inc and sparse_gemm.inc have the inner ones.
+#include "device/cpu/product.h"
+#include "device/cpu/transpose.h"
+
+namespace jebena {
+namespace {
+
+using cpu::kRowUnit, cpu::kShallow, cpu::kTileCols, cpu::Partition, cpu::Range;
+
+// Whole register tiles, whose rows do not all fall into one set of the L1 cache.
+bool NeedsNoPacking(ConstMatrixView rows) { return rows.rows() % kRowUnit == 0 && rows.stride() % 1024 != 0; }
+
+// Work is counted in units of rows, down one column of tiles after another.
+Range RowsOf(Range units, ConstMatrixView c) {
+  return Range{0, c.rows()}.Within(units.begin % cpu::Pieces(c.rows(), kRowUnit) * kRowUnit,
+                                   units.size() * kRowUnit);
+}
+
+}  // namespace
+
+void cpu::PackTransposed(ConstMatrixView source, int col, float* panels, size_t panel_step, int width) {
+  constexpr int kDepthAtOnce = 128;  // So much of a panel stays in the L1 cache.
+  for (int r = 0, rows = 0; r < source.rows(); r += rows) {
+    const int inset = (col + r) % width;
+    rows = std::min(width - inset, source.rows() - r);
+    const MatrixView panel(panels + (col + r) / width * panel_step + inset, source.cols(), rows, width);
+    for (int k = 0; k < source.cols(); k += kDepthAtOnce) {
+      const int depth = std::min(kDepthAtOnce, source.cols() - k);
+      AddTransposed(source.Rows(r, rows).Cols(k, depth), 0, panel.Rows(k, depth));
+    }
+  }
+}
+
+// Goto's scheme. The depth is cut into slices. A round packs some slices of op(b) for all threads, which then
+// take tiles of c and pack strips of op(a) as they go, fetching the next one meanwhile.
+//
+// A weight gradient is small and deep, and each thread has just written one end of its operands. So its depth
+// has two parts, which are summed side by side and added last: little then moves between the threads' caches.
+// An element of a part is summed in order of depth, however the tiles are cut.
+void CpuDevice::PackedGemm(Product p) {
+  constexpr int kRoundFloats = 1 << 18;  // Rounds of this size make the waits between them negligible.
+  p.partly_sparse = kernels_.multiply_sparse != nullptr && p.c.cols() >= cpu::kSparseCols &&
+                    p.c.rows() >= kRowUnit && cpu::ShareOfZeros(p.a) >= cpu::kPartlySparseShare;
+  // Finding a strip's zeros is spread over wider tiles, if that leaves enough of them for the threads.
+  const bool wide = p.partly_sparse && p.c.rows() >= pool_.size() * cpu::kStripRows;
+  const int parts = p.halved ? 2 : 1;
+  const Partition depths(cpu::Pieces(p.depth, parts), cpu::kMaxDepth, 1),
+      cols(p.c.cols(), wide ? 4 * kTileCols : kTileCols, kernels_.panel_width);
+  const auto depth_of = [&](int part, int slice) {
+    return Range{0, p.depth}.Within(part * depths.total + depths[slice].begin, depths[slice].size());
+  };
+  const int row_units = cpu::Pieces(p.c.rows(), kRowUnit), part_units = cols.count * row_units;
+  const int slice_floats = cols.count * cols.step * depths.step;
+  const int part_floats = std::clamp(pool_.size(), parts, 4) * kRoundFloats / parts;
+  const Partition rounds(depths.count, std::max(part_floats / slice_floats, 1), 1);
+  const MatrixView packed = scratch_.Reshape(*this, parts * rounds.step, slice_floats);
+  const MatrixView second_part =
+      p.halved ? second_part_.Reshape(*this, p.c.rows(), p.c.cols()) : MatrixView();
+
+  for (int round = 0; round < rounds.count; ++round) {
+    const Range slices = rounds[round];
+    const auto panels_of = [&](int part, int slice, Range c) {
+      return packed.RowData(part * rounds.step + slice - slices.begin) +
+             static_cast<size_t>(c.begin) * depths[slice].size();
+    };
+    RunInShares(parts * cols.count * slices.size(), 1, 1, [&](Range task, int) {
+      const int slice = slices.begin + task.begin % slices.size(), column = task.begin / slices.size();
+      const int part = column / cols.count;
+      const Range c = cols[column % cols.count];
+      PackPanels(p, depth_of(part, slice), c, panels_of(part, slice, c));
+    });
+
+    RunInShares(parts * part_units, cpu::kStripRows / kRowUnit, row_units, [&](Range tile, int worker) {
+      const int part = tile.begin / part_units;
+      const Range r = RowsOf(tile, p.c), c = cols[tile.begin % part_units / row_units];
+      for (int slice = slices.begin; slice < slices.end; ++slice) {
+        const bool last = slice + 1 == slices.end;
+        const Range next = last ? shares_.Next(worker) : tile;
+        ListAhead(p, RowsOf(next, p.c), depth_of(next.begin / part_units, last ? slices.begin : slice + 1),
+                  worker);
+        const float first_beta = part == 0 ? p.beta : 0;
+        MultiplyStrip(p, r, depth_of(part, slice), panels_of(part, slice, c), slice == 0 ? first_beta : 1,
+                      cpu::Window(part == 0 ? p.c : second_part, r, c), worker);
+      }
+    });
+  }
+  if (p.halved) Add(1, second_part, 1, p.c);
+}
+
+// Small products would keep the threads waiting for each other, and passing panels between their caches. In a
+// batch, each takes whole columns of tiles and packs them for itself; they meet only in the last few.
+void CpuDevice::RunGemmBatch(Transpose op_a, Transpose op_b, float beta,
+                             std::span<const GemmOperands> batch) {
+  struct Column {
+    Product product;
+    Range cols;
+  };
+  std::vector<Column> columns;
+  int depth = 0;
+  for (const auto& [a, b, c] : batch) {
+    JEBENA_CHECK(c.rows() == batch[0].c.rows());
+    const Product product(1, a, op_a, b, op_b, beta, c);
+    const Partition cols(c.cols(), kTileCols, kernels_.panel_width);
+    for (int i = 0; i < cols.count; ++i) columns.push_back({product, cols[i]});
+    depth = std::max(depth, product.depth);
+  }
+  if (!kernels_.own_gemm || depth > kShallow) return Device::RunGemmBatch(op_a, op_b, beta, batch);
+
+  const int row_units = cpu::Pieces(batch[0].c.rows(), kRowUnit);
+  const MatrixView packed = scratch_.Reshape(*this, pool_.size(), kTileCols * depth);
+  std::vector<const Column*> held(pool_.size());  // In each worker's row of `packed`.
+  const int units = static_cast<int>(columns.size()) * row_units;
+  RunInShares(units, cpu::kStripRows / kRowUnit, row_units, [&](Range tile, int worker) {
+    const Column& column = columns[tile.begin / row_units];
+    const Product& p = column.product;
+    const Partition depths(p.depth, cpu::kMaxDepth, 1);
+    const Range r = RowsOf(tile, p.c), next = shares_.Next(worker);
+    const bool is_held = held[worker] == &column;
+    if (!is_held) held[worker] = &column;
+    for (int slice = 0; slice < depths.count; ++slice) {
+      float* panels = packed.RowData(worker) + ptrdiff_t{kTileCols} * depths[slice].begin;
+      if (!is_held) PackPanels(p, depths[slice], column.cols, panels);
+      if (slice + 1 < depths.count) {
+        ListAhead(p, r, depths[slice + 1], worker);
+      } else {
+        const Product& coming = next.size() > 0 ? columns[next.begin / row_units].product : p;
+        ListAhead(coming, RowsOf(next, p.c), depths[0], worker);
+      }
+      MultiplyStrip(p, r, depths[slice], panels, slice == 0 ? beta : 1, cpu::Window(p.c, r, column.cols),
+                    worker);
+    }
+  });
+}
+
+void CpuDevice::PackPanels(const Product& p, Range depth, Range cols, float* panels) {
+  const int width = kernels_.panel_width;
+  const size_t panel_step = static_cast<size_t>(depth.size()) * width;
+  cols = {p.first_col + cols.begin, p.first_col + cols.end};
+  cpu::ForPieces(p.b, p.op_b, depth, cols, [&](ConstMatrixView piece, Range piece_k, Range piece_c) {
+    float* top = panels + static_cast<size_t>(piece_k.begin - depth.begin) * width;
+    p.op_b ? cpu::PackTransposed(piece, piece_c.begin - cols.begin, top, panel_step, width)
+           : kernels_.pack_panels(piece, piece_c.begin - cols.begin, top, panel_step);
+  });
+}
+
+void CpuDevice::ListAhead(const Product& p, Range rows, Range depth, int worker) {
+  std::vector<const float*>& ahead = ahead_[worker].starts;
+  ahead.clear();
+  cpu::ForPieces(p.a, p.op_a, rows, depth,
+                 [&](ConstMatrixView piece, Range, Range) { cpu::AddAhead(piece, ahead); });
+}
+
+void CpuDevice::MultiplyStrip(const Product& p, Range rows, Range depth, const float* panels, float beta,
+                              MatrixView target, int worker) {
+  const bool sparse = p.partly_sparse && cpu::ShareOfZeros(p.a, p.op_a, rows, depth) >= cpu::kSparseShare;
+  const bool transposed = p.op_a && !sparse;
+  float* strip = strips_.view().RowData(worker);
+  const int stride = transposed ? cpu::kTransposedStripStride : cpu::kStripStride;
+  ConstMatrixView plain(strip, rows.size(), depth.size(), cpu::kStripStride);
+  cpu::ForPieces(p.a, p.op_a, rows, depth, [&](ConstMatrixView piece, Range piece_r, Range piece_k) {
+    if (!p.op_a && piece.rows() == rows.size() && piece.cols() == depth.size() && NeedsNoPacking(piece)) {
+      plain = piece;
+      return;
+    }
+    const ptrdiff_t down = piece_r.begin - rows.begin, deep = piece_k.begin - depth.begin;
+    float* corner = strip + (transposed ? deep * stride + down : down * stride + deep);
+    if (p.op_a && sparse) return cpu::AddTransposed(piece, 0, {corner, piece.cols(), piece.rows(), stride});
+    kernels_.copy(piece, {corner, piece.rows(), piece.cols(), stride});
+  });
+  cpu::Ahead ahead = ahead_[worker].starts;
+  if (sparse) return kernels_.multiply_sparse(p.alpha, plain, panels, beta, target, ahead);
+  // A dense strip in a wide tile: every few rows sweep the panels, so those must fit the cache.
+  const Partition cols(target.cols(), kTileCols, kernels_.panel_width);
+  for (int i = 0; i < cols.count; ++i) {
+    const int share = cpu::Pieces(static_cast<int>(ahead.size()), cols.count - i);
+    const float* some = panels + ptrdiff_t{cols[i].begin} * depth.size();
+    const MatrixView c = target.Cols(cols[i].begin, cols[i].size());
+    plain.data() != strip ? kernels_.multiply_rows(p.alpha, plain, some, beta, c, ahead.first(share))
+                          : kernels_.multiply_strip(p.alpha, strip, transposed, some, depth.size(), beta, c,
+                                                    ahead.first(share));
+    ahead = ahead.subspan(share);
+  }
+}
+
+}  // namespace jebena

@@ -1,0 +1,1 @@
+jebena_library(engine USES device)

@@ -1,0 +1,1 @@
+jebena_library(layers USES ops table)

@@ -1,0 +1,161 @@
+// Kaldi's nonlinearities and norms.
+#include <cmath>
+
+#include "layers/component.h"
+#include "layers/fields.h"
+
+namespace jebena {
+namespace {
+
+constexpr float kUnsetThreshold = -1000;
+
+// Kaldi can treat a row as several blocks, which only its convolutional layers ask for.
+void NeedWholeRows(Component& c, ConfigLine& line) { line.AllowOnly("block-dim", c.InputDim()); }
+
+std::string Spread(std::vector<float> values) {
+  std::ranges::sort(values);
+  double sum = 0, squares = 0;
+  for (const double value : values) {
+    sum += value;
+    squares += value * value;
+  }
+  const auto count = static_cast<double>(values.size());
+  const double mean = sum / count;
+  std::string ranks, percentiles;
+  for (const int rank : {0, 1, 2, 5, 10, 20, 50, 80, 90, 95, 98, 99, 100}) {
+    const char* gap = rank == 0 ? "" : rank == 10 || rank == 95 ? " " : ",";
+    ranks += fmt::format("{}{}", gap, rank);
+    percentiles += fmt::format("{}{:.3g}", gap, values[(values.size() - 1) * rank / 100]);
+  }
+  return fmt::format("[percentiles({})=({}), mean={:.3g}, stddev={:.3g}]", ranks, percentiles, mean,
+                     std::sqrt(std::max(squares / count - mean * mean, 0.0)));
+}
+
+template <Statistics::Kind kKind>
+void TransferNonlinearity(Component& c, Fields& fields) {
+  Statistics& s = fields.reading() ? c.statistics.emplace_back(Statistics{kKind}) : c.statistics[0];
+  fields.Always("<Dim>", c.settings.At<int>("dim"));
+  fields.Fixed("<BlockDim>", c.InputDim(), false);
+  fields.Always("<ValueAvg>", s.mean);
+  fields.Always("<DerivAvg>", s.second);
+  fields.Always("<Count>", s.count);
+  fields.Newer("<OderivRms>", s.gradient_rms);
+  fields.Newer("<OderivCount>", s.gradient_count);
+  fields.Newer("<NumDimsSelfRepaired>", s.dims_repaired);
+  fields.Newer("<NumDimsProcessed>", s.dims_processed);
+  fields.Unless("<SelfRepairLowerThreshold>", c.settings.At<float>("self-repair-lower-threshold"),
+                kUnsetThreshold);
+  fields.Unless("<SelfRepairUpperThreshold>", c.settings.At<float>("self-repair-upper-threshold"),
+                kUnsetThreshold);
+  fields.Unless("<SelfRepairScale>", c.settings.At<float>("self-repair-scale"), 0);
+}
+
+std::string DescribeNonlinearity(const Component& c) {
+  const Statistics& s = c.statistics[0];
+  if (s.count == 0 || s.mean.empty() || s.second.empty()) return "";
+  return fmt::format(
+      ", self-repair-scale={:g}, count={:.3g}, self-repaired-proportion={:.3g}, value-avg={}, deriv-avg={}",
+      c.settings.Float("self-repair-scale"), s.count, s.dims_repaired / std::max(s.dims_processed, 1.0),
+      Spread(s.mean), Spread(s.second));
+}
+
+template <Statistics::Kind kKind>
+ComponentType NonlinearityType(ComponentType::Apply apply) {
+  const auto init = [](Component& c, ConfigLine& line, Random) {
+    NeedWholeRows(c, line);
+    c.statistics.push_back({kKind});
+  };
+  return {.settings = {Setting::Dim("dim"),
+                       {"self-repair-scale", 0.0F},
+                       {"self-repair-lower-threshold", kUnsetThreshold},
+                       {"self-repair-upper-threshold", kUnsetThreshold}},
+          .apply = apply,
+          .kaldi = {init, TransferNonlinearity<kKind>, DescribeNonlinearity}};
+}
+
+}  // namespace
+
+ComponentType RectifiedLinearComponent() {
+  return NonlinearityType<Statistics::kSlopes>([](Component& c, const Scope&, const Tensor& x) {
+    SelfRepair repair{c.settings.Float("self-repair-scale")};
+    if (const float lower = c.settings.Float("self-repair-lower-threshold"); lower != kUnsetThreshold)
+      repair.lower = lower;
+    if (const float upper = c.settings.Float("self-repair-upper-threshold"); upper != kUnsetThreshold)
+      repair.upper = upper;
+    return Rectify(x, c.statistics[0], repair);
+  });
+}
+
+ComponentType LogSoftmaxComponent() {
+  return NonlinearityType<Statistics::kOnlyCarried>(
+      [](Component&, const Scope&, const Tensor& x) { return LogSoftmax(x); });
+}
+
+ComponentType BatchNormComponent() {
+  const auto init = [](Component& c, ConfigLine& line, Random) {
+    NeedWholeRows(c, line);
+    const std::vector<float> zeros(c.InputDim());
+    c.statistics.push_back(
+        {.fixed = line.Take<bool>("test-mode").value_or(false), .mean = zeros, .second = zeros});
+  };
+  const auto transfer = [](Component& c, Fields& fields) {
+    Statistics& s = fields.reading() ? c.statistics.emplace_back() : c.statistics[0];
+    fields.Always("<Dim>", c.settings.At<int>("dim"));
+    fields.Fixed("<BlockDim>", c.InputDim(), true);
+    fields.Always("<Epsilon>", c.settings.At<float>("epsilon"));
+    fields.Always("<TargetRms>", c.settings.At<float>("target-rms"));
+    fields.Always("<TestMode>", s.fixed);
+    fields.Always("<Count>", s.count);
+    fields.Always("<StatsMean>", s.mean);
+    fields.Always("<StatsVar>", s.second);
+  };
+  const auto describe = [](const Component& c) {
+    const Statistics& s = c.statistics[0];
+    return fmt::format(
+        ", epsilon={:g}, target-rms={:g}, count={:g}, test-mode={}, data-mean={}, data-variance={}",
+        c.settings.Float("epsilon"), c.settings.Float("target-rms"), s.count, s.fixed, Spread(s.mean),
+        Spread(s.second));
+  };
+  return {.settings = {Setting::Dim("dim"), Setting::Positive("epsilon", 1e-3F),
+                       Setting::Positive("target-rms", 1)},
+          .apply =
+              [](Component& c, const Scope&, const Tensor& x) {
+                return BatchNorm(x, c.statistics[0], c.settings.Float("epsilon"),
+                                 c.settings.Float("target-rms"));
+              },
+          .kaldi = {init, transfer, describe}};
+}
+
+ComponentType NormalizeComponent() {
+  const auto init = [](Component& c, ConfigLine& line, Random) {
+    NeedWholeRows(c, line);
+    line.AllowOnly("add-log-stddev", false);
+  };
+  const auto transfer = [](Component& c, Fields& fields) {
+    int& dim = c.settings.At<int>("dim");
+    fields.Unless("<Dim>", dim, dim);
+    fields.Newer("<InputDim>", dim);
+    fields.Fixed("<BlockDim>", dim, false);
+    fields.Newer("<TargetRms>", c.settings.At<float>("target-rms"));
+    fields.Fixed("<AddLogStddev>", false, true);
+  };
+  return {.settings = {Setting::Dim("dim"), Setting::Positive("target-rms", 1)},
+          .apply = [](Component& c, const Scope&,
+                      const Tensor& x) { return Renormalize(x, c.settings.Float("target-rms")); },
+          .kaldi = {init, transfer, [](const Component& c) {
+                      return fmt::format(", target-rms={:g}", c.settings.Float("target-rms"));
+                    }}};
+}
+
+ComponentType NoOpComponent() {
+  const auto transfer = [](Component& c, Fields& fields) {
+    fields.Always("<Dim>", c.settings.At<int>("dim"));
+    fields.Fixed("<BackpropScale>", 1.0F, true);
+  };
+  return {.settings = {Setting::Dim("dim")},
+          .apply = [](Component&, const Scope&, const Tensor& x) { return x; },
+          .kaldi = {[](Component&, ConfigLine& line, Random) { line.AllowOnly("backprop-scale", 1.0F); },
+                    transfer}};
+}
+
+}  // namespace jebena

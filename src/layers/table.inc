@@ -1,0 +1,31 @@
+// Every type of component, by its name in configs and files. A function of that name gives its ComponentType.
+
+// Kaldi's.
+JEBENA_COMPONENT(AffineComponent)
+JEBENA_COMPONENT(BatchNormComponent)
+JEBENA_COMPONENT(FixedAffineComponent)
+JEBENA_COMPONENT(GeneralDropoutComponent)
+JEBENA_COMPONENT(LinearComponent)
+JEBENA_COMPONENT(LogSoftmaxComponent)
+JEBENA_COMPONENT(NaturalGradientAffineComponent)
+JEBENA_COMPONENT(NoOpComponent)
+JEBENA_COMPONENT(NormalizeComponent)
+JEBENA_COMPONENT(RectifiedLinearComponent)
+JEBENA_COMPONENT(SpecAugmentTimeMaskComponent)
+JEBENA_COMPONENT(TdnnComponent)
+
+// Our own.
+JEBENA_COMPONENT(AttentionComponent)
+JEBENA_COMPONENT(BandMaskComponent)
+JEBENA_COMPONENT(ConformerComponent)
+JEBENA_COMPONENT(ElementDropoutComponent)
+JEBENA_COMPONENT(GainComponent)
+JEBENA_COMPONENT(GluComponent)
+JEBENA_COMPONENT(GroupNormComponent)
+JEBENA_COMPONENT(HeightSumComponent)
+JEBENA_COMPONENT(LayerNormComponent)
+JEBENA_COMPONENT(MdlstmComponent)
+JEBENA_COMPONENT(PointwiseComponent)
+JEBENA_COMPONENT(SequenceConvolutionComponent)
+JEBENA_COMPONENT(SequenceLstmComponent)
+JEBENA_COMPONENT(SequencePoolingComponent)

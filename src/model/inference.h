@@ -1,0 +1,61 @@
+// A network's output for an utterance or an image.
+#pragma once
+
+#include "engine/engine.h"
+#include "model/model.h"
+#include "table/table.h"
+
+namespace jebena {
+
+struct InferenceOptions {
+  void Register(Options& options);
+
+  // As the network was trained: on whole sequences, with zeros beyond their ends, or on chunks.
+  bool whole_sequences = false;
+  int frame_subsampling_factor = 1;
+  int frames_per_chunk = 50;
+  FrameContext extra = {};
+  std::string ivectors = {}, utt2spk = {};  // One for each utterance or speaker,
+  std::string online_ivectors = {};         // or one every online_ivector_period frames.
+  int online_ivector_period = 0;
+  bool ivectors_from_caller = false;  // Online ones, in place of a table.
+};
+
+// Kaldi's options for its computation compiler and GPU allocator, none of which changes a result.
+void IgnoreCompilerOptions(Options& options);
+
+// In chunks, memory does not grow with the utterance. They show in the result only through layers that see
+// whole sequences, and through online i-vectors: all of a chunk, and its context, take the i-vector of its
+// middle frame.
+class Inference {
+ public:
+  // The logs of any priors are subtracted from the output.
+  Inference(Device& device, Network network, const std::vector<float>& priors,
+            const InferenceOptions& options);
+
+  // In chunks, one row for every frame_subsampling_factor frames, with the first and last frames repeated for
+  // context. A whole sequence that is too small gives no rows.
+  // `key` finds the utterance's i-vectors.
+  Matrix Compute(ConstMatrixView features, const std::string& key = "");
+  Matrix ComputeWith(ConstMatrixView features, ConstMatrixView ivectors);
+
+ private:
+  bool is_online() const { return online_ivectors_ || options_.ivectors_from_caller; }
+  Matrix ComputeWhole(ConstMatrixView features);
+  Matrix ComputeInChunks(ConstMatrixView features, ConstMatrixView ivectors);
+  // A row for each chunk, if the network takes them.
+  Matrix IvectorsOfChunks(ConstMatrixView all, int frames, int chunk_length);
+  void LoadFeatures(ConstMatrixView features, int first_frame, int chunk_frames, Computation& computation,
+                    int port);
+  void LoadIvectors(ConstMatrixView ivectors, Computation& computation, int port);
+
+  InferenceOptions options_;
+  Network network_;
+  Engine engine_;
+  Request request_;
+  std::vector<float> log_priors_;
+  std::optional<RandomAccessReader<std::vector<float>>> ivectors_;
+  std::optional<RandomAccessReader<Matrix>> online_ivectors_;
+};
+
+}  // namespace jebena

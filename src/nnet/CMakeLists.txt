@@ -1,4 +1,0 @@
-find_package(nlohmann_json 3.10 REQUIRED)
-
-jebena_library(nnet USES compute table hmm LINKS nlohmann_json::nlohmann_json)
-set_source_files_properties(returnn.cc PROPERTIES COMPILE_OPTIONS -O0)  # Slow to optimise, and run once.

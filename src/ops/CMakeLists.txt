@@ -1,0 +1,1 @@
+jebena_library(ops USES engine)

@@ -1,0 +1,53 @@
+#include "ops/ops.h"
+#include "ops/rows.h"
+
+namespace jebena {
+namespace {
+
+class EmbeddingOp final : public Op {
+ public:
+  const char* name() const override { return "Embedding"; }
+  bool takes_indices() const override { return true; }
+
+  void Forward(Pass& p) const override {
+    for (const int index : p.inputs[0].indices) {
+      if (index < 0 || index >= p.weights.rows())
+        Fail("{} is no index into a table of {} rows", index, p.weights.rows());
+    }
+    CopyRows(p.device, {p.weights, 0, 0, p.inputs[0].indices}, {p.y});
+  }
+
+  // Round k adds the k-th use of each index, so that no two rows meet and the order is fixed.
+  void Backward(Pass& p, Gradients& gradients) const override {
+    struct Round {
+      std::vector<int> indices, rows;
+    };
+    std::vector<Round> rounds;
+    std::map<int, size_t> uses;
+    for (int row = 0; const int index : p.inputs[0].indices) {
+      const size_t use = uses[index]++;
+      Round& round = use < rounds.size() ? rounds[use] : rounds.emplace_back();
+      round.indices.push_back(index);
+      round.rows.push_back(row++);
+    }
+    static constexpr float kOnes[] = {1, 1};
+    const MatrixView sum = gradients.Open(p.parameter);
+    for (const Round& round : rounds) {
+      const Block terms[] = {{sum, 0, 0, round.indices}, {p.dy, 0, 0, round.rows}};
+      const Target target{sum, round.indices};
+      p.device.Combine({kOnes, 1, 2}, terms, {&target, 1});
+    }
+  }
+
+  OnnxGraph::Value ToOnnx(const OnnxCall& c) const override {
+    return c.graph.Apply("Gather", {c.graph.Floats(c.weights, {c.weights.rows(), c.cols}), c.inputs[0]});
+  }
+};
+
+}  // namespace
+
+Tensor Embed(const Tensor& indices, Parameter& table) {
+  return indices.graph().Add(std::make_shared<EmbeddingOp>(), {indices}, table.values.cols(), &table);
+}
+
+}  // namespace jebena

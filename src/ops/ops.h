@@ -1,0 +1,74 @@
+// The ops, as functions on tensors. Each has a file of its own, with its time map, its passes and its ONNX
+// form.
+#pragma once
+
+#include "engine/graph.h"
+#include "ops/sliding.h"
+
+namespace jebena {
+
+// y(t) = W [x(t + o) for each offset o] + b.
+Tensor Linear(const Tensor& x, Parameter& weights, const std::vector<int>& offsets = {0});
+// The rows of `table` that the indices name.
+Tensor Embed(const Tensor& indices, Parameter& table);
+// y = x * gain + offset: the parameter's two rows, which repeat along a frame.
+Tensor Gain(const Tensor& x, Parameter& rows);
+
+// A row of device/formulas.inc.
+Tensor Map(Formula formula, const std::vector<Tensor>& inputs);
+inline Tensor Sigmoid(const Tensor& x) { return Map({Formula::kSigmoid}, {x}); }
+inline Tensor Swish(const Tensor& x) { return Map({Formula::kSwish}, {x}); }
+inline Tensor Gelu(const Tensor& x) { return Map({Formula::kGelu}, {x}); }
+inline Tensor operator*(const Tensor& x, const Tensor& z) { return Map({Formula::kProduct}, {x, z}); }
+
+// Kaldi's ReLU, which keeps statistics. A unit whose mean slope is not between the thresholds is pushed back
+// towards the bend.
+struct SelfRepair {
+  float scale = 0, lower = 0.05F, upper = 0.95F;
+};
+Tensor Rectify(const Tensor& x, Statistics& statistics, SelfRepair repair = {});
+Tensor BatchNorm(const Tensor& x, Statistics& statistics, float epsilon, float target_rms = 1);
+// Zero mean and unit variance within each group of columns: in each frame, or over each sequence.
+Tensor Standardize(const Tensor& x, float epsilon, int groups = 1, bool over_time = false);
+// Scales each frame to that root mean square.
+Tensor Renormalize(const Tensor& x, float target_rms);
+Tensor LogSoftmax(const Tensor& x);
+
+// Drops each element by itself, and scales the rest up. This and the masks act in training only.
+Tensor Dropout(const Tensor& x, float proportion);
+// `draw` fills a factor for each column, which a sequence keeps for all its frames and an image for all its
+// pixels.
+Tensor MaskColumns(const Tensor& x, std::function<void(Random, std::span<float> factors)> draw);
+// `draw` is given a matrix of ones, and the rows there of one sequence's frames.
+Tensor MaskFrames(const Tensor& x,
+                  std::function<void(Random, std::span<const int> rows, MatrixView factors)> draw);
+
+Tensor Convolve(const Tensor& x, const Convolution& convolution, Parameter& weights);
+// Each channel by itself. The parameter has a row for each tap, and then the bias.
+Tensor ConvolveDepthwise(const Tensor& x, const Sliding& sliding, Parameter& weights);
+// The largest value under the window, or the mean, in which padding counts as zero.
+Tensor Pool(const Tensor& x, const Sliding& sliding, bool average);
+// Adds up each column of pixels, which makes an image a plain sequence.
+Tensor SumOverHeight(const Tensor& x);
+
+// The parameters are [W b U]; see LstmPass and MdlstmPass.
+Tensor Lstm(const Tensor& x, Parameter& weights, bool backward);
+Tensor Mdlstm(const Tensor& x, Parameter& weights);
+
+// Each head takes adjacent columns, and gives softmax(q k' / sqrt(its size)) v. Keys and values may have
+// other lengths than the queries. Memory is linear in the lengths.
+struct Attention {
+  int heads = 1;
+  // If positive, a frame sees no further than the end of its chunk of so many frames. 1 is causal.
+  int chunk = 0;
+  int past = -1;  // If not negative, it sees only so many earlier chunks.
+};
+Tensor Attend(const Tensor& queries, const Tensor& keys, const Tensor& values, const Attention& attention);
+
+// In the shape of x, sin(time * frequency + phase), with the waves repeating along a frame.
+struct Wave {
+  double frequency, phase;
+};
+Tensor Sinusoids(const Tensor& x, std::vector<Wave> waves);
+
+}  // namespace jebena
