@@ -27,7 +27,22 @@ install(DIRECTORY docs DESTINATION share/doc/jebena)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(JebenaConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(DIRECTORY src/ DESTINATION include/jebena FILES_MATCHING PATTERN *.h)
+# The headers that the manual names, and those that they include.
+set(headers base/program.h table/table.h bundle/recognizer.h decoder/align_words.h decoder/bayes_risk.h
+  letter_search/letter_decoder.h)
+set(installed)
+while(headers)
+  list(POP_FRONT headers header)
+  if(NOT header IN_LIST installed)
+    list(APPEND installed ${header})
+    get_filename_component(folder ${header} DIRECTORY)
+    install(FILES src/${header} DESTINATION include/jebena/${folder})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/${header})
+    file(STRINGS src/${header} included REGEX "^#include \"")
+    list(TRANSFORM included REPLACE "^#include \"([^\"]+)\".*" "\\1")
+    list(APPEND headers ${included})
+  endif()
+endwhile()
 install(EXPORT JebenaTargets NAMESPACE Jebena:: DESTINATION lib/cmake/Jebena)
 install(FILES cmake/JebenaConfig.cmake ${PROJECT_BINARY_DIR}/JebenaConfigVersion.cmake DESTINATION lib/cmake/Jebena)
 

@@ -52,5 +52,5 @@ foreach(source interop/descent-probe.cc peers/onnx-probe.cc)
   target_compile_options(${probe} PRIVATE -O0)
 endforeach()
 add_subdirectory(cuda)
-
+add_subdirectory(manual)
 add_subdirectory(fuzz)

@@ -1,7 +1,7 @@
 #include "base/program.h"
 #include "model/model.h"
 #include "table/table.h"
-#include "train/lda_statistics.h"
+#include "train/chain/lda_statistics.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;

@@ -1,6 +1,6 @@
 #include "base/program.h"
 #include "table/table.h"
-#include "train/combine.h"
+#include "train/chain/combine.h"
 #include "wfst/fst_io.h"
 
 int main(int argc, char** argv) {

@@ -2,8 +2,8 @@
 #include "model/inference.h"
 #include "model/model.h"
 #include "table/table.h"
-#include "train/examples.h"
-#include "train/score_log.h"
+#include "train/chain/examples.h"
+#include "train/chain/score_log.h"
 #include "wfst/fst_io.h"
 
 int main(int argc, char** argv) {

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "base/program.h"
 #include "model/model.h"
-#include "train/run_plan.h"
+#include "train/chain/run_plan.h"
 #include "wfst/fst_io.h"
 
 int main(int argc, char** argv) {

@@ -1,7 +1,7 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "train/chain_folder.h"
+#include "train/chain/chain_folder.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;

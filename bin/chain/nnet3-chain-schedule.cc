@@ -1,6 +1,6 @@
 #include "base/files.h"
 #include "base/program.h"
-#include "train/schedule.h"
+#include "train/chain/schedule.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;

@@ -1,5 +1,5 @@
 #include "base/program.h"
-#include "train/training_job.h"
+#include "train/chain/training_job.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;

@@ -1,7 +1,7 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "train/score_log.h"
+#include "train/chain/score_log.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;

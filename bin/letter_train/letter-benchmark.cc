@@ -1,5 +1,5 @@
 #include "base/program.h"
-#include "train/letter_benchmark.h"
+#include "train/epochs/letter_benchmark.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;

@@ -1,5 +1,5 @@
 #include "base/program.h"
-#include "train/epoch_training.h"
+#include "train/epochs/epoch_training.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;

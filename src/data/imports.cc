@@ -197,12 +197,6 @@ ImportedCorpus ImportCorpus(const std::string& sources, const ImportOptions& opt
   return {imports::Assemble(std::move(train)), imports::Assemble(std::move(test))};
 }
 
-ImportedData ImportData(const std::string& sources, const std::string& format) {
-  ImportedData imported = ImportCorpus(sources, {.format = format}).train;
-  imported.Check();
-  return imported;
-}
-
 DataDir ImportAudioOfCsv(const std::string& file) {
   const ImportOptions options;
   imports::Rows rows{options};

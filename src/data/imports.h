@@ -44,8 +44,6 @@ struct ImportedCorpus {
 // Commas separate the sources. Goes on past a bad row or file, so that one pass finds them all. No audio is
 // opened, and only a data directory's own wav.scp can bring in a command.
 ImportedCorpus ImportCorpus(const std::string& sources, const ImportOptions& options);
-// The training set of that. Throws if it has problems.
-ImportedData ImportData(const std::string& sources, const std::string& format);
 // For noises, which need no transcript.
 DataDir ImportAudioOfCsv(const std::string& file);
 

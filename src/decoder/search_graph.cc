@@ -87,16 +87,4 @@ void SearchGraph::Finish(int start, std::span<const int> pdf_of_transition) {
   }
 }
 
-std::vector<int> SearchGraph::Pdfs() const {
-  std::vector<char> used(num_pdfs_);
-  for (const Arc& arc : arcs_) {
-    if (arc.pdf >= 0) used[arc.pdf] = 1;
-  }
-  std::vector<int> pdfs;
-  for (int pdf = 0; pdf < num_pdfs_; ++pdf) {
-    if (used[pdf]) pdfs.push_back(pdf);
-  }
-  return pdfs;
-}
-
 }  // namespace jebena

@@ -41,8 +41,6 @@ class SearchGraph {
   std::span<const Arc> EpsilonArcs(int state) const {
     return Range(states_[state].epsilons, states_[state].end);
   }
-  // The pdfs that occur, in increasing order.
-  std::vector<int> Pdfs() const;
 
  private:
   // Places in arcs_: the emitting arcs come first.

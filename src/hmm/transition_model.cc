@@ -180,10 +180,6 @@ std::string TransitionModel::Info() const {
       topology_.phones().back(), num_pdfs(), num_ids(), num_states());
 }
 
-bool TransitionModel::HasSameIds(const TransitionModel& other) const {
-  return topology_ == other.topology_ && tuples_ == other.tuples_;
-}
-
 double TransitionModel::Update(std::span<const double> counts, const TransitionUpdateOptions& options) {
   if (counts.size() != arcs_.size()) {
     Fail("the statistics do not count this model's {} transitions; are they from another?", num_ids());

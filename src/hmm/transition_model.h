@@ -79,8 +79,6 @@ class TransitionModel {
 
   // Lines such as "number of pdfs 488".
   std::string Info() const;
-  // Whether transition ids mean the same in both; the probabilities may differ.
-  bool HasSameIds(const TransitionModel& other) const;
 
   // Maximum likelihood, from counts indexed by transition id. Returns the gain in log-likelihood.
   double Update(std::span<const double> counts, const TransitionUpdateOptions& options);

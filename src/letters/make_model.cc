@@ -155,12 +155,6 @@ NetworkText ChooseNetwork(const ModelOptions& options, const LetterModel* source
   }
   if (given.empty() && source != nullptr) return source->source;
   if (given.size() != 1) Fail("give one of --xconfig, --arch, --returnn and --n-hidden");
-  for (const std::string& line : given[0].lines) {
-    for (const std::string_view name : {"ng-affine-options", "self-repair-scale"}) {
-      if (line.substr(0, line.find('#')).find(name) != line.npos)
-        Fail("{} is for chain models, and would have no effect here; remove it from {}", name, Excerpt(line));
-    }
-  }
   return given[0];
 }
 

@@ -1,26 +1,34 @@
-// A chain training job's saved state. docs/training.md has the format.
+// Every checkpoint: a token that names its kind, a version, the state, and then the CRC of all that.
 #pragma once
 
-#include <optional>
+#include <cstdint>
 
-#include "train/checked_file.h"
-#include "train/example_feeder.h"
+#include "base/encoding.h"
+#include "base/function_ref.h"
 
 namespace jebena {
 
-struct Checkpoint {
-  // The position in the examples.
-  struct Position {
-    int minibatches = 0;
-    uint32_t digest = 0;
-  };
+// A CRC-32 of whatever is written to it.
+class Digest : private std::streambuf {
+ public:
+  Writer writer() { return {this, true}; }
+  uint32_t value() const { return crc_; }
 
-  void Save(ExampleFeeder& trainer, Position position) const;
-  // Nothing if there is no file. One that is damaged, or is another job's, is passed over with a warning.
-  std::optional<Position> Restore(ExampleFeeder& trainer) const;
+ private:
+  std::streamsize xsputn(const char* bytes, std::streamsize count) override;
 
-  std::string file;
-  uint32_t job_digest;  // Of the first network, the graph and the options.
+  uint32_t crc_ = 0;
+};
+
+struct CheckpointKind {
+  void Write(const std::string& file, FunctionRef<void(Writer&)> write_state) const;
+  // False, and nothing is read, if the file is damaged.
+  bool Read(const std::string& file, FunctionRef<void(Reader&)> read_state) const;
+  // For the first few numbers of a large file: it does not look for damage.
+  void Peek(const std::string& file, FunctionRef<void(Reader&)> read_state) const;
+
+  std::string_view token;
+  int version;
 };
 
 }  // namespace jebena

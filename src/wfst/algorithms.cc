@@ -9,17 +9,6 @@
 
 namespace jebena {
 
-Fst LinearAcceptor(const std::vector<int>& labels) {
-  Fst fst;
-  fst.start = fst.AddState();
-  for (const int label : labels) {
-    const int next = fst.AddState();
-    fst.AddArc(next - 1, {label, label, 0, next});
-  }
-  fst.states.back().final_cost = 0;
-  return fst;
-}
-
 void SortArcs(Fst& fst, Side side) {
   const auto key = [side](const Arc& arc) {
     return side == Side::kInput ? std::pair(arc.input, arc.output) : std::pair(arc.output, arc.input);
@@ -34,8 +23,6 @@ void Project(Fst& fst, Side side) {
     for (Arc& arc : state.arcs) arc.input = arc.output = side == Side::kInput ? arc.input : arc.output;
   }
 }
-
-void EraseInputLabels(Fst& fst, const std::vector<int>& labels) { EraseLabels(fst, Side::kInput, labels); }
 
 void EraseLabels(Fst& fst, Side side, std::vector<int> labels, std::optional<float> penalty) {
   std::ranges::sort(labels);
@@ -84,20 +71,6 @@ CostRange StateCostRange(const Fst& fst, Semiring semiring) {
     range = {std::max(range.highest, cost), std::min(range.lowest, cost)};
   }
   return range;
-}
-
-Fst Reverse(const Fst& fst) {
-  if (fst.start == kNoState) return {};
-  Fst reversed;
-  reversed.start = 0;
-  reversed.states.resize(fst.num_states() + 1);
-  reversed.states[fst.start + 1].final_cost = 0;
-  for (int s = 0; s < fst.num_states(); ++s) {
-    const Fst::State& state = fst.states[s];
-    if (state.is_final()) reversed.AddArc(0, {kEpsilon, kEpsilon, state.final_cost, s + 1});
-    for (const Arc& arc : state.arcs) reversed.AddArc(arc.next + 1, {arc.input, arc.output, arc.cost, s + 1});
-  }
-  return reversed;
 }
 
 // Let M hold the arcs' probabilities, with a final probability as an arc back to the start. If M v = k v,

@@ -16,22 +16,16 @@ enum class Semiring { kTropical, kLog };
 // Costs that differ by less are taken as equal.
 constexpr float kCostTolerance = 1.0F / 1024;
 
-// The acceptor of one sequence.
-Fst LinearAcceptor(const std::vector<int>& labels);
 // Stable, by the label on that side and then by the other.
 void SortArcs(Fst& fst, Side side);
 // Copies the labels of that side to the other.
 void Project(Fst& fst, Side side);
-// Replaces these input labels with epsilon.
-void EraseInputLabels(Fst& fst, const std::vector<int>& labels);
-// The same on either side; or, with a penalty, adds that to the cost of their arcs. An infinite penalty
-// removes the arcs, and connects.
+// Replaces these labels with epsilon; or, with a penalty, adds that to the cost of their arcs. An infinite
+// penalty removes the arcs, and connects.
 void EraseLabels(Fst& fst, Side side, std::vector<int> labels, std::optional<float> penalty = std::nullopt);
 // Adds a loop inputs[i]:outputs[i], for each i, to the states that are final or have an arc with an output:
 // the states of a lexicon at which the grammar may back off.
 void AddLoopsBeforeOutputs(Fst& fst, const std::vector<int>& inputs, const std::vector<int>& outputs);
-// State s becomes s + 1; the new start, state 0, has epsilon arcs to the states that were final.
-Fst Reverse(const Fst& fst);
 
 // The operands need not be sorted. The result is connected.
 Fst Compose(const Fst& left, const Fst& right);
@@ -65,8 +59,5 @@ struct CostRange {
   float highest, lowest;
 };
 CostRange StateCostRange(const Fst& fst, Semiring semiring);
-
-// The cheapest path, with its states in order; no states if there is no path.
-Fst ShortestPath(const Fst& fst);
 
 }  // namespace jebena

@@ -3,7 +3,6 @@
 #include <fst/compose.h>
 #include <fst/push.h>
 #include <fst/rmepsilon.h>
-#include <fst/shortest-path.h>
 #include <fst/vector-fst.h>
 
 #include "base/error.h"
@@ -78,26 +77,6 @@ void PushCosts(Fst& fst) {
   Foreign graph = MoveToOpenFst(fst);
   fst::Push(&graph, fst::REWEIGHT_TO_INITIAL);
   fst = FromOpenFst(graph);
-}
-
-Fst ShortestPath(const Fst& fst) {
-  const Foreign graph = ToOpenFst(fst);
-  using Queue = fst::AutoQueue<int>;
-  using Filter = fst::AnyArcFilter<fst::StdArc>;
-  std::vector<fst::TropicalWeight> distances;
-  Queue queue(graph, &distances, Filter());
-  // The public ShortestPath also compiles the search for n paths.
-  std::vector<std::pair<int, size_t>> parents;
-  int last = kNoState;
-  Foreign path;
-  if (fst::internal::SingleShortestPath(
-          graph, &distances, fst::ShortestPathOptions<fst::StdArc, Queue, Filter>(&queue, Filter()), &last,
-          &parents)) {
-    fst::internal::SingleShortestPathBacktrace(graph, &path, parents, last);
-  }
-  Fst result = FromOpenFst(path);
-  JEBENA_CHECK(TopSort(result));
-  return result;
 }
 
 }  // namespace jebena

@@ -47,22 +47,19 @@ install_and_move() {
   [[ $(env -i "PATH=$PWD/again/bin:/usr/bin:/bin" bash -c '. my\ demo/path.sh && type -p copy-feats') == "$PWD/again/"* ]]
 }
 
-@test "another project links the installed libraries" {
+@test "the manual's programs build against an installation" {
   install_and_move
-  cat >CMakeLists.txt <<'END'
-cmake_minimum_required(VERSION 3.22)
-project(User CXX)
-find_package(Jebena 0.1 REQUIRED)
-add_executable(rows rows.cc)
-target_link_libraries(rows Jebena::table)
-END
-  cat >rows.cc <<'END'
-#include "table/codec.h"
-int main() { fmt::print("{}\n", jebena::ReadObject<jebena::Matrix>("-").rows()); }
-END
+  example() { awk -v fence='```'"$2" '$0 == fence { on = 1; next } on && $0 == "```" { exit } on' "$ROOT/docs/$1"; }
+  example install.md cmake >CMakeLists.txt
+  example install.md cpp >listen.cc
+  example extending.md cpp >count-frames.cc
+  printf '#include "%s"\n' decoder/{align_words,bayes_risk}.h letter_search/letter_decoder.h >named.cc
+  printf '%s\n' 'add_executable(count-frames count-frames.cc named.cc)' \
+    'target_link_libraries(count-frames Jebena::table)' >>CMakeLists.txt
   if is_sanitized; then export CXXFLAGS=-fsanitize=address,undefined; fi
   cmake -B build -G Ninja "-DCMAKE_PREFIX_PATH=$PWD/my prefix" && cmake --build build
-  [[ $(printf '[ 1\n2\n3 ]\n' | build/rows) == 3 ]]
+  [[ $(printf 'a [ 1\n2\n3 ]\nb [ 1 ]\n' | build/count-frames --min-frames=2 ark:-) == 3 ]]
+  [[ ! -e 'my prefix/include/jebena/train' ]]
 }
 
 @test "the build refuses a library that uses a higher one, or includes one that it does not use" {

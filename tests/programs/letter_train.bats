@@ -190,12 +190,12 @@ setup_file() {
   texts_near one.losses two.losses 1e-3
 }
 
-@test "a layer's own settings act, or are refused" {
-  # moved SETTINGS: how far one update of plain SGD moves a score of a linear network, and what it was.
+@test "a layer's own settings act" {
+  # moved SETTINGS [OPTIMIZER]: how far one update moves a score of a linear network, and what it was.
   moved() {
     printf '%s\n' 'input name=input dim=NFEAT' "linear-component name=a dim=NLABEL $1" 'output name=output' >net.xconfig
     letter-alphabet "$TOY/train" alphabet.txt && letter-init --alphabet=alphabet.txt --xconfig=net.xconfig 0.mdl || return
-    rm -rf exp && letter-train --optimizer=sgd --learning-rate=1e-4 --max-updates=1 0.mdl "$TOY/train" '' exp
+    rm -rf exp && letter-train --optimizer="${2:-sgd}" --learning-rate=1e-4 --max-updates=1 0.mdl "$TOY/train" '' exp
     letter-compute 0.mdl "$TOY/dev" ark,t:before && letter-compute exp/final.mdl "$TOY/dev" ark,t:after
     paste before after | awk 'NR == 2 { print $(NF / 2 + 1) - $1, $1 }'
   }
@@ -204,9 +204,8 @@ setup_file() {
   near "$(moved 'max-change=0 learning-rate-factor=0.5' | awk -v plain="$plain" '{ print $1 / plain }')" 0.5 0.01
   near "$(moved 'max-change=0 l2-regularize=500' | awk -v plain="$plain" -v start="$start" '{ print ($1 - plain) / start }')" -0.1 0.001
   near "$({ moved max-change=0.002 && moved max-change=0.001; } | awk 'NR == 1 { first = $1 } END { print $1 / first }')" 0.5 0.02
-  sed -i 's/linear-component.*/relu-layer name=a dim=NLABEL self-repair-scale=0.1/' net.xconfig
-  run -1 letter-init --alphabet=alphabet.txt --xconfig=net.xconfig 0.mdl
-  [[ $output == *'self-repair-scale is for chain models'* ]]
+  [[ $(moved max-change=0 natural-gradient) != "$plain $start" ]]
+  near "$(moved 'learning-rate-factor=0' natural-gradient | cut -d ' ' -f 1)" 0 0
 }
 
 @test "a loss that has blown up is blamed on the rate" {

@@ -15,6 +15,17 @@ using Labels = std::vector<int>;
 // From inputs and outputs, without epsilons, to their cost.
 using Relation = std::map<std::pair<Labels, Labels>, double>;
 
+inline Fst LinearAcceptor(const Labels& labels) {
+  Fst fst;
+  fst.start = fst.AddState();
+  for (const int label : labels) {
+    const int next = fst.AddState();
+    fst.AddArc(next - 1, {label, label, 0, next});
+  }
+  fst.states.back().final_cost = 0;
+  return fst;
+}
+
 inline void AddToRelation(Relation& relation, const Relation::key_type& key, double cost, Semiring semiring) {
   const auto [entry, is_new] = relation.emplace(key, cost);
   if (is_new) return;

@@ -4,8 +4,8 @@
 #include "letters/make_model.h"
 #include "model/arch.h"
 #include "model/xconfig.h"
-#include "train/example_feeder.h"
-#include "train/utterance_feeder.h"
+#include "train/chain/example_feeder.h"
+#include "train/epochs/utterance_feeder.h"
 
 namespace jebena {
 namespace {

@@ -6,6 +6,7 @@
 #include "data/hold_out.h"
 #include "data/imports.h"
 #include "data/sentences.h"
+#include "support/imports.h"
 #include "support/support.h"
 
 namespace jebena {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "data/dictionary.h"
 #include "data/sentences.h"
+#include "support/imports.h"
 #include "support/support.h"
 
 namespace jebena {

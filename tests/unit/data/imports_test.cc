@@ -1,6 +1,7 @@
 #include "data/imports.h"
 
 #include "data/sentences.h"
+#include "support/imports.h"
 #include "support/support.h"
 
 namespace jebena {

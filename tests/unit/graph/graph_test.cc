@@ -110,15 +110,21 @@ TEST(GraphCompiler, DecodingGraphHasEveryAlignmentOfEverySentence) {
       {{{{1, 1, 0.2F, 0}, {kBackoffWord, 0, 1, 1}}}, {{{1, 1, 2, 0}, {2, 2, 1, 1}, {3, 3, 1.5, 0}}, 0.7F}}};
   const Fst graph =
       GraphCompiler(toy.tree, toy.model, lexicon, {4, 5, 6, 7}, toy.kScales).DecodingGraph(grammar);
-  EraseInputLabels(grammar, {kBackoffWord});
+  EraseLabels(grammar, Side::kInput, {kBackoffWord});
   ExpectSameRelation(Enumerate(graph, toy.kFrames), toy.Alignments(grammar));
 }
 
 // Composition with a path leaves the cheapest way in which `graph` takes the same inputs to the same outputs.
 double CostOfPath(const Fst& graph, const Labels& inputs, const Labels& outputs) {
-  const Relation paths = Enumerate(
-      ShortestPath(Compose(Compose(LinearAcceptor(inputs), graph), LinearAcceptor(outputs))), inputs.size());
-  return paths.empty() ? HUGE_VAL : paths.begin()->second;
+  Fst paths = Compose(Compose(LinearAcceptor(inputs), graph), LinearAcceptor(outputs));
+  if (paths.start == kNoState) return HUGE_VAL;
+  EXPECT_TRUE(TopSort(paths));
+  std::vector<double> to_end(paths.num_states());
+  for (int s = paths.num_states() - 1; s >= 0; --s) {
+    to_end[s] = paths.states[s].final_cost;
+    for (const Arc& arc : paths.states[s].arcs) to_end[s] = std::min(to_end[s], arc.cost + to_end[arc.next]);
+  }
+  return to_end[paths.start];
 }
 
 void ExpectRandomPathsAgree(const Fst& a, const Fst& b) {

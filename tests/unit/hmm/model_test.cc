@@ -81,12 +81,18 @@ TEST(TransitionModel, UpdatesWithAFloorAndALeastCount) {
   EXPECT_NEAR(std::exp(model.LeavingLogProb(3)), 0.2, 1e-6);
 }
 
+// The topology and the tuples, without the probabilities that follow them.
+std::string IdsOf(const TransitionModel& model) {
+  const std::string text = Encoded(model, false);
+  return text.substr(0, text.find("<LogProbs>"));
+}
+
 TEST(HmmFiles, RoundTripAndSurviveDamage) {
   const TransitionModel chain(SmallBiphoneTree(), SmallChainTopology()),
       plain = MonophoneModel(SmallTopology());
   for (const TransitionModel* model : {&chain, &plain}) {
     for (const bool binary : {true, false}) {
-      EXPECT_TRUE(Decoded<TransitionModel>(Encoded(*model, binary), binary).HasSameIds(*model));
+      EXPECT_EQ(IdsOf(Decoded<TransitionModel>(Encoded(*model, binary), binary)), IdsOf(*model));
     }
     ExpectSurvivesDamage(*model);
   }
@@ -102,10 +108,10 @@ TEST(HmmFiles, MatchKaldisBytes) {
   const TransitionModel built(ReadObject<ContextDependency>(Fixture("chain/tree")),
                               ReadObject<Topology>(Fixture("chain/topo")));
   EXPECT_TRUE(Encoded(built, false) == ReadFile(Fixture("chain/0.trans_mdl")));
-  EXPECT_TRUE(built.HasSameIds(ReadTransitionModel(Fixture("chain/0.trans_mdl.bin"))));
+  EXPECT_TRUE(IdsOf(built) == IdsOf(ReadTransitionModel(Fixture("chain/0.trans_mdl.bin"))));
   const TransitionModel triphones(ReadObject<ContextDependency>(Fixture("tri1/tree")),
                                   ReadObject<Topology>(Fixture("lang/topo")));
-  EXPECT_TRUE(triphones.HasSameIds(ReadTransitionModel(Fixture("tri1/final.mdl"))));
+  EXPECT_TRUE(IdsOf(triphones) == IdsOf(ReadTransitionModel(Fixture("tri1/final.mdl"))));
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include <numeric>
 
 #include "support/support.h"
-#include "train/batches.h"
-#include "train/run_state.h"
+#include "train/epochs/batches.h"
+#include "train/epochs/run_state.h"
 
 namespace jebena {
 namespace {

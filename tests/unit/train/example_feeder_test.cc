@@ -7,9 +7,9 @@
 #include "support/networks.h"
 #include "support/toy_chain.h"
 #include "table/table.h"
-#include "train/checkpoint.h"
-#include "train/combine.h"
-#include "train/example_feeder.h"
+#include "train/chain/combine.h"
+#include "train/chain/example_feeder.h"
+#include "train/chain/job_checkpoint.h"
 #include "wfst/fst_io.h"
 
 namespace {
@@ -65,23 +65,23 @@ void ExpectResumesToTheSameBytes(const ChainJobOptions& options) {
   const ScratchFolder folder;
   CpuDevice device(1);
   const Network first = NetworkFrom(SmallTdnnfConfig(kToyPdfs));
-  const Checkpoint checkpoint{folder / "checkpoint", 7};
+  const JobCheckpoint checkpoint{folder / "checkpoint", 7};
   ExampleFeeder unbroken(device, first, ToyDenominator(), options);
   for (int step = 0; step < 20; ++step) {
     ExampleFeeder reborn(device, first, ToyDenominator(), options);
-    EXPECT_EQ(checkpoint.Restore(reborn).value_or(Checkpoint::Position{}).minibatches, step);
+    EXPECT_EQ(checkpoint.Restore(reborn).value_or(JobCheckpoint::Position{}).minibatches, step);
     for (ExampleFeeder* trainer : {&unbroken, &reborn})
       trainer->Train("toy", ToyMinibatch(5, 12, Random(step, "toy")));
     checkpoint.Save(reborn, {step + 1, 0});
   }
-  Checkpoint{folder / "unbroken", 7}.Save(unbroken, {20, 0});
+  JobCheckpoint{folder / "unbroken", 7}.Save(unbroken, {20, 0});
   std::string bytes = ReadFile(checkpoint.file);
   EXPECT_TRUE(bytes == ReadFile(folder / "unbroken"));
 
-  EXPECT_FALSE((Checkpoint{checkpoint.file, 8}.Restore(unbroken)));
-  EXPECT_FALSE((Checkpoint{folder.Put("cut", bytes.substr(0, bytes.size() - 9)), 7}.Restore(unbroken)));
+  EXPECT_FALSE((JobCheckpoint{checkpoint.file, 8}.Restore(unbroken)));
+  EXPECT_FALSE((JobCheckpoint{folder.Put("cut", bytes.substr(0, bytes.size() - 9)), 7}.Restore(unbroken)));
   bytes[bytes.size() / 2] ^= 4;
-  EXPECT_FALSE((Checkpoint{folder.Put("flipped", bytes), 7}.Restore(unbroken)));
+  EXPECT_FALSE((JobCheckpoint{folder.Put("flipped", bytes), 7}.Restore(unbroken)));
 }
 
 TEST(ExampleFeeder, GoesOnFromACheckpointToTheSameBytes) {

@@ -1,11 +1,11 @@
-#include "train/schedule.h"
+#include "train/chain/schedule.h"
 
 #include <set>
 
 #include "base/random.h"
 #include "support/support.h"
-#include "train/dropout_schedule.h"
-#include "train/score_log.h"
+#include "train/chain/dropout_schedule.h"
+#include "train/chain/score_log.h"
 
 namespace jebena {
 namespace {

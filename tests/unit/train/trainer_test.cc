@@ -6,7 +6,7 @@
 #include "device/cpu/cpu_device.h"
 #include "model/xconfig.h"
 #include "support/toy_chain.h"
-#include "train/examples.h"
+#include "train/chain/examples.h"
 
 namespace jebena {
 namespace {

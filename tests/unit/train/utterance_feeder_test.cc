@@ -1,4 +1,4 @@
-#include "train/utterance_feeder.h"
+#include "train/epochs/utterance_feeder.h"
 
 #include <numeric>
 

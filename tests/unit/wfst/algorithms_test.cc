@@ -201,25 +201,17 @@ TEST(PushCosts, MakesTheBestWayOnFree) {
   });
 }
 
-TEST(ShortestPath, IsTheCheapestOfAll) {
-  ForRandomFsts({}, [](Fst& fst, Random&) {
-    const Relation all = Enumerate(fst, 9);
-    const auto best = std::ranges::min_element(all, {}, &Relation::value_type::second);
-    ExpectSameRelation(Enumerate(ShortestPath(fst), 9), all.empty() ? Relation() : Relation{*best}, 1e-4);
-  });
-}
-
-TEST(Reverse, ReadsBackwardsAndCanBeSorted) {
-  ForRandomFsts({}, [](Fst& fst, Random&) {
-    Relation expected;
-    for (const auto& [key, cost] : Enumerate(fst, 9)) {
-      expected[{{key.first.rbegin(), key.first.rend()}, {key.second.rbegin(), key.second.rend()}}] = cost;
+TEST(TopSort, MakesEveryArcGoForwards) {
+  ForRandomFsts({}, [](const Fst& fst, Random&) {
+    const int last = fst.num_states() - 1;
+    Fst backwards = {last - fst.start, {fst.states.rbegin(), fst.states.rend()}};
+    for (Fst::State& state : backwards.states) {
+      for (Arc& arc : state.arcs) arc.next = last - arc.next;
     }
-    Fst reversed = Reverse(fst);
-    ASSERT_TRUE(TopSort(reversed));
-    ExpectSameRelation(Enumerate(reversed, 9), expected);
-    for (int s = 0; s < reversed.num_states(); ++s) {
-      for (const Arc& arc : reversed.states[s].arcs) EXPECT_GT(arc.next, s);
+    ASSERT_TRUE(TopSort(backwards));
+    ExpectSameRelation(Enumerate(backwards, 9), Enumerate(fst, 9));
+    for (int s = 0; s <= last; ++s) {
+      for (const Arc& arc : backwards.states[s].arcs) EXPECT_GT(arc.next, s);
     }
   });
 }

@@ -1,0 +1,22 @@
+// The final model: the best running average of the last ones.
+#pragma once
+
+#include "model/network.h"
+#include "train/chain/examples.h"
+
+namespace jebena {
+
+struct CombineOptions {
+  void Register(Options& options);
+
+  ChainOptions chain;
+  int max_objective_evaluations = 30;
+  bool batchnorm_test_mode = false;
+};
+
+// Averages the first n files, for rising n, and returns the average that scores best on the examples, with
+// batch-norm statistics measured on them.
+Network CombineNetworks(Device& device, const std::vector<std::string>& files, const Fst& den,
+                        const std::vector<ChainExample>& examples, const CombineOptions& options);
+
+}  // namespace jebena

@@ -1,0 +1,90 @@
+#include "train/epochs/letter_benchmark.h"
+
+#include <atomic>
+#include <ctime>
+
+#include "base/progress.h"
+#include "base/thread_pool.h"
+#include "device/cpu/kernels.h"
+
+namespace jebena {
+namespace {
+
+double ProcessSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+double MedianOf(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+// Of a core, while as many are busy as in a step. One that idled here would begin the next step cold.
+double PeakFlops(Device& device, int threads) {
+  constexpr int kRounds = 20'000'000;
+  const cpu::Kernels kernels = cpu::ChooseKernels();
+  std::atomic<double> flops = 0;
+  const double start = ProcessSeconds();
+  device.RunOnHost(threads, [&](int) { flops += kernels.multiply_add_in_registers(kRounds); });
+  return flops / (ProcessSeconds() - start);
+}
+
+// Each product is done forwards, for the weights' gradient, and for the input's if that has one.
+double ProductFlops(const Plan& plan) {
+  double flops = 0;
+  for (const Plan::Step& step : plan.steps) {
+    if (step.needs.products == 0) continue;
+    const int input = step.inputs.empty() ? step.links[0].value : step.inputs[0];
+    flops += 2.0 * static_cast<double>(step.needs.products) * (plan.values[input].has_gradient ? 3 : 2);
+  }
+  return flops;
+}
+
+}  // namespace
+
+void BenchmarkOptions::Register(Options& options) {
+  device.Register(options);
+  step.Register(options);
+  options.Add("batch-size", &batch_size, "Utterances or lines in a step");
+  options.Add("frames", &frames, "Of each; for an image, its width");
+  options.Add("height", &height, "Of an image");
+  options.Add("steps", &steps, "To time, after one that is not");
+}
+
+BenchmarkResult BenchmarkLetterTraining(LetterModel model, const BenchmarkOptions& options) {
+  if (std::min({options.batch_size, options.frames, options.height, options.steps}) < 1)
+    Fail("--batch-size, --frames, --height and --steps must be at least 1");
+  Batch batch;
+  batch.features.assign(
+      options.batch_size,
+      Matrix(options.frames, model.features.is_image() ? options.height : model.features.dim()));
+  // Each its own: with equal inputs, the CPU would predict where the ReLUs' zeros lie.
+  Random random(0, "benchmark");
+  for (Matrix& features : batch.features) {
+    for (float& value : features.values()) value = static_cast<float>(random.Uniform());
+  }
+  const Graph graph = model.network.Shapes();
+  const Request one =
+      WholeSequences(Mode::kTraining, {options.frames}, {model.features.is_image() ? options.height : 1});
+  const double flops = options.batch_size * ProductFlops(MakePlan(graph, one));
+  Utterance utterance{"random", {}, std::vector<int>(OutputFrames(graph, options.frames) / 3 + 1)};
+  for (size_t i = 0; i < utterance.target.size(); ++i)
+    utterance.target[i] = static_cast<int>(i % model.alphabet.num_tokens());
+  batch.utterances.assign(options.batch_size, &utterance);
+
+  const auto device = OpenDevice(options.device);
+  UtteranceFeeder trainer(*device, std::move(model), options.step, 0);
+  const int threads = options.device.num_threads > 0 ? options.device.num_threads : FreeCores();
+  std::vector<double> wall, cpu, peaks;
+  for (int update = 0; update <= options.steps; ++update) {
+    // A GPU would finish its update unseen during the pause.
+    if (update == 0 || !device->own_memory()) peaks.push_back(PeakFlops(*device, threads));
+    const Stopwatch watch;
+    const double start = ProcessSeconds();
+    if (trainer.Train(batch, update, {1e-5, 0}, [] {}).skipped_utterances > 0) Fail("a step was not finite");
+    if (update == 0) continue;
+    wall.push_back(watch.Seconds());
+    cpu.push_back(ProcessSeconds() - start);
+  }
+  return {MedianOf(wall), MedianOf(cpu), flops, MedianOf(peaks)};
+}
+
+}  // namespace jebena

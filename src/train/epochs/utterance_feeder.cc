@@ -1,0 +1,196 @@
+#include "train/epochs/utterance_feeder.h"
+
+#include <malloc.h>
+
+#include <climits>
+
+#include "base/log.h"
+#include "base/progress.h"
+#include "criteria/labels.h"
+#include "decoder/word_errors.h"
+#include "model/edit.h"
+
+namespace jebena {
+namespace {
+
+constexpr const char* kRateAdvice = "lower --learning-rate, or clip with --max-grad-norm";
+
+bool AllFinite(const Matrix& matrix) {
+  return std::ranges::all_of(matrix.values(), [](float x) { return std::isfinite(x); });
+}
+
+// A clipped ReLU could hide these from the loss.
+std::string FaultOfFeatures(const Batch& batch) {
+  for (size_t i = 0; i < batch.features.size(); ++i) {
+    if (AllFinite(batch.features[i])) continue;
+    return fmt::format("the features of '{}' are not finite", batch.utterances[i]->id);
+  }
+  return "";
+}
+
+// Every batch of images makes its tables anew, and fresh pages for them would take a tenth of the time.
+void KeepFreedMemory() {
+#ifdef M_TRIM_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+#endif
+}
+
+}  // namespace
+
+UtteranceFeeder::UtteranceFeeder(Device& device, LetterModel model, const StepOptions& options, int seed)
+    : options_(options),
+      seed_(seed),
+      has_batch_norm_(model.network.HasBatchNorm()),
+      model_(std::move(model)),
+      criterion_(model_.alphabet.is_asg() ? MakeAsg(device, model_.transitions) : MakeCtc(device)),
+      trainer_(device, std::exchange(model_.network, {}), *criterion_,
+               {.optimizer = options.optimizer,
+                .max_grad_norm = options.max_grad_norm,
+                .statistics_decay = has_batch_norm_ ? 0.9F : 0}) {
+  if (model_.features.is_image()) KeepFreedMemory();
+}
+
+std::vector<Members> UtteranceFeeder::Pieces(const Batch& batch, Mode mode) const {
+  const bool images = model_.features.is_image();
+  std::vector<int> sizes;
+  for (const Matrix& features : batch.features)
+    sizes.push_back(SizeOf(features.rows(), images ? features.cols() : 0));
+  const int most = images ? options_.piece_pixels : options_.piece_frames;
+  std::vector<Members> pieces =
+      CutIntoPieces(sizes, has_batch_norm_ && mode == Mode::kTraining ? INT_MAX : most);
+  // The largest image need not be the widest.
+  for (Members& piece : pieces)
+    std::ranges::stable_sort(piece, std::greater(), [&](int i) { return batch.features[i].rows(); });
+  return pieces;
+}
+
+float UtteranceFeeder::LossWeight(const Utterance& utterance, int frames) {
+  if (options_.onorm == "none") return 1;
+  const auto length =
+      static_cast<float>(options_.onorm == "target" ? std::max<int64_t>(std::ssize(utterance.target), 1)
+                                                    : OutputFrames(trainer_.engine().graph(), frames));
+  return 1 / (options_.sqnorm ? std::sqrt(length) : length);
+}
+
+void UtteranceFeeder::CountErrors(const Utterance& utterance, ConstMatrixView scores, Tally& tally) const {
+  const Alphabet& alphabet = model_.alphabet;
+  const auto names = [&](const Labels& labels) {
+    std::vector<std::string> tokens;
+    for (const int token : alphabet.Tokens(labels)) tokens.push_back(alphabet.Name(token));
+    return tokens;
+  };
+  WordErrors errors;
+  errors.Add(names(utterance.target), names(BestLabels(scores, model_.transitions)));
+  tally.tokens += static_cast<double>(errors.words);
+  tally.token_errors += static_cast<double>(errors.total());
+}
+
+void UtteranceFeeder::RunPiece(const Batch& batch, const Members& piece, Visit& visit) {
+  std::vector<ConstMatrixView> inputs;
+  Request request = WholeSequences(visit.mode, {});
+  LabelTargets targets{.labels = {},
+                       .weights = {},
+                       .evenly = visit.mode == Mode::kTraining && visit.update < options_.linseg_updates};
+  for (const int member : piece) {
+    const ConstMatrixView features = inputs.emplace_back(batch.features[member]);
+    request.lengths.push_back(features.rows());
+    if (model_.features.is_image()) request.heights.push_back(features.cols());
+    targets.labels.push_back(batch.utterances[member]->target);
+    targets.weights.push_back(LossWeight(*batch.utterances[member], features.rows()));
+  }
+  Computation& computation = trainer_.Prepare(request, targets);
+  if (computation.plan().inputs.size() != 1) Fail("a network over whole sequences must have one input");
+  computation.SetSequences(0, inputs);
+  Matrix output;
+  trainer_.Run(computation, Random(seed_, "dropout").For(visit.update).For(piece[0]), &output);
+
+  const Stopwatch counting;
+  const std::vector<Matrix> scores = computation.Split(0, output);
+  for (size_t i = 0; i < piece.size(); ++i) {
+    const Utterance& utterance = *batch.utterances[piece[i]];
+    const double loss = criterion_->losses()[i];
+    if (std::isfinite(loss)) {
+      CountErrors(utterance, scores[i], visit.tally);
+    } else if (visit.fault.empty()) {
+      visit.fault = fmt::format("the loss of '{}' is not finite", utterance.id);
+    }
+    const auto labels = static_cast<double>(utterance.target.size());
+    visit.tally += {.utterances = 1,
+                    .audio_seconds = utterance.seconds,
+                    .frames = static_cast<double>(request.lengths[i]),
+                    .labels = labels,
+                    .longest_target = labels,
+                    .loss = targets.weights[i] * loss};
+  }
+  const auto [forward, criterion, backward] = trainer_.seconds();
+  visit.tally += {.forward = forward, .criterion = criterion + counting.Seconds(), .backward = backward};
+}
+
+void UtteranceFeeder::Step(Rates rates, Visit& visit) {
+  const Stopwatch watch;
+  const Trainer::Outcome outcome = trainer_.Step(
+      {.rate = static_cast<float>(rates.network), .random = Random(seed_, "constraints").For(visit.update)},
+      rates.transitions);
+  if (!outcome.is_finite) visit.fault = "its gradient is not finite";
+  visit.tally.gradient_norms = outcome.gradient_norm;
+  visit.tally.clipped_batches = outcome.clipped ? 1 : 0;
+  visit.tally.updating += watch.Seconds();
+}
+
+void UtteranceFeeder::Skip(const Batch& batch, Visit& visit) {
+  visit.tally = {.skipped_utterances = static_cast<double>(batch.utterances.size()),
+                 .forward = visit.tally.forward,
+                 .criterion = visit.tally.criterion,
+                 .backward = visit.tally.backward};
+  Warn("Skipping the batch of update {}: {}", visit.update + 1, visit.fault);
+  if (trainer_.Skip())
+    Fail("{} batches in a row were not finite; unless the warnings blame the features, {}",
+         trainer_.skipped_in_a_row, kRateAdvice);
+}
+
+Tally UtteranceFeeder::Train(const Batch& batch, int update, Rates rates,
+                             FunctionRef<void()> between_pieces) {
+  Visit visit{.mode = Mode::kTraining, .update = update, .fault = FaultOfFeatures(batch)};
+  Progress progress("utterances of this batch", std::ssize(batch.utterances));
+  for (const Members& piece : Pieces(batch, visit.mode)) {
+    between_pieces();
+    if (visit.fault.empty()) RunPiece(batch, piece, visit);
+    progress.Advance(std::ssize(piece));
+  }
+  if (visit.fault.empty()) Step(rates, visit);
+  if (!visit.fault.empty()) Skip(batch, visit);
+  visit.tally.batches = 1;
+  return visit.tally;
+}
+
+Tally UtteranceFeeder::Evaluate(const Batch& batch) {
+  if (const std::string fault = FaultOfFeatures(batch); !fault.empty()) Fail("in the dev data, {}", fault);
+  Visit visit{Mode::kInference};
+  for (const Members& piece : Pieces(batch, visit.mode)) RunPiece(batch, piece, visit);
+  if (!visit.fault.empty()) Warn("In the dev data, {}", visit.fault);
+  visit.tally.batches = 1;
+  return visit.tally;
+}
+
+LetterModel UtteranceFeeder::Model() {
+  LetterModel model = model_;
+  model.network = trainer_.Export();
+  bool finite = AllFinite(model.transitions);
+  for (const Parameter* parameter : trainer_.engine().graph().parameters)
+    finite = finite && AllFinite(parameter->values);
+  if (!finite) Fail("the model's parameters are no longer finite, so it is not saved; {}", kRateAdvice);
+  return model;
+}
+
+void UtteranceFeeder::SaveOptimizer(Writer& out) {
+  trainer_.optimizer().Save(out.Token("<SkippedInARow>").Int(trainer_.skipped_in_a_row));
+}
+
+void UtteranceFeeder::RestoreOptimizer(Reader& in) {
+  in.Expect("<SkippedInARow>");
+  trainer_.skipped_in_a_row = in.Count();
+  trainer_.optimizer().Restore(in);
+}
+
+}  // namespace jebena

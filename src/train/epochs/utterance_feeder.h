@@ -1,0 +1,53 @@
+// Feeds a Trainer batches of whole utterances or lines, in pieces, and tallies what it gets wrong.
+#pragma once
+
+#include "letters/letter_model.h"
+#include "train/epochs/batch_loader.h"
+#include "train/epochs/tally.h"
+#include "train/trainer.h"
+
+namespace jebena {
+
+// A batch's loss is the mean of its utterances' losses, each weighted as --onorm says. The gradients of the
+// network and of ASG's transitions are clipped together.
+class UtteranceFeeder {
+ public:
+  UtteranceFeeder(Device& device, LetterModel model, const StepOptions& options, int seed);
+
+  void LimitArena(size_t floats) { trainer_.engine().LimitArena(floats); }
+
+  // Skips a batch that is not finite, with a warning, and throws after several in a row. `between_pieces` is
+  // called where the trainer may be saved, as it was before this batch.
+  Tally Train(const Batch& batch, int update, Rates rates, FunctionRef<void()> between_pieces);
+  Tally Evaluate(const Batch& batch);
+
+  // Throws if a parameter is not finite.
+  LetterModel Model();
+  void SaveOptimizer(Writer& out);
+  void RestoreOptimizer(Reader& in);
+
+ private:
+  struct Visit {
+    Mode mode;
+    int update = 0;
+    Tally tally = {};
+    std::string fault = {};  // Why it is not finite.
+  };
+
+  std::vector<Members> Pieces(const Batch& batch, Mode mode) const;
+  // Adds to the visit and, in training, to the gradients.
+  void RunPiece(const Batch& batch, const Members& piece, Visit& visit);
+  float LossWeight(const Utterance& utterance, int frames);
+  void CountErrors(const Utterance& utterance, ConstMatrixView scores, Tally& tally) const;
+  void Step(Rates rates, Visit& visit);
+  void Skip(const Batch& batch, Visit& visit);
+
+  StepOptions options_;
+  int seed_;
+  bool has_batch_norm_;
+  LetterModel model_;  // Without its network, which the trainer has.
+  std::unique_ptr<Criterion> criterion_;
+  Trainer trainer_;
+};
+
+}  // namespace jebena
