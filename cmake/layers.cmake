@@ -2,12 +2,12 @@
 set(JEBENA_LAYERS
   base
   matrix table
-  jobs data wfst device
+  jobs data wfst device hub
   work text cuda hmm lm feat image engine
   ffmpeg tiff graph gmm check optim ops
   ivector chain layers
   criteria model
-  letters
+  whisper letters
   decoder letter_search train
   doctor report bundle)
 

@@ -98,3 +98,30 @@ check_graph() {
   [[ $(cksum <"$1/tree") == "$(<"$2/tree.cksum")" ]] ||
     die "$2 was made for another tree than $1/tree; run mkgraph.sh with $1"
 }
+
+# Like split_jobs, for data that has audio and no features.
+split_audio() {
+  utterances=$(grep -c . "$data/utt2spk") || die "$data/utt2spk is empty"
+  ((nj >= 1)) || die "--nj must be at least 1"
+  if ((nj > utterances)); then nj=$utterances; fi
+  mkdir -p "$dir/log"
+  rm -rf "$dir/split"
+  split_data.sh "$data" "$nj" "$dir/split"
+}
+
+# show_warnings LOG...: each distinct one, and no more than a few.
+show_warnings() { awk '/^WARNING/ && !seen[$0]++ && ++count <= 8' "$@" >&2; }
+
+# score_text: the word and character error rates of $dir/text, if $data has transcripts.
+score_text() {
+  local kind
+  [[ -f $data/text ]] || return 0
+  mkdir -p "$dir/scoring_kaldi"
+  run_once score letter-score "ark:$data/text" "ark:$dir/text" "$dir/scoring_kaldi/rates"
+  show_warnings "$dir/log/score.log"
+  for kind in cer wer; do
+    echo "$(grep -i "^%$kind" "$dir/scoring_kaldi/rates") $dir" | replace "$dir/scoring_kaldi/best_$kind"
+    cat "$dir/scoring_kaldi/best_$kind"
+  done
+  rm "$dir/scoring_kaldi/rates"
+}

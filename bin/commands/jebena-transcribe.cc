@@ -10,11 +10,13 @@ int main(int argc, char** argv) {
       "Usage: jebena transcribe [options] <bundle> <file>...";
   return RunProgram(argc, argv, usage, [](Options& options) {
     DeviceOptions device_options;
+    RecognizerOptions recognizer;
     std::string format = "text";
     options.Add("format", &format,
                 "text; or json, ctm or srt, which have times, and but for srt confidences");
+    recognizer.Register(options);
     device_options.Register(options);
     const auto args = options.Parse(2, Options::kUnlimited);
-    TranscribeFiles(args[0], {args.begin() + 1, args.end()}, format, device_options);
+    TranscribeFiles(args[0], {args.begin() + 1, args.end()}, format, device_options, recognizer);
   });
 }

@@ -17,6 +17,6 @@ int main(int argc, char** argv) {
     const auto args = options.Parse(1);
     const LetterModel model = MakeLetterModel(model_options);
     WriteObject(args[0], model, binary);
-    Log("{} has {} parameters and {} labels", args[0], model.network.NumParameters(), model.alphabet.size());
+    Log("{} has {} parameters and {} labels", args[0], model.network.NumParameters(), model.labels());
   });
 }

@@ -18,6 +18,7 @@ int main(int argc, char** argv) {
 
     const auto device = OpenDevice(device_options);
     LetterModel model = ReadLetterModel(args[0]);
+    model.NeedFrameScores();
     const LetterDecoder decoder(model.alphabet, model.transitions, decoder_options);
     LetterScorer scorer(*device, model);
     for (const std::string& file : std::span(args).subspan(1)) {

@@ -30,16 +30,12 @@ rooms=0.0 spec_augment=false
 audio_column='' text_column='' speaker_column=''
 . "$JEBENA_ROOT/egs/common/options.sh"
 . "$JEBENA_ROOT/egs/common/chain.sh"
+. "$JEBENA_ROOT/egs/common/own_corpus.sh"
 . "$JEBENA_ROOT/egs/common/own_language.sh"
 . "$JEBENA_ROOT/egs/common/own_models.sh"
 . "$recipe/conf/sizes.sh"
 
-[[ -n $corpus ]] || $list_stages || die "give your recordings with --corpus PATH; --help says what that can be"
-for name in test lexicon lm lm_text; do
-  [[ -n ${!name} ]] || continue
-  printf -v $name %s "$(cd "$start" && absolute "${!name}")"
-  [[ -e ${!name} ]] || die "--${name/_/-}: ${!name} does not exist"
-done
+find_inputs test lexicon lm lm_text
 [[ -n $text ]] || if [[ -n $lexicon$lm ]]; then text=as-is; else text=spoken; fi
 [[ $text == @(spoken|as-is) ]] || die "--text takes spoken or as-is, not '$text'"
 [[ $size == @(|tiny|small|medium|large) ]] || die "--size takes tiny, small, medium or large, not '$size'"
@@ -59,39 +55,6 @@ graph_options=(${lm_text:+--remove-oov})
 # The features and the network depend on the data, so their settings are written to the work folder.
 conf=data/local/conf
 xconfig=$conf/network.xconfig
-stamp=data/local/import/stamp
-
-# The lists that a corpus is made of are known only by reading it, so this stage always runs. The stamp has the
-# segments, and the size and time of each audio file, for the stages that read those.
-import_corpus() {
-  local to=$work/data/local/import import=(env -C "$start" import-data-dir --print-args=false) set
-  local options=(--audio-column="$audio_column" --text-column="$text_column" --speaker-column="$speaker_column"
-    --spoken-form="$spoken" --language="$language" --skip-bad="$skip_bad")
-  if [[ -n $test ]]; then
-    "${import[@]}" "${options[@]}" "$corpus" "$to/train"
-    "${import[@]}" "${options[@]}" "$test" "$to/test"
-  else
-    "${import[@]}" "${options[@]}" "$corpus" "$to/train" "$to/test"
-  fi
-  if $dev; then
-    mv "$to/train" "$to/all"
-    "${import[@]}" "$to/all" "$to/train" "$to/dev"
-  fi
-  for set in train "$scored"; do
-    if [[ -f $to/$set/segments ]]; then cat "$to/$set/segments"; fi
-    stamp-audio --print-args=false "$to/$set" 2>/dev/null
-  done | cksum >$stamp
-}
-
-# check_corpus SET OPTION...
-check_corpus() {
-  check_sets --write-usable="data/train,data/$1" "${@:2}" data/local/import/{train,"$1"}
-  hold-out-data --print-args=false data/train data/local/rest data/tune
-  mv data/local/rest/* data/train
-}
-
-# summary NAME: what the check found of the training set.
-summary() { awk -v name="$1" '$1 == name { print $2 }' data/train/summary; }
 
 # write_settings RATE
 write_settings() {
@@ -116,12 +79,7 @@ rank_transcripts() {
     int2sym.pl -f 2- data/lang/words.txt | rank-transcripts --print-args=false $heard ark:- exp/worst_transcripts.tsv
 }
 
-$list_stages || rm -f "$records/0"
-run_stage 0 "importing the corpus" --source ${test:+"$test"} --out data/local/import -- import_corpus
-run_stage 1 "checking the data" --in data/local/import ${lexicon:+"$lexicon"} ${lm:+"$lm"} \
-  --data data/{train,tune,"$scored"} --scratch data/local/rest \
-  --out data/{train,"$scored"}/{wav.scp,utt2spk,text,summary} data/tune/{wav.scp,utt2spk,text} data/local/check.txt \
-  -- check_corpus "$scored" --skip-bad="$skip_bad" --lexicon="$lexicon" --lm="$lm"
+corpus_stages
 spellings=() langs=(data/lang)
 [[ -n $lexicon ]] || spellings=(data/local/letters{,_pieces}.dict)
 [[ ${unit_kinds[*]} != *pieces* ]] || langs+=(data/lang_pieces)

@@ -7,11 +7,15 @@
 #include "bundle/letter_parts.h"
 #include "bundle/recognizer.h"
 #include "bundle/vosk.h"
+#include "bundle/whisper_recognizer.h"
 #include "engine/onnx.h"
 #include "model/model.h"
 
 namespace jebena {
 namespace {
+
+constexpr const char* kOnlyWhisper =
+    "--format huggingface is for Whisper with its own decoder; other networks go to ONNX";
 
 std::string ModelFileOf(const std::string& source) {
   if (!FileExists(source)) Fail("there is no {}", source);
@@ -52,6 +56,7 @@ void CommitIfItLoads(BundleWriter& writer) {
 void ExportChain(const ExportOptions& options, const std::string& model, const std::string& target) {
   RefuseOptions({{"lm", options.lm}, {"lexicon", options.lexicon}},
                 "a chain model has both in its graph, which --graph names");
+  if (options.format == "huggingface") Fail("{}", kOnlyWhisper);
   ChainParts parts = ChainParts::OfModel(model, options);
   if (options.format == "onnx") {
     const NnetModel acoustic = ReadAcousticModel(model);
@@ -88,17 +93,36 @@ OnnxMetadata MetadataOf(const LetterModel& model) {
           {"transitions", transitions}};
 }
 
+void ExportWhisper(const ExportOptions& options, LetterModel model, const std::string& target) {
+  RefuseOptions({{"decode", options.decode},
+                 {"lm", options.lm},
+                 {"lexicon", options.lexicon},
+                 {"lm-weight", options.lm_weight},
+                 {"word-score", options.word_score}},
+                "Whisper has no search to set");
+  if (options.format == "onnx")
+    Fail("Whisper's decoder does not go to ONNX; --format huggingface is for other runtimes");
+  const bool is_bundle = options.format == "jebena";
+  BundleWriter writer(target, is_bundle ? "whisper" : "huggingface");
+  is_bundle ? WriteWhisperBundle(*model.whisper, std::move(model.network), writer)
+            : WriteWhisper(*model.whisper, std::move(model.network), "", writer);
+  writer.Commit();
+}
+
 void ExportLetters(const ExportOptions& options, const std::string& model, const std::string& target) {
   RefuseOptions({{"graph", options.graph},
                  {"mfcc-config", options.mfcc_config},
                  {"online-ivector-dir", options.online_ivector_dir}},
                 "this model writes letters, and has its features within it");
   if (options.format == "vosk") Fail("Vosk runs only chain models, and {} writes letters", model);
+  LetterModel letters = ReadLetterModel(model);
+  if (letters.whisper) return ExportWhisper(options, std::move(letters), target);
+  if (options.format == "huggingface") Fail("{}", kOnlyWhisper);
   if (options.format == "onnx") {
-    const LetterModel letters = ReadLetterModel(model);
     if (letters.features.is_image()) Fail("{} reads images, and only speech networks go to ONNX", model);
     return WriteOnnx(target, ToOnnx(letters.network.Shapes(), {.metadata = MetadataOf(letters)}));
   }
+  letters = {};
   BundleWriter writer(target, "letters");
   LetterParts::Find(model, options).Write(writer);
   CommitIfItLoads(writer);
@@ -107,7 +131,7 @@ void ExportLetters(const ExportOptions& options, const std::string& model, const
 }  // namespace
 
 void ExportOptions::Register(Options& options) {
-  options.Add("format", &format, "jebena, for 'jebena transcribe'; vosk; or onnx");
+  options.Add("format", &format, "jebena, for 'jebena transcribe'; vosk; onnx; or for Whisper huggingface");
   options.Add("decode", &decode,
               "Take the search and its best weights from this decoding, which should be of held-out data");
   options.Add("lm-weight", &lm_weight, "The language model's weight; for a chain model, as in its scoring");
@@ -121,8 +145,9 @@ void ExportOptions::Register(Options& options) {
 }
 
 void ExportModel(const ExportOptions& options, const std::string& source, const std::string& target) {
-  if (options.format != "jebena" && options.format != "vosk" && options.format != "onnx")
-    Fail("--format takes jebena, vosk or onnx, not {}", Excerpt(options.format));
+  if (options.format != "jebena" && options.format != "vosk" && options.format != "onnx" &&
+      options.format != "huggingface")
+    Fail("--format takes jebena, vosk, onnx or huggingface, not {}", Excerpt(options.format));
   if (options.format == "onnx") {
     RefuseOptions({{"decode", options.decode},
                    {"lm-weight", options.lm_weight},

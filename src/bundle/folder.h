@@ -1,7 +1,7 @@
 // The folder of an exported model. Its MANIFEST has the lines
 //
 //   jebena-bundle VERSION
-//   kind chain|letters|vosk|onnx
+//   kind chain|letters|whisper|vosk|onnx|huggingface
 //   file NAME HASH                   for each of the other files; version 1 has no hash
 #pragma once
 
@@ -46,13 +46,13 @@ class BundleWriter {
 
   void Copy(const std::string& source, const std::string& name);
   void Write(const std::string& name, std::string_view bytes);
+  // The path at which the caller is to write it.
+  std::string Add(const std::string& name);
   // What has been added so far.
   const BundleFolder& staged() const { return staged_; }
   void Commit();
 
  private:
-  std::string Add(const std::string& name);
-
   std::string target_, scratch_;
   BundleFolder staged_;
 };

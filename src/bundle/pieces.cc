@@ -27,10 +27,9 @@ size_t QuietestPlace(std::span<const float> signal, size_t width) {
 }
 
 Transcript TranscribeInPieces(const std::string& file, int rate,
-                              FunctionRef<std::vector<RecognizedWord>(std::vector<float>)> recognize) {
-  // A corpus's utterance stays whole, as its recipe decoded it. Anything longer is cut into pieces of the
-  // usual length of one.
-  constexpr double kLongestWhole = 40, kShortestPiece = 5, kLongestPiece = 20, kPause = 0.3;
+                              FunctionRef<std::vector<RecognizedWord>(std::vector<float>)> recognize,
+                              PieceLengths lengths) {
+  constexpr double kPause = 0.3;
   const auto samples = [&](double seconds) { return static_cast<size_t>(seconds * rate); };
   AudioStream stream(file, rate);
   if (stream.source_rate() < rate) {
@@ -42,14 +41,15 @@ Transcript TranscribeInPieces(const std::string& file, int rate,
   std::vector<float> signal;
   for (int64_t done = 0;;) {
     bool ended = false;
-    while (!ended && signal.size() <= samples(kLongestWhole)) ended = !stream.Append(signal);
+    while (!ended && signal.size() <= samples(lengths.longest_whole)) ended = !stream.Append(signal);
     if (signal.empty() && done == 0) Fail("the audio has no samples");
     if (signal.empty()) break;
     size_t length = signal.size();
-    if (!ended || (done > 0 && length > samples(kLongestPiece + kShortestPiece))) {
-      length = samples(kShortestPiece);
-      length +=
-          QuietestPlace(std::span(signal).subspan(length, samples(kLongestPiece) - length), samples(kPause));
+    if (length > samples(lengths.longest_whole) ||
+        (done > 0 && length > samples(lengths.longest + lengths.shortest))) {
+      length = samples(lengths.shortest);
+      length += QuietestPlace(std::span(signal).subspan(length, samples(lengths.longest) - length),
+                              samples(kPause));
     }
     std::vector<float> piece(signal.begin(), signal.begin() + length);
     signal.erase(signal.begin(), signal.begin() + length);

@@ -11,8 +11,15 @@ namespace jebena {
 // The middle of the quietest stretch of `width` samples; the last, if several are as quiet.
 size_t QuietestPlace(std::span<const float> signal, size_t width);
 
+// In seconds. By default a corpus's utterance stays whole, as its recipe decoded it, and anything longer is
+// cut into pieces of the usual length of one.
+struct PieceLengths {
+  double longest_whole = 40, shortest = 5, longest = 20;
+};
+
 // `recognize` gets one channel at `rate`, and counts times from the start of its piece.
 Transcript TranscribeInPieces(const std::string& file, int rate,
-                              FunctionRef<std::vector<RecognizedWord>(std::vector<float>)> recognize);
+                              FunctionRef<std::vector<RecognizedWord>(std::vector<float>)> recognize,
+                              PieceLengths lengths = {});
 
 }  // namespace jebena

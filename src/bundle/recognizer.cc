@@ -4,6 +4,7 @@
 
 #include "bundle/chain_recognizer.h"
 #include "bundle/letter_recognizer.h"
+#include "bundle/whisper_recognizer.h"
 
 namespace jebena {
 namespace {
@@ -19,7 +20,16 @@ std::string Formatted(const Transcript& transcript, const std::string& file, con
 
 }  // namespace
 
-std::unique_ptr<Recognizer> OpenRecognizer(const BundleFolder& bundle, Device& device) {
+void RecognizerOptions::Register(Options& options) {
+  options.Add(
+      "language", &language,
+      "For Whisper: a code such as nl, or auto to detect it in each file; by default as it was imported");
+}
+
+std::unique_ptr<Recognizer> OpenRecognizer(const BundleFolder& bundle, Device& device,
+                                           const RecognizerOptions& options) {
+  if (bundle.kind == "whisper") return OpenWhisperRecognizer(bundle, device, options);
+  if (!options.language.empty()) Fail("--language is for Whisper, and {} knows one language", bundle.path);
   if (bundle.kind == "chain") return OpenChainRecognizer(ChainParts::Read(bundle), device);
   if (bundle.kind == "letters") return OpenLetterRecognizer(LetterParts::Read(bundle), device);
   Fail("{} is of the kind {}, which this program cannot run; export the model without --format", bundle.path,
@@ -27,13 +37,14 @@ std::unique_ptr<Recognizer> OpenRecognizer(const BundleFolder& bundle, Device& d
 }
 
 void TranscribeFiles(const std::string& bundle, const std::vector<std::string>& files,
-                     const std::string& format, const DeviceOptions& device_options) {
+                     const std::string& format, const DeviceOptions& device_options,
+                     const RecognizerOptions& options) {
   if (format != "text" && format != "json" && format != "ctm" && format != "srt")
     Fail("--format takes text, json, ctm or srt, not {}", Excerpt(format));
   if (format == "srt" && files.size() > 1) Fail("subtitles are for one recording; give one file at a time");
   const BundleFolder folder = BundleFolder::Open(bundle);
   const auto device = OpenDevice(device_options);
-  const auto recognizer = OpenRecognizer(folder, *device);
+  const auto recognizer = OpenRecognizer(folder, *device, options);
   const std::map<std::string, std::string> recordings = CtmRecordings(files);
   int bad = 0;
   for (const std::string& file : files) {

@@ -21,12 +21,20 @@ class Recognizer {
   virtual Transcript Transcribe(const std::string& file) = 0;
 };
 
+struct RecognizerOptions {
+  void Register(Options& options);
+
+  std::string language = {};  // For Whisper. Empty for that of the bundle.
+};
+
 // The device must outlive it.
-std::unique_ptr<Recognizer> OpenRecognizer(const BundleFolder& bundle, Device& device);
+std::unique_ptr<Recognizer> OpenRecognizer(const BundleFolder& bundle, Device& device,
+                                           const RecognizerOptions& options = {});
 
 // Prints each file's transcript as text, json, ctm or srt. A bad file is named and passed over, and is an
 // Error at the end.
 void TranscribeFiles(const std::string& bundle, const std::vector<std::string>& files,
-                     const std::string& format, const DeviceOptions& device_options);
+                     const std::string& format, const DeviceOptions& device_options,
+                     const RecognizerOptions& options);
 
 }  // namespace jebena

@@ -38,12 +38,13 @@ std::string ToJson(const Transcript& transcript, const std::string& file) {
                      {"end", InThousandths(word.end)},
                      {"confidence", InThousandths(word.confidence)}});
   }
-  const Json all = {{"version", 1},
-                    {"file", file},
-                    {"unit", transcript.of_image ? "pixels" : "seconds"},
-                    {"length", InThousandths(transcript.length)},
-                    {"text", transcript.Text()},
-                    {"words", words}};
+  Json all = {{"version", 1},
+              {"file", file},
+              {"unit", transcript.of_image ? "pixels" : "seconds"},
+              {"length", InThousandths(transcript.length)},
+              {"text", transcript.Text()},
+              {"words", words}};
+  if (!transcript.language.empty()) all["language"] = transcript.language;
   // A file's name need not be UTF-8.
   return all.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -19,6 +19,7 @@ struct Transcript {
   std::vector<RecognizedWord> words;
   double length = 0;  // Of the file, in the words' unit.
   bool of_image = false;
+  std::string language = {};  // From a model that knows several.
 };
 
 // One object, on one line.

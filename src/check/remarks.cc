@@ -183,12 +183,15 @@ void JudgeAmount(double seconds, double parameters, Remarks& remarks, const Othe
   const double most = kMostParametersPerSecond * seconds;
   remarks.facts.push_back(
       fmt::format("supports: a network of at most {:.3g} million parameters{}", most / 1e6,
-                  most < kDeepSpeechParameters ? "; use egs/custom, and not DeepSpeech's 47 million" : ""));
+                  most < kDeepSpeechParameters
+                      ? " from scratch; egs/finetune, which starts from a pretrained one, should do better"
+                      : ""));
   if (parameters > most) {
     remarks.warnings.push_back(
         fmt::format("{} of speech is too little for a network of {:.3g} million parameters, which would "
                     "learn it by heart. Use "
-                    "egs/custom, whose chain model is sized to the data, or fine-tune a trained model",
+                    "egs/finetune, which starts from a pretrained model, or egs/custom, whose chain model is "
+                    "sized to the data",
                     Amount(seconds), parameters / 1e6));
   }
   if (seconds < kLeastSecondsOfSpeech) {

@@ -102,7 +102,7 @@ class PathCriterion : public Criterion {
   std::vector<double> losses_;
 };
 
-class Ctc final : public PathCriterion {
+class Ctc : public PathCriterion {
  public:
   using PathCriterion::PathCriterion;
 
@@ -119,6 +119,14 @@ class Ctc final : public PathCriterion {
   Acceptor TargetPaths(const Labels& target, int, int labels) const override {
     return CtcAcceptor(target, labels - 1);
   }
+};
+
+class CrossEntropy final : public Ctc {
+ public:
+  using Ctc::Ctc;
+
+ private:
+  Acceptor TargetPaths(const Labels& target, int, int) const override { return Spelling(target, false); }
 };
 
 class Asg final : public PathCriterion {
@@ -167,6 +175,8 @@ class Asg final : public PathCriterion {
 }  // namespace
 
 std::unique_ptr<Criterion> MakeCtc(Device& device) { return std::make_unique<Ctc>(device); }
+std::unique_ptr<Criterion> MakeCrossEntropy(Device& device) { return std::make_unique<CrossEntropy>(device); }
+
 std::unique_ptr<Criterion> MakeAsg(Device& device, MatrixView transitions) {
   return std::make_unique<Asg>(device, transitions);
 }

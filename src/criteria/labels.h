@@ -1,6 +1,7 @@
 // The criteria that need only each sequence's labels. Each loss is a difference of logs of sums over paths:
 //
 //   CTC   -log sum over the paths that spell the target, of prod softmax(scores)
+//         Cross-entropy is the same with one path.
 //   ASG   log sum over all paths - log sum over those that spell the target, of exp(scores + transitions)
 #pragma once
 
@@ -10,6 +11,8 @@ namespace jebena {
 
 // The blank is the last label. A target must fit its frames: see CtcFramesNeeded.
 std::unique_ptr<Criterion> MakeCtc(Device& device);
+// A target has a label for each frame.
+std::unique_ptr<Criterion> MakeCrossEntropy(Device& device);
 // transitions(i, j), on the host, scores label i after label j; they are the criterion's own parameters. A
 // target has a label or more, none twice in a row, and no more labels than frames.
 std::unique_ptr<Criterion> MakeAsg(Device& device, MatrixView transitions);

@@ -12,16 +12,22 @@ struct Window {
   static constexpr int kSame = -1;
   // Padding before the beginning only, so that no output reads a later input.
   static constexpr int kCausal = -2;
+  // With stride 1, an output for each input. An even size has one more before the beginning than after the
+  // end.
+  static constexpr int kExact = -3;
 
   int span() const { return (size - 1) * dilation; }
   // Before the beginning, and after the end.
   int Padding(int inputs) const {
     if (padding == kCausal) return span();
+    if (padding == kExact) return (span() + 1) / 2;
     if (padding != kSame) return padding;
     const int last_stride = inputs % stride == 0 ? stride : inputs % stride;
     return std::max((span() - last_stride + 2) / 2, 0);
   }
-  int EndPadding(int inputs) const { return padding == kCausal ? 0 : Padding(inputs); }
+  int EndPadding(int inputs) const {
+    return padding == kCausal ? 0 : padding == kExact ? span() / 2 : Padding(inputs);
+  }
   int Outputs(int inputs) const {
     const int room = inputs + Padding(inputs) + EndPadding(inputs) - span() - 1;
     return inputs <= 0 || room < 0 ? 0 : room / stride + 1;

@@ -43,7 +43,9 @@ Tensor MultiHeadAttention(const Scope& scope, const Tensor& x, const Tensor& sou
   const int dim = x.cols();
   if (rotary && dim % (2 * attention.heads) != 0)
     Fail("a dimension of {} cannot be shared among {} heads of an even size", dim, attention.heads);
-  Tensor queries = Dense(scope["query"], x, dim), keys = Dense(scope["key"], source, dim);
+  // Unless the keys turn, their bias would add the same to all of a query's scores.
+  Tensor queries = Dense(scope["query"], x, dim),
+         keys = Dense(scope["key"], source, dim, /*with_bias=*/rotary);
   const Tensor values = Dense(scope["value"], source, dim);
   if (rotary) {
     const Rotation rotate(queries, attention.heads);

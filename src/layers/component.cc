@@ -7,10 +7,6 @@
 namespace jebena {
 namespace {
 
-bool AllFinite(std::span<const float> values) {
-  return std::ranges::all_of(values, [](float x) { return std::isfinite(x); });
-}
-
 // Version 1 has at most one parameter, with no name and no rules.
 bool FitsVersion1(const Component& c) {
   for (size_t i = 0; i < c.settings.all.size(); ++i) {
@@ -110,8 +106,10 @@ void Component::Complete(Random* random) {
   Check();
   Graph graph;
   output_dim = type->apply(*this, Scope(parameters, random), graph.Input("input", InputDim())).cols();
-  if (graph.parameters.size() != parameters.size())
-    Fail("it has parameters that its settings have no use for");
+  for (const Parameter& parameter : parameters) {
+    if (std::ranges::count(graph.parameters, &parameter) == 0)
+      Fail("its settings have no use for the parameters {}", parameter.name);
+  }
 }
 
 int Component::InputDim() const {

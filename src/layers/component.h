@@ -58,6 +58,9 @@ struct Component {
   // What follows its dimensions in nnet3-info, each "name=value" after a comma.
   std::string Describe() const;
 
+  // Applies it once, which finds its output's dimension, and makes its parameters or, with no `random`,
+  // checks them.
+  void Complete(Random* random);
   // The graph refers to its parameters and statistics.
   Tensor Apply(const Tensor& x) { return type->apply(*this, Scope(parameters, nullptr), x).Stored(); }
 
@@ -67,10 +70,6 @@ struct Component {
   std::deque<Parameter> parameters;
   std::deque<Statistics> statistics;
   int output_dim = 0;
-
- private:
-  // Applies it once, which finds its output's dimension, and makes or checks its parameters.
-  void Complete(Random* random);
 };
 
 // Reads learning-rate, learning-rate-factor, max-change and l2-regularize.

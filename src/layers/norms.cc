@@ -34,6 +34,12 @@ ComponentType GainComponent() {
           }};
 }
 
+ComponentType LearnedLayerNormComponent() {
+  return {.settings = {Setting::Dim("dim")},
+          .apply = [](Component&, const Scope& scope, const Tensor& x) { return LayerNorm(scope, x); },
+          .layer_kind = "layer-norm-layer"};
+}
+
 ComponentType GroupNormComponent() {
   return {.settings = {Setting::Dim("dim"), Setting::Int("groups", 1, 1)},
           .apply = [](Component& c, const Scope& scope,

@@ -38,7 +38,9 @@ std::vector<std::string> PointwiseFunctions() {
 }
 
 ComponentType PointwiseComponent() {
-  return {{Setting::Dim("dim"), {"function", std::string("relu")}, {"limit", 20.0F}}, ApplyPointwise};
+  return {.settings = {Setting::Dim("dim"), {"function", std::string("relu")}, {"limit", 20.0F}},
+          .apply = ApplyPointwise,
+          .layer_kind = "pointwise-layer"};
 }
 
 }  // namespace jebena

@@ -16,7 +16,7 @@ void ForSlidingFields(SomeSliding& s, const Use& use) {
   use("kernel", s.time.size, 1, kLargestWindow);
   use("stride", s.time.stride, 1, kLargestWindow);
   use("dilation", s.time.dilation, 1, kLargestWindow);
-  use("padding", s.time.padding, Window::kCausal, kLargestWindow);
+  use("padding", s.time.padding, Window::kExact, kLargestWindow);
   use("height-kernel", s.vertical.size, 1, kLargestWindow);
   use("height-stride", s.vertical.stride, 1, kLargestWindow);
   use("height-dilation", s.vertical.dilation, 1, kLargestWindow);

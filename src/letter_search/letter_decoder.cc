@@ -174,6 +174,7 @@ void LetterDecoder::DecodeTable(const std::string& rspecifier, std::span<const S
 std::unique_ptr<LetterDecoder> ReadLetterDecoder(const std::string& model,
                                                  const LetterDecoderOptions& options) {
   LetterModel whole = ReadLetterModel(model);
+  whole.NeedFrameScores();
   return std::make_unique<LetterDecoder>(std::move(whole.alphabet), std::move(whole.transitions), options);
 }
 

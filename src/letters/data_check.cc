@@ -23,7 +23,7 @@ std::string LittleDataWarning(int64_t parameters, double seconds) {
 
 std::string CheckLetterData(const LetterModel& model, const std::vector<std::string>& sets,
                             UtteranceOptions options) {
-  CheckCharacters(model.alphabet, ReadTranscribedSets(Join(sets, ",")));
+  if (!model.whisper) CheckCharacters(model.alphabet, ReadTranscribedSets(Join(sets, ",")));
   Augmenter(options.augment, model.features).CheckNoises();
   std::vector<std::string> failures;
   std::string warning, causes;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "feat/mel_features.h"
+#include "feat/whisper_mel.h"
 #include "matrix/linalg.h"
 
 namespace jebena {
@@ -27,7 +28,7 @@ MelOptions MelOptionsOf(const FeatureSettings& settings) {
   return options;
 }
 
-void Standardise(MatrixView values) {
+void Standardise(MatrixView values, double added_variance = 0) {
   const double count = static_cast<double>(values.rows()) * values.cols();
   double sum = 0, squares = 0;
   for (int t = 0; t < values.rows(); ++t) {
@@ -39,7 +40,7 @@ void Standardise(MatrixView values) {
   }
   // Digital silence stays at zero.
   constexpr double kLeastDeviation = 1e-5;
-  const double scale = 1 / std::max(std::sqrt(squares / count), kLeastDeviation);
+  const double scale = 1 / std::max(std::sqrt(squares / count + added_variance), kLeastDeviation);
   for (int t = 0; t < values.rows(); ++t) {
     for (float& x : values.Row(t)) x = static_cast<float>((x - mean) * scale);
   }
@@ -51,9 +52,16 @@ FeatureSettings FeatureSettings::Of(const std::string& kind) {
   if (kind == "deepspeech") return {};
   // A column counts as a millisecond, so that the sizes of masks are in pixels.
   if (kind == "image") return {.kind = kind, .step_ms = 1};
+  if (kind == "whisper") return {.kind = kind, .window_ms = 25, .step_ms = 10, .filters = 80, .cepstra = 0};
+  if (kind == "waveform") return OfWaveform(16000, true);
   if (kind != "wav2letter")
-    Fail("the features must be deepspeech, wav2letter or image, not {}", Excerpt(kind));
+    Fail("the features must be deepspeech, wav2letter, whisper, waveform or image, not {}", Excerpt(kind));
   return {.kind = kind, .window_ms = 25, .step_ms = 10, .cepstra = 0, .normalize = "utterance"};
+}
+
+FeatureSettings FeatureSettings::OfWaveform(int sample_rate, bool normalize) {
+  const float sample_ms = 1000 / static_cast<float>(sample_rate);
+  return {"waveform", sample_rate, sample_ms, sample_ms, 1, 0, normalize ? "utterance" : "none"};
 }
 
 void FeatureSettings::Check() const {
@@ -68,6 +76,17 @@ void FeatureSettings::Check() const {
     Fail("--normalize must be none, utterance or dimension, not {}", Excerpt(normalize));
   }
   if (sample_rate < 1000 || sample_rate > 192000) Fail("the sample rate must be from 1000 to 192000 Hz");
+  if (kind == "waveform") {
+    if (*this != OfWaveform(sample_rate, normalize != "none"))
+      Fail("a waveform has no window, step or filters to set");
+    return;
+  }
+  if (kind == "whisper") {
+    plain.filters = std::clamp(filters, 1, 128);
+    if (*this != plain)
+      Fail("Whisper's features have no setting but their filters, of which there may be 128");
+    return;
+  }
   if (!(step_ms >= 1 && window_ms >= step_ms && window_ms <= 200)) {
     Fail(
         "a window of {} ms every {} ms will not do: the step must be from 1 ms to the window, and that at "
@@ -80,6 +99,8 @@ void FeatureSettings::Check() const {
 }
 
 int FeatureSettings::FrameCount(int samples) const {
+  if (kind == "waveform") return samples;
+  if (kind == "whisper") return samples / kWhisperStep;
   return SpectrumAnalyser(MelOptionsOf(*this).frames).FrameCount(samples);
 }
 
@@ -145,6 +166,12 @@ std::vector<float> ToSignal(const FeatureSettings& settings, Audio audio) {
 }
 
 Matrix Spectrogram(const FeatureSettings& settings, std::span<const float> signal) {
+  if (settings.kind == "whisper") return WhisperSpectrogram(signal);
+  if (settings.kind == "waveform") {
+    Matrix column(static_cast<int>(signal.size()), 1);
+    std::ranges::transform(signal, column.data(), [](float sample) { return sample / 32768; });
+    return column;
+  }
   SpectrumAnalyser analyser(MelOptionsOf(settings).frames);
   Matrix spectrogram(analyser.FrameCount(static_cast<int>(signal.size())), analyser.fft_size() / 2);
   analyser.Analyse(signal, 0, spectrogram, {});
@@ -155,6 +182,12 @@ Matrix Spectrogram(const FeatureSettings& settings, std::span<const float> signa
 
 Matrix FeaturesOfSpectrogram(const FeatureSettings& settings, const Matrix& spectrogram) {
   if (spectrogram.empty()) return {0, settings.dim()};
+  if (settings.kind == "whisper") return WhisperFeatures(spectrogram, settings.filters);
+  if (settings.kind == "waveform") {
+    Matrix samples = spectrogram;
+    if (settings.normalize != "none") Standardise(samples, 1e-7);
+    return samples;
+  }
   const MelOptions options = MelOptionsOf(settings);
   Matrix features(spectrogram.rows(), settings.filters);
   Gemm(1, spectrogram, kPlain, MelFilters(options, 2 * spectrogram.cols()), kTransposed, 0, features);

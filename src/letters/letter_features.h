@@ -5,7 +5,8 @@
 //   deepspeech  +-1       periodic Hann   none           from 20 Hz   1e-12   DCT-II, times sqrt(2 / filters)
 //   wav2letter  +-32768   Hamming         0.97           from 0 Hz    1       nothing
 //
-// A third kind, "image", is the pixels of a line of writing.
+// Pretrained models read the kinds "whisper" and "waveform", whose frames are single samples. The kind
+// "image" is the pixels of a line of writing.
 #pragma once
 
 #include <span>
@@ -20,6 +21,7 @@ namespace jebena {
 struct FeatureSettings {
   // The system's own settings.
   static FeatureSettings Of(const std::string& kind);
+  static FeatureSettings OfWaveform(int sample_rate, bool normalize);
   // Throws unless features can be computed with these.
   void Check() const;
 

@@ -8,8 +8,9 @@
 namespace jebena {
 namespace {
 
-// Version 2 adds the direction, and is written only for a model that has one.
-constexpr int kVersion = 2;
+// Version 2 adds the direction, and version 3 has Whisper's files in place of the alphabet. Each is written
+// only for a model that needs it.
+constexpr int kVersion = 3;
 
 }  // namespace
 
@@ -17,6 +18,22 @@ void LetterModel::SetOrder(LineOrder order) {
   if (order != LineOrder::kAsLabelled && !features.is_image()) Fail("only images have a direction");
   alphabet.SetOrder(order);
   features.image.mirror = order == LineOrder::kRightToLeft;
+}
+
+int LetterModel::LongestInput() const {
+  for (const Component& component : network.components) {
+    // Whisper's convolutions halve the frames before their positions are added.
+    if (features.kind == "whisper" && component.type->name == std::string_view("PositionsComponent"))
+      return 2 * component.settings.Int("frames");
+  }
+  return 0;
+}
+
+void LetterModel::NeedFrameScores() const {
+  if (whisper)
+    Fail(
+        "the model has Whisper's decoder, which scores no frames; give it to jebena export, and the bundle "
+        "to jebena transcribe");
 }
 
 void LetterModel::Check() const {
@@ -35,9 +52,9 @@ void LetterModel::Check() const {
     Fail("the network takes {} inputs, but there are {} features; write NFEAT for that size", inputs,
          features.dim());
   }
-  if (outputs != alphabet.size()) {
+  if (outputs != labels()) {
     Fail("the network has {} outputs, but there are {} labels; write NLABEL for that size", outputs,
-         alphabet.size());
+         labels());
   }
   const int order = alphabet.is_asg() ? alphabet.size() : 0;
   if (transitions.rows() != order || transitions.cols() != order) {
@@ -56,9 +73,13 @@ LetterModel LetterModel::Read(Reader& in) {
     Fail("the model has version {}, and this program reads up to version {}; use a newer Jebena", version,
          kVersion);
   LetterModel model;
-  model.alphabet = Alphabet::Read(in);
+  if (version == 3) {
+    model.whisper = std::make_shared<WhisperSetup>(WhisperSetup::Read(in));
+  } else {
+    model.alphabet = Alphabet::Read(in);
+  }
   model.features = FeatureSettings::Read(in);
-  if (version > 1) {
+  if (version == 2) {
     in.Expect("<Direction>");
     model.SetOrder(LineOrderNamed(in.Token()));
   }
@@ -76,8 +97,8 @@ LetterModel LetterModel::Read(Reader& in) {
 void LetterModel::Write(Writer& out) const {
   Check();
   const bool has_direction = alphabet.order() != LineOrder::kAsLabelled;
-  out.Token("<LetterModel>").Token("<Version>").Int(has_direction ? kVersion : 1).Newline();
-  alphabet.Write(out);
+  out.Token("<LetterModel>").Token("<Version>").Int(whisper ? 3 : has_direction ? 2 : 1).Newline();
+  whisper ? whisper->Write(out) : alphabet.Write(out);
   features.Write(out);
   if (has_direction) out.Token("<Direction>").Token(NameOf(alphabet.order()));
   WriteLineList(out.Token("<Source>").Token(source.format), source.lines);
@@ -89,10 +110,11 @@ void LetterModel::Write(Writer& out) const {
 LetterModel ReadLetterModel(const std::string& name) { return ReadObject<LetterModel>(name); }
 
 std::string Describe(const LetterModel& model) {
-  std::string text =
-      fmt::format("alphabet: {}\nnum-labels: {}\nfeatures: {}\nfeature-dim: {}\nnum-parameters: {}\n{}:\n",
-                  model.alphabet.ToString(), model.alphabet.size(), model.features.ToString(),
-                  model.features.dim(), model.network.NumParameters(), model.source.format);
+  std::string text = fmt::format(
+      "alphabet: {}\nnum-labels: {}\nfeatures: {}\nfeature-dim: {}\nnum-parameters: {}\n{}:\n",
+      model.whisper ? "Whisper's tokens, language " + model.whisper->language : model.alphabet.ToString(),
+      model.labels(), model.features.ToString(), model.features.dim(), model.network.NumParameters(),
+      model.source.format);
   for (const std::string& line : model.source.lines) {
     if (!line.empty() && !line.starts_with('#')) text += "  " + line + "\n";
   }

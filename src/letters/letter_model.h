@@ -7,6 +7,7 @@
 #include "letters/alphabet.h"
 #include "letters/letter_features.h"
 #include "model/network.h"
+#include "whisper/setup.h"
 
 namespace jebena {
 
@@ -22,6 +23,11 @@ struct LetterModel {
   void Write(Writer& out) const;
   // Throws unless the parts fit each other.
   void Check() const;
+  int labels() const { return whisper ? whisper->decoder.tokens : alphabet.size(); }
+  // The most frames of features that the network takes at once; 0 for any number.
+  int LongestInput() const;
+  // Throws if it has Whisper's decoder.
+  void NeedFrameScores() const;
   // Of the alphabet and the features alike.
   void SetOrder(LineOrder order);
 
@@ -32,6 +38,9 @@ struct LetterModel {
   Matrix transitions;
   // What the network was made from, so that its last layers can be made again for another alphabet.
   NetworkText source = {};
+  // If it is set, the network ends in Whisper's decoder, the labels are its tokens, and the alphabet is
+  // empty.
+  std::shared_ptr<const WhisperSetup> whisper = {};
 };
 
 LetterModel ReadLetterModel(const std::string& name);

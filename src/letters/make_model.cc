@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "layers/config_line.h"
+#include "letters/pretrained.h"
 #include "model/arch.h"
 #include "model/returnn.h"
 #include "model/xconfig.h"
@@ -21,19 +22,6 @@ std::string Replaced(std::string text, std::string_view from, const std::string&
 
 NetworkText ReadNetworkText(const std::string& format, const std::string& file) {
   return {format, ReadNetworkLines(file)};
-}
-
-// Errors call the text `name`.
-Network BuildNetwork(const LetterModel& model, const std::string& name, int seed) {
-  const int features = model.features.dim(), labels = model.alphabet.size();
-  std::vector<std::string> lines = model.source.lines;
-  for (std::string& line : lines)
-    line = Replaced(Replaced(line, "NFEAT", std::to_string(features)), "NLABEL", std::to_string(labels));
-  const std::string config = model.source.format == "arch" ? ExpandArch(name, lines, features, labels)
-                                                           : ExpandXconfig(name, lines).final_config;
-  Network network;
-  InContext(name, [&] { network.AddConfigText(config, seed); });
-  return network;
 }
 
 // "conv1" of "conv1.affine".
@@ -158,7 +146,57 @@ NetworkText ChooseNetwork(const ModelOptions& options, const LetterModel* source
   return given[0];
 }
 
+void SetFirstTransitions(const ModelOptions& options, LetterModel& model) {
+  if (model.alphabet.is_asg()) {
+    model.transitions = Matrix(model.alphabet.size(), model.alphabet.size());
+    for (int label = 0; label < model.alphabet.size(); ++label)
+      model.transitions(label, label) = options.transition_diagonal;
+  }
+}
+
+LetterModel WithPretrainedEncoder(const ModelOptions& options) {
+  const bool has_network =
+      !(options.xconfig + options.arch + options.returnn + options.source_model).empty() ||
+      options.deepspeech != DeepSpeechOptions();
+  if (has_network || !options.feature_kind.empty() || ChooseFeatures(options, nullptr) != FeatureSettings())
+    Fail("a pretrained model has its own features and network, so --pretrained takes no option for them");
+  ModelFiles files(options.pretrained);
+  if (options.head == "whisper") {
+    if (!(options.alphabet_file + options.tokens_file + options.lexicon).empty())
+      Fail("Whisper's decoder has its own tokens");
+    return WhisperToFineTune(files, options.language, options.freeze);
+  }
+  if (options.head != "ctc") Fail("--head takes ctc or whisper, not {}", Excerpt(options.head));
+  LetterModel model;
+  model.alphabet = ChooseAlphabet(options, nullptr);
+  PretrainedEncoder::TypeOf(files);
+  Weights weights(files);
+  const PretrainedEncoder encoder = PretrainedEncoder::Describe(files, weights);
+  model.features = FeaturesFor(encoder);
+  model.source.lines = encoder.Xconfig(encoder.blocks(), options.freeze);
+  model.source.lines.insert(
+      model.source.lines.end(),
+      {fmt::format("dense-layer name=head dim=NLABEL learning-rate-factor={}", options.head_rate_factor),
+       "output name=output"});
+  model.network = BuildNetwork(model, "the network of config.json", options.seed);
+  encoder.Load(weights, model.network);
+  SetFirstTransitions(options, model);
+  return model;
+}
+
 }  // namespace
+
+Network BuildNetwork(const LetterModel& model, const std::string& name, int seed) {
+  const int features = model.features.dim(), labels = model.alphabet.size();
+  std::vector<std::string> lines = model.source.lines;
+  for (std::string& line : lines)
+    line = Replaced(Replaced(line, "NFEAT", std::to_string(features)), "NLABEL", std::to_string(labels));
+  const std::string config = model.source.format == "arch" ? ExpandArch(name, lines, features, labels)
+                                                           : ExpandXconfig(name, lines).final_config;
+  Network network;
+  InContext(name, [&] { network.AddConfigText(config, seed); });
+  return network;
+}
 
 void DeepSpeechOptions::Register(Options& options) {
   options.Add("n-hidden", &hidden, "Make DeepSpeech's network, with layers of this width");
@@ -217,12 +255,25 @@ void ModelOptions::Register(Options& options) {
   options.Add("source-model", &source_model, "Start from this model, which also gives whatever is not named");
   options.Add("drop-source-layers", &drop_layers,
               "How many of its last layers start afresh; the alphabet may then differ");
+  options.Add("pretrained", &pretrained, "A Hugging Face model, by folder or name, to fine-tune");
+  options.Add("head", &head, "ctc, for a new one; or whisper, to keep that model's own decoder");
+  options.Add("language", &language, "For that decoder, a code such as nl");
+  options.Add("freeze", &freeze,
+              "How many of its blocks stay as they are, with all before them; by default only convolutions "
+              "of the waveform do");
+  options.Add("head-rate-factor", &head_rate_factor,
+              "The new head learns so many times as fast as the encoder");
 }
 
 LetterModel MakeLetterModel(const ModelOptions& options) {
+  if (!options.pretrained.empty()) return WithPretrainedEncoder(options);
+  if (options.head != "ctc") Fail("--head needs --pretrained");
+  if (options.freeze >= 0)
+    Fail("--freeze needs --pretrained; in an xconfig, give a layer learning-rate-factor=0");
   std::unique_ptr<LetterModel> source;
   if (!options.source_model.empty())
     source = std::make_unique<LetterModel>(ReadLetterModel(options.source_model));
+  if (source) source->NeedFrameScores();
   if (!source && options.drop_layers != 0) Fail("--drop-source-layers needs --source-model");
 
   LetterModel model;
@@ -238,11 +289,7 @@ LetterModel MakeLetterModel(const ModelOptions& options) {
   const std::string file =
       options.xconfig + options.arch + (options.returnn.empty() ? "" : "the xconfig for " + options.returnn);
   model.network = BuildNetwork(model, file.empty() ? "the network" : file, options.seed);
-  if (model.alphabet.is_asg()) {
-    model.transitions = Matrix(model.alphabet.size(), model.alphabet.size());
-    for (int label = 0; label < model.alphabet.size(); ++label)
-      model.transitions(label, label) = options.transition_diagonal;
-  }
+  SetFirstTransitions(options, model);
   model.Check();
   if (source) {
     InContext(options.source_model, [&] { TakeLayers(source->network, options.drop_layers, model.network); });

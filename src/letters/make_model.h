@@ -1,4 +1,4 @@
-// New letter models: from nothing, or from the first layers of a trained one.
+// New letter models: from nothing, from the first layers of a trained one, or from a pretrained encoder.
 #pragma once
 
 #include <string>
@@ -40,7 +40,14 @@ struct ModelOptions {
 
   std::string source_model;
   int drop_layers = 0;
+
+  std::string pretrained, head = "ctc", language;
+  int freeze = -1;
+  float head_rate_factor = 10;
 };
+
+// That of the model's source, for its features and alphabet. Errors call the text `name`.
+Network BuildNetwork(const LetterModel& model, const std::string& name, int seed);
 
 LetterModel MakeLetterModel(const ModelOptions& options);
 

@@ -8,7 +8,26 @@
 namespace jebena {
 
 LetterScorer::LetterScorer(Device& device, LetterModel& model)
-    : features_(model.features), network_(device, std::move(model.network), {}, {.whole_sequences = true}) {}
+    : features_(model.features),
+      longest_input_(model.LongestInput()),
+      network_(device, std::move(model.network), {}, {.whole_sequences = true}) {
+  model.NeedFrameScores();
+}
+
+// What is too long for the network goes in equal parts.
+Matrix LetterScorer::ScoresOfFeatures(const Matrix& features) {
+  if (longest_input_ == 0 || features.rows() <= longest_input_) return network_.Compute(features);
+  const int parts = (features.rows() - 1) / longest_input_ + 1, length = (features.rows() - 1) / parts + 1;
+  std::vector<float> values;
+  int rows = 0;
+  for (int first = 0; first < features.rows(); first += length) {
+    const Matrix scores = network_.Compute(features.Rows(first, std::min(length, features.rows() - first)));
+    values.insert(values.end(), scores.values().begin(), scores.values().end());
+    rows += scores.rows();
+  }
+  const int cols = static_cast<int>(values.size() / rows);
+  return {rows, cols, std::move(values)};
+}
 
 Matrix LetterScorer::Scores(Audio audio) {
   return ScoresOfFeatures(ComputeFeatures(features_, std::move(audio)));

@@ -14,13 +14,14 @@ class LetterScorer {
   // Raw scores, with a column per label. Audio too short for one frame gives no rows.
   Matrix Scores(Audio audio);
   // The same of what ComputeFeatures or ImageFeatures gave.
-  Matrix ScoresOfFeatures(const Matrix& features) { return network_.Compute(features); }
+  Matrix ScoresOfFeatures(const Matrix& features);
   // Of a file of the kind that the model reads.
   Matrix ScoresOfFile(const std::string& file);
   const FeatureSettings& features() const { return features_; }
 
  private:
   FeatureSettings features_;
+  int longest_input_;
   Inference network_;
 };
 

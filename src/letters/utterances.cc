@@ -12,6 +12,7 @@
 #include "letters/augmenter.h"
 #include "letters/feature_cache.h"
 #include "letters/transcripts.h"
+#include "whisper/tokenizer.h"
 
 namespace jebena {
 namespace {
@@ -48,6 +49,19 @@ class OutputLengths {
   Graph graph_;
   std::map<int, int> known_;
 };
+
+// What of it is too long for a model with a window; empty if nothing is.
+std::string Excess(const LetterModel& model, const Utterance& utterance) {
+  if (const int most = model.LongestInput(); most > 0 && utterance.most_frames > most) {
+    return fmt::format("it may last {:.1f} s, and the network takes {:g}",
+                       utterance.most_frames * model.features.step_ms / 1000,
+                       most * model.features.step_ms / 1000);
+  }
+  if (model.whisper &&
+      std::ssize(utterance.target) + std::ssize(model.whisper->Prompt()) > model.whisper->decoder.positions)
+    return fmt::format("its {} tokens are more than the decoder takes", utterance.target.size());
+  return "";
+}
 
 }  // namespace
 
@@ -198,7 +212,12 @@ Utterances::Utterances(const LetterModel& model, const std::string& folders, con
                        int seed)
     : state_(std::make_unique<State>(model, options, seed)) {
   const std::vector<TranscribedSet> sets = ReadTranscribedSets(folders);
-  CheckCharacters(model.alphabet, sets);
+  std::optional<WhisperTokenizer> tokenizer;
+  if (model.whisper) {
+    tokenizer.emplace(*model.whisper);
+  } else {
+    CheckCharacters(model.alphabet, sets);
+  }
   OutputLengths lengths(model.network);
   const bool images = model.features.is_image();
   const int least_height = LeastHeight(model.network.Shapes());
@@ -213,12 +232,18 @@ Utterances::Utterances(const LetterModel& model, const std::string& folders, con
       }
       Utterance utterance{id, SplitWords(set.text().at(id)), {}};
       for (std::string& word : utterance.words) word = ComposeAccents(word);
-      utterance.target = model.alphabet.Target(utterance.words);
+      utterance.target = !tokenizer                ? model.alphabet.Target(utterance.words)
+                         : utterance.words.empty() ? std::vector<int>()
+                                                   : tokenizer->Encode(" " + Join(utterance.words, " "));
       utterance.seconds = static_cast<double>(source.facts.samples) / model.features.sample_rate;
       utterance.frames = images ? source.frames : model.features.FrameCount(source.facts.samples);
       utterance.height = source.height;
       utterance.most_frames = state_->augmenter.MostFrames(utterance.frames);
-      const int needed = model.alphabet.FramesNeeded(utterance.target),
+      if (const std::string excess = Excess(model, utterance); !excess.empty()) {
+        state_->LeaveOut("WARNING", set, id, fmt::format("left out, since {}; cut it up", excess));
+        continue;
+      }
+      const int needed = model.whisper ? 1 : model.alphabet.FramesNeeded(utterance.target),
                 outputs = lengths.Of(utterance.frames);
       if (outputs < needed) {
         const std::string length = images ? fmt::format("{} columns of pixels", utterance.frames)

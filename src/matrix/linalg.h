@@ -2,6 +2,8 @@
 // number of threads.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,6 +13,10 @@
 namespace jebena {
 
 enum Transpose : bool { kPlain = false, kTransposed = true };
+
+inline bool AllFinite(std::span<const float> values) {
+  return std::ranges::all_of(values, [](float x) { return std::isfinite(x); });
+}
 
 // c = alpha op(a) op(b) + beta c. With beta 0, c is not read.
 void Gemm(float alpha, ConstMatrixView a, Transpose op_a, ConstMatrixView b, Transpose op_b, float beta,

@@ -1,13 +1,6 @@
 #include "model/inference.h"
 
 namespace jebena {
-namespace {
-
-bool IsFinite(std::span<const float> values) {
-  return std::ranges::all_of(values, [](float x) { return std::isfinite(x); });
-}
-
-}  // namespace
 
 void IgnoreCompilerOptions(Options& options) {
   for (const char* name :
@@ -84,7 +77,7 @@ Matrix Inference::IvectorsOfChunks(ConstMatrixView all, int frames, int chunk_le
   for (int chunk = 0; chunk < chosen.rows(); ++chunk) {
     const int first = chunk * chunk_length, last = std::min(first + chunk_length, outputs) - 1;
     const int row = is_online() ? std::min((first + last) * step / 2 / period, all.rows() - 1) : 0;
-    if (!IsFinite(all.Row(row))) Fail("i-vector {} is not finite", row);
+    if (!AllFinite(all.Row(row))) Fail("i-vector {} is not finite", row);
     std::ranges::copy(all.Row(row), chosen.RowData(chunk));
   }
   return chosen;
@@ -96,7 +89,7 @@ void Inference::LoadFeatures(ConstMatrixView features, int first_frame, int chun
   for (const RowLayout::Slot& slot : computation.InputShape(port).layout.Slots()) {
     for (int n = 0; n < slot.sequences; ++n) {
       const int frame = std::clamp(first_frame + n * chunk_frames + slot.time, 0, features.rows() - 1);
-      if (!IsFinite(features.Row(frame))) Fail("frame {} has a feature that is not finite", frame);
+      if (!AllFinite(features.Row(frame))) Fail("frame {} has a feature that is not finite", frame);
       std::ranges::copy(features.Row(frame), input.RowData(slot.first_row + n));
     }
   }

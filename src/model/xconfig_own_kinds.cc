@@ -26,6 +26,7 @@ void AddComponent(Layer& layer, const std::string& suffix, const char* type, int
 
 int PaddingOf(const Layer& layer, const std::string& option) {
   const std::string& text = layer.Text(option);
+  if (text == "exact") return Window::kExact;
   return text == "same" ? Window::kSame : text == "causal" ? Window::kCausal : layer.Int(option);
 }
 

@@ -6,15 +6,20 @@ namespace {
 
 class EmbeddingOp final : public Op {
  public:
+  explicit EmbeddingOp(bool of_times) : of_times_(of_times) {}
+
   const char* name() const override { return "Embedding"; }
-  bool takes_indices() const override { return true; }
+  bool takes_indices() const override { return !of_times_; }
+  bool is_constant() const override { return of_times_; }
 
   void Forward(Pass& p) const override {
-    for (const int index : p.inputs[0].indices) {
-      if (index < 0 || index >= p.weights.rows())
-        Fail("{} is no index into a table of {} rows", index, p.weights.rows());
+    for (const int index : Indices(p)) {
+      if (index >= 0 && index < p.weights.rows()) continue;
+      if (of_times_)
+        Fail("the network takes whole sequences of at most {} frames; cut longer ones", p.weights.rows());
+      Fail("{} is no index into a table of {} rows", index, p.weights.rows());
     }
-    CopyRows(p.device, {p.weights, 0, 0, p.inputs[0].indices}, {p.y});
+    CopyRows(p.device, {p.weights, 0, 0, Indices(p)}, {p.y});
   }
 
   // Round k adds the k-th use of each index, so that no two rows meet and the order is fixed.
@@ -24,7 +29,7 @@ class EmbeddingOp final : public Op {
     };
     std::vector<Round> rounds;
     std::map<int, size_t> uses;
-    for (int row = 0; const int index : p.inputs[0].indices) {
+    for (int row = 0; const int index : Indices(p)) {
       const size_t use = uses[index]++;
       Round& round = use < rounds.size() ? rounds[use] : rounds.emplace_back();
       round.indices.push_back(index);
@@ -40,14 +45,33 @@ class EmbeddingOp final : public Op {
   }
 
   OnnxGraph::Value ToOnnx(const OnnxCall& c) const override {
-    return c.graph.Apply("Gather", {c.graph.Floats(c.weights, {c.weights.rows(), c.cols}), c.inputs[0]});
+    return c.graph.Apply(
+        "Gather", {c.graph.Floats(c.weights, {c.weights.rows(), c.cols}),
+                   of_times_ ? c.graph.Apply("Unsqueeze", {c.graph.Times(c.inputs[0]), c.graph.Integers({0})})
+                             : c.inputs[0]});
   }
+
+ private:
+  struct Times : std::vector<int> {
+    explicit Times(const Pass& p) : vector(p.y.rows()) {
+      for (const RowLayout::Slot& slot : p.shape.layout.Slots())
+        std::fill_n(begin() + slot.first_row, slot.sequences, slot.time);
+    }
+  };
+
+  std::span<const int> Indices(Pass& p) const { return of_times_ ? p.State<Times>() : p.inputs[0].indices; }
+
+  bool of_times_;
 };
 
 }  // namespace
 
 Tensor Embed(const Tensor& indices, Parameter& table) {
-  return indices.graph().Add(std::make_shared<EmbeddingOp>(), {indices}, table.values.cols(), &table);
+  return indices.graph().Add(std::make_shared<EmbeddingOp>(false), {indices}, table.values.cols(), &table);
+}
+
+Tensor EmbedTimes(const Tensor& x, Parameter& table) {
+  return x.graph().Add(std::make_shared<EmbeddingOp>(true), {x}, table.values.cols(), &table);
 }
 
 }  // namespace jebena

@@ -11,6 +11,8 @@ namespace jebena {
 Tensor Linear(const Tensor& x, Parameter& weights, const std::vector<int>& offsets = {0});
 // The rows of `table` that the indices name.
 Tensor Embed(const Tensor& indices, Parameter& table);
+// For each frame of x, the row of its time.
+Tensor EmbedTimes(const Tensor& x, Parameter& table);
 // y = x * gain + offset: the parameter's two rows, which repeat along a frame.
 Tensor Gain(const Tensor& x, Parameter& rows);
 
@@ -64,6 +66,19 @@ struct Attention {
   int past = -1;  // If not negative, it sees only so many earlier chunks.
 };
 Tensor Attend(const Tensor& queries, const Tensor& keys, const Tensor& values, const Attention& attention);
+
+// Keys and values that outlast a pass, for making one sequence a frame at a time.
+struct AttentionMemory {
+  AttentionMemory(Device& device, int capacity, int cols, int heads)
+      : keys(device, capacity, cols), values(device, capacity, cols), weights(device, heads, capacity) {}
+
+  DeviceMatrix keys, values;
+  DeviceMatrix weights;  // Of the last query, by head.
+  int frames = 0;        // How many of the keys count.
+};
+// One frame attends to the memory. If it has a key and a value, they are added to that first. For inference
+// only.
+Tensor Recall(const std::vector<Tensor>& query_key_value, AttentionMemory& memory);
 
 // In the shape of x, sin(time * frequency + phase), with the waves repeating along a frame.
 struct Wave {

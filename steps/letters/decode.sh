@@ -27,13 +27,4 @@ job_files "$dir/text." ''
 cat "${files[@]}" | replace "$dir/text"
 rm -r "${files[@]}" "$dir/split"
 say "decoded $coverage into $dir/text, ${SECONDS}s"
-
-[[ -f $data/text ]] || exit 0
-mkdir -p "$dir/scoring_kaldi"
-run_once score letter-score "ark:$data/text" "ark:$dir/text" "$dir/scoring_kaldi/rates"
-show_warnings "$dir/log/score.log"
-for kind in cer wer; do
-  echo "$(grep -i "^%$kind" "$dir/scoring_kaldi/rates") $dir" | replace "$dir/scoring_kaldi/best_$kind"
-  cat "$dir/scoring_kaldi/best_$kind"
-done
-rm "$dir/scoring_kaldi/rates"
+score_text

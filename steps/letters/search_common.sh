@@ -29,16 +29,3 @@ search_options=()
 for name in "${search_names[@]}"; do
   if [[ -n ${!name} ]]; then search_options+=("--${name//_/-}=${!name}"); fi
 done
-
-# Like split_jobs, for data that has audio and no features.
-split_audio() {
-  utterances=$(grep -c . "$data/utt2spk") || die "$data/utt2spk is empty"
-  ((nj >= 1)) || die "--nj must be at least 1"
-  if ((nj > utterances)); then nj=$utterances; fi
-  mkdir -p "$dir/log"
-  rm -rf "$dir/split"
-  split_data.sh "$data" "$nj" "$dir/split"
-}
-
-# show_warnings LOG...: each distinct one, and no more than a few.
-show_warnings() { awk '/^WARNING/ && !seen[$0]++ && ++count <= 8' "$@" >&2; }

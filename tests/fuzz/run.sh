@@ -10,7 +10,7 @@ Gives each target N seconds ($seconds), and runs J of them at a time ($jobs). DI
 new code, the logs and any findings."
 . parse_options.sh
 ((seconds >= 1 && jobs >= 1)) || die "--seconds and --jobs must be at least 1"
-(($# > 0)) || set -- archive model egs arpa xconfig arch csv list dictionary manifest ledger transcripts ctm prose
+(($# > 0)) || set -- archive model egs arpa xconfig arch csv list dictionary manifest ledger transcripts ctm prose safetensors
 fuzz=$(absolute "$build/tests/fuzz/fuzz")
 need_files "$fuzz"
 mkdir -p "$build/fuzzing"
@@ -19,7 +19,7 @@ cd "$build/fuzzing"
 # Small valid files, written by the ordinary programs.
 make_seeds() {
   local form method toy=exp
-  mkdir -p seeds/{archive,model,egs,arpa,xconfig,arch,csv,list,dictionary,manifest,ledger,transcripts,ctm,prose,$toy}
+  mkdir -p seeds/{archive,model,egs,arpa,xconfig,arch,csv,list,dictionary,manifest,ledger,transcripts,ctm,prose,safetensors,$toy}
   cd seeds/$toy
   make_toy_corpus 117
   chain-est-phone-lm ark:phones - | chain-make-den-fst tree 0.trans_mdl - den.fst normalization.fst
@@ -60,6 +60,7 @@ make_seeds() {
   printf 'u-1 yes\nu-2\n' >transcripts/keyed
   printf ';; note\na 1 0.5 0.2 yes 0.9\nb/a.wav 1 0 1 no\n' >ctm/words
   printf 'It is\r\nwrapped. Is it?\n\nÉén\n' >prose/wrapped
+  printf 'd\0\0\0\0\0\0\0%-100s12345678' '{"w": {"dtype": "F16", "shape": [2, 2], "data_offsets": [0, 8]}}' >safetensors/half
   echo 'a a.flac 1.5 yes' >list/wav2letter
   echo '{"audio_filepath": "a.wav", "offset": 1, "duration": 2, "text": "yes", "speaker": 3}' >list/nemo
   echo '{"start": 0, "supervisions": [{"id": "u", "start": 1, "duration": 2, "channel": 0, "text": "a"}], "recording":' \

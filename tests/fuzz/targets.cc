@@ -16,6 +16,7 @@
 #include "data/text_pairs.h"
 #include "gmm/gmm_model.h"
 #include "hmm/context_dependency.h"
+#include "hub/safetensors.h"
 #include "lm/grammar.h"
 #include "model/arch.h"
 #include "model/model.h"
@@ -92,6 +93,11 @@ const std::map<std::string, Target>& Targets() {
       {"ctm", {"input.ctm", [](const std::string& file) { PairTexts(file, file, {}); }}},
       {"prose",
        {"input.txt", [](const std::string& file) { ForEachSentence(file, [](const std::string&) {}); }}},
+      {"safetensors",
+       {"input.safetensors",
+        [](const std::string& file) {
+          for (const auto& entry : ListSafetensors(file)) entry.second.Read();
+        }}},
       {"csv", {"input.csv", Import}},
       {"list", {"input.txt", Import}},
   };

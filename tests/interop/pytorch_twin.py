@@ -123,6 +123,7 @@ EVERY_LAYER_ARCH = """V -1 NFEAT 1 0
     WN 0 L 106 NLABEL
     LSM 0"""
 
+
 # The network's file and text, its twin, the features' dimension and scale, and the optimiser.
 def conformer_block(p, x, heads, kernel, chunk=0):
     def norm(name, x):
@@ -140,7 +141,8 @@ def conformer_block(p, x, heads, kernel, chunk=0):
     x = x + feed_forward("first", x) / 2
     y = norm("attention.norm", x)
     q, k, v = (
-        linear(p[f"attention.{name}"], y).unflatten(1, (heads, -1)).transpose(0, 1) for name in ("query", "key", "value")
+        linear(p[f"attention.{name}"], y).unflatten(1, (heads, -1)).transpose(0, 1)
+        for name in ("query", "key", "value")
     )
     chunks = torch.arange(len(x)) // (chunk or len(x))
     y = F.scaled_dot_product_attention(rotate(q), rotate(k), v, chunks[:, None] >= chunks)

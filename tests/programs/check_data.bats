@@ -23,7 +23,7 @@ sound_corpus() {
     '1 at 8000 Hz, 1 at 16000 Hz, 1 at 44100 Hz' 'characters (5): o 3, n 2, y 2, ɛ 2, 7 (U+0037) 1' \
     '(train.csv, line 4) are below 16000 Hz' '(train.csv, line 3) have several channels' 'line 4) have digits' \
     '1 utterances by audio, 1 by speaker, 1 by transcript' 'training text lacks: 33.3%' 'lacks these characters: g 1' \
-    'too little for a network of 47 million parameters' 'Use egs/custom' '0.15 minutes of speech is too little' \
+    'too little for a network of 47 million parameters' 'Use egs/finetune' '0.15 minutes of speech is too little' \
     'only 0.1 minutes are for training (beside 0.05 minutes for testing)'; do
     [[ $output == *"$fact"* ]]
   done

@@ -53,6 +53,14 @@ keeps_everything() {
 
 @test "custom keeps every file" { first_stage=0 keeps_everything custom --corpus "$TOY/clips/all.csv" "${SHORT[@]}"; }
 
+@test "finetune keeps every file" {
+  python3 "$ROOT/tests/support/toy_pretrained.py" whisper toy
+  for head in whisper ctc; do
+    mkdir "$BATS_TEST_TMPDIR/$head" && cd "$BATS_TEST_TMPDIR/$head"
+    first_stage=0 keeps_everything finetune --corpus "$TOY/abc/train.csv" --pretrained ../toy --language en --head $head --trainer.epochs 1
+  done
+}
+
 @test "prompts keeps every file" {
   mkdir -p corpus/usr/share/{asterisk/sounds/en_US_f_Allison,doc/asterisk-core-sounds-en,pocketsphinx/model/en-us}
   for file in "$TOY"/clips/*.wav; do sox "$file" -r 8000 "corpus/usr/share/asterisk/sounds/en_US_f_Allison/${file##*/}"; done

@@ -2,8 +2,10 @@
 
 Files in the folder make it misbehave: 'cut' holds the number of bytes after which each reply breaks off, 'down'
 the offset from which it answers 503, and with 'no-ranges' it always starts at the beginning.
+HEAD answers as the Hugging Face hub does, and with a file 'token' only to those who give that.
 """
 
+import hashlib
 import http.server
 import pathlib
 
@@ -14,6 +16,20 @@ def setting(name):
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        path, token = pathlib.Path(self.path.lstrip("/")), pathlib.Path("token")
+        if token.exists() and self.headers.get("Authorization") != "Bearer " + token.read_text().strip():
+            return self.send_error(401)
+        if not path.is_file():
+            return self.send_error(404)
+        body = path.read_bytes()
+        digest = hashlib.sha1(b"blob %d\0" % len(body) + body) if path.suffix == ".json" else hashlib.sha256(body)
+        self.send_response(200)
+        self.send_header("X-Repo-Commit", "c" * 40)
+        self.send_header("ETag", f'"{digest.hexdigest()}"')
+        self.send_header("Content-Length", len(body))
+        self.end_headers()
+
     def do_GET(self):
         start = int(self.headers.get("Range", "bytes=0-")[len("bytes=") : -1])
         with open("requests.log", "a") as log:

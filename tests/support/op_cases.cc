@@ -91,6 +91,10 @@ std::vector<OpCase> MakeCases() {
       {"long_attention", attention({3, 50, 1}), OpCase::kFrames, {401, 7}},
       {"conformer", FromConfig("ConformerComponent dim=12 heads=2 kernel=5")},
       {"streaming_conformer", FromConfig("ConformerComponent dim=12 heads=3 kernel=3 chunk=4 expansion=1")},
+      {"exact_padding",
+       FromConfig("SequenceConvolutionComponent channels=12 kernel=4 padding=-3 filters=6 groups=2")},
+      {"transformer", FromConfig("TransformerComponent dim=12 heads=2 width=7 pre-norm=false")},
+      {"positions", FromConfig("PositionsComponent dim=12 frames=30"), OpCase::kWholeFrames},
       {"cross_attention", [](S s, T x, T tokens) { return MultiHeadAttention(s, tokens, x, {2}, false); },
        OpCase::kTokens},
       // The table that looks the tokens up also scores them.

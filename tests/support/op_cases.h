@@ -9,6 +9,7 @@ namespace jebena {
 struct OpCase {
   enum Kind {
     kFrames,  // Runs on chunks too.
+    kWholeFrames,
     kImages,
     kTokens,  // Has a second input, of indices, with lengths of its own.
   };

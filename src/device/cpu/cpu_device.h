@@ -107,6 +107,7 @@ class CpuDevice final : public Device {
   std::span<double> HostScratch(size_t count);
 
   bool IsBetterTurned(const Product& product) const;
+  void VectorGemm(const Product& product);
   void TurnedGemm(const Product& product);
   void PackedGemm(Product product);
   void PackPanels(const Product& product, cpu::Range depth, cpu::Range cols, float* panels);

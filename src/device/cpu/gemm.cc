@@ -13,11 +13,18 @@ bool PicksRows(const BlockMatrix& matrix) {
   return std::ranges::any_of(matrix.blocks(), [](const Block& block) { return !block.picks.empty(); });
 }
 
+// A decoder's step reads each weight once, so packing them would be most of its time.
+bool IsVectorProduct(const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b) {
+  return !op_a && op_b && a.rows() == 1 && int64_t{b.rows()} * b.cols() >= cpu::kLeastVectorProduct &&
+         b.blocks().size() == 1 && !PicksRows(b);
+}
+
 }  // namespace
 
 void CpuDevice::RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b,
                         Transpose op_b, float beta, MatrixView c) {
   const Product product(alpha, a, op_a, b, op_b, beta, c);
+  if (IsVectorProduct(a, op_a, b, op_b)) return VectorGemm(product);
   if (!kernels_.own_gemm && !PicksRows(a) && !PicksRows(b)) return BlasGemm(product);
   IsBetterTurned(product) ? TurnedGemm(product) : PackedGemm(product);
 }
@@ -30,6 +37,21 @@ bool CpuDevice::IsBetterTurned(const Product& p) const {
   if (kernels_.multiply_sparse == nullptr || std::min(p.c.rows(), p.c.cols()) < cpu::kSparseCols)
     return false;
   return cpu::ShareOfZeros(p.b) > cpu::ShareOfZeros(p.a) + cpu::kPartlySparseShare;
+}
+
+void CpuDevice::VectorGemm(const Product& p) {
+  const MatrixView a = scratch_.Reshape(*this, 1, p.depth);
+  for (int first = 0; first < p.depth; first += cpu::kMaxDepth) {
+    cpu::ForPieces(
+        p.a, kPlain, {0, 1}, Range{0, p.depth}.Within(first, cpu::kMaxDepth),
+        [&](ConstMatrixView piece, Range, Range k) { kernels_.copy(piece, a.Cols(k.begin, k.size())); });
+  }
+  const Partition cols(p.c.cols(), std::max(cpu::kLeastVectorProduct / p.depth, 16), 4);
+  Run(cols.count, [&](int task, int) {
+    const Range some = cols[task];
+    kernels_.multiply_vector(p.alpha, a.data(), p.b.blocks()[0].view.Rows(some.begin, some.size()), p.beta,
+                             p.c.data() + some.begin);
+  });
 }
 
 // c' = alpha b' a + beta c', for some rows of c at a time. The sums are the same.

@@ -44,6 +44,21 @@ void PackPanels(ConstMatrixView source, int col, float* panels, size_t panel_ste
   }
 }
 
+void MultiplyVector(float alpha, const float* a, ConstMatrixView b, float beta, float* c) {
+  constexpr int kRows = 4;
+  for (int first = 0; first < b.rows(); first += kRows) {
+    const float* rows[kRows];
+    Vec sums[kRows];
+    for (int i = 0; i < kRows; ++i) rows[i] = b.RowData(std::min(first + i, b.rows() - 1)), sums[i] = Splat(0);
+    ForVectors(b.cols(), [&](auto at) JEBENA_BODY {
+#pragma GCC unroll 4
+      for (int i = 0; i < kRows; ++i) sums[i] = hn::MulAdd(at.Load(a), at.Load(rows[i]), sums[i]);
+    });
+    for (int i = 0; i < std::min(kRows, b.rows() - first); ++i)
+      c[first + i] = alpha * SumLanes(sums[i]) + (beta == 0 ? 0 : beta * c[first + i]);
+  }
+}
+
 // How far apart the elements of packed operands are.
 template <bool kTransposed>
 struct PackedSteps {

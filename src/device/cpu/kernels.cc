@@ -40,6 +40,7 @@ Kernels Table() {
           .panel_width = kPanelWidth,
           .copy = Copy,
           .pack_panels = PackPanels,
+          .multiply_vector = MultiplyVector,
           .multiply_tiles = MultiplyStrip,
           .multiply_rows = MultiplyRows,
           .multiply_add_in_registers = MultiplyAddInRegisters,

@@ -114,6 +114,8 @@ struct Kernels {
   void (*copy)(ConstMatrixView source, MatrixView target);
   // Packs `source`, whose first column is column `col` of the panels, which lie `panel_step` apart.
   void (*pack_panels)(ConstMatrixView source, int col, float* panels, size_t panel_step);
+  // c = alpha a b' + beta c, for one row of each of a and c.
+  void (*multiply_vector)(float alpha, const float* a, ConstMatrixView b, float beta, float* c);
   void (*multiply_tiles)(float alpha, const float* strip, bool transposed, const float* panels, int depth,
                          float beta, MatrixView c, Ahead ahead);
   void multiply_strip(float alpha, const float* strip, bool transposed, const float* panels, int depth,

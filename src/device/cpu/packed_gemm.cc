@@ -104,7 +104,10 @@ void CpuDevice::RunGemmBatch(Transpose op_a, Transpose op_b, float beta,
     for (int i = 0; i < cols.count; ++i) columns.push_back({product, cols[i]});
     depth = std::max(depth, product.depth);
   }
-  if (!kernels_.own_gemm || depth > kShallow) return Device::RunGemmBatch(op_a, op_b, beta, batch);
+  const bool of_vectors =
+      op_b && batch[0].c.rows() == 1 && int64_t{batch[0].c.cols()} * depth >= cpu::kLeastVectorProduct;
+  if (!kernels_.own_gemm || depth > kShallow || of_vectors)
+    return Device::RunGemmBatch(op_a, op_b, beta, batch);
 
   const int row_units = cpu::Pieces(batch[0].c.rows(), kRowUnit);
   const MatrixView packed = scratch_.Reshape(*this, pool_.size(), kTileCols * depth);

@@ -14,6 +14,8 @@ constexpr int kRowUnit = 24;
 constexpr int kTileCols = 288;
 // A product that is no deeper is packed in one go, and summed in one part.
 constexpr int kShallow = 3 * kMaxDepth;
+// From so many weights, a product with one row reads them where they lie.
+constexpr int kLeastVectorProduct = 1 << 16;
 // Skipping a strip's zeros pays from this share of them, and from so many columns of the product.
 constexpr float kSparseShare = 0.45F;
 constexpr int kSparseCols = 128;

@@ -66,7 +66,7 @@ void WarnOfBadRate(double loss_before, const Tally& epoch) {
   }
 }
 
-std::string MeaningOfTheLoss(const Alphabet& alphabet, const StepOptions& options) {
+std::string MeaningOfTheLoss(const LetterModel& model, const StepOptions& options) {
   const std::string divisor =
       options.onorm == "none"
           ? ", so it grows with the length of utterances"
@@ -76,7 +76,10 @@ std::string MeaningOfTheLoss(const Alphabet& alphabet, const StepOptions& option
       "The loss is minus the log probability ({}) of an utterance's transcript{}; its mean is shown, and 0 "
       "is perfect. TER is the percentage of tokens that are wrong without a language model. Judge a model by "
       "the dev data's",
-      alphabet.is_asg() ? "ASG" : "CTC", divisor);
+      model.whisper             ? "by Whisper's decoder"
+      : model.alphabet.is_asg() ? "ASG"
+                                : "CTC",
+      divisor);
 }
 
 }  // namespace
@@ -94,6 +97,8 @@ EpochRun::EpochRun(const EpochOptions& options, const EpochFiles& files, Trainin
       batches_per_epoch_(static_cast<int>(EpochBatches(SizesOf(training_), options.batches, 0, 0).size())) {
   if (options.batches.batch_pixels > 0 && !initial_.features.is_image())
     Fail("--batch-pixels is for images, but {} reads audio", files.initial_model);
+  if (initial_.whisper && options.step.onorm != "none")
+    Fail("--onorm is for CTC and ASG, but {} has Whisper's decoder", files.initial_model);
   if (parameters_ == 0) Fail("the network of {} has no parameters to train", files.initial_model);
   if (options.step.linseg_updates > 0 && !initial_.alphabet.is_asg()) {
     Fail("--linseg-updates is for ASG, but {} is a CTC model", files.initial_model);
@@ -210,7 +215,7 @@ void EpochRun::LogPlan() const {
 void EpochRun::Begin() {
   folder_.GoOnFrom(state_);
   if (!IsFinished()) {
-    Log("{}", MeaningOfTheLoss(initial_.alphabet, options_.step));
+    Log("{}", MeaningOfTheLoss(initial_, options_.step));
     folder_.MoveFinalAside();
   }
   if (!options_.summary_dir.empty())

@@ -67,7 +67,8 @@ BenchmarkResult BenchmarkLetterTraining(LetterModel model, const BenchmarkOption
   const double flops = options.batch_size * ProductFlops(MakePlan(graph, one));
   Utterance utterance{"random", {}, std::vector<int>(OutputFrames(graph, options.frames) / 3 + 1)};
   for (size_t i = 0; i < utterance.target.size(); ++i)
-    utterance.target[i] = static_cast<int>(i % model.alphabet.num_tokens());
+    utterance.target[i] =
+        static_cast<int>(i % (model.whisper ? model.whisper->vocabulary.end : model.alphabet.num_tokens()));
   batch.utterances.assign(options.batch_size, &utterance);
 
   const auto device = OpenDevice(options.device);

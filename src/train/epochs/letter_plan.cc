@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "train/epochs/batches.h"
+#include "train/epochs/windows.h"
 
 namespace jebena {
 namespace {
@@ -12,7 +13,8 @@ namespace {
 constexpr int64_t kFloatBytes = sizeof(float);
 // Code, thread stacks, buffers, kept plans and the allocator's slack.
 constexpr int64_t kLetterProgramBytes = 64 << 20;
-// An utterance's entry; and for each frame, its audio and spectrogram on the way to its features.
+// An utterance's entry; and for each frame of a spectrum, its audio and spectrogram on the way to its
+// features.
 constexpr int64_t kBytesPerUtterance = 512, kLoaderBytesPerFrame = 8 << 10;
 
 int64_t TotalFrames(const std::vector<int>& frames) {
@@ -72,6 +74,11 @@ struct Extremes {
     return requests;
   }
 
+  int WindowTokens(const WhisperSetup& setup) const {
+    return std::min(std::max(kWindowTokens, static_cast<int>(most_labels + setup.Prompt().size())),
+                    setup.decoder.positions);
+  }
+
   std::vector<int> lengths;  // Longest first.
   int lowest = INT_MAX, tallest = 0;
   int64_t frames = 0, labels = 0, most_labels = 0;
@@ -85,10 +92,15 @@ Workload WorkloadOf(const LetterModel& model, const Graph& graph, const std::vec
   for (const Extremes& set : sets) {
     memory.examples += std::ssize(set.lengths) * kBytesPerUtterance + 3 * set.labels * kFloatBytes;
     const int64_t batch = set.FramesOfLongest(options.batches.batch_size);
-    batches =
-        std::max(batches, (options.loader_threads + 1) *
-                              (batch * model.features.dim() * kFloatBytes +
-                               set.lengths[0] * (set.tallest > 0 ? 4 * kFloatBytes : kLoaderBytesPerFrame)));
+    batches = std::max(
+        batches, (options.loader_threads + 1) *
+                     (batch * model.features.dim() * kFloatBytes +
+                      set.lengths[0] * (model.features.dim() == 1 ? 4 * kFloatBytes : kLoaderBytesPerFrame)));
+    if (model.whisper) {
+      memory.criterion_scratch = std::max(
+          memory.criterion_scratch, 3L * set.WindowTokens(*model.whisper) * model.labels() * kFloatBytes);
+      continue;
+    }
     // The criterion's table of frames by states, and the scores on the host.
     const int64_t piece =
         model.network.HasBatchNorm()
@@ -140,10 +152,12 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
   std::vector<size_t> last_of_set;
   for (const Extremes& set : sets) {
     const bool trains = &set == sets.data();
-    std::ranges::move(
-        set.LargestRequests(graph, trains ? Mode::kTraining : Mode::kInference, options.batches.batch_size,
-                            trains && unsplit ? INT_MAX : PieceSize(model, options.step)),
-        std::back_inserter(requests));
+    const Mode mode = trains ? Mode::kTraining : Mode::kInference;
+    std::ranges::move(model.whisper
+                          ? std::vector{WindowRequest(mode, *model.whisper, set.WindowTokens(*model.whisper))}
+                          : set.LargestRequests(graph, mode, options.batches.batch_size,
+                                                trains && unsplit ? INT_MAX : PieceSize(model, options.step)),
+                      std::back_inserter(requests));
     last_of_set.push_back(requests.size() - 1);
   }
   Workload load = WorkloadOf(model, graph, sets, options);
@@ -155,15 +169,18 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
   const MemoryPlan& memory = result.memory;
   result.arena_limit = memory.ArenaLimit(limit);
   for (size_t i = 0; i < sets.size(); ++i) {
+    // Windows are not full, and in training one in each batch has a single utterance.
+    const double padding = !model.whisper ? 1 : i == 0 ? 1.5 : 1.2;
     (i == 0 ? result.seconds_per_epoch : result.seconds_per_validation) +=
-        memory.seconds[last_of_set[i]] * static_cast<double>(sets[i].frames) /
+        padding * memory.seconds[last_of_set[i]] * static_cast<double>(sets[i].frames) /
         static_cast<double>(FramesOf(requests[last_of_set[i]]));
   }
   if (memory.peak() > limit.bytes) {
     const bool images = !memory.largest.heights.empty();
     Fail("training needs at least {}, but {}; allow that much, or {}", result.MemoryInWords(),
          limit.ToString(),
-         memory.program + memory.model > limit.bytes     ? "use a smaller network"
+         model.LongestInput() > 0                        ? "freeze more blocks, or start from a smaller model"
+         : memory.program + memory.model > limit.bytes   ? "use a smaller network"
          : !images && memory.largest.lengths.size() == 1 ? "cut up the longest utterance"
          : unsplit ? "use a smaller batch, since batch norm forbids pieces"
          : images  ? "lower --piece-pixels, or scale the images down"

@@ -23,7 +23,8 @@ std::string Describe(const Utterances& set) {
 }
 
 void AddModel(const LetterModel& model, RunSettings& settings) {
-  settings.fixed["the alphabet"] = Describe(model.alphabet);
+  settings.fixed["the alphabet"] =
+      model.whisper ? "Whisper's, language " + model.whisper->language : Describe(model.alphabet);
   settings.fixed["the features"] = Describe(model.features);
   for (const Node& node : model.network.nodes)
     settings.fixed["the network's node " + node.name] = node.ToString();

@@ -9,20 +9,17 @@
 #include "criteria/labels.h"
 #include "decoder/word_errors.h"
 #include "model/edit.h"
+#include "train/epochs/windows.h"
 
 namespace jebena {
 namespace {
 
 constexpr const char* kRateAdvice = "lower --learning-rate, or clip with --max-grad-norm";
 
-bool AllFinite(const Matrix& matrix) {
-  return std::ranges::all_of(matrix.values(), [](float x) { return std::isfinite(x); });
-}
-
 // A clipped ReLU could hide these from the loss.
 std::string FaultOfFeatures(const Batch& batch) {
   for (size_t i = 0; i < batch.features.size(); ++i) {
-    if (AllFinite(batch.features[i])) continue;
+    if (AllFinite(batch.features[i].values())) continue;
     return fmt::format("the features of '{}' are not finite", batch.utterances[i]->id);
   }
   return "";
@@ -43,7 +40,9 @@ UtteranceFeeder::UtteranceFeeder(Device& device, LetterModel model, const StepOp
       seed_(seed),
       has_batch_norm_(model.network.HasBatchNorm()),
       model_(std::move(model)),
-      criterion_(model_.alphabet.is_asg() ? MakeAsg(device, model_.transitions) : MakeCtc(device)),
+      criterion_(model_.whisper             ? MakeCrossEntropy(device)
+                 : model_.alphabet.is_asg() ? MakeAsg(device, model_.transitions)
+                                            : MakeCtc(device)),
       trainer_(device, std::exchange(model_.network, {}), *criterion_,
                {.optimizer = options.optimizer,
                 .max_grad_norm = options.max_grad_norm,
@@ -52,6 +51,7 @@ UtteranceFeeder::UtteranceFeeder(Device& device, LetterModel model, const StepOp
 }
 
 std::vector<Members> UtteranceFeeder::Pieces(const Batch& batch, Mode mode) const {
+  if (model_.whisper) return PackWindows(batch, *model_.whisper, mode == Mode::kTraining);
   const bool images = model_.features.is_image();
   std::vector<int> sizes;
   for (const Matrix& features : batch.features)
@@ -127,6 +127,55 @@ void UtteranceFeeder::RunPiece(const Batch& batch, const Members& piece, Visit& 
   visit.tally += {.forward = forward, .criterion = criterion + counting.Seconds(), .backward = backward};
 }
 
+void UtteranceFeeder::RunWindow(const Batch& batch, const Members& members, float weight, Visit& visit) {
+  const WhisperWindow window(batch, members, *model_.whisper);
+  Computation& computation =
+      trainer_.Prepare(WindowRequest(visit.mode, *model_.whisper, static_cast<int>(window.given.size())),
+                       LabelTargets{{window.wanted}, {weight}});
+  const int of_tokens = computation.plan().inputs[0].name == kTokensInput ? 0 : 1;
+  const ConstMatrixView features = window.features;
+  computation.SetSequences(1 - of_tokens, {&features, 1});
+  std::ranges::copy(window.given, computation.Indices(of_tokens).begin());
+  Matrix scores;
+  trainer_.Run(computation, Random(seed_, "dropout").For(visit.update).For(members[0]), &scores);
+
+  const double loss = criterion_->losses()[0];
+  if (!std::isfinite(loss))
+    visit.fault =
+        fmt::format("the loss of the window with '{}' is not finite", batch.utterances[members[0]]->id);
+  const auto [forward, criterion, backward] = trainer_.seconds();
+  visit.tally += {.loss = loss, .forward = forward, .criterion = criterion, .backward = backward};
+  // Each token of the text, and the end, is guessed from the right ones before it.
+  for (int t = static_cast<int>(model_.whisper->Prompt().size()) - 1; t < scores.rows(); ++t) {
+    ++visit.tally.tokens;
+    visit.tally.token_errors +=
+        std::ranges::max_element(scores.Row(t)) - scores.Row(t).begin() != window.wanted[t];
+  }
+  for (const int member : members) {
+    const auto labels = static_cast<double>(batch.utterances[member]->target.size());
+    visit.tally += {.utterances = 1,
+                    .audio_seconds = batch.utterances[member]->seconds,
+                    .frames = static_cast<double>(batch.features[member].rows()),
+                    .labels = labels,
+                    .longest_target = labels};
+  }
+}
+
+void UtteranceFeeder::RunPieces(const Batch& batch, Visit& visit, FunctionRef<void()> between_pieces) {
+  const std::vector<Members> pieces = Pieces(batch, visit.mode);
+  size_t tokens = model_.whisper ? pieces.size() * model_.whisper->Prompt().size() : 1;
+  for (const Utterance* utterance : batch.utterances) tokens += utterance->target.size();
+  Progress progress("utterances of this batch", std::ssize(batch.utterances));
+  for (const Members& piece : pieces) {
+    between_pieces();
+    if (visit.mode == Mode::kTraining && !visit.fault.empty()) continue;
+    model_.whisper
+        ? RunWindow(batch, piece, static_cast<float>(pieces.size()) / static_cast<float>(tokens), visit)
+        : RunPiece(batch, piece, visit);
+    progress.Advance(std::ssize(piece));
+  }
+}
+
 void UtteranceFeeder::Step(Rates rates, Visit& visit) {
   const Stopwatch watch;
   const Trainer::Outcome outcome = trainer_.Step(
@@ -152,12 +201,7 @@ void UtteranceFeeder::Skip(const Batch& batch, Visit& visit) {
 Tally UtteranceFeeder::Train(const Batch& batch, int update, Rates rates,
                              FunctionRef<void()> between_pieces) {
   Visit visit{.mode = Mode::kTraining, .update = update, .fault = FaultOfFeatures(batch)};
-  Progress progress("utterances of this batch", std::ssize(batch.utterances));
-  for (const Members& piece : Pieces(batch, visit.mode)) {
-    between_pieces();
-    if (visit.fault.empty()) RunPiece(batch, piece, visit);
-    progress.Advance(std::ssize(piece));
-  }
+  RunPieces(batch, visit, between_pieces);
   if (visit.fault.empty()) Step(rates, visit);
   if (!visit.fault.empty()) Skip(batch, visit);
   visit.tally.batches = 1;
@@ -167,7 +211,7 @@ Tally UtteranceFeeder::Train(const Batch& batch, int update, Rates rates,
 Tally UtteranceFeeder::Evaluate(const Batch& batch) {
   if (const std::string fault = FaultOfFeatures(batch); !fault.empty()) Fail("in the dev data, {}", fault);
   Visit visit{Mode::kInference};
-  for (const Members& piece : Pieces(batch, visit.mode)) RunPiece(batch, piece, visit);
+  RunPieces(batch, visit, [] {});
   if (!visit.fault.empty()) Warn("In the dev data, {}", visit.fault);
   visit.tally.batches = 1;
   return visit.tally;
@@ -176,9 +220,9 @@ Tally UtteranceFeeder::Evaluate(const Batch& batch) {
 LetterModel UtteranceFeeder::Model() {
   LetterModel model = model_;
   model.network = trainer_.Export();
-  bool finite = AllFinite(model.transitions);
+  bool finite = AllFinite(model.transitions.values());
   for (const Parameter* parameter : trainer_.engine().graph().parameters)
-    finite = finite && AllFinite(parameter->values);
+    finite = finite && AllFinite(parameter->values.values());
   if (!finite) Fail("the model's parameters are no longer finite, so it is not saved; {}", kRateAdvice);
   return model;
 }

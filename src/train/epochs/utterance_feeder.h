@@ -37,6 +37,9 @@ class UtteranceFeeder {
   std::vector<Members> Pieces(const Batch& batch, Mode mode) const;
   // Adds to the visit and, in training, to the gradients.
   void RunPiece(const Batch& batch, const Members& piece, Visit& visit);
+  // The same for Whisper. The loss is the mean over the batch's tokens, which `weight` brings about.
+  void RunWindow(const Batch& batch, const Members& members, float weight, Visit& visit);
+  void RunPieces(const Batch& batch, Visit& visit, FunctionRef<void()> between_pieces);
   float LossWeight(const Utterance& utterance, int frames);
   void CountErrors(const Utterance& utterance, ConstMatrixView scores, Tally& tally) const;
   void Step(Rates rates, Visit& visit);

@@ -160,7 +160,8 @@ TEST_P(DeviceTest, ASumThatUnderflowsHasNoSign) {
 
 TEST_P(DeviceTest, MultipliesABatchAsItDoesEachProduct) {
   constexpr int kCount = 5;
-  for (const auto [m, n, k] : {std::array{1, 1, 1}, {301, 286, 318}, {97, 31, 955}, {50, 40, 2111}}) {
+  for (const auto [m, n, k] :
+       {std::array{1, 1, 1}, {1, 301, 225}, {301, 286, 318}, {97, 31, 955}, {50, 40, 2111}}) {
     for (int variant = 0; variant < 4; ++variant) {
       const auto op_a = static_cast<Transpose>(variant % 2), op_b = static_cast<Transpose>(variant / 2);
       std::array<Matrix, kCount> a, b, c;

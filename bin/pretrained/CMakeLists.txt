@@ -1,0 +1,1 @@
+jebena_programs(USES bundle)

@@ -1,0 +1,33 @@
+# The settings of the training, from the head, the model's size and the amount of speech.
+# shellcheck shell=bash disable=SC2034,SC2154
+
+choose_settings() {
+  local seconds clips dim blocks batch_seconds least_updates least_epochs rate
+  seconds=$(summary seconds) clips=$(wc -l <data/train/text) dim=$(fact dim) blocks=$(fact blocks)
+  seconds=$((${seconds%.*} + 1))
+  if [[ $head == whisper ]]; then
+    # Two full windows and one with a lone clip. Those must not be sorted by length, since users' speech is not.
+    batch_seconds=55 least_updates=120 least_epochs=2 rate=15360
+    : "${freeze:=$((blocks / 2))}"
+    settings=(--max-grad-norm=1 --bucket-batches=1000000)
+    augmentations="frequency_mask[n=1,size=8~8,domain=features] time_mask[n=1,size=60~60,domain=features]"
+  else
+    batch_seconds=24 least_updates=700 least_epochs=3 rate=102400
+    settings=(--max-grad-norm=5 --onorm=target --best-by=ter)
+    augmentations="tempo[factor=1~0.1] time_mask[n=1,size=60~60,domain=features]"
+    if [[ $(fact type) == whisper ]]; then
+      augmentations+=" frequency_mask[n=2,size=6~6,domain=features]"
+    else
+      settings+=(--piece-frames=400000)
+    fi
+  fi
+
+  local batch=$(((batch_seconds * clips + seconds / 2) / seconds)) batches epochs
+  ((batch >= 2)) || batch=2
+  batches=$(((clips + batch - 1) / batch))
+  epochs=$(((least_updates + batches - 1) / batches))
+  epochs=$((epochs < least_epochs ? least_epochs : epochs > 30 ? 30 : epochs))
+  # Adam's steps add up along a row of weights, so a wider model takes a lower rate.
+  settings+=(--learning-rate="$((rate / dim))e-6" --optimizer=adamw --beta2=0.98 --weight-decay=0.01 --decay=cosine
+    --batch-size="$batch" --epochs="$epochs" --warmup-updates=$((epochs * batches / 10)) --max-to-keep=1)
+}

@@ -1,0 +1,14 @@
+// Makes a bundle of a Hugging Face model, as it is.
+#pragma once
+
+#include <string>
+
+namespace jebena {
+
+// The language may be empty.
+void ImportModel(const std::string& name, const std::string& language, const std::string& target);
+
+// Lines of a name and a value, for egs/finetune.
+std::string DescribePretrained(const std::string& name, const std::string& language);
+
+}  // namespace jebena

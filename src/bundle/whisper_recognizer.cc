@@ -1,0 +1,95 @@
+#include "bundle/whisper_recognizer.h"
+
+#include "base/unicode.h"
+#include "bundle/pieces.h"
+#include "whisper/search.h"
+#include "whisper/weights.h"
+
+namespace jebena {
+namespace {
+
+constexpr const char* kWhisperSettings = "conf/whisper.conf";
+
+class WhisperRecognizer final : public Recognizer {
+ public:
+  WhisperRecognizer(ModelFiles files, Device& device, const std::string& language)
+      : setup_(WhisperSetup::Of(files, language)),
+        runner_(device, setup_, ReadWhisperNetwork(files, setup_)) {}
+
+  Transcript Transcribe(const std::string& file) override {
+    language_ = setup_.language == "auto" ? -1 : setup_.vocabulary.LanguageToken(setup_.language);
+    const double window = 1.0 * setup_.window_samples() / setup_.encoder.sample_rate;
+    Transcript transcript = TranscribeInPieces(
+        file, setup_.encoder.sample_rate, [&](const std::vector<float>& piece) { return WordsOf(piece); },
+        {window, window / 2, window});
+    for (const auto& [code, token] : setup_.vocabulary.languages) {
+      if (token == language_) transcript.language = code;
+    }
+    return transcript;
+  }
+
+ private:
+  std::vector<RecognizedWord> WordsOf(std::span<const float> signal) {
+    const WindowResult result = DecodeWindow(runner_, {signal.begin(), signal.end()}, language_);
+    if (result.is_cut_short && std::ssize(signal) > setup_.window_samples() / 8) return WordsOfHalves(signal);
+    // The first speech decides, since a later window may have too little to tell by.
+    if (!result.tokens.empty()) language_ = result.language;
+
+    const double frame = 1.0 * setup_.encoder.frame_samples / setup_.encoder.sample_rate;
+    std::vector<RecognizedWord> runs, words;
+    for (const WhisperToken& token : result.tokens) {
+      const std::string& piece = setup_.vocabulary.pieces[token.id];
+      if (runs.empty() || (!piece.empty() && IsSpace(piece[0])))
+        runs.push_back({"", token.first_frame * frame, 0, 1});
+      runs.back().text += piece;
+      runs.back().end = token.end_frame * frame;
+      runs.back().confidence = std::min(runs.back().confidence, token.probability);
+    }
+    // A piece may also hold white space further on, or the beginning of a character that nothing ends.
+    for (const RecognizedWord& run : runs) {
+      for (const std::string& text : SplitWords(PlainText(run.text))) words.emplace_back(run).text = text;
+    }
+    return words;
+  }
+
+  // Some scripts take more tokens for a window of speech than the decoder has room for.
+  std::vector<RecognizedWord> WordsOfHalves(std::span<const float> signal) {
+    const size_t third = signal.size() / 3,
+                 cut = third + QuietestPlace(signal.subspan(third, third), third / 16);
+    const double offset = static_cast<double>(cut) / setup_.encoder.sample_rate;
+    std::vector<RecognizedWord> words = WordsOf(signal.first(cut));
+    for (const RecognizedWord& word : WordsOf(signal.subspan(cut)))
+      words.push_back({word.text, word.begin + offset, word.end + offset, word.confidence});
+    return words;
+  }
+
+  WhisperSetup setup_;
+  WhisperRunner runner_;
+  int language_ = -1;
+};
+
+}  // namespace
+
+void WriteWhisper(const WhisperSetup& setup, Network network, const std::string& folder,
+                  BundleWriter& writer) {
+  for (const auto& [name, bytes] : setup.files) writer.Write(folder + name, bytes);
+  WriteWhisperWeights(std::move(network), setup, writer.Add(folder + "model.safetensors"));
+}
+
+void WriteWhisperBundle(const WhisperSetup& setup, Network network, BundleWriter& writer) {
+  WriteWhisper(setup, std::move(network), "am/", writer);
+  writer.Write(kWhisperSettings, FormatOptions(RecognizerOptions{setup.language}));
+}
+
+std::unique_ptr<Recognizer> OpenWhisperRecognizer(const BundleFolder& bundle, Device& device,
+                                                  const RecognizerOptions& options) {
+  RecognizerOptions settings = options;
+  if (settings.language.empty()) bundle.ReadSettings(kWhisperSettings, settings);
+  ModelFiles files(bundle.path, [&](const std::string& file) -> std::optional<std::string> {
+    if (!bundle.Has("am/" + file)) return std::nullopt;
+    return bundle.File("am/" + file).name();
+  });
+  return std::make_unique<WhisperRecognizer>(std::move(files), device, settings.language);
+}
+
+}  // namespace jebena

@@ -1,0 +1,25 @@
+// Whisper always hears 30 seconds, so short utterances are trained several to a window.
+#pragma once
+
+#include "engine/request.h"
+#include "train/epochs/batch_loader.h"
+
+namespace jebena {
+
+// Windows are filled up to so many tokens, which bounds the memory of their scores.
+constexpr int kWindowTokens = 224;
+
+// With `first_alone`, the batch's first utterance has a window to itself, as it will when it is transcribed.
+std::vector<Members> PackWindows(const Batch& batch, const WhisperSetup& setup, bool first_alone);
+
+struct WhisperWindow {
+  WhisperWindow(const Batch& batch, const Members& members, const WhisperSetup& setup);
+
+  Matrix features;
+  // What the decoder is given, and after each of those what it should say.
+  std::vector<int> given, wanted;
+};
+
+Request WindowRequest(Mode mode, const WhisperSetup& setup, int tokens);
+
+}  // namespace jebena

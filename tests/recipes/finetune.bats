@@ -1,0 +1,78 @@
+#!/usr/bin/env bats
+# egs/finetune, from tiny random models, on tones.
+load ../support/common
+load ../support/tones
+
+setup_file() {
+  cd "$BATS_FILE_TMPDIR" || return
+  tone_corpus "$PWD/abc"
+  for kind in whisper wav2vec2; do python3 "$ROOT/tests/support/toy_pretrained.py" $kind $kind; done
+}
+
+setup() {
+  enter_test_folder
+  TOY=$BATS_FILE_TMPDIR
+  export HF_HUB_OFFLINE=1 HF_HOME=$PWD/home
+}
+
+finetune() { "$ROOT/egs/finetune/run.sh" --nj 1 --corpus "$TOY/abc/train.csv" --test "$TOY/abc/test.csv" --work work "$@"; }
+
+# loss_of first|last: of an epoch.
+loss_of() { sed -n 's/^Epoch .* with loss \([0-9.]*\).*/\1/p' work/exp/finetune/log/history.log | sed -n "$([[ $1 == first ]] && echo 1p || echo \$p)"; }
+loss_falls() { awk -v first="$(loss_of first)" -v last="$(loss_of last)" 'BEGIN { exit !(last > 0 && last < 0.8 * first) }'; }
+
+@test "Whisper's own decoder learns the text as it is written, and the bundle gives what was scored" {
+  sed '2,$s/$/./' "$TOY/abc/train.csv" | sed "2,\$s,^\([^/]\),$TOY/abc/\1," >written.csv
+  local options=(--corpus written.csv --pretrained "$TOY/whisper" --language nl --trainer.learning-rate 0.01 --trainer.batch-size 2 --trainer.epochs 40)
+  run -0 finetune "${options[@]}"
+  [[ $output == *"Whisper's own decoder, for the language nl"* && $output == *'untouched, and is'* ]]
+  loss_falls
+  grep -q '\.$' work/data/train_written/text work/exp/finetune/decode_test/text_written
+  read -r id file < work/data/test/wav.scp
+  [[ "$id $(jebena transcribe work/exp/bundle "$file")" == "$(head -n 1 work/exp/finetune/decode_test/text_written | xargs)" ]]
+  run -0 finetune "${options[@]}"
+  [[ $(grep -c 'up to date' <<<"$output") == 9 ]]
+
+  jebena export --format huggingface work/exp/finetune exported
+  jebena import --language nl exported again
+  cmp again/am/model.safetensors work/exp/finetune/bundle/am/model.safetensors
+}
+
+@test "a training that does harm is not handed over" {
+  finetune --pretrained "$TOY/whisper" --head ctc --trainer.learning-rate 0.02 --trainer.batch-size 2 --stop-stage 8
+  loss_falls
+  grep -qx 'kind letters' work/exp/bundle/MANIFEST
+  sed -i 's/^%WER [0-9.]*/%WER -1/' work/exp/untouched/decode_tune/scoring_kaldi/best_wer
+  run -0 finetune --pretrained "$TOY/whisper" --head ctc --trainer.learning-rate 0.02 --trainer.batch-size 2 --stage 8
+  [[ $output == *'training did not help'* ]]
+  cmp work/exp/{untouched/,}bundle/MANIFEST
+}
+
+@test "wav2vec2 gets new letters, with more text for the n-grams, in two jobs" {
+  echo 'Ab, ba! A cab.' >more.txt
+  run -0 finetune --pretrained "$TOY/wav2vec2" --lm-text more.txt --trainer.learning-rate 0.01 --trainer.batch-size 4 --trainer.epochs 10 --trainer.num-jobs 2
+  [[ $output == *'new one of letters'* ]]
+  loss_falls
+  grep -q '^%WER' work/RESULTS
+  run -1 finetune --pretrained "$TOY/wav2vec2" --head whisper
+  [[ $output == *'needs a Whisper model'* ]]
+}
+
+@test "a language that Whisper lacks gets CTC" {
+  run -0 finetune --pretrained "$TOY/whisper" --language tw --dry-run
+  [[ $output == *'new one of letters'* && $output == *'Plan: memory'* ]]
+}
+
+@test "Whisper trains to the same bytes on other threads and after a stop, and frozen blocks keep theirs" {
+  import-data-dir "$TOY/abc/train.csv" data
+  letter-init --pretrained="$TOY/whisper" --head=whisper --language=en --freeze=0 0.mdl
+  letter-train --num-threads=1 --batch-size=5 --max-updates=6 0.mdl data '' one
+  letter-train --num-threads=2 --batch-size=5 --max-updates=2 0.mdl data '' two
+  letter-train --num-threads=2 --batch-size=5 --max-updates=6 0.mdl data '' two
+  cmp {one,two}/final.mdl
+  jebena export --format huggingface one tuned
+  layer() { compute-encoder-feats --layer="$1" "$2" scp:data/wav.scp ark:- | cksum; }
+  [[ $(layer 0 tuned) == "$(layer 0 "$TOY/whisper")" && $(layer 1 tuned) != "$(layer 1 "$TOY/whisper")" ]]
+  run -1 letter-compute one/final.mdl data ark:scores
+  [[ $output == *"Whisper's decoder"* ]]
+}
