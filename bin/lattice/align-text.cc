@@ -26,12 +26,12 @@ int main(int argc, char** argv) {
       }
       if (std::ranges::count(reference, gap) + std::ranges::count(*hypothesis, gap) > 0)
         Fail("utterance {} has the word {}; choose another --special-symbol", key, gap);
-      std::vector<std::string> line;
-      for (const auto& [said, heard] : AlignTexts(reference, *hypothesis, gap)) {
-        if (!line.empty()) line.push_back(separator);
-        line.insert(line.end(), {said, heard});
-      }
-      writer.Write(key, line);
+      std::string line;
+      AlignTexts(reference, *hypothesis, gap, [&](const std::string& said, const std::string& heard) {
+        if (!line.empty()) line.append(" ").append(separator).append(" ");
+        line.append(said).append(" ").append(heard);
+      });
+      writer.Write(key, line.empty() ? std::vector<std::string>() : std::vector{std::move(line)});
       ++done;
     }
     Log("Done {} sentences, failed for {}", done, failed);

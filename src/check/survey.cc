@@ -11,6 +11,7 @@
 #include "data/import_rows.h"
 #include "data/sentences.h"
 #include "feat/audio_shape.h"
+#include "feat/segment_reader.h"
 #include "image/image.h"
 
 namespace jebena {
@@ -41,45 +42,75 @@ Recording Listen(const std::string& place, bool headers_only) {
   return {"", shape, shape.identity, shape.is_constant};
 }
 
+// Returns its seconds. Throws unless it lies in the recording.
+double SecondsOf(const Segment& segment, const AudioShape& whole) {
+  if (segment.start >= whole.seconds || segment.end > whole.seconds + kMostOvershoot)
+    Fail("the segment runs from {} to {} s, but the recording '{}' lasts {:.3f} s", segment.start,
+         segment.end, segment.recording, whole.seconds);
+  if (const int channel = segment.channel.value_or(-1); channel < -1 || channel >= whole.channels)
+    Fail("there is no channel {}: the audio has {}, counted from 0", channel, whole.channels);
+  return (segment.end == -1 ? whole.seconds : std::min(segment.end, whole.seconds)) - segment.start;
+}
+
+// Decodes only what the segment covers, so the time follows the speech and not the recording.
+Recording ListenToPart(const std::string& place, Recording recording, const std::string& line,
+                       SegmentReader* reader) {
+  const Segment segment = Segment::Parse(line, kMostOvershoot);
+  const double seconds = SecondsOf(segment, recording.shape);
+  const int channel = segment.channel.value_or(-1);
+  if (seconds >= recording.shape.seconds && channel == -1)
+    return reader != nullptr ? Listen(place, false) : recording;
+  recording.shape.seconds = seconds;
+  if (channel != -1) recording.shape.channels = 1;
+  recording.identity ^= Random(channel, fmt::format("{} {}", segment.start, segment.end)).Bits();
+  if (reader == nullptr || seconds < kFrameSeconds) return recording;
+  const Audio part = reader->Read(place, segment);
+  return {"", recording.shape, IdentityOf(part.samples.values()), IsConstant(part.samples.values())};
+}
+
 Recording LookAt(const std::string& place) {
   const Image image = LoadImage(place);
   const std::span<const float> pixels = image.pixels.values();
   return {"", {}, IdentityOf(pixels), IsConstant(pixels), image.width(), image.height()};
 }
 
-std::map<std::string, Recording> OpenAll(const KeyedLines& places, bool images, bool headers_only,
+Recording OrFault(FunctionRef<Recording()> open) {
+  try {
+    return open();
+  } catch (const Error& error) {
+    return {error.what(), {}};
+  }
+}
+
+// By utterance.
+std::map<std::string, Recording> OpenAll(const DataDir& data, bool images, bool headers_only,
                                          ThreadPool& pool) {
-  std::map<std::string, Recording> recordings;
-  std::vector<std::pair<const std::string*, Recording*>> tasks;
-  for (const auto& [id, place] : places) tasks.emplace_back(&place, &recordings[id]);
+  const KeyedLines& places = data.files.at(images ? "images.scp" : "wav.scp");
+  const bool by_parts = data.Has("segments");
+  std::map<std::string, Recording> found;
+  std::map<std::string, std::vector<std::string>> by_recording;
+  for (const auto& [id, speaker] : data.utt2spk()) {
+    by_recording[data.IdOf(id, KeyKind::kRecording)].push_back(id);
+    found[id] = {};
+  }
+  const std::vector<std::pair<std::string, std::vector<std::string>>> tasks(by_recording.begin(),
+                                                                            by_recording.end());
   Progress progress(images ? "images" : "recordings", std::ssize(tasks));
   std::mutex mutex;
   pool.Run(static_cast<int>(tasks.size()), [&](int task, int) {
-    const auto [place, recording] = tasks[task];
-    try {
-      *recording = images ? LookAt(*place) : Listen(*place, headers_only);
-    } catch (const Error& error) {
-      recording->fault = error.what();
+    const std::string& place = places.at(tasks[task].first);
+    const Recording whole =
+        OrFault([&] { return images ? LookAt(place) : Listen(place, headers_only || by_parts); });
+    SegmentReader reader;
+    for (const std::string& id : tasks[task].second) {
+      found.at(id) = !by_parts || !whole.fault.empty() ? whole : OrFault([&] {
+        return ListenToPart(place, whole, data.files.at("segments").at(id), headers_only ? nullptr : &reader);
+      });
     }
     const std::lock_guard lock(mutex);
     progress.Advance();
   });
-  return recordings;
-}
-
-// The fields are those of the segments file after the utterance's id.
-void CutToSegment(const std::vector<std::string>& fields, int channels, SurveyedUtterance& utterance) {
-  const double whole = utterance.seconds, start = Parse<double>(fields[1]), end = Parse<double>(fields[2]);
-  if (start >= whole || end > whole + kMostOvershoot)
-    Fail("the segment runs from {} to {} s, but the recording '{}' lasts {:.3f} s", start, end, fields[0],
-         whole);
-  const int channel = fields.size() > 3 ? Parse<int>(fields[3]) : -1;
-  if (channel < -1 || channel >= channels)
-    Fail("there is no channel {}: the audio has {}, counted from 0", channel, channels);
-  utterance.seconds = (end == -1 ? whole : std::min(end, whole)) - start;
-  utterance.mixed &= channel == -1;
-  if (utterance.seconds < whole || channel != -1)
-    utterance.identity ^= Random(channel, fmt::format("{} {}", start, end)).Bits();
+  return found;
 }
 
 SurveyedUtterance Measure(const DataDir& data, const std::string& id, const Recording& recording) {
@@ -95,8 +126,6 @@ SurveyedUtterance Measure(const DataDir& data, const std::string& id, const Reco
                               recording.width,
                               recording.height};
   if (utterance.width > 0) return utterance;
-  if (data.Has("segments"))
-    CutToSegment(SplitWords(data.files.at("segments").at(id)), shape.channels, utterance);
   if (utterance.seconds < kFrameSeconds)
     Fail("the audio lasts {:.4f} s, which is less than one frame", utterance.seconds);
   return utterance;
@@ -121,10 +150,9 @@ Survey::Survey(const ImportedData& set, bool for_training, bool headers_only, Th
   if (set.size() == 0) return;
   const DataDir& data = set.data;
   of_images = data.Has("images.scp");
-  const std::map<std::string, Recording> recordings =
-      OpenAll(data.files.at(of_images ? "images.scp" : "wav.scp"), of_images, headers_only, pool);
+  const std::map<std::string, Recording> recordings = OpenAll(data, of_images, headers_only, pool);
   for (const auto& [id, speaker] : data.utt2spk()) {
-    const Recording& recording = recordings.at(data.IdOf(id, KeyKind::kRecording));
+    const Recording& recording = recordings.at(id);
     try {
       SurveyedUtterance utterance = Measure(data, id, recording);
       const std::string cause = for_training ? WhyUnfit(utterance, recording.silent) : "";
@@ -171,10 +199,12 @@ UnusedAudio::UnusedAudio(const std::vector<const DataDir*>& sets, ThreadPool& po
   count = std::ssize(unused);
   constexpr int64_t kMostMeasured = 500;
   const int64_t measured = std::min(count, kMostMeasured);
-  KeyedLines sample;
-  for (int64_t i = 0; i < measured; ++i) sample[std::to_string(i)] = unused[i * count / measured];
-  for (const auto& [number, recording] : OpenAll(sample, false, true, pool))
-    seconds += recording.shape.seconds * static_cast<double>(count) / static_cast<double>(measured);
+  std::vector<double> lengths(measured);
+  pool.Run(static_cast<int>(measured), [&](int i, int) {
+    lengths[i] = OrFault([&] { return Listen(unused[i * count / measured], true); }).shape.seconds;
+  });
+  for (const double length : lengths)
+    seconds += length * static_cast<double>(count) / static_cast<double>(measured);
 }
 
 }  // namespace jebena

@@ -1,6 +1,8 @@
 #include "decoder/word_errors.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <utility>
 
 #include "base/text.h"
@@ -14,11 +16,29 @@ struct Edits {
   int total = 0, inserted = 0, deleted = 0;
 };
 
-Edits FewestEdits(WordSpan reference, WordSpan hypothesis) {
+// The same word has the same number in both. A table of places takes a tenth of the memory of a map.
+std::array<std::vector<int>, 2> Numbered(WordSpan reference, WordSpan hypothesis) {
+  std::vector<const std::string*> words;
+  std::vector<int> slots(std::bit_ceil((reference.size() + hypothesis.size()) * 5 / 4 + 1), -1);
+  std::array<std::vector<int>, 2> numbers;
+  for (int side = 0; const WordSpan text : {reference, hypothesis}) {
+    numbers[side].reserve(text.size());
+    for (const std::string& word : text) {
+      size_t slot = std::hash<std::string>()(word);
+      while (slots[slot &= slots.size() - 1] >= 0 && *words[slots[slot]] != word) ++slot;
+      if (slots[slot] < 0) slots[slot] = static_cast<int>(words.size()), words.push_back(&word);
+      numbers[side].push_back(slots[slot]);
+    }
+    ++side;
+  }
+  return numbers;
+}
+
+Edits FewestEdits(Symbols reference, Symbols hypothesis) {
   // row[r] turns the first r words of the reference into the hypothesis so far.
   std::vector<Edits> row(reference.size() + 1);
   for (int r = 0; r < row.size(); ++r) row[r] = {r, 0, r};
-  for (const std::string& word : hypothesis) {
+  for (const int word : hypothesis) {
     Edits diagonal = row[0];
     ++row[0].total;
     ++row[0].inserted;
@@ -35,8 +55,8 @@ Edits FewestEdits(WordSpan reference, WordSpan hypothesis) {
   return row.back();
 }
 
-std::vector<std::pair<std::string, std::string>> AlignShortTexts(WordSpan reference, WordSpan hypothesis,
-                                                                 const std::string& gap) {
+// For each pair, whether it has a word of the reference, and whether one of the hypothesis.
+std::vector<std::pair<bool, bool>> AlignShortTexts(Symbols reference, Symbols hypothesis) {
   // edits[r][h] turn the first r words of the one into the first h of the other.
   std::vector<std::vector<int>> edits(reference.size() + 1, std::vector<int>(hypothesis.size() + 1));
   const auto paired = [&](int r, int h) {
@@ -48,14 +68,14 @@ std::vector<std::pair<std::string, std::string>> AlignShortTexts(WordSpan refere
           r == 0 || h == 0 ? r + h : std::min({paired(r, h), edits[r - 1][h] + 1, edits[r][h - 1] + 1});
     }
   }
-  std::vector<std::pair<std::string, std::string>> pairs;
+  std::vector<std::pair<bool, bool>> pairs;
   for (int r = std::ssize(reference), h = std::ssize(hypothesis); r > 0 || h > 0;) {
     if (r > 0 && h > 0 && edits[r][h] == paired(r, h)) {
-      pairs.emplace_back(reference[--r], hypothesis[--h]);
+      pairs.emplace_back(true, true), --r, --h;
     } else if (r > 0 && edits[r][h] == edits[r - 1][h] + 1) {
-      pairs.emplace_back(reference[--r], gap);
+      pairs.emplace_back(true, false), --r;
     } else {
-      pairs.emplace_back(gap, hypothesis[--h]);
+      pairs.emplace_back(false, true), --h;
     }
   }
   std::ranges::reverse(pairs);
@@ -65,8 +85,13 @@ std::vector<std::pair<std::string, std::string>> AlignShortTexts(WordSpan refere
 }  // namespace
 
 void WordErrors::Add(WordSpan reference, WordSpan hypothesis) {
+  const auto [said, heard] = Numbered(reference, hypothesis);
+  Add(said, heard);
+}
+
+void WordErrors::Add(Symbols reference, Symbols hypothesis) {
   const int64_t before = total();
-  ForEachShortPair(reference, hypothesis, [&](WordSpan said, WordSpan heard) {
+  ForEachShortPair(reference, hypothesis, [&](Symbols said, Symbols heard) {
     const Edits edits = FewestEdits(said, heard);
     insertions += edits.inserted;
     deletions += edits.deleted;
@@ -100,7 +125,8 @@ std::string WordErrors::Report() const {
 Transcripts ReadTranscripts(const std::string& rspecifier) {
   Transcripts transcripts;
   for (auto& entry : SequentialReader<std::vector<std::string>>(rspecifier)) {
-    entry.value = SplitWords(PlainText(Join(entry.value, " ")));
+    const std::string text = Join(entry.value, " "), plain = PlainText(text);
+    if (plain != text) entry.value = SplitWords(plain);
     transcripts.push_back(std::move(entry));
   }
   std::ranges::sort(transcripts, {}, &Transcripts::value_type::key);
@@ -137,13 +163,14 @@ void AddScoringMode(Options& options, std::string* mode) {
               "deleted (all)");
 }
 
-std::vector<std::pair<std::string, std::string>> AlignTexts(WordSpan reference, WordSpan hypothesis,
-                                                            const std::string& gap) {
-  std::vector<std::pair<std::string, std::string>> pairs;
-  ForEachShortPair(reference, hypothesis, [&](WordSpan said, WordSpan heard) {
-    std::ranges::move(AlignShortTexts(said, heard, gap), std::back_inserter(pairs));
+void AlignTexts(WordSpan reference, WordSpan hypothesis, const std::string& gap,
+                FunctionRef<void(const std::string&, const std::string&)> use) {
+  const auto numbers = Numbered(reference, hypothesis);
+  auto said = reference.begin(), heard = hypothesis.begin();
+  ForEachShortPair(numbers[0], numbers[1], [&](Symbols a, Symbols b) {
+    for (const auto& [is_said, is_heard] : AlignShortTexts(a, b))
+      use(is_said ? *said++ : gap, is_heard ? *heard++ : gap);
   });
-  return pairs;
 }
 
 }  // namespace jebena

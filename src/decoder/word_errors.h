@@ -19,6 +19,8 @@ struct WordErrors {
 
   // Adds the fewest edits that turn the one into the other.
   void Add(std::span<const std::string> reference, std::span<const std::string> hypothesis);
+  // The same for texts whose words or characters are numbered from 0.
+  void Add(std::span<const int> reference, std::span<const int> hypothesis);
   WordErrors& operator+=(const WordErrors& other);
   int64_t total() const { return insertions + deletions + substitutions; }
 
@@ -41,8 +43,9 @@ int PairTranscripts(const Transcripts& references, const Transcripts& hypotheses
                     FunctionRef<void(WordSpan reference, WordSpan hypothesis)> use);
 void AddScoringMode(Options& options, std::string* mode);
 
-// The pairs of an alignment with the fewest edits. `gap` stands opposite an inserted or deleted word.
-std::vector<std::pair<std::string, std::string>> AlignTexts(WordSpan reference, WordSpan hypothesis,
-                                                            const std::string& gap);
+// Calls `use` for the pairs of an alignment with the fewest edits. `gap` stands opposite an inserted or
+// deleted word.
+void AlignTexts(WordSpan reference, WordSpan hypothesis, const std::string& gap,
+                FunctionRef<void(const std::string& said, const std::string& heard)> use);
 
 }  // namespace jebena

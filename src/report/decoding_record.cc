@@ -86,8 +86,11 @@ DecodingErrors DecodingErrors::Of(const DecodingRecord& decoding, int worst_coun
   for (const int i : order) {
     if (errors[i].total() == 0 || std::ssize(result.worst) == worst_count) break;
     const auto& reference = references[i];
-    result.worst.push_back(
-        {reference.key, errors[i], AlignTexts(reference.value, hypothesis_of(reference.key), "")});
+    result.worst.push_back({reference.key, errors[i], {}});
+    AlignTexts(reference.value, hypothesis_of(reference.key), "",
+               [&](const std::string& said, const std::string& heard) {
+                 result.worst.back().pairs.emplace_back(said, heard);
+               });
   }
   return result;
 }

@@ -33,7 +33,7 @@ std::vector<std::string> Spelled(const std::vector<int>& symbols) {
 TEST(EditCuts, LongTextsHaveTheDistanceOfThePlainTable) {
   Random random(1, "cuts");
   for (int trial = 0; trial < 12; ++trial) {
-    const int symbols = trial % 2 == 0 ? 3 : 500;
+    const int symbols = trial % 2 == 0 ? 3 : 900;
     const double error_rate = trial / 11.0 * (trial % 3 == 0 ? 0.05 : 1);
     std::vector<int> a(2900 + random.Below(200)), b;
     for (int& symbol : a) {
@@ -51,11 +51,11 @@ TEST(EditCuts, LongTextsHaveTheDistanceOfThePlainTable) {
 
     std::vector<std::string> left, right;
     int different = 0;
-    for (const auto& [x, y] : AlignTexts(said, heard, "")) {
+    AlignTexts(said, heard, "", [&](const std::string& x, const std::string& y) {
       different += x != y;
       if (!x.empty()) left.push_back(x);
       if (!y.empty()) right.push_back(y);
-    }
+    });
     EXPECT_TRUE(left == said && right == heard && different == errors.total()) << trial;
   }
 }
@@ -65,8 +65,7 @@ TEST(EditCuts, NoPairIsLarge) {
   std::iota(a.begin(), a.end(), 0);
   std::iota(b.begin(), b.end(), 100);
   size_t largest = 0;
-  ForEachShortPair(Spelled(a), Spelled(b),
-                   [&](WordSpan x, WordSpan y) { largest = std::max(largest, x.size() * y.size()); });
+  ForEachShortPair(a, b, [&](Symbols x, Symbols y) { largest = std::max(largest, x.size() * y.size()); });
   EXPECT_LT(largest, 10000);
 }
 
