@@ -27,9 +27,11 @@ foreach(index RANGE ${last})
 
   foreach(member IN LISTS members)
     file(RELATIVE_PATH relative ${root} ${member})
-    if(NOT relative IN_LIST SOURCES)
+    # The manual's tests compile one of the library's sources again.
+    if(NOT relative IN_LIST SOURCES OR taken_${relative})
       continue()
     endif()
+    set(taken_${relative} TRUE)
     get_filename_component(unit ${relative} DIRECTORY)
     # A Highway source includes itself once for each instruction set, so it must stand alone.
     file(STRINGS ${member} includes_itself REGEX "define HWY_TARGET_INCLUDE")

@@ -108,6 +108,7 @@ prepare_text() {
 finetuning_stages() {
   local initial=${dir}_init/0.mdl sets=(data/{train,tune}) inputs=("${model_folder[@]}")
   local init=(--pretrained="$pretrained" --head="$head" --seed="$seed" ${freeze:+--freeze="$freeze"})
+  ((lora == 0)) || init+=(--lora="$lora" --head-rate-factor=2)
   if [[ $head == whisper ]]; then
     sets=("${sets[@]/%/_written}") init+=(--language="$heard")
   else

@@ -14,6 +14,7 @@ with .txt or .lab files beside it.
                     with an n-gram model (default: whisper if it knows the language)
   --language CODE   Such as nl (default: what Whisper hears)
   --freeze N        Leave the encoder's first N blocks as they are, for speed and memory (default: by the head)
+  --lora RANK       Train only narrow additions to attention, such as of rank 32, for far less memory
   --lm-text FILE    More text for the n-grams of --head ctc, as prose or a sentence on each line
   --audio-column NAME, --text-column NAME, --speaker-column NAME
                     For a table or manifest that has unusual names for them
@@ -21,7 +22,7 @@ with .txt or .lab files beside it.
   --dev true        Hold out a tenth of the training speakers, and score them instead of the test set
   --use-gpu WISH    optional (default), true, wait or false"
 system=finetune
-test='' pretrained=openai/whisper-small head='' language='' freeze='' lm_text='' skip_bad=false use_gpu=optional
+test='' pretrained=openai/whisper-small head='' language='' freeze='' lora=0 lm_text='' skip_bad=false use_gpu=optional
 audio_column='' text_column='' speaker_column=''
 . "$JEBENA_ROOT/egs/common/options.sh"
 . "$JEBENA_ROOT/egs/common/letters.sh"
@@ -32,6 +33,7 @@ audio_column='' text_column='' speaker_column=''
 find_inputs test lm_text
 [[ $head == @(|whisper|ctc) ]] || die "--head takes whisper or ctc, not '$head'"
 [[ $freeze =~ ^[0-9]*$ ]] || die "--freeze takes a number of blocks, not '$freeze'"
+[[ $lora =~ ^(0|[1-9][0-9]*)$ ]] || die "--lora takes a rank, not '$lora'"
 [[ -z $lm_text || $head != whisper ]] || die "--lm-text is for --head ctc; Whisper's decoder has no n-grams"
 add_trainer_options "${more_train_options[@]}"
 scored='test' spoken=true model_folder=()

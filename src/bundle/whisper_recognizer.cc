@@ -3,6 +3,7 @@
 #include "base/unicode.h"
 #include "bundle/pieces.h"
 #include "whisper/search.h"
+#include "whisper/token_times.h"
 #include "whisper/weights.h"
 
 namespace jebena {
@@ -36,18 +37,23 @@ class WhisperRecognizer final : public Recognizer {
     if (!result.tokens.empty()) language_ = result.language;
 
     const double frame = 1.0 * setup_.encoder.frame_samples / setup_.encoder.sample_rate;
-    std::vector<RecognizedWord> runs, words;
-    for (const WhisperToken& token : result.tokens) {
-      const std::string& piece = setup_.vocabulary.pieces[token.id];
-      if (runs.empty() || (!piece.empty() && IsSpace(piece[0])))
-        runs.push_back({"", token.first_frame * frame, 0, 1});
-      runs.back().text += piece;
-      runs.back().end = token.end_frame * frame;
-      runs.back().confidence = std::min(runs.back().confidence, token.probability);
-    }
-    // A piece may also hold white space further on, or the beginning of a character that nothing ends.
-    for (const RecognizedWord& run : runs) {
-      for (const std::string& text : SplitWords(PlainText(run.text))) words.emplace_back(run).text = text;
+    const Pauses pauses(signal, setup_.encoder.frame_samples);
+    const auto piece_of = [&](const WhisperToken& token) -> const std::string& {
+      return setup_.vocabulary.pieces[token.id];
+    };
+    std::vector<RecognizedWord> words;
+    for (auto token = result.tokens.begin(); token != result.tokens.end();) {
+      const int first_frame = token->first_frame;
+      std::string run;
+      float confidence = 1;
+      do {
+        run += piece_of(*token);
+        confidence = std::min(confidence, token->probability);
+      } while (++token != result.tokens.end() && !piece_of(*token).starts_with(' '));
+      const auto [begin, end] = pauses.Trim(first_frame, token[-1].end_frame);
+      // A piece may also hold other white space, or the beginning of a character that nothing ends.
+      for (const std::string& text : SplitWords(PlainText(run)))
+        words.push_back({text, begin * frame, end * frame, confidence});
     }
     return words;
   }

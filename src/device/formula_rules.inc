@@ -1,6 +1,6 @@
 // The values and derivatives of formulas.inc, for a device that has defined
-//   Real, with the operations that formulas use, and Within(x, lower, upper, y): y if x is strictly between, else 0;
-//   JEBENA_RULE and JEBENA_RULE_BODY, the attributes of its functions and lambdas.
+//   Real, with the operations that formulas use, and Within(x, lower, upper, y): y if x is strictly between,
+//   else 0; JEBENA_RULE and JEBENA_RULE_BODY, the attributes of its functions and lambdas.
 
 // The slopes, from the values.
 JEBENA_RULE Real SigmoidSlope(Real y) { return MulAdd(-1.0F * y, y, y); }
@@ -16,7 +16,9 @@ struct Dual {
 
 JEBENA_RULE Dual operator+(Dual p, Dual q) { return {p.value + q.value, p.slope + q.slope}; }
 JEBENA_RULE Dual operator-(Dual p, Dual q) { return {p.value - q.value, p.slope - q.slope}; }
-JEBENA_RULE Dual operator*(Dual p, Dual q) { return {p.value * q.value, p.slope * q.value + p.value * q.slope}; }
+JEBENA_RULE Dual operator*(Dual p, Dual q) {
+  return {p.value * q.value, p.slope * q.value + p.value * q.slope};
+}
 JEBENA_RULE Dual operator/(Dual p, Dual q) {
   const Real y = p.value / q.value;
   return {y, (p.slope - y * q.slope) / q.value};
@@ -25,7 +27,9 @@ JEBENA_RULE Dual MulAdd(Dual p, Dual q, Dual r) { return p * q + r; }
 JEBENA_RULE Dual Clamp(Dual p, float lower, float upper) {
   return {Clamp(p.value, lower, upper), Within(p.value, lower, upper, p.slope)};
 }
-JEBENA_RULE Dual Erf(Dual p) { return {Erf(p.value), p.slope * 1.12837917F * Exp(-1.0F * p.value * p.value)}; }
+JEBENA_RULE Dual Erf(Dual p) {
+  return {Erf(p.value), p.slope * 1.12837917F * Exp(-1.0F * p.value * p.value)};
+}
 JEBENA_RULE Dual Exp(Dual p) {
   const Real y = Exp(p.value);
   return {y, p.slope * y};

@@ -27,9 +27,13 @@ Scope Scope::operator[](std::string_view name) const {
   return inner;
 }
 
-Parameter& Scope::Get(int64_t rows, int64_t cols, Init init) const {
+Parameter* Scope::Find() const {
   const auto known = std::ranges::find(*store_, name_, &Parameter::name);
-  if (known != store_->end()) {
+  return known == store_->end() ? nullptr : &*known;
+}
+
+Parameter& Scope::Get(int64_t rows, int64_t cols, Init init) const {
+  if (Parameter* known = Find()) {
     if (known->values.rows() != rows || known->values.cols() != cols)
       Fail("its parameters{}{} do not fit its settings", name_.empty() ? "" : " ", name_);
     return *known;

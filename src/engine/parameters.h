@@ -71,7 +71,9 @@ class Scope {
 
   // Names within it begin with "name.".
   Scope operator[](std::string_view name) const;
-  // The parameter that has the scope's own name. Throws if it has another shape.
+  // The parameter that has the scope's own name; null if there is none.
+  Parameter* Find() const;
+  // The same, made if need be. Throws if it has another shape.
   Parameter& Get(int64_t rows, int64_t cols, Init init) const;
   // The same, for one that multiplies its input: it has a row for each output, and suits the natural
   // gradient.

@@ -5,8 +5,10 @@
 
 namespace jebena {
 
-// W x + b, with weights that start uniform within 1 / sqrt(inputs).
+// W x + b, with weights that start uniform within 1 / sqrt(inputs). If the scope has the two parameters of
+// model/lora.h, their product is added to W.
 Tensor Dense(const Scope& scope, const Tensor& x, int dim, bool with_bias = true);
+constexpr std::string_view kLoraDown = "lora-down", kLoraUp = "lora-up";
 // A learned gain and offset that repeat every `period` columns.
 Tensor LearnedGain(const Scope& scope, const Tensor& x, int period);
 Tensor LayerNorm(const Scope& scope, const Tensor& x);

@@ -10,7 +10,10 @@ Tensor Dense(const Scope& scope, const Tensor& x, int dim, bool with_bias) {
         FillUniform(w.Cols(0, x.cols()), 1 / std::sqrt(static_cast<float>(x.cols())), random);
       });
   weights.has_bias = with_bias;
-  return Linear(x, weights);
+  const Parameter* down = scope[kLoraDown].Find();
+  if (down == nullptr) return Linear(x, weights);
+  const Tensor narrow = Dense(scope[kLoraDown], x, down->values.rows(), false);
+  return Linear(x, weights) + Dense(scope[kLoraUp], narrow, dim, false);
 }
 
 Tensor Embedding(const Scope& scope, const Tensor& indices, int count, int dim) {

@@ -175,8 +175,8 @@ std::string DescribeAffine(const Component& c) {
 }
 
 template <AffineKind kKind>
-ComponentType AffineType(Settings settings = {}) {
-  return {.settings = std::move(settings),
+ComponentType AffineType(const Settings& settings = {}) {
+  return {.settings = settings,
           .apply = [](Component& c, const Scope&,
                       const Tensor& x) { return Linear(x, c.parameters[0], TimeOffsets(c)); },
           .input_dim = AffineInputDim,

@@ -8,6 +8,7 @@
 #include "layers/config_line.h"
 #include "letters/pretrained.h"
 #include "model/arch.h"
+#include "model/lora.h"
 #include "model/returnn.h"
 #include "model/xconfig.h"
 
@@ -154,7 +155,8 @@ void SetFirstTransitions(const ModelOptions& options, LetterModel& model) {
   }
 }
 
-LetterModel WithPretrainedEncoder(const ModelOptions& options) {
+// Its last component is the head.
+LetterModel FromPretrained(const ModelOptions& options) {
   const bool has_network =
       !(options.xconfig + options.arch + options.returnn + options.source_model).empty() ||
       options.deepspeech != DeepSpeechOptions();
@@ -261,13 +263,21 @@ void ModelOptions::Register(Options& options) {
   options.Add("freeze", &freeze,
               "How many of its blocks stay as they are, with all before them; by default only convolutions "
               "of the waveform do");
+  options.Add("lora", &lora_rank,
+              "If not 0, the pretrained weights stay, and attention learns through matrices of this rank");
   options.Add("head-rate-factor", &head_rate_factor,
               "The new head learns so many times as fast as the encoder");
 }
 
 LetterModel MakeLetterModel(const ModelOptions& options) {
-  if (!options.pretrained.empty()) return WithPretrainedEncoder(options);
-  if (options.head != "ctc") Fail("--head needs --pretrained");
+  if (!options.pretrained.empty()) {
+    LetterModel model = FromPretrained(options);
+    const std::span<Component> all = model.network.components;
+    if (options.lora_rank != 0)
+      AddLora(options.lora_rank, options.seed, all.first(all.size() - (model.whisper ? 0 : 1)));
+    return model;
+  }
+  if (options.head != "ctc" || options.lora_rank != 0) Fail("--head and --lora need --pretrained");
   if (options.freeze >= 0)
     Fail("--freeze needs --pretrained; in an xconfig, give a layer learning-rate-factor=0");
   std::unique_ptr<LetterModel> source;

@@ -42,7 +42,7 @@ struct ModelOptions {
   int drop_layers = 0;
 
   std::string pretrained, head = "ctc", language;
-  int freeze = -1;
+  int freeze = -1, lora_rank = 0;
   float head_rate_factor = 10;
 };
 

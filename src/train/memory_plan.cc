@@ -63,7 +63,8 @@ MemoryPlan PlanMemory(const Device& device, const Graph& graph, const OptimizerO
   const int64_t state = Optimizer::BytesFor(graph, optimizer).state;
   // Saving copies one matrix, twice.
   MemoryPlan memory{.program = load.program + tables,
-                    .model = load.model_copies * parameters + 2 * largest + state + load.criterion_model,
+                    .model = load.model_copies * parameters + 2 * largest +
+                             std::max(state, load.copies_at_start * parameters) + load.criterion_model,
                     .examples = load.examples + load.input_copies * inputs,
                     .scratch = load.criterion_scratch + optimizer_scratch};
   const std::optional<OwnMemory> gpu = device.own_memory();

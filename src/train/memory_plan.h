@@ -47,6 +47,7 @@ struct MemoryPlan {
 struct Workload {
   int64_t program = 0;  // Code, thread stacks, buffers and the allocator's slack.
   int model_copies = 1;
+  int copies_at_start = 0;  // More of them, which are gone before the optimiser is made.
   int64_t examples = 0;
   int input_copies = 0;  // Of a request's inputs, among the examples too.
   int64_t criterion_model = 0, criterion_scratch = 0;

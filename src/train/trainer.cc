@@ -22,7 +22,7 @@ Trainer::Trainer(Device& device, Network network, Criterion& criterion, const Tr
       criterion_(criterion),
       optimizer_(Optimizer::Make(engine_, options.optimizer)) {}
 
-const Network& Trainer::Export() {
+Network& Trainer::Export() {
   engine_.DownloadParameters();
   return network_;
 }

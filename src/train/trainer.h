@@ -41,7 +41,7 @@ class Trainer {
   Optimizer& optimizer() { return *optimizer_; }
   const Seconds& seconds() const { return seconds_; }
   // With its parameters up to date.
-  const Network& Export();
+  Network& Export();
 
   // The request's outputs are the criterion's. Everything that allocates for a shape that repeats happens
   // here.

@@ -36,6 +36,32 @@ Matrix Affinities(std::span<const Matrix> attention) {
 
 }  // namespace
 
+Pauses::Pauses(std::span<const float> signal, int frame_samples) {
+  std::vector<double> levels;
+  for (; std::ssize(signal) >= frame_samples; signal = signal.subspan(frame_samples)) {
+    double energy = frame_samples;
+    for (const double sample : signal.first(frame_samples)) energy += sample * sample;
+    levels.push_back(std::log(energy));
+  }
+  if (levels.empty()) return;
+  // A third of the way from the background to the loudest frame, in decibels.
+  std::vector<double> sorted = levels;
+  std::ranges::sort(sorted);
+  const double threshold = (2 * sorted[sorted.size() / 10] + sorted.back()) / 3;
+  for (const double level : levels) is_quiet_.push_back(level < threshold);
+}
+
+std::pair<int, int> Pauses::Trim(int first, int end) const {
+  // Anything shorter may be a weak consonant.
+  constexpr int kShortestPause = 10;
+  const auto is_quiet = [&](int t) { return t >= std::ssize(is_quiet_) || is_quiet_[t]; };
+  int begin = first, stop = end;
+  while (begin < end && is_quiet(begin)) ++begin;
+  if (begin == end) return {first, end};
+  while (is_quiet(stop - 1)) --stop;
+  return {begin - first < kShortestPause ? first : begin, end - stop < kShortestPause ? end : stop};
+}
+
 // Dynamic time warping: the path from corner to corner that gathers the most affinity.
 std::vector<int> TokenStarts(std::span<const Matrix> attention) {
   Matrix best = Affinities(attention);

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "model/lora.h"
+
 namespace jebena {
 namespace {
 
@@ -62,6 +64,7 @@ Network ReadWhisperNetwork(ModelFiles& files, const WhisperSetup& setup, int fro
 }
 
 void WriteWhisperWeights(Network network, const WhisperSetup& setup, const std::string& file) {
+  MergeLora(network);
   std::map<std::string, FloatTensor> tensors;
   for (Component& component : network.components) {
     const PretrainedEncoder::Layer* layer = setup.encoder.LayerOf(component);

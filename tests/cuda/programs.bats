@@ -124,6 +124,19 @@ refuses() {
   [[ $output == *'there is no NVIDIA driver'*'these parts failed: compare'* ]]
 
   gpu-kit/run.sh --small true --parts 'compare speed' --precisions tf32
-  [[ $(grep -c '^ok ' gpu-report/report.txt) == 22 ]]
+  [[ $(grep -c '^ok ' gpu-report/report.txt) == 23 ]]
   grep -E '^mdlstm, .* [0-9]+\.[0-9]+$' gpu-report/report.txt
+}
+
+@test "Whisper decodes and trains as on the CPU" {
+  python3 "$ROOT/tests/support/toy_pretrained.py" whisper toy
+  jebena-import toy bundle
+  letter-init --pretrained=toy --head=whisper --language=en 0.mdl
+  for wish in no yes; do
+    jebena-transcribe --use-gpu=$wish --format=ctm bundle "$TOY/dev/u2-03.wav" >ctm.$wish
+    letter-train --use-gpu=$wish --optimizer=sgd --learning-rate=0.1 --max-updates=2 0.mdl "$TOY/dev" "$TOY/dev" $wish 2>&1 |
+      sed -n 's/.*best model.*dev loss \([0-9.]*\).*/\1/p' >loss.$wish
+  done
+  texts_near ctm.{no,yes} 0.021
+  texts_near loss.{no,yes} 1e-3
 }

@@ -192,6 +192,7 @@ double OpTrial::GradientError(Device& device) {
     const Matrix& gradient = result.gradients[i];
     Matrix& values = graph.parameters[i]->values;
     const Matrix saved = values, noise = NoiseMatrix(values.rows(), values.cols(), Random(4, "direction"));
+    if (graph.parameters[i]->fixed) continue;
     if (gradient.empty()) return INFINITY;
     const double norm = std::sqrt(Dot(gradient, gradient));
     for (const Matrix* direction : {norm > least_norm ? &gradient : &noise, &noise}) {

@@ -22,6 +22,9 @@ choose_settings() {
     fi
   fi
 
+  # Its matrices start at nothing.
+  ((lora == 0)) || rate=$((1000 * dim))
+
   local batch=$(((batch_seconds * clips + seconds / 2) / seconds)) batches epochs
   ((batch >= 2)) || batch=2
   batches=$(((clips + batch - 1) / batch))

@@ -14,7 +14,7 @@ namespace formula {
 
 // A vector that mixes with floats.
 struct Real {
-  HWY_INLINE Real(Vec lanes) : lanes(lanes) {}          // NOLINT(google-explicit-constructor)
+  HWY_INLINE Real(Vec lanes) : lanes(lanes) {}           // NOLINT(google-explicit-constructor)
   HWY_INLINE Real(float value) : lanes(Splat(value)) {}  // NOLINT(google-explicit-constructor)
 
   Vec lanes;
@@ -69,7 +69,8 @@ void MapFormula(Formula formula, ConstMatrixView x, ConstMatrixView z, MatrixVie
   formula::WithValue(formula, [&](auto value) JEBENA_BODY { MapElements(value, y, x, z); });
 }
 
-void MapFormulaBackward(Formula formula, bool by_second, ConstMatrixView x, ConstMatrixView z, ConstMatrixView dy,
-                        MatrixView gradient) {
-  formula::WithGradient(formula, by_second, [&](auto rule) JEBENA_BODY { MapElements(rule, gradient, x, z, dy); });
+void MapFormulaBackward(Formula formula, bool by_second, ConstMatrixView x, ConstMatrixView z,
+                        ConstMatrixView dy, MatrixView gradient) {
+  formula::WithGradient(formula, by_second,
+                        [&](auto rule) JEBENA_BODY { MapElements(rule, gradient, x, z, dy); });
 }

@@ -49,7 +49,8 @@ void MultiplyVector(float alpha, const float* a, ConstMatrixView b, float beta, 
   for (int first = 0; first < b.rows(); first += kRows) {
     const float* rows[kRows];
     Vec sums[kRows];
-    for (int i = 0; i < kRows; ++i) rows[i] = b.RowData(std::min(first + i, b.rows() - 1)), sums[i] = Splat(0);
+    for (int i = 0; i < kRows; ++i)
+      rows[i] = b.RowData(std::min(first + i, b.rows() - 1)), sums[i] = Splat(0);
     ForVectors(b.cols(), [&](auto at) JEBENA_BODY {
 #pragma GCC unroll 4
       for (int i = 0; i < kRows; ++i) sums[i] = hn::MulAdd(at.Load(a), at.Load(rows[i]), sums[i]);

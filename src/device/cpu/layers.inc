@@ -80,7 +80,8 @@ void PoolBackward(TapTable readers, ConstMatrixView winners, ConstMatrixView dy,
 }
 
 // Four vectors at a time, since each sum waits for its last term.
-void Filter(TapTable sources, ConstMatrixView weights, ConstMatrixView bias, ConstMatrixView x, MatrixView y) {
+void Filter(TapTable sources, ConstMatrixView weights, ConstMatrixView bias, ConstMatrixView x,
+            MatrixView y) {
   constexpr int kAtOnce = 4;
   for (int r = 0; r < y.rows(); ++r) {
     const auto sum_over = [&](auto... at) JEBENA_BODY {
@@ -96,7 +97,8 @@ void Filter(TapTable sources, ConstMatrixView weights, ConstMatrixView bias, Con
     };
     int col = 0;
     for (; col + kAtOnce * kLanes <= y.cols(); col += kAtOnce * kLanes)
-      sum_over(WholeVector{col}, WholeVector{col + kLanes}, WholeVector{col + 2 * kLanes}, WholeVector{col + 3 * kLanes});
+      sum_over(WholeVector{col}, WholeVector{col + kLanes}, WholeVector{col + 2 * kLanes},
+               WholeVector{col + 3 * kLanes});
     for (; col + kLanes <= y.cols(); col += kLanes) sum_over(WholeVector{col});
     if (col < y.cols()) sum_over(PartVector{col, y.cols() - col});
   }
@@ -109,7 +111,9 @@ void FilterGradient(TapTable sources, ConstMatrixView x, ConstMatrixView dy, Mat
       if (sources(tap, r) == kNoRow) continue;
       const float* row = x.RowData(sources(tap, r));
       float* sum = sums.RowData(tap);
-      ForVectors(dy.cols(), [&](auto at) JEBENA_BODY { at.Store(hn::MulAdd(at.Load(row), at.Load(gradient), at.Load(sum)), sum); });
+      ForVectors(dy.cols(), [&](auto at) JEBENA_BODY {
+        at.Store(hn::MulAdd(at.Load(row), at.Load(gradient), at.Load(sum)), sum);
+      });
     }
     float* of_bias = sums.RowData(sources.rows());
     Blend(1, gradient, 1, of_bias, of_bias, dy.cols());

@@ -8,7 +8,9 @@ bool DevWatch::Note(const Result& result, const DevOptions& options) {
   last = result;
   if (!std::isfinite(result.loss)) return false;
   const bool by_errors = options.best_by == "ter" && result.token_error_rate != best.token_error_rate;
-  if (by_errors ? result.token_error_rate > best.token_error_rate : result.loss >= best.loss) return false;
+  const bool is_worse =
+      by_errors ? result.token_error_rate > best.token_error_rate : result.loss >= best.loss;
+  if (is_worse && options.best_by != "last") return false;
   best = result;
   return true;
 }

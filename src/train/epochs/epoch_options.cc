@@ -69,7 +69,8 @@ void RateOptions::Register(Options& options) {
 
 void DevOptions::Register(Options& options) {
   options.Add("valid-iters", &valid_iters, "Updates between validations, besides that at each epoch's end");
-  options.Add("best-by", &best_by, "What chooses the best model on the dev data: loss or ter");
+  options.Add("best-by", &best_by,
+              "What chooses the best model on the dev data: loss, ter, or last to take each new one");
   options.Add("min-delta", &min_delta, "A smaller fall of the dev loss counts as no gain");
   options.Add("early-stop-epochs", &early_stop_epochs, "Stop after so many epochs with no gain; 0 for never");
   options.Add("plateau-epochs", &plateau_epochs,
@@ -127,7 +128,7 @@ void EpochOptions::Check() const {
                   {"checkpoint-interval", checkpoint_interval}});
   NeedOneOf("onorm", step.onorm, {"none", "target", "input"});
   NeedOneOf("decay", rates.decay, {"constant", "step", "cosine"});
-  NeedOneOf("best-by", dev.best_by, {"loss", "ter"});
+  NeedOneOf("best-by", dev.best_by, {"loss", "ter", "last"});
   if (epochs == 0 && max_updates == 0) Fail("training would never end; give --epochs or --max-updates");
   if (rates.decay == "step" && (rates.decay_epochs > 0) == (rates.decay_updates > 0)) {
     Fail("--decay=step needs either --decay-epochs or --decay-updates");

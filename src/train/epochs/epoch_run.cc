@@ -108,8 +108,10 @@ EpochRun::EpochRun(const EpochOptions& options, const EpochFiles& files, Trainin
     Restore(std::move(saved), std::move(model), in);
   });
   if (checkpoint.empty()) {
-    SetModel(initial_);
-    initial_.network = {};
+    Network network = std::exchange(initial_.network, {});
+    LetterModel model = initial_;
+    model.network = std::move(network);
+    SetModel(std::move(model));
   } else {
     Log("Going on from {}, after {} epochs and {} batches", checkpoint, state_.epoch, state_.batch);
   }
@@ -299,7 +301,7 @@ void EpochRun::Validate(Saver& saver) {
   }
   const bool is_best = state_.dev.Note({state_.updates, all.MeanLoss(), all.TokenErrorRate()}, options_.dev);
   if (is_best) {
-    folder_.SaveBest(state_, trainer_->Model());
+    folder_.SaveBest(state_, *trainer_->Model());
     folder_.Prune(state_, options_.max_to_keep);
   }
   Log("Validation after {} updates: {}{}", state_.updates, Join(results, "; "),
@@ -348,7 +350,7 @@ void EpochRun::EndEpoch() {
   Log("{}", line);
   if (!options_.model_prefix.empty() &&
       (state_.epoch % options_.save_interval == 0 || state_.epoch == options_.epochs))
-    Log("Saved {}", folder_.SaveEpoch(options_.model_prefix, state_.epoch, trainer_->Model()));
+    Log("Saved {}", folder_.SaveEpoch(options_.model_prefix, state_.epoch, *trainer_->Model()));
   WarnOfBadRate(std::exchange(state_.last_epoch_loss, tally.MeanLoss()), tally);
   if (dev_.empty()) return;
 
@@ -390,7 +392,12 @@ void EpochRun::Finish() {
         state_.updates);
   }
   if (!dev_.empty() && !watch.has_best()) Fail("no model had a finite dev loss; lower --learning-rate");
-  WriteObject(folder_.FinalModel(), dev_.empty() ? trainer_->Model() : folder_.ReadBest(state_));
+  if (dev_.empty()) {
+    WriteObject(folder_.FinalModel(), *trainer_->Model());
+  } else {
+    trainer_.reset();
+    WriteObject(folder_.FinalModel(), folder_.ReadBest(state_));
+  }
   Log("{} is {}; training took {}", folder_.FinalModel(),
       dev_.empty() ? "the last model"
                    : fmt::format("the best model, of update {}, with dev loss {:.5f} and TER {:.2f}",

@@ -19,7 +19,7 @@ struct Round {
     Writer out = all.writer();
     state.settings.Write(
         out.Int(state.epoch).Int(state.batch).Int(state.last_round).Double(state.dev.rate_share));
-    run.trainer().Model().Write(out);
+    run.trainer().Model()->Write(out);
     digest = all.value();
   }
 

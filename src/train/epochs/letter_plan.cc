@@ -86,8 +86,11 @@ struct Extremes {
 
 Workload WorkloadOf(const LetterModel& model, const Graph& graph, const std::vector<Extremes>& sets,
                     const EpochOptions& options) {
-  // A model that is being saved or read is a second copy of the parameters, and an average a third.
-  Workload memory{.program = kLetterProgramBytes, .model_copies = options.num_jobs > 1 ? 3 : 2};
+  // A checkpoint is read beside the initial model. A job of a round then reads its own, and an average is a
+  // third.
+  Workload memory{.program = kLetterProgramBytes,
+                  .model_copies = options.num_jobs > 1 ? 3 : 1,
+                  .copies_at_start = options.num_jobs > 1 ? 0 : 1};
   int64_t batches = 0;
   for (const Extremes& set : sets) {
     memory.examples += std::ssize(set.lengths) * kBytesPerUtterance + 3 * set.labels * kFloatBytes;

@@ -118,11 +118,10 @@ void TrainingFolder::MoveFinalAside() const {
 
 std::string TrainingFolder::Save(const RunState& state, UtteranceFeeder& trainer, bool with_optimizer) const {
   std::string file = File(state.updates, kCheckpoint);
-  const LetterModel model = trainer.Model();
-  WriteObject(path_ + "/last.mdl", model);
+  WriteObject(path_ + "/last.mdl", *trainer.Model());
   kOfRun.Write(file, [&](Writer& out) {
     state.Write(out);
-    model.Write(out);
+    trainer.Model()->Write(out);
     if (with_optimizer) trainer.SaveOptimizer(out);
   });
   return file;
@@ -192,7 +191,7 @@ void TrainingFolder::SaveJob(int round, int job, const JobState& state, Utteranc
   kOfRoundJob.Write(JobFile(round, job), [&](Writer& out) {
     out.Token("<Round>").Unsigned(state.round_digest);
     state.tally.Write(out);
-    trainer.Model().Write(out);
+    trainer.Model()->Write(out);
     trainer.SaveOptimizer(out);
   });
 }

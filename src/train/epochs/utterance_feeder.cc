@@ -217,14 +217,14 @@ Tally UtteranceFeeder::Evaluate(const Batch& batch) {
   return visit.tally;
 }
 
-LetterModel UtteranceFeeder::Model() {
-  LetterModel model = model_;
-  model.network = trainer_.Export();
-  bool finite = AllFinite(model.transitions.values());
+std::shared_ptr<const LetterModel> UtteranceFeeder::Model() {
+  Network& network = trainer_.Export();
+  bool finite = AllFinite(model_.transitions.values());
   for (const Parameter* parameter : trainer_.engine().graph().parameters)
     finite = finite && AllFinite(parameter->values.values());
   if (!finite) Fail("the model's parameters are no longer finite, so it is not saved; {}", kRateAdvice);
-  return model;
+  std::swap(model_.network, network);
+  return {&model_, [&network](LetterModel* lent) { std::swap(lent->network, network); }};
 }
 
 void UtteranceFeeder::SaveOptimizer(Writer& out) {

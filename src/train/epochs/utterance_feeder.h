@@ -21,8 +21,9 @@ class UtteranceFeeder {
   Tally Train(const Batch& batch, int update, Rates rates, FunctionRef<void()> between_pieces);
   Tally Evaluate(const Batch& batch);
 
-  // Throws if a parameter is not finite.
-  LetterModel Model();
+  // The network is only lent, since a copy of a pretrained one would take a gigabyte. No batch may be given
+  // while the result lasts. Throws if a parameter is not finite.
+  std::shared_ptr<const LetterModel> Model();
   void SaveOptimizer(Writer& out);
   void RestoreOptimizer(Reader& in);
 

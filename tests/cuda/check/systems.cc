@@ -197,7 +197,7 @@ class LetterTraining : public Training {
     return {task_.per_frame.first * task_.sequences * task_.frames, task_.per_frame.second};
   }
   void Save(Writer& out) override {
-    trainer_->Model().Write(out);
+    trainer_->Model()->Write(out);
     trainer_->SaveOptimizer(out);
   }
   void Restore(Reader& in) override {
@@ -261,7 +261,7 @@ std::unique_ptr<Training> StartConformer(Device& device, Size size) {
     text += fmt::format("conformer-layer name=block{} {}\n", i, small ? "heads=2 kernel=3" : "");
   model.network = FromXconfig(
       text + fmt::format("dense-layer name=labels dim={}\noutput name=output", model.alphabet.size()));
-  const StepOptions options{.optimizer = {.epsilon = 1e-4F}};
+  const StepOptions options{.optimizer = {.epsilon = 1e-4F}, .piece_frames = 1 << 20};
   return std::make_unique<LetterTraining>(device, size,
                                           LetterTask{model,
                                                      options,

@@ -169,8 +169,8 @@ TEST_F(LetterData, ModelsSurviveTheirFiles) {
   EXPECT_EQ(Encoded(Decoded<LetterModel>(Encoded(model, true), true), true), Encoded(model, true));
   EXPECT_EQ(Describe(Decoded<LetterModel>(Encoded(model, false), false)), Describe(model));
   std::string newer = Encoded(model, false);
-  newer.replace(newer.find("<Version> 1"), 11, "<Version> 3");
-  EXPECT_REFUSED(Decoded<LetterModel>(newer, false), "version 3");
+  newer.replace(newer.find("<Version> 1"), 11, "<Version> 4");
+  EXPECT_REFUSED(Decoded<LetterModel>(newer, false), "version 4");
   ExpectSurvivesDamage(model, 30);
 }
 

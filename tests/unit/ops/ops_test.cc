@@ -70,7 +70,7 @@ INSTANTIATE_TEST_SUITE_P(All, Ops, testing::ValuesIn(OpCases()),
                          [](const auto& info) { return info.param.name; });
 
 TEST(OpTable, HasEveryOp) {
-  std::set<std::string> tested;
+  std::set<std::string> tested = {"Recall"};  // It has no backward pass, and a test of its own.
   for (const OpCase& op_case : OpCases()) {
     const OpTrial trial(op_case, true);
     for (const Plan::Step& step : MakePlan(trial.graph, trial.request).steps) tested.insert(step.op->name());
@@ -85,6 +85,33 @@ TEST(OpTable, HasEveryOp) {
     ++found;
   }
   EXPECT_GE(found, 17);
+}
+
+TEST(Recall, FrameByFrameIsCausalAttention) {
+  CpuDevice device(1);
+  constexpr int kFrames = 5, kCols = 6;
+  Random random(1, "recall");
+  const Matrix all = GaussianMatrix(kFrames, 3 * kCols, random);
+  AttentionMemory memory(device, kFrames, kCols, 2);
+  Graph graph;
+  const Tensor x = graph.Input("input", 3 * kCols);
+  const Tensor q = x.Cols(0, kCols), k = x.Cols(kCols, kCols), v = x.Cols(2 * kCols, kCols);
+  graph.Output("output", Attend(q, k, v, {2, 1}));
+  graph.Output("step", Recall({q, k, v}, memory));
+  Engine engine(device, graph);
+  const auto run = [&](const char* output, ConstMatrixView frames) {
+    Request request = WholeSequences(Mode::kInference, {frames.rows()});
+    request.outputs = {output};
+    Computation& computation = engine.Prepare(request);
+    computation.SetSequences(0, {&frames, 1});
+    computation.Forward();
+    return computation.Fetch(0);
+  };
+  const Matrix whole = run("output", all);
+  for (int t = 0; t < kFrames; ++t) {
+    const Matrix step = run("step", all.Rows(t, 1));
+    for (int c = 0; c < kCols; ++c) EXPECT_NEAR(step(0, c), whole(t, c), 1e-5);
+  }
 }
 
 TEST(Gelu, IsTheExactForm) {

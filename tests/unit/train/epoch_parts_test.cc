@@ -137,6 +137,7 @@ TEST(DevWatch, ChoosesByLossOrByErrorsAndNeverANonFiniteModel) {
       watch.Note(result, {.best_by = by});
     }
     EXPECT_EQ(watch.best.updates, by == "loss" ? 1 : 3);
+    EXPECT_TRUE(watch.Note({5, 9, 90}, {.best_by = "last"}));
   }
 }
 

@@ -49,7 +49,7 @@ class UtteranceFeederTest : public ::testing::Test {
     options.optimizer.name = "sgd";
     UtteranceFeeder trainer(*device_, model, options, 0);
     trainer.Train(batch_, update, rates, [] {});
-    std::vector<double> move = Flat(trainer.Model());
+    std::vector<double> move = Flat(*trainer.Model());
     std::ranges::transform(move, Flat(model), move.begin(), std::minus());
     return move;
   }
@@ -140,7 +140,7 @@ TEST_F(UtteranceFeederTest, SkipsWhatIsNotFiniteWithoutATraceAndThenGivesUp) {
   EXPECT_THAT(::testing::internal::GetCapturedStderr(),
               ::testing::HasSubstr("the features of 'u3' are not finite"));
   for (UtteranceFeeder* each : {&clean, &trainer}) each->Train(batch_, 4, {0.1, 0.1}, [] {});
-  EXPECT_EQ(Flat(trainer.Model()), Flat(clean.Model()));
+  EXPECT_EQ(Flat(*trainer.Model()), Flat(*clean.Model()));
   for (int i = 0; i < 4; ++i) trainer.Train(bad, i, {0.1, 0.1}, [] {});
   EXPECT_REFUSED(trainer.Train(bad, 4, {0.1, 0.1}, [] {}), "5 batches in a row were not finite");
 }

@@ -45,6 +45,15 @@ TEST(TokenStarts, FollowTheAttentionPastAFrameThatDrawsAll) {
   EXPECT_THAT(TokenStarts(std::vector(3, Matrix(1, 1))), testing::ElementsAre(0, 0, 0));
 }
 
+TEST(Pauses, ComeOffTheEndsOfAWordIfTheyAreLong) {
+  std::vector<float> signal(1000, 3);
+  std::fill(signal.begin() + 300, signal.begin() + 500, 3000);
+  const Pauses pauses(signal, 10);
+  EXPECT_EQ(pauses.Trim(0, 100), std::pair(30, 50));
+  EXPECT_EQ(pauses.Trim(25, 55), std::pair(25, 55));
+  EXPECT_EQ(pauses.Trim(60, 90), std::pair(60, 90));
+}
+
 TEST(BytesOfPiece, UndoesThePrintableSpelling) {
   EXPECT_EQ(BytesOfPiece("\u0120caf\u00c3\u00a9\u010a"), " caf\u00e9\n");
   EXPECT_EQ(BytesOfPiece("\u0121\u0143"), "\x7f\xad");
