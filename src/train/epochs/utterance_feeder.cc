@@ -48,6 +48,9 @@ UtteranceFeeder::UtteranceFeeder(Device& device, LetterModel model, const StepOp
                 .max_grad_norm = options.max_grad_norm,
                 .statistics_decay = has_batch_norm_ ? 0.9F : 0}) {
   if (model_.features.is_image()) KeepFreedMemory();
+#ifdef M_TRIM_THRESHOLD
+  malloc_trim(0);  // Reading a model leaves holes in the heap that no step would use.
+#endif
 }
 
 std::vector<Members> UtteranceFeeder::Pieces(const Batch& batch, Mode mode) const {
