@@ -1,6 +1,7 @@
 #include "letters/utterances.h"
 
 #include <algorithm>
+#include <list>
 #include <mutex>
 
 #include "base/files.h"
@@ -161,11 +162,16 @@ struct Utterances::State {
   std::vector<float> SignalOf(const Source& source) const {
     return InContext("utterance " + source.clip.id, [&] {
       // One that lasts knows the long recordings already, and a fresh one sees that a clip has changed.
-      thread_local ClipReader of_segments;
-      ClipReader of_clip, &reader = source.clip.segment.empty() ? of_clip : of_segments;
+      const bool lasts = !source.clip.segment.empty();
+      std::list<ClipReader> own;
+      if (const std::lock_guard lock(readers_mutex); lasts && !idle_readers.empty())
+        own.splice(own.end(), idle_readers, idle_readers.begin());
+      ClipReader& reader = own.empty() ? own.emplace_back() : own.back();
       if (reader.HashOf(source.clip) != source.hash)
         Fail("{} has changed since the run began", source.clip.place);
-      return ToSignal(settings, reader.AudioOf(source.clip));
+      std::vector<float> signal = ToSignal(settings, reader.AudioOf(source.clip));
+      if (const std::lock_guard lock(readers_mutex); lasts) idle_readers.splice(idle_readers.begin(), own);
+      return signal;
     });
   }
 
@@ -206,6 +212,9 @@ struct Utterances::State {
   double seconds = 0;
   int left_out = 0;
   std::string causes;
+  // Shared, since each batch is loaded by a new thread.
+  mutable std::list<ClipReader> idle_readers;
+  mutable std::mutex readers_mutex;
 };
 
 Utterances::Utterances(const LetterModel& model, const std::string& folders, const UtteranceOptions& options,
