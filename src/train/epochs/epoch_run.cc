@@ -365,9 +365,12 @@ void EpochRun::EndEpoch() {
     Warn(
         "The dev loss has risen from {:.5f} to {:.5f} while the training loss fell from {:.5f} to {:.5f}: {} "
         "parameters are learning {} by heart. Another rate will not mend that. More data will; so "
-        "may a smaller network, --augment, dropout, or starting from a trained model",
+        "may {}",
         watch.lowest_loss, watch.last.loss, watch.training_loss_then, tally.MeanLoss(), parameters_,
-        training_.Amount());
+        training_.Amount(),
+        initial_.features.kind == "whisper" || initial_.features.kind == "waveform"
+            ? "--augment, LoRA or more frozen blocks"
+            : "a smaller network, --augment, dropout, or starting from a trained model");
   }
 }
 
