@@ -3,7 +3,7 @@
 
 dir=exp/finetune
 letters=data/local/letters
-settings=() augmentations=''
+settings=() augmentations='' mask_share=0
 
 # fact NAME: what pretrained-info said of the model.
 fact() { awk -v name="$1" '$1 == name { print $2 }' exp/untouched/info; }
@@ -112,7 +112,7 @@ finetuning_stages() {
   if [[ $head == whisper ]]; then
     sets=("${sets[@]/%/_written}") init+=(--language="$heard")
   else
-    inputs+=("$letters/alphabet.txt") init+=(--alphabet="$letters/alphabet.txt")
+    inputs+=("$letters/alphabet.txt") init+=(--alphabet="$letters/alphabet.txt" --mask-share="$mask_share")
   fi
   run_stage 5 "the initial model" --in "${inputs[@]}" --out "$initial" -- make_model "$initial" "${init[@]}"
 

@@ -14,8 +14,11 @@
 namespace jebena {
 namespace {
 
-constexpr const char* kOnlyWhisper =
-    "--format huggingface is for Whisper with its own decoder; other networks go to ONNX";
+void RefuseWhispersOptions(const ExportOptions& options) {
+  if (options.format == "huggingface")
+    Fail("--format huggingface is for Whisper with its own decoder; other networks go to ONNX");
+  if (options.beam != 1) Fail("--beam is for Whisper; other models take their search from --decode");
+}
 
 std::string ModelFileOf(const std::string& source) {
   if (!FileExists(source)) Fail("there is no {}", source);
@@ -56,7 +59,7 @@ void CommitIfItLoads(BundleWriter& writer) {
 void ExportChain(const ExportOptions& options, const std::string& model, const std::string& target) {
   RefuseOptions({{"lm", options.lm}, {"lexicon", options.lexicon}},
                 "a chain model has both in its graph, which --graph names");
-  if (options.format == "huggingface") Fail("{}", kOnlyWhisper);
+  RefuseWhispersOptions(options);
   ChainParts parts = ChainParts::OfModel(model, options);
   if (options.format == "onnx") {
     const NnetModel acoustic = ReadAcousticModel(model);
@@ -99,12 +102,13 @@ void ExportWhisper(const ExportOptions& options, LetterModel model, const std::s
                  {"lexicon", options.lexicon},
                  {"lm-weight", options.lm_weight},
                  {"word-score", options.word_score}},
-                "Whisper has no search to set");
+                "Whisper's search has only --beam");
   if (options.format == "onnx")
     Fail("Whisper's decoder does not go to ONNX; --format huggingface is for other runtimes");
   const bool is_bundle = options.format == "jebena";
+  if (!is_bundle && options.beam != 1) Fail("--beam does not apply: other runtimes have their own search");
   BundleWriter writer(target, is_bundle ? "whisper" : "huggingface");
-  is_bundle ? WriteWhisperBundle(*model.whisper, std::move(model.network), writer)
+  is_bundle ? WriteWhisperBundle(*model.whisper, std::move(model.network), options.beam, writer)
             : WriteWhisper(*model.whisper, std::move(model.network), "", writer);
   writer.Commit();
 }
@@ -117,7 +121,7 @@ void ExportLetters(const ExportOptions& options, const std::string& model, const
   if (options.format == "vosk") Fail("Vosk runs only chain models, and {} writes letters", model);
   LetterModel letters = ReadLetterModel(model);
   if (letters.whisper) return ExportWhisper(options, std::move(letters), target);
-  if (options.format == "huggingface") Fail("{}", kOnlyWhisper);
+  RefuseWhispersOptions(options);
   if (options.format == "onnx") {
     if (letters.features.is_image()) Fail("{} reads images, and only speech networks go to ONNX", model);
     return WriteOnnx(target, ToOnnx(letters.network.Shapes(), {.metadata = MetadataOf(letters)}));
@@ -142,6 +146,7 @@ void ExportOptions::Register(Options& options) {
               "Chain: any i-vectors from the model's extractor, if no decoding names some");
   options.Add("lm", &lm, "Letters: another language model than that of the last decoding");
   options.Add("lexicon", &lexicon, "Letters: another lexicon");
+  options.Add("beam", &beam, "Whisper: how many texts the bundle's search keeps");
 }
 
 void ExportModel(const ExportOptions& options, const std::string& source, const std::string& target) {

@@ -14,7 +14,7 @@ void ImportModel(const std::string& name, const std::string& language, const std
   BundleWriter writer(target, is_whisper ? "whisper" : "letters");
   if (is_whisper) {
     const WhisperSetup setup = WhisperSetup::Of(files, language.empty() ? "auto" : language);
-    WriteWhisperBundle(setup, ReadWhisperNetwork(files, setup), writer);
+    WriteWhisperBundle(setup, ReadWhisperNetwork(files, setup), /*beam=*/1, writer);
   } else {
     WriteObject(writer.Add("am/final.mdl"), ImportCtcModel(files, language));
     writer.Write("conf/search.conf", FormatOptions(LetterDecoderOptions()));

@@ -24,12 +24,17 @@ void RecognizerOptions::Register(Options& options) {
   options.Add(
       "language", &language,
       "For Whisper: a code such as nl, or auto to detect it in each file; by default as it was imported");
+  options.Add("beam", &beam,
+              "For Whisper: how many texts the search keeps, with 1 for the greedy one; by default as the "
+              "bundle says");
 }
 
 std::unique_ptr<Recognizer> OpenRecognizer(const BundleFolder& bundle, Device& device,
                                            const RecognizerOptions& options) {
   if (bundle.kind == "whisper") return OpenWhisperRecognizer(bundle, device, options);
   if (!options.language.empty()) Fail("--language is for Whisper, and {} knows one language", bundle.path);
+  if (options.beam != 0)
+    Fail("--beam is for Whisper; the search of {} is set when it is exported", bundle.path);
   if (bundle.kind == "chain") return OpenChainRecognizer(ChainParts::Read(bundle), device);
   if (bundle.kind == "letters") return OpenLetterRecognizer(LetterParts::Read(bundle), device);
   Fail("{} is of the kind {}, which this program cannot run; export the model without --format", bundle.path,

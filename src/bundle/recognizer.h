@@ -24,7 +24,9 @@ class Recognizer {
 struct RecognizerOptions {
   void Register(Options& options);
 
-  std::string language = {};  // For Whisper. Empty for that of the bundle.
+  // For Whisper. Empty, or 0, for what the bundle has.
+  std::string language = {};
+  int beam = 0;
 };
 
 // The device must outlive it.

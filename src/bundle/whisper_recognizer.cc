@@ -11,11 +11,16 @@ namespace {
 
 constexpr const char* kWhisperSettings = "conf/whisper.conf";
 
+void CheckBeam(int beam) {
+  constexpr int kWidest = 64;
+  if (beam < 1 || beam > kWidest) Fail("--beam must be from 1 to {}, not {}", kWidest, beam);
+}
+
 class WhisperRecognizer final : public Recognizer {
  public:
-  WhisperRecognizer(ModelFiles files, Device& device, const std::string& language)
-      : setup_(WhisperSetup::Of(files, language)),
-        runner_(device, setup_, ReadWhisperNetwork(files, setup_)) {}
+  WhisperRecognizer(ModelFiles files, Device& device, const RecognizerOptions& options)
+      : setup_(WhisperSetup::Of(files, options.language)),
+        runner_(device, setup_, ReadWhisperNetwork(files, setup_), options.beam) {}
 
   Transcript Transcribe(const std::string& file) override {
     language_ = setup_.language == "auto" ? -1 : setup_.vocabulary.LanguageToken(setup_.language);
@@ -82,20 +87,24 @@ void WriteWhisper(const WhisperSetup& setup, Network network, const std::string&
   WriteWhisperWeights(std::move(network), setup, writer.Add(folder + "model.safetensors"));
 }
 
-void WriteWhisperBundle(const WhisperSetup& setup, Network network, BundleWriter& writer) {
+void WriteWhisperBundle(const WhisperSetup& setup, Network network, int beam, BundleWriter& writer) {
+  CheckBeam(beam);
   WriteWhisper(setup, std::move(network), "am/", writer);
-  writer.Write(kWhisperSettings, FormatOptions(RecognizerOptions{setup.language}));
+  writer.Write(kWhisperSettings, FormatOptions(RecognizerOptions{setup.language, beam}));
 }
 
 std::unique_ptr<Recognizer> OpenWhisperRecognizer(const BundleFolder& bundle, Device& device,
                                                   const RecognizerOptions& options) {
-  RecognizerOptions settings = options;
-  if (settings.language.empty()) bundle.ReadSettings(kWhisperSettings, settings);
+  RecognizerOptions settings{.beam = 1};
+  bundle.ReadSettings(kWhisperSettings, settings);
+  if (!options.language.empty()) settings.language = options.language;
+  if (options.beam != 0) settings.beam = options.beam;
+  CheckBeam(settings.beam);
   ModelFiles files(bundle.path, [&](const std::string& file) -> std::optional<std::string> {
     if (!bundle.Has("am/" + file)) return std::nullopt;
     return bundle.File("am/" + file).name();
   });
-  return std::make_unique<WhisperRecognizer>(std::move(files), device, settings.language);
+  return std::make_unique<WhisperRecognizer>(std::move(files), device, settings);
 }
 
 }  // namespace jebena

@@ -1,4 +1,5 @@
-// A bundle of the kind "whisper" has the model's own files in am/, and its language in conf/whisper.conf.
+// A bundle of the kind "whisper" has the model's own files in am/, and its language and beam in
+// conf/whisper.conf.
 #pragma once
 
 #include "bundle/recognizer.h"
@@ -9,7 +10,7 @@ namespace jebena {
 // As transformers saves it. The names of the files begin with `folder`.
 void WriteWhisper(const WhisperSetup& setup, Network network, const std::string& folder,
                   BundleWriter& writer);
-void WriteWhisperBundle(const WhisperSetup& setup, Network network, BundleWriter& writer);
+void WriteWhisperBundle(const WhisperSetup& setup, Network network, int beam, BundleWriter& writer);
 
 std::unique_ptr<Recognizer> OpenWhisperRecognizer(const BundleFolder& bundle, Device& device,
                                                   const RecognizerOptions& options);

@@ -26,6 +26,7 @@ struct FeatureSettings {
   void Check() const;
 
   bool is_image() const { return kind == "image"; }
+  bool is_pretrained() const { return kind == "whisper" || kind == "waveform"; }
   // Of a frame, or of a pixel.
   int dim() const { return is_image() ? 1 : cepstra > 0 ? cepstra : filters; }
   int FrameCount(int samples) const;

@@ -166,6 +166,7 @@ LetterModel FromPretrained(const ModelOptions& options) {
   if (options.head == "whisper") {
     if (!(options.alphabet_file + options.tokens_file + options.lexicon).empty())
       Fail("Whisper's decoder has its own tokens");
+    if (options.mask_share != 0) Fail("--mask-share is for --head=ctc");
     return WhisperToFineTune(files, options.language, options.freeze);
   }
   if (options.head != "ctc") Fail("--head takes ctc or whisper, not {}", Excerpt(options.head));
@@ -175,7 +176,7 @@ LetterModel FromPretrained(const ModelOptions& options) {
   Weights weights(files);
   const PretrainedEncoder encoder = PretrainedEncoder::Describe(files, weights);
   model.features = FeaturesFor(encoder);
-  model.source.lines = encoder.Xconfig(encoder.blocks(), options.freeze);
+  model.source.lines = encoder.Xconfig(encoder.blocks(), options.freeze, options.mask_share);
   model.source.lines.insert(
       model.source.lines.end(),
       {fmt::format("dense-layer name=head dim=NLABEL learning-rate-factor={}", options.head_rate_factor),
@@ -265,6 +266,8 @@ void ModelOptions::Register(Options& options) {
               "of the waveform do");
   options.Add("lora", &lora_rank,
               "If not 0, the pretrained weights stay, and attention learns through matrices of this rank");
+  options.Add("mask-share", &mask_share,
+              "For CTC: the share of the frames that training zeroes behind the frozen layers");
   options.Add("head-rate-factor", &head_rate_factor,
               "The new head learns so many times as fast as the encoder");
 }
@@ -277,7 +280,8 @@ LetterModel MakeLetterModel(const ModelOptions& options) {
       AddLora(options.lora_rank, options.seed, all.first(all.size() - (model.whisper ? 0 : 1)));
     return model;
   }
-  if (options.head != "ctc" || options.lora_rank != 0) Fail("--head and --lora need --pretrained");
+  if (options.head != "ctc" || options.lora_rank != 0 || options.mask_share != 0)
+    Fail("--head, --lora and --mask-share need --pretrained");
   if (options.freeze >= 0)
     Fail("--freeze needs --pretrained; in an xconfig, give a layer learning-rate-factor=0");
   std::unique_ptr<LetterModel> source;

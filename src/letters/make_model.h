@@ -43,7 +43,7 @@ struct ModelOptions {
 
   std::string pretrained, head = "ctc", language;
   int freeze = -1, lora_rank = 0;
-  float head_rate_factor = 10;
+  float head_rate_factor = 10, mask_share = 0;
 };
 
 // That of the model's source, for its features and alphabet. Errors call the text `name`.

@@ -128,7 +128,7 @@ void Network::Check() const {
   }
 }
 
-Graph Network::Compile() {
+Graph Network::Compile(const std::string& cut_at) {
   Graph graph;
   // Parameters are numbered in the order of the file, as checkpoints have them.
   for (int i = 0; i < std::ssize(components); ++i) {
@@ -155,6 +155,9 @@ Graph Network::Compile() {
       tensors.emplace(node.name,
                       component < 0 ? x.Cols(node.dim_offset, node.dim) : components[component].Apply(x));
     }
+    if (node.name != cut_at) continue;
+    graph.Output(kCutPort, tensors.at(cut_at));
+    tensors.at(cut_at) = graph.Input(kCutPort, Dim(node));
   }
   return graph;
 }

@@ -26,6 +26,8 @@ struct Node {
   std::string objective = "linear";
 };
 
+constexpr const char* kCutPort = "cut";
+
 struct Network {
   // Indices; these throw if there is no such name.
   int NodeIndex(std::string_view name) const;
@@ -39,7 +41,8 @@ struct Network {
   bool HasBatchNorm() const;
 
   // For an Engine. The graph refers to the components, which must stay as they are while it is in use.
-  Graph Compile();
+  // If a node is named, it becomes the output kCutPort, and those behind it read the input of that name.
+  Graph Compile(const std::string& cut_at = "");
   // The same graph, for questions about shapes.
   Graph Shapes() const { return const_cast<Network*>(this)->Compile(); }
 

@@ -67,17 +67,27 @@ struct Attention {
 };
 Tensor Attend(const Tensor& queries, const Tensor& keys, const Tensor& values, const Attention& attention);
 
-// Keys and values that outlast a pass, for making one sequence a frame at a time.
+// Keys and values that outlast a pass, for making sequences a frame at a time. Each sequence has a slot.
 struct AttentionMemory {
-  AttentionMemory(Device& device, int capacity, int cols, int heads)
-      : keys(device, capacity, cols), values(device, capacity, cols), weights(device, heads, capacity) {}
+  AttentionMemory(Device& device, int slots, int capacity, int cols, int heads)
+      : keys(device, slots * capacity, cols),
+        values(device, slots * capacity, cols),
+        capacity(capacity),
+        heads(heads) {}
+
+  // Its rows of `keys` or `values` that count.
+  MatrixView Slot(const DeviceMatrix& all, int slot) const {
+    return all.view().Rows(slot * capacity, frames);
+  }
 
   DeviceMatrix keys, values;
-  DeviceMatrix weights;  // Of the last query, by head.
-  int frames = 0;        // How many of the keys count.
+  int capacity, heads;
+  int frames = 0;                // How many of a slot's keys count.
+  std::vector<int> slots = {0};  // That of each query, or one for all.
+  DeviceMatrix weights;          // Of the last queries: for each head, a row for each.
 };
-// One frame attends to the memory. If it has a key and a value, they are added to that first. For inference
-// only.
+// Each row is a sequence's next frame, and attends to its slot. If it has a key and a value, they are added
+// to that first. For inference only.
 Tensor Recall(const std::vector<Tensor>& query_key_value, AttentionMemory& memory);
 
 // In the shape of x, sin(time * frequency + phase), with the waves repeating along a frame.

@@ -10,19 +10,27 @@ class RecallOp final : public Op {
   const char* name() const override { return "Recall"; }
 
   void Forward(Pass& p) const override {
-    JEBENA_CHECK(p.y.rows() == 1);
+    const int rows = p.y.rows(), size = p.y.cols() / memory_.heads;
+    const int sharing = rows / static_cast<int>(memory_.slots.size());
     if (p.inputs.size() > 1) {
-      JEBENA_CHECK(memory_.frames < memory_.keys.view().rows());
-      p.device.Add(1, p.inputs[1].data, 0, memory_.keys.view().Rows(memory_.frames, 1));
-      p.device.Add(1, p.inputs[2].data, 0, memory_.values.view().Rows(memory_.frames++, 1));
+      const int last = memory_.frames++;
+      JEBENA_CHECK(sharing == 1 && last < memory_.capacity);
+      for (int row = 0; const int slot : memory_.slots) {
+        p.device.Add(1, p.inputs[1].data.Rows(row, 1), 0, memory_.Slot(memory_.keys, slot).Rows(last, 1));
+        p.device.Add(1, p.inputs[2].data.Rows(row++, 1), 0, memory_.Slot(memory_.values, slot).Rows(last, 1));
+      }
     }
-    const MatrixView weights = memory_.weights.view().Cols(0, memory_.frames);
-    const int size = p.y.cols() / weights.rows();
+    const MatrixView weights =
+        memory_.weights.Reshape(p.device, memory_.heads * rows, memory_.capacity).Cols(0, memory_.frames);
     std::vector<GemmOperands> scores, sums;
-    for (int h = 0; h < weights.rows(); ++h) {
-      const auto head = [&](MatrixView all, int rows) { return all.Rows(0, rows).Cols(h * size, size); };
-      scores.push_back({head(p.x, 1), head(memory_.keys.view(), memory_.frames), weights.Rows(h, 1)});
-      sums.push_back({weights.Rows(h, 1), head(memory_.values.view(), memory_.frames), head(p.y, 1)});
+    for (int h = 0; h < memory_.heads; ++h) {
+      for (int first = 0; first < rows; first += sharing) {
+        const int slot = memory_.slots[first / sharing];
+        const auto head = [&](MatrixView all) { return all.Cols(h * size, size); };
+        const MatrixView own = weights.Rows(h * rows + first, sharing);
+        scores.push_back({head(p.x.Rows(first, sharing)), head(memory_.Slot(memory_.keys, slot)), own});
+        sums.push_back({own, head(memory_.Slot(memory_.values, slot)), head(p.y.Rows(first, sharing))});
+      }
     }
     const ColumnRange all = {0, memory_.frames};
     p.device.GemmBatch(kPlain, kTransposed, 0, scores);

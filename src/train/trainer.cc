@@ -18,7 +18,7 @@ void StartCriterion(Criterion& criterion, const Computation& computation) {
 Trainer::Trainer(Device& device, Network network, Criterion& criterion, const TrainerOptions& options)
     : options_(options),
       network_(std::move(network)),
-      engine_(device, network_.Compile()),
+      engine_(device, network_.Compile(options.cut_at)),
       criterion_(criterion),
       optimizer_(Optimizer::Make(engine_, options.optimizer)) {}
 

@@ -17,6 +17,7 @@ struct TrainerOptions {
   float max_grad_norm = 0;
   // What the batch norms keep of their counts at each step. With 0, no statistics are recorded.
   float statistics_decay = 0.9F;
+  std::string cut_at = {};  // See Network::Compile.
 };
 
 // Queues the criterion on the computation's outputs.

@@ -4,16 +4,17 @@
 
 namespace jebena {
 
-WhisperRunner::WhisperRunner(Device& device, const WhisperSetup& setup, Network network)
+WhisperRunner::WhisperRunner(Device& device, const WhisperSetup& setup, Network network, int beam)
     : device_(device),
       setup_(setup),
+      beam_(beam),
       encoder_(std::move(network)),
       decoder_(std::exchange(encoder_.components.back().parameters, {})) {
   const TextDecoder& sizes = setup.decoder;
   const int frames = setup.encoder.most_frames;
   for (int block = 0; block < sizes.blocks; ++block) {
-    text_.emplace_back(device, sizes.positions, sizes.dim, sizes.heads);
-    audio_.emplace_back(device, frames, sizes.dim, sizes.heads).frames = frames;
+    text_.emplace_back(device, beam, sizes.positions, sizes.dim, sizes.heads);
+    audio_.emplace_back(device, 1, frames, sizes.dim, sizes.heads).frames = frames;
   }
   listener_.emplace(device, ListeningGraph());
   stepper_.emplace(device, StepGraph());
@@ -63,21 +64,47 @@ void WhisperRunner::Listen(std::vector<float> signal) {
   }
 }
 
-std::vector<float> WhisperRunner::Step(int token, int position) {
-  for (AttentionMemory& memory : text_) memory.frames = position;
-  Computation& computation = stepper_->Prepare(WholeSequences(Mode::kInference, {1}));
-  for (const int input : {0, 1})
-    computation.Indices(input)[0] = computation.plan().inputs[input].name == "token" ? token : position;
-  computation.Forward();
-  const Matrix scores = computation.Fetch(0);
-  device_.Synchronize();
-  return {scores.values().begin(), scores.values().end()};
+// A text's first child takes over its slot, and any other gets a copy, in the slot of a text that has none.
+void WhisperRunner::Inherit(std::span<const Growth> texts, int position) {
+  std::vector<int> sources, slots;
+  for (const Growth& text : texts) sources.push_back(text_[0].slots.at(text.parent));
+  int spare = 0;
+  for (const int source : sources) {
+    const bool is_first = std::ranges::count(slots, source) == 0;
+    while (!is_first && std::ranges::count(sources, spare) > 0) ++spare;
+    slots.push_back(is_first ? source : spare++);
+  }
+  for (AttentionMemory& memory : text_) {
+    memory.frames = position;
+    memory.slots = slots;
+    for (size_t i = 0; i < slots.size(); ++i) {
+      if (slots[i] == sources[i]) continue;
+      for (const DeviceMatrix* all : {&memory.keys, &memory.values})
+        device_.Add(1, memory.Slot(*all, sources[i]), 0, memory.Slot(*all, slots[i]));
+    }
+  }
 }
 
-Matrix WhisperRunner::Attention() const {
-  Matrix rows(static_cast<int>(setup_.alignment_heads.size()), setup_.encoder.most_frames);
+Matrix WhisperRunner::Step(std::span<const Growth> texts, int position) {
+  JEBENA_CHECK(std::ssize(texts) <= beam_);
+  Inherit(texts, position);
+  Computation& computation =
+      stepper_->Prepare(WholeSequences(Mode::kInference, std::vector(texts.size(), 1)));
+  const int of_tokens = computation.plan().inputs[0].name == "token" ? 0 : 1;
+  std::ranges::transform(texts, computation.Indices(of_tokens).begin(), &Growth::token);
+  std::ranges::fill(computation.Indices(1 - of_tokens), position);
+  computation.Forward();
+  Matrix scores = computation.Fetch(0);
+  device_.Synchronize();
+  return scores;
+}
+
+Matrix WhisperRunner::Attention(int text, int frames) const {
+  const int texts = static_cast<int>(text_[0].slots.size());
+  Matrix rows(static_cast<int>(setup_.alignment_heads.size()), frames);
   for (int row = 0; const auto& [block, head] : setup_.alignment_heads)
-    device_.Download(audio_[block].weights.view().Rows(head, 1), rows.Rows(row++, 1));
+    device_.Download(audio_[block].weights.view().Rows(head * texts + text, 1).Cols(0, frames),
+                     rows.Rows(row++, 1));
   device_.Synchronize();
   return rows;
 }

@@ -8,23 +8,31 @@ namespace jebena {
 
 class WhisperRunner {
  public:
-  // The setup must outlive it.
-  WhisperRunner(Device& device, const WhisperSetup& setup, Network network);
+  // A text that goes on from one of the last step's.
+  struct Growth {
+    int parent, token;
+  };
+
+  // The setup must outlive it. It writes up to `beam` texts side by side.
+  WhisperRunner(Device& device, const WhisperSetup& setup, Network network, int beam = 1);
 
   const WhisperSetup& setup() const { return setup_; }
+  int beam() const { return beam_; }
   // The signal is padded with silence to the window.
   void Listen(std::vector<float> signal);
-  // Takes the token at a position, of which none before may be missing, and gives the score of each next one.
-  std::vector<float> Step(int token, int position);
-  // Of the last step, over the window's frames: a row for each alignment head.
-  Matrix Attention() const;
+  // Puts each token behind the first `position` of its parent, and gives it a row that scores the next ones.
+  Matrix Step(std::span<const Growth> texts, int position);
+  // Of one of the last step's texts, over the window's frames: a row for each alignment head.
+  Matrix Attention(int text, int frames) const;
 
  private:
   Graph ListeningGraph();
   Graph StepGraph();
+  void Inherit(std::span<const Growth> texts, int position);
 
   Device& device_;
   const WhisperSetup& setup_;
+  int beam_;
   Network encoder_;
   std::deque<Parameter> decoder_;
   std::deque<AttentionMemory> text_, audio_;  // By block.

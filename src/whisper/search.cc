@@ -1,6 +1,7 @@
 #include "whisper/search.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "base/log.h"
 #include "feat/whisper_mel.h"
@@ -9,12 +10,108 @@
 namespace jebena {
 namespace {
 
-float Probability(std::span<const float> scores, int token) {
+float LogSum(std::span<const float> scores) {
   const float top = std::ranges::max(scores);
   double sum = 0;
   for (const float score : scores) sum += std::exp(score - top);
-  return static_cast<float>(std::exp(scores[token] - top) / sum);
+  return top + static_cast<float>(std::log(sum));
 }
+
+struct Text {
+  std::vector<int> Ids() const {
+    std::vector<int> ids;
+    for (const Choice& choice : choices) ids.push_back(choice.id);
+    return ids;
+  }
+  double LogProbability() const {
+    double sum = 0;
+    for (const Choice& choice : choices) sum += choice.log_probability;
+    return sum;
+  }
+  double Mean() const { return LogProbability() / static_cast<double>(choices.size()); }
+
+  struct Choice {
+    int id;
+    float log_probability;
+    std::shared_ptr<const Matrix> attention;  // While it was chosen.
+  };
+  std::vector<Choice> choices;  // Once it has ended, the last stands for the end.
+  int parent = 0;               // Among the texts of the runner's last step.
+};
+
+// Keeps the likeliest texts of each length, until as many have ended as the beam holds. Of those, the one
+// whose tokens are likeliest on average wins. With a beam of 1 that is the greedy choice.
+class TextSearch {
+ public:
+  // The runner has had the prompt, but for its last token.
+  TextSearch(WhisperRunner& runner, int prompt, int frames)
+      : runner_(runner), prompt_(prompt), frames_(frames) {}
+
+  Text Run() {
+    constexpr size_t kMostRetreats = 3;
+    const auto beam = static_cast<size_t>(runner_.beam());
+    std::vector<Text> open(1), ended;
+    while (!open.empty() && ended.size() < beam) {
+      std::vector<Text> next = Extensions(open);
+      open.clear();
+      for (Text& text : next) {
+        if (open.size() == beam || ended.size() == beam) break;
+        const bool ends =
+            text.choices.back().id == vocabulary_.end || IsFull(text) || banned_.size() > kMostRetreats;
+        const size_t loop = ends ? 0 : LoopStart(text.Ids());
+        if (loop == 0) {
+          (ends ? ended : open).push_back(std::move(text));
+        } else if (open.empty()) {
+          // Back to the phrase's first end, where it may not say the same again.
+          banned_.emplace(loop, text.choices[loop].id);
+          text.choices.resize(loop);
+          open.push_back(std::move(text));
+          break;
+        }
+      }
+    }
+    return std::ranges::max(ended, {}, &Text::Mean);
+  }
+
+  bool IsFull(const Text& text) const {
+    return prompt_ + std::ssize(text.choices) == runner_.setup().decoder.positions;
+  }
+
+ private:
+  // The likeliest first. There are enough to fill the beam if each text's best is its end.
+  std::vector<Text> Extensions(const std::vector<Text>& texts) {
+    const size_t place = texts[0].choices.size();
+    std::vector<WhisperRunner::Growth> growths;
+    for (const Text& text : texts)
+      growths.push_back({text.parent, place == 0 ? vocabulary_.no_timestamps : text.choices.back().id});
+    Matrix all = runner_.Step(growths, prompt_ + static_cast<int>(place));
+    std::vector<Text> longer;
+    for (int row = 0; row < all.rows(); ++row) {
+      Suppress(place, all.Row(row));
+      const std::span<const float> scores = all.Row(row).first(vocabulary_.end + 1);
+      const float total = LogSum(scores);
+      const auto attention = std::make_shared<const Matrix>(runner_.Attention(row, frames_));
+      std::vector<int> best(std::min<size_t>(runner_.beam() + 1, scores.size()));
+      std::ranges::partial_sort_copy(std::views::iota(0, vocabulary_.end + 1), best,
+                                     [&](int a, int b) { return scores[a] > scores[b]; });
+      for (const int id : best)
+        longer.emplace_back(texts[row].choices, row).choices.push_back({id, scores[id] - total, attention});
+    }
+    std::ranges::stable_sort(longer, std::greater(), &Text::LogProbability);
+    return longer;
+  }
+
+  void Suppress(size_t place, std::span<float> scores) const {
+    for (const int token : vocabulary_.never) scores[token] = -INFINITY;
+    for (const int token : vocabulary_.never_first) scores[token] = place == 0 ? -INFINITY : scores[token];
+    for (const auto& [at, token] : banned_) scores[token] = at == place ? -INFINITY : scores[token];
+  }
+
+  WhisperRunner& runner_;
+  const WhisperVocabulary& vocabulary_ = runner_.setup().vocabulary;
+  int prompt_, frames_;
+  std::multimap<size_t, int> banned_;  // Tokens by place.
+};
 
 int BestLanguage(const WhisperVocabulary& vocabulary, std::span<const float> scores) {
   int best = -1;
@@ -25,12 +122,10 @@ int BestLanguage(const WhisperVocabulary& vocabulary, std::span<const float> sco
 
 // It thought the window silent, and was then unsure of its text, which is the rule of Whisper's authors; or
 // it said only a word, as it does when it must begin with something.
-bool IsSilence(float no_speech, std::span<const float> probabilities) {
-  double sum = 0;
-  for (const float probability : probabilities) sum += std::log(probability);
-  const double mean = sum / static_cast<double>(probabilities.size());
+bool IsSilence(float no_speech, const Text& text) {
+  const double mean = text.Mean();
   LogVerbose(1, "No speech has probability {:.2f}, and the mean token a log of {:.2f}", no_speech, mean);
-  return (no_speech > 0.6 && mean < -1) || (no_speech > 0.8 && probabilities.size() <= 3);
+  return (no_speech > 0.6 && mean < -1) || (no_speech > 0.8 && text.choices.size() <= 3);
 }
 
 }  // namespace
@@ -64,46 +159,24 @@ WindowResult DecodeWindow(WhisperRunner& runner, std::vector<float> signal, int 
   const int frames = std::max(static_cast<int>(signal.size()) / setup.encoder.frame_samples, 1);
   if (IsSteady(signal)) return {{}, language};
   runner.Listen(std::move(signal));
-  std::vector<float> scores = runner.Step(v.start, 0);
-  const float no_speech = Probability(scores, v.no_speech);
-  WindowResult result{{}, language >= 0 ? language : BestLanguage(v, scores)};
+  const Matrix first = runner.Step({{{0, v.start}}}, 0);
+  const float no_speech = std::exp(first(0, v.no_speech) - LogSum(first.Row(0)));
+  WindowResult result{{}, language >= 0 ? language : BestLanguage(v, first.Row(0))};
   int prompt = 1;
   for (const int token : {result.language, v.transcribe}) {
-    if (token >= 0) runner.Step(token, prompt++);
+    if (token >= 0) runner.Step({{{0, token}}}, prompt++);
   }
 
-  // Out of a loop it goes back to the phrase's first end, where it may not say the same again.
-  constexpr size_t kMostRetreats = 3;
-  std::multimap<size_t, int> banned;
-  std::vector<int> ids;
-  // These have an entry for the end too.
-  std::vector<float> probabilities;
+  TextSearch search(runner, prompt, frames);
+  const Text text = search.Run();
+  if (IsSilence(no_speech, text)) return result;
+  result.is_cut_short = text.choices.back().id != v.end && search.IsFull(text);
   std::vector<Matrix> attention;
-  for (bool ended = false; !ended;) {
-    const size_t place = ids.size();
-    scores = runner.Step(ids.empty() ? v.no_timestamps : ids.back(), prompt + static_cast<int>(place));
-    for (const int token : v.never) scores[token] = -INFINITY;
-    for (const int token : v.never_first) scores[token] = place == 0 ? -INFINITY : scores[token];
-    for (const auto& [at, token] : banned) scores[token] = at == place ? -INFINITY : scores[token];
-    const std::span<const float> allowed = std::span(scores).first(v.end + 1);
-    const int best = static_cast<int>(std::ranges::max_element(allowed) - allowed.begin());
-    probabilities.resize(place);
-    probabilities.push_back(Probability(allowed, best));
-    attention.resize(place);
-    attention.emplace_back(runner.Attention().Cols(0, frames));
-
-    result.is_cut_short = best != v.end && prompt + std::ssize(ids) + 1 == setup.decoder.positions;
-    ended = best == v.end || result.is_cut_short || banned.size() > kMostRetreats;
-    if (!ended) ids.push_back(best);
-    if (const size_t start = LoopStart(ids); start > 0) {
-      banned.emplace(start, ids[start]);
-      ids.resize(start);
-    }
-  }
-  if (IsSilence(no_speech, probabilities)) return {{}, result.language};
+  for (const Text::Choice& choice : text.choices) attention.push_back(*choice.attention);
   const std::vector<int> starts = TokenStarts(attention);
-  for (size_t i = 0; i < ids.size(); ++i)
-    result.tokens.push_back({ids[i], probabilities[i], starts[i], starts[i + 1]});
+  for (size_t i = 0; i + 1 < text.choices.size(); ++i)
+    result.tokens.push_back(
+        {text.choices[i].id, std::exp(text.choices[i].log_probability), starts[i], starts[i + 1]});
   return result;
 }
 

@@ -1,4 +1,4 @@
-// Greedy decoding of one window, guarded against Whisper's two habits: loops, and text for silence.
+// The search for the text of one window, guarded against Whisper's two habits: loops, and text for silence.
 #pragma once
 
 #include "whisper/runner.h"

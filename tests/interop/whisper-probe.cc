@@ -17,14 +17,20 @@ int main(int argc, char** argv) {
         ModelFiles files(args[0]);
         const WhisperSetup setup = WhisperSetup::Of(files, "auto");
         const auto device = OpenDevice({});
-        WhisperRunner runner(*device, setup, ReadWhisperNetwork(files, setup));
+        WhisperRunner runner(*device, setup, ReadWhisperNetwork(files, setup), 3);
         const auto audio = ReadObject<Audio>(args[1]);
         std::vector<float> signal(audio.samples.values().begin(), audio.samples.values().end());
         runner.Listen(signal);
         const std::vector<int> tokens = ParseIntList(args[2]);
         Matrix scores(static_cast<int>(tokens.size()), setup.decoder.tokens);
-        for (int i = 0; i < scores.rows(); ++i)
-          std::ranges::copy(runner.Step(tokens[i], i), scores.RowData(i));
+        // The text moves from row to row among others, as it would in a search.
+        for (int i = 0, row = 0; i < scores.rows(); ++i) {
+          std::vector<WhisperRunner::Growth> texts = {{row, 1}, {i == 0 ? 0 : (row + 1) % 3, 2}, {row, 3}};
+          texts[i % 3] = {row, tokens[i]};
+          row = i % 3;
+          const Matrix all = runner.Step(texts, i);
+          std::ranges::copy(all.Row(row), scores.RowData(i));
+        }
 
         signal.resize(setup.window_samples());
         TableWriter<Matrix> writer(args[4]);

@@ -47,6 +47,18 @@ start_hub() {
   [[ ! -e other ]]
 }
 
+@test "a beam keeps times in order, finds other texts, and leaves each file to itself" {
+  toy whisper toy
+  jebena import toy bundle
+  sox -R short.wav long.wav pad 0 0.5 repeat 5
+  jebena transcribe --format=ctm --beam=4 bundle long.wav >wide
+  awk '$3 < last || $3 + $4 > 12.01 { bad = 1 } { last = $3 } END { exit bad || last < 9 }' wide
+  [[ $(jebena transcribe --format=ctm bundle long.wav) != "$(<wide)" ]]
+  jebena transcribe --format=ctm --beam=4 bundle short.wav long.wav | grep ^long | cmp - wide
+  run -1 jebena transcribe --beam=-1 bundle short.wav
+  [[ $output == *'--beam must be from 1'* ]]
+}
+
 @test "a CTC model becomes a letter model" {
   toy wav2vec2 toy
   jebena import toy bundle

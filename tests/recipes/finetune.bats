@@ -92,3 +92,30 @@ loss_falls() { awk -v first="$(loss_of first)" -v last="$(loss_of last)" 'BEGIN 
   run -1 letter-compute one/final.mdl data ark:scores
   [[ $output == *"Whisper's decoder"* ]]
 }
+
+@test "frozen layers run once, into a cache that changes no result and follows their weights" {
+  import-data-dir "$TOY/abc/train.csv" data
+  letter-alphabet data alphabet.txt
+  train() { letter-train --batch-size=4 --epochs=2 "${@:3}" "$1" data '' "$2"; }
+  for kind in whisper wav2vec2; do
+    letter-init --pretrained="$TOY/$kind" --alphabet=alphabet.txt --freeze=0 $kind.mdl
+    train $kind.mdl $kind-none
+    for run in cold warm; do
+      train $kind.mdl $kind-$run --feature-cache=cache 2>log
+      grep -q 'frozen layers run once' log
+      cmp $kind-{none,$run}/final.mdl
+    done
+    # An augmentation, even one that never happens, keeps the network whole.
+    train $kind.mdl $kind-whole --augment='time_mask[p=0]' 2>whole.log
+    last_loss() { sed -n 's/.*Epoch 2.* with loss \([0-9.]*\).*/\1/p' "$1"; }
+    near "$(last_loss log)" "$(last_loss whole.log)" 1e-2
+  done
+  letter-init --pretrained="$TOY/whisper" --alphabet=alphabet.txt --freeze=1 deeper.mdl
+  train deeper.mdl deeper-none
+  train deeper.mdl deeper-cached --feature-cache=cache
+  cmp deeper-{none,cached}/final.mdl
+  letter-init --pretrained="$TOY/whisper" --alphabet=alphabet.txt --freeze=0 --mask-share=0.3 masked.mdl
+  train masked.mdl masked --feature-cache=cache 2>masked.log
+  train whisper.mdl plain 2>plain.log
+  [[ $(last_loss masked.log) != "$(last_loss plain.log)" ]]
+}

@@ -14,12 +14,14 @@ choose_settings() {
   else
     batch_seconds=24 least_updates=700 least_epochs=3 rate=102400
     settings=(--max-grad-norm=5 --onorm=target --best-by=ter)
-    augmentations="tempo[factor=1~0.1] time_mask[n=1,size=60~60,domain=features]"
-    if [[ $(fact type) == whisper ]]; then
-      augmentations+=" frequency_mask[n=2,size=6~6,domain=features]"
+    if [[ $(fact type) == whisper && -z $freeze ]]; then
+      augmentations="tempo[factor=1~0.1] time_mask[n=1,size=60~60,domain=features] frequency_mask[n=2,size=6~6,domain=features]"
     else
-      settings+=(--piece-frames=400000)
+      # With the masks behind the frozen layers, those need to run only once.
+      mask_share=0.1
+      [[ " ${train_options[*]} " == *" --augment="* ]] || settings+=(--feature-cache=exp/feature_cache)
     fi
+    [[ $(fact type) == whisper ]] || settings+=(--piece-frames=400000)
   fi
 
   # Its matrices start at nothing.

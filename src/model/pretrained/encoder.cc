@@ -55,12 +55,18 @@ std::string PretrainedEncoder::TypeOf(ModelFiles& files) {
   return type;
 }
 
-std::vector<std::string> PretrainedEncoder::Xconfig(int depth, int frozen) const {
+std::vector<std::string> PretrainedEncoder::Xconfig(int depth, int frozen, float mask_share) const {
   if (frozen > blocks()) Fail("--freeze={} is more than the encoder's {} blocks", frozen, blocks());
   std::vector<std::string> lines = {fmt::format("input name=input dim={}", std::max(mel_filters, 1))};
   for (const Layer& layer : layers) {
     if (layer.depth > depth) break;
     const bool is_frozen = (layer.depth <= frozen || layer.reads_waveform) && !layer.tensors.empty();
+    if (mask_share != 0 && !is_frozen && !layer.tensors.empty()) {
+      lines.push_back(
+          fmt::format("spec-augment-layer name=masks freq-max-proportion=0 time-zeroed-proportion={} "
+                      "time-mask-max-frames=10",
+                      std::exchange(mask_share, 0)));
+    }
     lines.push_back(fmt::format("{} name={} {}{}", layer.kind, layer.name, layer.options,
                                 is_frozen ? " learning-rate-factor=0" : ""));
   }

@@ -26,8 +26,9 @@ struct PretrainedEncoder {
   static PretrainedEncoder Describe(ModelFiles& files, Weights& weights);
 
   int blocks() const { return layers.back().depth; }
-  // From the input up to that depth, with no output. Layers up to the depth `frozen` get no gradient.
-  std::vector<std::string> Xconfig(int depth, int frozen = -1) const;
+  // From the input up to that depth, with no output. Layers up to the depth `frozen` get no gradient, and
+  // behind those a share of the frames is masked, if any blocks are left to make up for that.
+  std::vector<std::string> Xconfig(int depth, int frozen = -1, float mask_share = 0) const;
   // Sets the parameters of those of its layers that the network has.
   void Load(Weights& weights, Network& network) const;
   // Its output is that of the depth.

@@ -150,7 +150,7 @@ void EpochRun::Restore(RunState saved, LetterModel model, Reader& in) {
 }
 
 void EpochRun::SetModel(LetterModel model) {
-  trainer_.emplace(*device_, std::move(model), options_.step, options_.seed);
+  trainer_.emplace(*device_, std::move(model), options_.step, options_.seed, options_.utterances);
   trainer_->LimitArena(plan_.arena_limit);
 }
 
@@ -197,6 +197,10 @@ void EpochRun::LogPlan() const {
       training_.size(), training_.Amount(), batches_per_epoch(), left);
   Log("Plan: memory: {}", plan_.MemoryInWords());
   Log("Plan: disk: up to {} for checkpoints and models", FormatBytes(plan_.disk));
+  if (plan_.frozen_bytes > 0) {
+    Log("Plan: the frozen layers run once for each utterance, and {} of their output stay in {}",
+        FormatBytes(plan_.frozen_bytes), options_.utterances.feature_cache);
+  }
   Log("Plan: time: about {} on this machine, {} an epoch and {} a validation",
       FormatDuration(plan_.seconds_per_epoch * left / batches_per_epoch() +
                      plan_.seconds_per_validation * ValidationsLeft()),
@@ -368,7 +372,7 @@ void EpochRun::EndEpoch() {
         "may {}",
         watch.lowest_loss, watch.last.loss, watch.training_loss_then, tally.MeanLoss(), parameters_,
         training_.Amount(),
-        initial_.features.kind == "whisper" || initial_.features.kind == "waveform"
+        initial_.features.is_pretrained()
             ? "--augment, LoRA or more frozen blocks"
             : "a smaller network, --augment, dropout, or starting from a trained model");
   }

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "train/epochs/batches.h"
+#include "train/epochs/frozen_part.h"
 #include "train/epochs/windows.h"
 
 namespace jebena {
@@ -164,6 +165,15 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
     last_of_set.push_back(requests.size() - 1);
   }
   Workload load = WorkloadOf(model, graph, sets, options);
+  // Of the frozen part's output, for so many frames of features.
+  const std::string cut = FrozenPart::LastNode(model, options.utterances);
+  const auto frozen_bytes = [&](int64_t frames) -> int64_t {
+    if (cut.empty()) return 0;
+    const int longest = sets[0].lengths[0],
+              dim = model.network.Dim(model.network.nodes[model.network.NodeIndex(cut)]);
+    return frames * OutputFrames(graph, longest) / longest * dim * kFloatBytes;
+  };
+  load.examples += frozen_bytes(std::max(PieceSize(model, options.step), sets[0].lengths[0]));
   if (device.own_memory())
     load.criterion_scratch *= 2;  // A GPU's criterion keeps the table of the backward pass too.
 
@@ -172,6 +182,7 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
   const MemoryPlan& memory = result.memory;
   result.arena_limit = memory.ArenaLimit(limit);
   for (size_t i = 0; i < sets.size(); ++i) {
+    if (!options.utterances.feature_cache.empty()) result.frozen_bytes += frozen_bytes(sets[i].frames);
     // Windows are not full, and in training one in each batch has a single utterance.
     const double padding = !model.whisper ? 1 : i == 0 ? 1.5 : 1.2;
     (i == 0 ? result.seconds_per_epoch : result.seconds_per_validation) +=

@@ -11,6 +11,7 @@ struct LetterPlan {
   MemoryPlan memory;
   size_t arena_limit = 0;  // In floats.
   int64_t disk = 0;
+  int64_t frozen_bytes = 0;  // In the feature cache.
   double seconds_per_epoch = 0, seconds_per_validation = 0;
 
   std::string MemoryInWords() const;

@@ -35,10 +35,12 @@ void KeepFreedMemory() {
 
 }  // namespace
 
-UtteranceFeeder::UtteranceFeeder(Device& device, LetterModel model, const StepOptions& options, int seed)
+UtteranceFeeder::UtteranceFeeder(Device& device, LetterModel model, const StepOptions& options, int seed,
+                                 const UtteranceOptions& data)
     : options_(options),
       seed_(seed),
       has_batch_norm_(model.network.HasBatchNorm()),
+      cut_at_(FrozenPart::LastNode(model, data)),
       model_(std::move(model)),
       criterion_(model_.whisper             ? MakeCrossEntropy(device)
                  : model_.alphabet.is_asg() ? MakeAsg(device, model_.transitions)
@@ -46,7 +48,9 @@ UtteranceFeeder::UtteranceFeeder(Device& device, LetterModel model, const StepOp
       trainer_(device, std::exchange(model_.network, {}), *criterion_,
                {.optimizer = options.optimizer,
                 .max_grad_norm = options.max_grad_norm,
-                .statistics_decay = has_batch_norm_ ? 0.9F : 0}) {
+                .statistics_decay = has_batch_norm_ ? 0.9F : 0,
+                .cut_at = cut_at_}) {
+  if (!cut_at_.empty()) frozen_.emplace(trainer_.engine(), model_, data);
   if (model_.features.is_image()) KeepFreedMemory();
 #ifdef M_TRIM_THRESHOLD
   malloc_trim(0);  // Reading a model leaves holes in the heap that no step would use.
@@ -90,13 +94,15 @@ void UtteranceFeeder::CountErrors(const Utterance& utterance, ConstMatrixView sc
 }
 
 void UtteranceFeeder::RunPiece(const Batch& batch, const Members& piece, Visit& visit) {
+  std::deque<Matrix> encoded;
   std::vector<ConstMatrixView> inputs;
   Request request = WholeSequences(visit.mode, {});
   LabelTargets targets{.labels = {},
                        .weights = {},
                        .evenly = visit.mode == Mode::kTraining && visit.update < options_.linseg_updates};
   for (const int member : piece) {
-    const ConstMatrixView features = inputs.emplace_back(batch.features[member]);
+    const ConstMatrixView features = inputs.emplace_back(
+        frozen_ ? encoded.emplace_back(frozen_->Output(batch.features[member])) : batch.features[member]);
     request.lengths.push_back(features.rows());
     if (model_.features.is_image()) request.heights.push_back(features.cols());
     targets.labels.push_back(batch.utterances[member]->target);
@@ -121,7 +127,7 @@ void UtteranceFeeder::RunPiece(const Batch& batch, const Members& piece, Visit& 
     const auto labels = static_cast<double>(utterance.target.size());
     visit.tally += {.utterances = 1,
                     .audio_seconds = utterance.seconds,
-                    .frames = static_cast<double>(request.lengths[i]),
+                    .frames = static_cast<double>(batch.features[piece[i]].rows()),
                     .labels = labels,
                     .longest_target = labels,
                     .loss = targets.weights[i] * loss};

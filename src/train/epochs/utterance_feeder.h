@@ -3,6 +3,7 @@
 
 #include "letters/letter_model.h"
 #include "train/epochs/batch_loader.h"
+#include "train/epochs/frozen_part.h"
 #include "train/epochs/tally.h"
 #include "train/trainer.h"
 
@@ -12,7 +13,8 @@ namespace jebena {
 // network and of ASG's transitions are clipped together.
 class UtteranceFeeder {
  public:
-  UtteranceFeeder(Device& device, LetterModel model, const StepOptions& options, int seed);
+  UtteranceFeeder(Device& device, LetterModel model, const StepOptions& options, int seed,
+                  const UtteranceOptions& data = {});
 
   void LimitArena(size_t floats) { trainer_.engine().LimitArena(floats); }
 
@@ -49,9 +51,11 @@ class UtteranceFeeder {
   StepOptions options_;
   int seed_;
   bool has_batch_norm_;
+  std::string cut_at_;
   LetterModel model_;  // Without its network, which the trainer has.
   std::unique_ptr<Criterion> criterion_;
   Trainer trainer_;
+  std::optional<FrozenPart> frozen_;
 };
 
 }  // namespace jebena

@@ -92,7 +92,7 @@ TEST(Recall, FrameByFrameIsCausalAttention) {
   constexpr int kFrames = 5, kCols = 6;
   Random random(1, "recall");
   const Matrix all = GaussianMatrix(kFrames, 3 * kCols, random);
-  AttentionMemory memory(device, kFrames, kCols, 2);
+  AttentionMemory memory(device, 1, kFrames, kCols, 2);
   Graph graph;
   const Tensor x = graph.Input("input", 3 * kCols);
   const Tensor q = x.Cols(0, kCols), k = x.Cols(kCols, kCols), v = x.Cols(2 * kCols, kCols);
