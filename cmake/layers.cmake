@@ -9,7 +9,8 @@ set(JEBENA_LAYERS
   criteria model
   whisper letters
   decoder letter_search train
-  doctor report bundle)
+  doctor report bundle
+  align)
 
 # jebena_check_layer(NAME USES...): refuses a use of a higher library now, and a stray #include in the build.
 function(jebena_check_layer name)

@@ -1,1 +1,1 @@
-jebena_programs(USES bundle doctor report)
+jebena_programs(USES align doctor report)

@@ -12,8 +12,9 @@ int main(int argc, char** argv) {
     DeviceOptions device_options;
     RecognizerOptions recognizer;
     std::string format = "text";
-    options.Add("format", &format,
-                "text; or json, ctm or srt, which have times, and but for srt confidences");
+    options.Add(
+        "format", &format,
+        "text; json or ctm, with times and confidences; srt or vtt, for subtitles; or textgrid, for Praat");
     recognizer.Register(options);
     device_options.Register(options);
     const auto args = options.Parse(2, Options::kUnlimited);

@@ -1,1 +1,2 @@
 jebena_programs(USES data)
+target_link_libraries(import-data-dir PRIVATE jebena_align)

@@ -11,13 +11,17 @@ int main(int argc, char** argv) {
       "Usage: prepare-dict [options] <dictionary> <dict-dir> [<text>...]";
   return RunProgram(argc, argv, usage, [](Options& options) {
     DictFolderOptions folder_options;
-    bool upper_case = false;
+    bool upper_case = false, lower_case = false;
+    std::string language;
     options.Add("upper-case", &upper_case, "Write the words' letters a to z as capitals");
+    options.Add("lower-case", &lower_case, "Write the words as the spoken form of a text has them");
+    options.Add("language", &language, "For that, a code such as tr");
     options.Add("unknown-phone", &folder_options.unknown_phone, "The pronunciation of <UNK>, such as SPN");
     options.Add("group-stress", &folder_options.group_stress, "Give AH0, AH1 and their like one tree");
     const auto args = options.Parse(2, Options::kUnlimited);
     Dictionary dictionary = ReadDictionary(args[0]);
     if (upper_case) dictionary = UpperCaseWords(dictionary);
+    if (lower_case) dictionary = InSpokenForm(dictionary, language);
     const IdSet missing =
         args.size() > 2 ? RestrictDictionary(dictionary, {args.begin() + 2, args.end()}) : IdSet();
     WriteDictFolder(dictionary, args[1], folder_options);

@@ -138,7 +138,8 @@ score_whisper_model() {
 score_ctc_model() {
   local unit best='' least=1e9 rate
   for unit in words letters; do
-    search '' tune.sh --lm $letters/${unit}_tune.arpa "${decode_device[@]}" $dir/final.mdl data/tune $dir/tune_$unit
+    search '' tune.sh --lm $letters/${unit}_tune.arpa --beam-size 100 --max-lm-weight 2.5 --min-word-score -3 \
+      --max-word-score 5 --coarse-points 2 "${decode_device[@]}" $dir/final.mdl data/tune $dir/tune_$unit
     rate=$(sed -n '1s/.*%WER \([0-9.]*\).*/\1/p' $dir/tune_$unit/trials)
     if is_below "$rate" "$least"; then best=$unit least=$rate; fi
   done

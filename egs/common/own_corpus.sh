@@ -1,5 +1,5 @@
 # Stages 0 and 1 of the recipes for a user's own corpus: from its files to data/train, data/tune and the scored set.
-# A recipe sets $test, $language, $spoken, $skip_bad, $lexicon, $lm and the names of the columns.
+# A recipe sets $test, $language, $spoken, $skip_bad, $lexicon, $lm, $align_with, $tiers and the names of the columns.
 # shellcheck shell=bash disable=SC2034,SC2154
 
 stamp=data/local/import/stamp
@@ -15,27 +15,37 @@ find_inputs() {
   done
 }
 
+# import_data SPOKEN ARGUMENT...: import-data-dir, with the recipe's options.
+import_data() {
+  env -C "$start" import-data-dir --print-args=false --audio-column="$audio_column" --text-column="$text_column" \
+    --speaker-column="$speaker_column" --tiers="$tiers" --spoken-form="$1" --language="$language" --skip-bad="$skip_bad" \
+    --align-with="$align_with" --cut-cache="$work/exp/cuts" "${@:2}"
+}
+
+# stamp_sets FOLDER SET...: the segments, and the size and time of each audio file, for the stages that read those.
+stamp_sets() {
+  local set
+  for set in "${@:2}"; do
+    if [[ -f $1/$set/segments ]]; then cat "$1/$set/segments"; fi
+    stamp-audio --print-args=false "$1/$set" 2>/dev/null
+  done | cksum >"$1/stamp"
+}
+
 # import_corpus [FOLDER SPOKEN]
-# The lists that a corpus is made of are known only by reading it, so this stage always runs. The stamp has the
-# segments, and the size and time of each audio file, for the stages that read those.
+# The lists that a corpus is made of are known only by reading it, so this stage always runs.
 import_corpus() {
-  local to=$work/${1:-data/local/import} import=(env -C "$start" import-data-dir --print-args=false) set
-  local options=(--audio-column="$audio_column" --text-column="$text_column" --speaker-column="$speaker_column"
-    --spoken-form="${2:-$spoken}" --language="$language" --skip-bad="$skip_bad")
+  local to=$work/${1:-data/local/import} import=(import_data "${2:-$spoken}")
   if [[ -n $test ]]; then
-    "${import[@]}" "${options[@]}" "$corpus" "$to/train"
-    "${import[@]}" "${options[@]}" "$test" "$to/test"
+    "${import[@]}" "$corpus" "$to/train"
+    "${import[@]}" "$test" "$to/test"
   else
-    "${import[@]}" "${options[@]}" "$corpus" "$to/train" "$to/test"
+    "${import[@]}" "$corpus" "$to/train" "$to/test"
   fi
   if $dev; then
     mv "$to/train" "$to/all"
-    "${import[@]}" "$to/all" "$to/train" "$to/dev"
+    import-data-dir --print-args=false "$to/all" "$to/train" "$to/dev"
   fi
-  for set in train "$scored"; do
-    if [[ -f $to/$set/segments ]]; then cat "$to/$set/segments"; fi
-    stamp-audio --print-args=false "$to/$set" 2>/dev/null
-  done | cksum >"$to/stamp"
+  stamp_sets "$to" train "$scored"
 }
 
 # check_corpus SET OPTION...

@@ -6,7 +6,7 @@ set -euo pipefail
 usage="Trains and scores a chain model from audio and transcripts alone.
 Usage: run.sh --corpus PATH [--test PATH] [options]
 PATH is a CSV or TSV file, a JSON Lines manifest, a data directory, or a folder: Common Voice, LibriSpeech, or audio
-with .txt or .lab files beside it.
+or video with .txt, .lab, .srt, .vtt, .TextGrid or .eaf files beside it.
 
   --test PATH       The test set (default: the corpus's own, or else a tenth of its speakers)
   --lexicon FILE    A dictionary in CMUdict's form (default: each word is pronounced as its letters)
@@ -18,6 +18,9 @@ with .txt or .lab files beside it.
   --language CODE   Such as tr, for the lower case of the spoken form (default: what the corpus names)
   --audio-column NAME, --text-column NAME, --speaker-column NAME
                     For a table or manifest that has unusual names for them
+  --tiers NAMES     Those with the speech, in TextGrids and ELAN's files (default: each speaker's)
+  --align-with BUNDLE
+                    Cut long recordings by their .txt files or subtitles, and keep what matches
   --skip-bad true   Leave out the rows and audio that cannot be read, instead of stopping
   --rooms SHARE     Give this share of the training clips simulated echoes, and as many noise; try 0.3 if the
                     model will hear worse rooms than its recordings have (0)
@@ -27,7 +30,7 @@ with .txt or .lab files beside it.
   --dev true        Hold out a tenth of the training speakers, and score them instead of the test set"
 test='' lexicon='' lm='' lm_order=3 lm_text='' units='' text='' language='' size='' skip_bad=false
 rooms=0.0 spec_augment=false
-audio_column='' text_column='' speaker_column=''
+audio_column='' text_column='' speaker_column='' tiers='' align_with=''
 . "$JEBENA_ROOT/egs/common/options.sh"
 . "$JEBENA_ROOT/egs/common/chain.sh"
 . "$JEBENA_ROOT/egs/common/own_corpus.sh"
@@ -35,7 +38,7 @@ audio_column='' text_column='' speaker_column=''
 . "$JEBENA_ROOT/egs/common/own_models.sh"
 . "$recipe/conf/sizes.sh"
 
-find_inputs test lexicon lm lm_text
+find_inputs test align_with lexicon lm lm_text
 [[ -n $text ]] || if [[ -n $lexicon$lm ]]; then text=as-is; else text=spoken; fi
 [[ $text == @(spoken|as-is) ]] || die "--text takes spoken or as-is, not '$text'"
 [[ $size == @(|tiny|small|medium|large) ]] || die "--size takes tiny, small, medium or large, not '$size'"

@@ -6,7 +6,7 @@ set -euo pipefail
 usage="Fine-tunes a pretrained model on audio and transcripts, and scores it.
 Usage: run.sh --corpus PATH [--test PATH] [options]
 PATH is a CSV or TSV file, a JSON Lines manifest, a data directory, or a folder: Common Voice, LibriSpeech, or audio
-with .txt or .lab files beside it.
+or video with .txt, .lab, .srt, .vtt, .TextGrid or .eaf files beside it.
 
   --test PATH       The test set (default: the corpus's own, or else a tenth of its speakers)
   --pretrained NAME A model on Hugging Face, or its folder: Whisper, wav2vec2 or HuBERT (openai/whisper-small)
@@ -18,19 +18,22 @@ with .txt or .lab files beside it.
   --lm-text FILE    More text for the n-grams of --head ctc, as prose or a sentence on each line
   --audio-column NAME, --text-column NAME, --speaker-column NAME
                     For a table or manifest that has unusual names for them
+  --tiers NAMES     Those with the speech, in TextGrids and ELAN's files (default: each speaker's)
+  --align-with BUNDLE
+                    Cut long recordings by their .txt files or subtitles, and keep what matches
   --skip-bad true   Leave out the rows and audio that cannot be read, instead of stopping
   --dev true        Hold out a tenth of the training speakers, and score them instead of the test set
   --use-gpu WISH    optional (default), true, wait or false"
 system=finetune
 test='' pretrained=openai/whisper-small head='' language='' freeze='' lora=0 lm_text='' skip_bad=false use_gpu=optional
-audio_column='' text_column='' speaker_column=''
+audio_column='' text_column='' speaker_column='' tiers='' align_with=''
 . "$JEBENA_ROOT/egs/common/options.sh"
 . "$JEBENA_ROOT/egs/common/letters.sh"
 . "$JEBENA_ROOT/egs/common/own_corpus.sh"
 . "$JEBENA_ROOT/egs/common/finetune.sh"
 . "$recipe/conf/settings.sh"
 
-find_inputs test lm_text
+find_inputs test align_with lm_text
 [[ $head == @(|whisper|ctc) ]] || die "--head takes whisper or ctc, not '$head'"
 [[ $freeze =~ ^[0-9]*$ ]] || die "--freeze takes a number of blocks, not '$freeze'"
 [[ $lora =~ ^(0|[1-9][0-9]*)$ ]] || die "--lora takes a rank, not '$lora'"

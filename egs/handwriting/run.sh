@@ -7,7 +7,8 @@ usage="Trains and scores a recogniser of handwritten lines.
 Usage: run.sh --corpus DIR [options]
 
 DIR has train.tsv, dev.tsv and test.tsv, with an image's path, a tab and its text on each line. Or it has images with
-.gt.txt files beside them, in the folders train, dev and test or else in any, when a tenth each is held out.
+.gt.txt files beside them, or scans with PAGE or ALTO XML, in the folders train, dev and test or else in any,
+when a tenth each is held out.
 "
 network=$(absolute "$(dirname "${BASH_SOURCE[0]}")")/conf/mdlstm.xconfig
 height=48 pad=0

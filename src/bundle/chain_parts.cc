@@ -212,6 +212,11 @@ void ChainParts::CopyFiles(BundleWriter& writer) const {
 
 void ChainParts::Write(BundleWriter& writer) const {
   CopyFiles(writer);
+  if (const std::string tree = FolderOf(model) + "/tree"; FileExists(tree)) writer.Copy(tree, kTreeFile);
+  for (const std::string name : {kLexiconFile, kPhonesFile, kPauseFile}) {
+    if (const std::string source = graph + name.substr(name.find('/')); FileExists(source))
+      writer.Copy(source, name);
+  }
   writer.Write("conf/features.conf", features.ToString());
   writer.Write("conf/cmvn.conf", FormatOptions(cmvn));
   writer.Write("conf/search.conf", FormatOptions(search));

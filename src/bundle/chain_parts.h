@@ -36,6 +36,10 @@ struct ChainSearch {
   bool decode_mbr = false;
 };
 
+// With these, a bundle can pronounce any text. Graphs of old, and of some other makers, lack them.
+constexpr const char *kTreeFile = "am/tree", *kLexiconFile = "graph/phones/align_lexicon.txt",
+                     *kPhonesFile = "graph/phones.txt", *kPauseFile = "graph/phones/optional_silence.txt";
+
 struct ChainParts {
   // What the training left beside the model. FindSearch adds the graph, the search and any extractor.
   static ChainParts OfModel(const std::string& model, const ExportOptions& options);

@@ -1,6 +1,7 @@
 #include "bundle/chain_recognizer.h"
 
 #include "base/files.h"
+#include "bundle/chain_scorer.h"
 #include "bundle/pieces.h"
 #include "decoder/align_words.h"
 #include "decoder/bayes_risk.h"
@@ -8,56 +9,33 @@
 #include "decoder/join_pieces.h"
 #include "decoder/lattice_generator.h"
 #include "decoder/lattice_ops.h"
-#include "model/inference.h"
 #include "wfst/symbol_table.h"
 
 namespace jebena {
 namespace {
 
-InferenceOptions InferenceOf(const ChainParts& parts) {
-  return {.frame_subsampling_factor = parts.search.frame_subsampling_factor,
-          .frames_per_chunk = parts.search.frames_per_chunk,
-          .extra = {parts.search.extra_left_context, parts.search.extra_right_context},
-          .online_ivector_period = parts.ivectors ? parts.ivectors->period : 0,
-          .ivectors_from_caller = parts.ivectors.has_value()};
-}
-
 class ChainRecognizer final : public Recognizer {
  public:
-  ChainRecognizer(const ChainParts& parts, Device& device)
-      : parts_(parts), network_(device, std::move(model_.network), model_.priors, InferenceOf(parts)) {
+  ChainRecognizer(const ChainParts& parts, Device& device) : parts_(parts), acoustics_(parts, device) {
     if (!(parts.search.lm_weight > 0)) Fail("the LM weight must be positive");
-    if (parts.ivectors) ivectors_.emplace(*parts.ivectors);
     if (const std::string file = parts.graph + "/phones/word_boundary.int"; FileExists(file))
-      aligner_.emplace(*model_.transitions, file);
+      aligner_.emplace(acoustics_.transitions(), file);
   }
 
-  // A recording is taken for one speaker, whose i-vector goes on from piece to piece.
   Transcript Transcribe(const std::string& file) override {
-    if (ivectors_) ivectors_->ForgetSpeaker();
-    const int rate = static_cast<int>(std::lround(parts_.features.mel.frames.sample_frequency));
-    return TranscribeInPieces(file, rate,
+    acoustics_.BeginRecording();
+    return TranscribeInPieces(file, acoustics_.rate(),
                               [&](std::vector<float> piece) { return Recognize(std::move(piece)); });
   }
 
  private:
   std::vector<RecognizedWord> Recognize(std::vector<float> signal) {
-    Matrix features = extractor_.Compute(std::move(signal), "");
-    if (features.empty()) return {};
-    if (parts_.features.subtract_mean) SubtractMean(features);
-    const Matrix ivectors = ivectors_ ? ivectors_->Compute(features, {}, false) : Matrix();
-    if (parts_.cmvn.means) {
-      DoubleMatrix stats;
-      AccumulateCmvn(features, {}, stats);
-      ApplyCmvn(parts_.cmvn, stats, features);
-    }
-
-    const Matrix scores = network_.ComputeWith(features, ivectors);
+    const Matrix scores = acoustics_.Scores(std::move(signal));
+    if (scores.empty()) return {};
     MatrixScorer scorer(scores);
     if (search_.Run(graph_, scorer) == BeamSearch::Outcome::kNoPath) return {};
 
-    const double frame_seconds =
-        1e-3 * parts_.features.mel.frames.frame_shift_ms * parts_.search.frame_subsampling_factor;
+    const double frame_seconds = acoustics_.frame_seconds();
     std::vector<RecognizedWord> words;
     SymbolTable joined;
     for (const TimedWord& word : BestWords(scores.rows(), joined)) {
@@ -95,11 +73,8 @@ class ChainRecognizer final : public Recognizer {
   }
 
   ChainParts parts_;
-  NnetModel model_ = ReadAcousticModel(parts_.model);
-  MelExtractor extractor_{parts_.features.mel};
-  std::optional<OnlineIvectorComputer> ivectors_;
-  Inference network_;
-  SearchGraph graph_{parts_.graph + "/HCLG.fst", *model_.transitions};
+  ChainScorer acoustics_;
+  SearchGraph graph_{parts_.graph + "/HCLG.fst", acoustics_.transitions()};
   BeamSearch search_{parts_.search.beams};
   std::optional<WordAligner> aligner_;
   SymbolTable symbols_ = SymbolTable::FromFile(parts_.graph + "/words.txt");

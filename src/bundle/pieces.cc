@@ -26,9 +26,8 @@ size_t QuietestPlace(std::span<const float> signal, size_t width) {
   return place;
 }
 
-Transcript TranscribeInPieces(const std::string& file, int rate,
-                              FunctionRef<std::vector<RecognizedWord>(std::vector<float>)> recognize,
-                              PieceLengths lengths) {
+double ForEachPiece(const std::string& file, int rate, FunctionRef<void(std::vector<float>, double)> use,
+                    PieceLengths lengths) {
   constexpr double kPause = 0.3;
   const auto samples = [&](double seconds) { return static_cast<size_t>(seconds * rate); };
   AudioStream stream(file, rate);
@@ -37,9 +36,9 @@ Transcript TranscribeInPieces(const std::string& file, int rate,
          rate);
   }
   Progress progress("seconds", static_cast<int64_t>(stream.stated_seconds()));
-  Transcript transcript;
   std::vector<float> signal;
-  for (int64_t done = 0;;) {
+  int64_t done = 0;
+  while (true) {
     bool ended = false;
     while (!ended && signal.size() <= samples(lengths.longest_whole)) ended = !stream.Append(signal);
     if (signal.empty() && done == 0) Fail("the audio has no samples");
@@ -53,19 +52,29 @@ Transcript TranscribeInPieces(const std::string& file, int rate,
     }
     std::vector<float> piece(signal.begin(), signal.begin() + length);
     signal.erase(signal.begin(), signal.begin() + length);
-    const double offset = transcript.length;
-    transcript.length = static_cast<double>(done += length) / rate;
     // No model has heard digital silence, and normalising would blow it up.
-    if (std::ranges::any_of(piece, [](float sample) { return std::abs(sample) >= 0.5F; })) {
-      for (RecognizedWord& word : recognize(std::move(piece))) {
-        word.begin += offset;
-        word.end = std::min(word.end + offset, transcript.length);
-        transcript.words.push_back(std::move(word));
-      }
-    }
+    if (std::ranges::any_of(piece, [](float sample) { return std::abs(sample) >= 0.5F; }))
+      use(std::move(piece), static_cast<double>(done) / rate);
+    done += static_cast<int64_t>(length);
     progress.Advance(done / rate - progress.done());
   }
   EraseStatus();
+  return static_cast<double>(done) / rate;
+}
+
+Transcript TranscribeInPieces(const std::string& file, int rate,
+                              FunctionRef<std::vector<RecognizedWord>(std::vector<float>)> recognize,
+                              PieceLengths lengths) {
+  Transcript transcript;
+  const auto add = [&](std::vector<float> piece, double begin) {
+    const double seconds = static_cast<double>(piece.size()) / rate;
+    for (RecognizedWord& word : recognize(std::move(piece))) {
+      word.begin += begin;
+      word.end = begin + std::min(word.end, seconds);
+      transcript.words.push_back(std::move(word));
+    }
+  };
+  transcript.length = ForEachPiece(file, rate, add, lengths);
   return transcript;
 }
 

@@ -17,6 +17,11 @@ struct PieceLengths {
   double longest_whole = 40, shortest = 5, longest = 20;
 };
 
+// Gives `use` each piece that is not digital silence, as one channel at `rate`, with the second at which it
+// begins. Returns the length of the recording.
+double ForEachPiece(const std::string& file, int rate,
+                    FunctionRef<void(std::vector<float>, double begin)> use, PieceLengths lengths = {});
+
 // `recognize` gets one channel at `rate`, and counts times from the start of its piece.
 Transcript TranscribeInPieces(const std::string& file, int rate,
                               FunctionRef<std::vector<RecognizedWord>(std::vector<float>)> recognize,

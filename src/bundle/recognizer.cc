@@ -7,18 +7,6 @@
 #include "bundle/whisper_recognizer.h"
 
 namespace jebena {
-namespace {
-
-std::string Formatted(const Transcript& transcript, const std::string& file, const std::string& recording,
-                      const std::string& format, bool with_name) {
-  if (format == "json") return ToJson(transcript, file);
-  if (format == "text") return (with_name ? file + "\t" : "") + transcript.Text() + "\n";
-  if (transcript.of_image)
-    Fail("an image has no times for --format={}; json gives the words' places", format);
-  return format == "ctm" ? ToCtm(transcript, recording) : ToSrt(transcript);
-}
-
-}  // namespace
 
 void RecognizerOptions::Register(Options& options) {
   options.Add(
@@ -44,9 +32,9 @@ std::unique_ptr<Recognizer> OpenRecognizer(const BundleFolder& bundle, Device& d
 void TranscribeFiles(const std::string& bundle, const std::vector<std::string>& files,
                      const std::string& format, const DeviceOptions& device_options,
                      const RecognizerOptions& options) {
-  if (format != "text" && format != "json" && format != "ctm" && format != "srt")
-    Fail("--format takes text, json, ctm or srt, not {}", Excerpt(format));
-  if (format == "srt" && files.size() > 1) Fail("subtitles are for one recording; give one file at a time");
+  CheckTranscriptFormat(format);
+  if (HoldsOneRecording(format) && files.size() > 1)
+    Fail("--format={} is for one recording; give one file at a time", format);
   const BundleFolder folder = BundleFolder::Open(bundle);
   const auto device = OpenDevice(device_options);
   const auto recognizer = OpenRecognizer(folder, *device, options);
@@ -62,7 +50,8 @@ void TranscribeFiles(const std::string& bundle, const std::vector<std::string>& 
       ++bad;
       continue;
     }
-    std::fputs(Formatted(transcript, file, recordings.at(file), format, files.size() > 1).c_str(), stdout);
+    const std::string lead = format == "text" && files.size() > 1 ? file + "\t" : "";
+    std::fputs((lead + FormatTranscript(transcript, format, file, recordings.at(file))).c_str(), stdout);
     // RunProgram will say why.
     if (std::fflush(stdout) != 0) return;
   }

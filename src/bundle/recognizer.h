@@ -33,8 +33,8 @@ struct RecognizerOptions {
 std::unique_ptr<Recognizer> OpenRecognizer(const BundleFolder& bundle, Device& device,
                                            const RecognizerOptions& options = {});
 
-// Prints each file's transcript as text, json, ctm or srt. A bad file is named and passed over, and is an
-// Error at the end.
+// Prints each file's transcript in a format of FormatTranscript. A bad file is named and passed over, and is
+// an Error at the end.
 void TranscribeFiles(const std::string& bundle, const std::vector<std::string>& files,
                      const std::string& format, const DeviceOptions& device_options,
                      const RecognizerOptions& options);

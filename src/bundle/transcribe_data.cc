@@ -1,13 +1,8 @@
 #include "bundle/transcribe_data.h"
 
-#include <sys/mman.h>
-
-#include <fstream>
-
-#include "base/descriptor.h"
 #include "base/progress.h"
+#include "bundle/clip_file.h"
 #include "data/sentences.h"
-#include "letters/clips.h"
 #include "table/table.h"
 
 namespace jebena {
@@ -17,20 +12,11 @@ void TranscribeData(Recognizer& recognizer, const std::string& folder, const Tra
   const std::vector<Clip> clips = ClipsOf(DataDir::Read(folder), folder);
   TableWriter<std::vector<std::string>> texts(tables.as_written), spoken(tables.spoken_form),
       languages(tables.languages);
-  // Segments and the output of commands become a file in memory.
-  const FileDescriptor memory(memfd_create("utterance", MFD_CLOEXEC));
-  if (!memory.is_open()) FailWithErrno("cannot make a file in memory");
-  const std::string file = fmt::format("/proc/self/fd/{}", memory.number());
-  ClipReader reader;
+  ClipFile file;
   Progress progress("utterances", std::ssize(clips));
   for (const Clip& clip : clips) {
-    const Transcript transcript = InContext("utterance " + clip.id, [&] {
-      std::ofstream stream(file, std::ios::binary);
-      Writer out(stream.rdbuf(), true);
-      Codec<Audio>::Write(out, reader.AudioOf(clip));
-      if (!stream.flush()) FailWithErrno("cannot keep its audio in memory");
-      return recognizer.Transcribe(file);
-    });
+    const Transcript transcript =
+        InContext("utterance " + clip.id, [&] { return recognizer.Transcribe(file.Of(clip)); });
     texts.Write(clip.id, SplitWords(transcript.Text()));
     spoken.Write(clip.id, SplitWords(SpokenForm(transcript.Text(), language)));
     languages.Write(clip.id, SplitWords(transcript.language));

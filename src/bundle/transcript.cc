@@ -8,17 +8,25 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/error.h"
 #include "base/text.h"
-#include "letters/alphabet.h"
 
 namespace jebena {
 namespace {
 
+using OrderedJson = nlohmann::ordered_json;
+
 double InThousandths(double value) { return std::round(1000 * value) / 1000; }
 
-std::string SrtTime(double seconds) {
-  const int64_t ms = std::llround(1000 * seconds);
-  return fmt::format("{:02}:{:02}:{:02},{:03}", ms / 3600000, ms / 60000 % 60, ms / 1000 % 60, ms % 1000);
+OrderedJson ListOf(const std::vector<Passage>& passages) {
+  OrderedJson list = OrderedJson::array();
+  for (const Passage& passage : passages) {
+    OrderedJson& item = list.emplace_back();
+    if (!passage.text.empty()) item["name"] = passage.text;
+    item["start"] = InThousandths(passage.begin);
+    item["end"] = InThousandths(passage.end);
+  }
+  return list;
 }
 
 }  // namespace
@@ -30,23 +38,26 @@ std::string Transcript::Text() const {
 }
 
 std::string ToJson(const Transcript& transcript, const std::string& file) {
-  using Json = nlohmann::ordered_json;
-  Json words = Json::array();
+  OrderedJson words = OrderedJson::array();
   for (const RecognizedWord& word : transcript.words) {
     words.push_back({{"word", word.text},
                      {"start", InThousandths(word.begin)},
                      {"end", InThousandths(word.end)},
                      {"confidence", InThousandths(word.confidence)}});
+    if (word.mark != RecognizedWord::kNone) words.back()["mark"] = word.MarkName();
+    if (!word.speaker.empty()) words.back()["speaker"] = word.speaker;
+    if (!transcript.kind_of_parts.empty()) words.back()[transcript.kind_of_parts] = ListOf(word.parts);
   }
-  Json all = {{"version", 1},
-              {"file", file},
-              {"unit", transcript.of_image ? "pixels" : "seconds"},
-              {"length", InThousandths(transcript.length)},
-              {"text", transcript.Text()},
-              {"words", words}};
+  OrderedJson all = {{"version", 1},
+                     {"file", file},
+                     {"unit", transcript.of_image ? "pixels" : "seconds"},
+                     {"length", InThousandths(transcript.length)},
+                     {"text", transcript.Text()},
+                     {"words", words}};
   if (!transcript.language.empty()) all["language"] = transcript.language;
+  if (!transcript.kind_of_parts.empty()) all["unwritten"] = ListOf(transcript.unwritten);
   // A file's name need not be UTF-8.
-  return all.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return all.dump(-1, ' ', false, OrderedJson::error_handler_t::replace) + "\n";
 }
 
 std::map<std::string, std::string> CtmRecordings(const std::vector<std::string>& files) {
@@ -69,33 +80,28 @@ std::string ToCtm(const Transcript& transcript, const std::string& recording) {
   std::string lines;
   for (const RecognizedWord& word : transcript.words) {
     lines += fmt::format("{} 1 {:.2f} {:.2f} {} {:.2f}\n", recording, word.begin, word.end - word.begin,
-                         word.text, word.confidence);
+                         Join(SplitWords(word.text), "_"), word.confidence);
   }
   return lines;
 }
 
-std::string ToSrt(const Transcript& transcript) {
-  constexpr size_t kLineLength = 42, kMostLines = 2;
-  constexpr double kLongestPause = 0.7, kMostSeconds = 7;
-  std::string text;
-  int number = 0;
-  for (auto word = transcript.words.begin(); word != transcript.words.end();) {
-    const double begin = word->begin;
-    double end = word->end;
-    std::vector<std::string> lines = {word->text};
-    for (++word; word != transcript.words.end(); end = word++->end) {
-      if (word->begin - end > kLongestPause || word->end - begin > kMostSeconds) break;
-      if (Characters(lines.back() + " " + word->text).size() <= kLineLength) {
-        lines.back() += " " + word->text;
-      } else if (lines.size() < kMostLines) {
-        lines.push_back(word->text);
-      } else {
-        break;
-      }
-    }
-    text += fmt::format("{}\n{} --> {}\n{}\n\n", ++number, SrtTime(begin), SrtTime(end), Join(lines, "\n"));
-  }
-  return text;
+void CheckTranscriptFormat(const std::string& format) {
+  if (format != "text" && format != "json" && format != "ctm" && !HoldsOneRecording(format))
+    Fail("--format takes text, json, ctm, srt, vtt or textgrid, not {}", Excerpt(format));
+}
+
+bool HoldsOneRecording(const std::string& format) {
+  return format == "srt" || format == "vtt" || format == "textgrid";
+}
+
+std::string FormatTranscript(const Transcript& transcript, const std::string& format, const std::string& file,
+                             const std::string& recording) {
+  if (format == "json") return ToJson(transcript, file);
+  if (format == "text") return transcript.Text() + "\n";
+  if (transcript.of_image)
+    Fail("an image has no times for --format={}; json gives the words' places", format);
+  if (format == "ctm") return ToCtm(transcript, recording);
+  return format == "srt" ? ToSrt(transcript) : format == "vtt" ? ToVtt(transcript) : ToTextGrid(transcript);
 }
 
 }  // namespace jebena

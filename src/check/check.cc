@@ -1,6 +1,8 @@
 #include "check/check.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <list>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -55,10 +57,24 @@ std::vector<std::string> SetsOfLines(const std::string& source) {
   return {source};
 }
 
-ImportedData ImportSetOfLines(const std::string& source) {
+// For the lines that are cut out of pages.
+struct ScratchFolder {
+  ScratchFolder() {
+    if (mkdtemp(path.data()) == nullptr) FailWithErrno("cannot create {}", path);
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path, ignored);
+  }
+
+  std::string path = std::filesystem::temp_directory_path() / "jebena-lines.XXXXXX";
+};
+
+ImportedData ImportSetOfLines(const std::string& source, const ScratchFolder& scratch) {
   ImportedData set;
   try {
-    if (!FileExists(source + "/images.scp")) return ImportLines(source, {});
+    if (!FileExists(source + "/images.scp")) return ImportLines(source, {}, scratch.path);
     if (!FileExists(source + "/text")) Fail("{}/text is missing", source);
     set.origins = ReadOrigins(source);
     set.data = DataDir::Read(source);
@@ -203,10 +219,11 @@ void CheckOptions::Register(Options& options) {
 }
 
 CheckResult CheckData(const std::vector<std::string>& sources, const CheckOptions& options) {
+  std::list<ScratchFolder> scratch;
   Checker checker(options);
   for (const std::string& source : sources) {
     const std::vector<std::string> lines = SetsOfLines(source);
-    for (const std::string& set : lines) checker.AddSet(set, ImportSetOfLines(set));
+    for (const std::string& set : lines) checker.AddSet(set, ImportSetOfLines(set, scratch.emplace_back()));
     if (!lines.empty()) continue;
     ImportedCorpus corpus = ImportCorpus(source, options.import);
     checker.AddSet(source, std::move(corpus.train));

@@ -128,8 +128,10 @@ void DescribeSet(const Survey& set, const KeyedLines& origins, int rate, Remarks
   warn(fmt::format("are below {} Hz; they will be upsampled, and their highest bands are empty", rate),
        [&](const SurveyedUtterance& one) { return one.rate < rate; });
   warn("have several channels, which will be mixed", [](const SurveyedUtterance& one) { return one.mixed; });
-  warn("last over a minute; long ones often fail to align, so cut them with start and end times",
-       [](const SurveyedUtterance& one) { return one.seconds > kLongSeconds; });
+  warn(
+      "last over a minute; long ones often fail to align, so cut them with start and end times, subtitles or "
+      "--align-with",
+      [](const SurveyedUtterance& one) { return one.seconds > kLongSeconds; });
   warn(
       "have digits, which do not show how they are said; write numbers out",
       [](const SurveyedUtterance& one) { return one.text.find_first_of("0123456789") != std::string::npos; });

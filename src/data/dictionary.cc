@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/lines.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "base/word_pieces.h"
 #include "data/sentences.h"
 
@@ -83,6 +84,21 @@ Dictionary UpperCaseWords(const Dictionary& dictionary) {
     upper[spelling].insert(pronunciations.begin(), pronunciations.end());
   }
   return upper;
+}
+
+Dictionary InSpokenForm(const Dictionary& dictionary, const std::string& language) {
+  Dictionary spoken;
+  for (const auto& [word, pronunciations] : dictionary) {
+    const std::vector<std::string> words = SplitWords(SpokenForm(word, language));
+    if (words.size() != 1) continue;
+    // So that 'em does not lend its sounds to em.
+    const bool is_other_word = FoldCase(words[0]).size() < FoldCase(word).size();
+    if (is_other_word &&
+        (dictionary.contains(words[0]) || dictionary.contains(InCapitals(words[0], language))))
+      continue;
+    spoken[words[0]].insert(pronunciations.begin(), pronunciations.end());
+  }
+  return spoken;
 }
 
 Dictionary SpellWords(const IdSet& spoken, const IdSet& more) {

@@ -20,6 +20,8 @@ Dictionary ReadDictionary(const std::string& path);
 IdSet RestrictDictionary(Dictionary& dictionary, const std::vector<std::string>& transcripts);
 // Changes a to z only. Words that become the same pool their pronunciations.
 Dictionary UpperCaseWords(const Dictionary& dictionary);
+// Likewise. An entry that would become several words, or none, is dropped.
+Dictionary InSpokenForm(const Dictionary& dictionary, const std::string& language);
 // Pronounces the `spoken` words as their whole letters, and those of `more` that need no other letter. A tag
 // is SPN, and a character that is no letter goes by its code, as in U+0027.
 Dictionary SpellWords(const IdSet& spoken, const IdSet& more);

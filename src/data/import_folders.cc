@@ -90,9 +90,9 @@ bool IsChapter(const Listing::value_type& entry) {
   return entry.first.extension() == ".trans" && entry.second.others.contains(".txt");
 }
 
-// Empty if there is none.
+// Empty if there is none. A .lab file is for a short clip, and an aligner may have left a TextGrid beside it.
 fs::path TranscriptOf(const Namesakes& files) {
-  for (const char* ending : {".lab", ".txt"}) {
+  for (const char* ending : {".lab", ".textgrid", ".eaf", ".srt", ".vtt", ".txt"}) {
     if (files.others.contains(ending)) return files.others.at(ending);
   }
   return {};
@@ -151,23 +151,72 @@ void ReadChapters(const std::string& folder, const Listing& listing, Rows& rows)
   }
 }
 
+// Players and downloaders put the language into the name of subtitles, as in talk.nl.srt.
+void AdoptSubtitles(Listing& listing) {
+  std::map<fs::path, std::vector<fs::path>> by_recording;
+  for (const auto& [stem, files] : listing) {
+    const std::string code = stem.extension().string().substr(stem.has_extension() ? 1 : 0);
+    const auto recording = listing.find(fs::path(stem).replace_extension());
+    if (files.audio.empty() && IsSubtitles(TranscriptOf(files)) && IsLanguageCode(code) &&
+        recording != listing.end() && TranscriptOf(recording->second).empty())
+      by_recording[recording->first].push_back(stem);
+  }
+  for (const auto& [recording, stems] : by_recording) {
+    if (stems.size() > 1)
+      Fail("{}.* has subtitles in {} languages; keep only that which is spoken", recording.string(),
+           stems.size());
+    listing.at(recording).others.merge(listing.extract(stems[0]).mapped().others);
+  }
+}
+
+// `whole` has the audio, and the speaker of passages that name none.
+void ReadPassages(const fs::path& transcript, const fs::path& audio, const Row& whole, Rows& rows) {
+  const bool has_times = IsTimedText(transcript);
+  std::vector<Passage> passages =
+      has_times ? ReadTimedText(transcript, rows.options.tiers) : ReadUntimedText(transcript);
+  if (rows.options.cut && (!has_times || IsSubtitles(transcript))) {
+    passages = rows.options.cut(audio, passages);
+  } else if (!has_times) {
+    passages = {Joined(passages)};
+  }
+  for (const Passage& passage : passages) {
+    const bool is_whole = passage.end == -1;
+    rows.Add(
+        is_whole ? transcript.string() : fmt::format("{}, at {:.2f} s", transcript.string(), passage.begin),
+        [&] {
+          Row row = whole;
+          row.text = passage.text;
+          if (is_whole) return row;
+          row.speaker = !passage.speaker.empty() ? passage.speaker
+                        : !row.speaker.empty()   ? row.speaker
+                                                 : row.id;
+          CutRow(row, passage.begin, passage.end);
+          return row;
+        });
+  }
+}
+
 // Each folder inside the corpus is a speaker.
 void ReadPairs(const std::string& folder, const Listing& listing, Rows& rows) {
   std::vector<std::string> strays;
-  for (const auto& entry : listing) {
-    const fs::path transcript = TranscriptOf(entry.second);
-    if (entry.second.audio.empty()) {
+  for (const auto& [stem, files] : listing) {
+    const fs::path transcript = TranscriptOf(files);
+    if (files.audio.empty()) {
       if (!transcript.empty()) strays.push_back(transcript);
       continue;
     }
-    rows.Add(transcript.empty() ? entry.second.audio[0] : transcript, [&] {
+    try {
       if (transcript.empty())
         Fail("it has no .txt or .lab file beside it; write one, or move the audio away");
-      Row row = RowOf(fs::absolute(OnlyAudio(entry.first, entry.second.audio)), TextOfFile(transcript));
-      const fs::path inner = entry.first.lexically_relative(folder);
-      if (inner.has_parent_path()) row.speaker = *inner.begin();
-      return row;
-    });
+      const fs::path audio = fs::absolute(OnlyAudio(stem, files.audio)),
+                     inner = stem.lexically_relative(folder);
+      Row whole = RowOf(audio, "");
+      if (inner.has_parent_path()) whole.speaker = *inner.begin();
+      ReadPassages(transcript, audio, whole, rows);
+    } catch (const Error& error) {
+      const std::string place = transcript.empty() ? files.audio[0] : transcript, cause = error.what();
+      rows.problems.push_back(cause.starts_with(place) ? cause : place + ": " + cause);
+    }
   }
   if (strays.empty()) return;
   rows.notes.push_back(
@@ -214,6 +263,7 @@ bool ReadFolderOfRecordings(const std::string& folder, Rows& rows) {
   Listing listing;
   std::set<fs::path> seen;
   ListFolder(folder, seen, listing);
+  AdoptSubtitles(listing);
   const auto is_pair = [](const auto& entry) {
     return !entry.second.audio.empty() && !TranscriptOf(entry.second).empty();
   };

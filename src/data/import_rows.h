@@ -21,6 +21,8 @@ inline constexpr const char* kTextNames = "transcript|transcription|sentence|tex
 inline constexpr const char* kSpeakerNames = "speaker|speaker_id|client_id|spk_id|spk";
 inline constexpr const char* kLanguageNames = "locale|language|lang|language_code|lang_id";
 
+inline constexpr std::string_view kListEndings[] = {".tsv", ".csv", ".jsonl", ".json", ".lst"};
+
 struct Row {
   std::string id = "";
   std::string audio = "";  // As wav.scp has it.

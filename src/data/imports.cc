@@ -15,8 +15,6 @@ namespace jebena {
 namespace imports {
 namespace {
 
-constexpr std::string_view kListEndings[] = {".tsv", ".csv", ".jsonl", ".json", ".lst"};
-
 // "id path length words...", and not a row of a table.
 bool LooksLikeWav2letterList(const std::string& line) {
   const std::vector<std::string> fields = SplitWords(line);
@@ -71,7 +69,8 @@ void ReadSource(const std::string& source, Rows& rows, Rows* test) {
       for (const std::string name : {"train", "dev", "test"}) {
         const std::string part = PartOf(source, name);
         if (part.empty()) continue;
-        rows.notes.push_back(fmt::format("{} is for {}", part, name == "test" ? "testing" : "training"));
+        if (test != &rows)
+          rows.notes.push_back(fmt::format("{} is for {}", part, name == "test" ? "testing" : "training"));
         ReadSource(part, name == "test" ? *test : rows, nullptr);
       }
       return;
@@ -83,7 +82,7 @@ void ReadSource(const std::string& source, Rows& rows, Rows* test) {
     if (lists.empty()) {
       Fail(
           "{} holds no corpus that is known: no wav.scp, no .csv, .tsv, .jsonl or .lst file, and no audio "
-          "with .txt or .lab files beside it",
+          "with .txt, .lab, .srt, .vtt, .TextGrid or .eaf files beside it",
           source);
     }
     ReadListFile(lists[0], rows);
@@ -149,12 +148,18 @@ ImportedData Assemble(Rows read) {
 }  // namespace
 }  // namespace imports
 
-void ImportOptions::Register(Options& options) {
-  options.Add("format", &format,
-              "deepspeech, common-voice or wav2letter; by default, what the source holds decides");
+void ImportOptions::RegisterNames(Options& options) {
   options.Add("audio-column", &audio_column, "What the table or manifest calls the audio's path");
   options.Add("text-column", &text_column, "What it calls the transcript");
   options.Add("speaker-column", &speaker_column, "What it calls the speaker");
+  options.Add("tiers", &tiers,
+              "The tiers that have the speech, in TextGrids and ELAN's files; by default each speaker's");
+}
+
+void ImportOptions::Register(Options& options) {
+  options.Add("format", &format,
+              "deepspeech, common-voice or wav2letter; by default, what the source holds decides");
+  RegisterNames(options);
   options.Add("spoken-form", &spoken_form, "Put the text in lower case, and take out its punctuation");
   options.Add("language", &language,
               "The code of the text's language, such as tr, for its lower case; by default the corpus's own");
@@ -190,7 +195,7 @@ ImportedCorpus ImportCorpus(const std::string& sources, const ImportOptions& opt
     const std::string source(Trim(name));
     if (source.empty()) continue;
     const size_t before = taken();
-    imports::ReadSource(source, train, &test);
+    imports::ReadSource(source, train, options.keeps_test_apart ? &test : &train);
     if (taken() == before) train.problems.push_back(source + " has no utterances");
   }
   if (taken() == 0) Fail("no file to import is named");

@@ -1,16 +1,20 @@
 // Data directories from corpora as they lie. docs/own-data.md has the formats.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "base/options.h"
 #include "data/data_dir.h"
+#include "data/timed_text.h"
 
 namespace jebena {
 
 struct ImportOptions {
   void Register(Options& options);
+  // Only those of columns and tiers.
+  void RegisterNames(Options& options);
 
   // deepspeech, common-voice or wav2letter; if it is empty, what the source holds decides.
   std::string format = "";
@@ -20,6 +24,11 @@ struct ImportOptions {
   bool spoken_form = false;
   // For that; by default, what each row names.
   std::string language = "";
+  std::string tiers = "";  // Of TextGrids and ELAN's files.
+  bool keeps_test_apart = true;
+  // Makes utterances of a recording and its subtitles, or of a text without times, whose passages then end at
+  // -1. Without it, the times are taken as they are.
+  std::function<std::vector<Passage>(const std::string& audio, const std::vector<Passage>&)> cut = nullptr;
 };
 
 struct ImportedData {

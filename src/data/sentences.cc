@@ -147,6 +147,26 @@ bool IsOrdinaryLetter(const std::string& letter) {
   return IsLetterOrMark(icu::UnicodeString::fromUTF8(letter).char32At(0));
 }
 
+bool HasDigit(const std::string& word) {
+  const icu::UnicodeString wide = icu::UnicodeString::fromUTF8(word);
+  for (int i = 0; i < wide.length(); ++i) {
+    if (u_isdigit(wide.char32At(i)) != 0) return true;
+  }
+  return false;
+}
+
+std::string WithoutAccents(const std::string& word) {
+  icu::UnicodeString wide = icu::UnicodeString::fromUTF8(DecomposeAccents(word));
+  for (int i = wide.length(); i-- > 0;) {
+    if (ublock_getCode(wide[i]) == UBLOCK_COMBINING_DIACRITICAL_MARKS) wide.remove(i, 1);
+  }
+  return ComposeAccents(Utf8Of(wide));
+}
+
+std::string InCapitals(const std::string& word, const std::string& language) {
+  return Utf8Of(icu::UnicodeString::fromUTF8(word).toUpper(LocaleOf(language)));
+}
+
 std::string CodePoints(const std::string& letter) {
   const icu::UnicodeString wide = icu::UnicodeString::fromUTF8(letter);
   std::string codes = "U";

@@ -24,6 +24,10 @@ bool IsTag(const std::string& word);
 std::vector<std::string> WholeLetters(const std::string& word);
 // False for digits, punctuation, symbols and what is invisible.
 bool IsOrdinaryLetter(const std::string& letter);
+// In any script.
+bool HasDigit(const std::string& word);
+std::string WithoutAccents(const std::string& word);
+std::string InCapitals(const std::string& word, const std::string& language);
 // "U+025B+0301".
 std::string CodePoints(const std::string& letter);
 // Normal form D.

@@ -3,6 +3,7 @@
 #include <libexif/exif-data.h>
 #include <png.h>
 
+#include <cmath>
 #include <csetjmp>
 #include <cstdio>
 #include <cstring>
@@ -140,6 +141,24 @@ Image DecodeImage(std::string_view bytes) {
          Excerpt(bytes.substr(0, 8)));
   }
   return raster.Grey();
+}
+
+std::string EncodePng(const Image& image) {
+  std::vector<unsigned char> shades;
+  for (int y = 0; y < image.height(); ++y) {
+    for (int x = 0; x < image.width(); ++x)
+      shades.push_back(static_cast<unsigned char>(std::lround(255 * image.pixels(x, y))));
+  }
+  png_image png{};
+  png.version = PNG_IMAGE_VERSION;
+  png.width = image.width();
+  png.height = image.height();
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+  std::string bytes(size, '\0');
+  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, shades.data(), 0, nullptr) == 0)
+    Fail("cannot make a PNG: {}", png.message);
+  bytes.resize(size);
+  return bytes;
 }
 
 Image LoadImage(const std::string& place) {

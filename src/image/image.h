@@ -22,5 +22,6 @@ struct Image {
 Image DecodeImage(std::string_view bytes);
 // From a file or a command, as in images.scp.
 Image LoadImage(const std::string& place);
+std::string EncodePng(const Image& image);
 
 }  // namespace jebena

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "data/import_rows.h"
 #include "data/sentences.h"
+#include "image/pages.h"
 
 namespace jebena {
 namespace {
@@ -17,6 +18,9 @@ namespace fs = std::filesystem;
 
 struct TextLine {
   std::string id, image, text, origin;
+  // If the image is the scan of a whole page.
+  std::shared_ptr<const Page> page = nullptr;
+  const Page::Line* on_page = nullptr;
 };
 
 // The path from the corpus's folder, since pages often number their lines alike.
@@ -96,6 +100,57 @@ std::vector<TextLine> ReadGroundTruths(const std::string& folder) {
   return lines;
 }
 
+// Transkribus keeps the XML in a folder beside the scans, and names in it may be those of another machine.
+fs::path ScanOf(const fs::path& xml, std::string name) {
+  std::ranges::replace(name, '\\', '/');
+  const fs::path folder = xml.parent_path();
+  for (const fs::path& start :
+       {folder, folder.parent_path(), folder / "images", folder.parent_path() / "images"}) {
+    for (const fs::path& path : {start / name, start / fs::path(name).filename()}) {
+      if (HasImageEnding(path) && FileExists(path)) return path;
+    }
+    for (const char* ending : {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".PNG", ".JPG", ".TIF"}) {
+      if (fs::path path = start / (xml.stem().string() + ending); FileExists(path)) return path;
+    }
+  }
+  Fail("{} has no scan {} beside it or in the folder above; export the images too", xml.string(),
+       Excerpt(name));
+}
+
+// A scan that is described in both formats counts once.
+std::vector<TextLine> ReadPages(const std::string& folder) {
+  std::set<fs::path> files, scans;
+  for (const fs::path& path : fs::recursive_directory_iterator(
+           fs::absolute(folder), fs::directory_options::follow_directory_symlink)) {
+    if (imports::EndingOf(path) == ".xml" && !path.filename().string().starts_with('.')) files.insert(path);
+  }
+  std::vector<TextLine> lines;
+  for (const fs::path& file : files) {
+    const auto page = std::make_shared<const Page>(Page::Read(file).value_or(Page()));
+    if (page->lines.empty()) continue;
+    const fs::path scan = ScanOf(file, page->scan_name);
+    if (!scans.insert(fs::canonical(scan)).second) continue;
+    const std::string name = IdOfImage(file.lexically_relative(fs::absolute(folder)));
+    for (int number = 0; const Page::Line& line : page->lines)
+      lines.push_back({fmt::format("{}-{:03}", name, ++number), scan, line.text,
+                       fmt::format("{}, line {}", file.string(), Excerpt(line.id)), page, &line});
+  }
+  return lines;
+}
+
+void CutOutOfPages(const std::string& folder, std::vector<TextLine>& lines) {
+  std::string scan_file;
+  Image scan;
+  for (TextLine& line : lines) {
+    if (!line.page) continue;
+    if (std::exchange(scan_file, line.image) != line.image) scan = LoadImage(line.image);
+    MakeFolder(folder);
+    line.image = fs::absolute(folder) / (line.id + ".png");
+    WriteFile(line.image,
+              EncodePng(InContext(line.origin, [&] { return line.page->Cut(scan, *line.on_page); })));
+  }
+}
+
 // "a01-000u" of "a01-000u-00".
 std::string FormOf(const std::string& id) { return id.substr(0, id.rfind('-')); }
 
@@ -126,7 +181,9 @@ std::vector<TextLine> ReadLineSource(const std::string& source, bool skip_err) {
     if (FileExists(source + list)) return ReadIam(source, source + list, skip_err);
   }
   if (skip_err) Fail("--skip-err is for IAM, and {} has no lines.txt", source);
-  return fs::is_directory(source) ? ReadGroundTruths(source) : ReadLineTable(source);
+  if (!fs::is_directory(source)) return ReadLineTable(source);
+  std::vector<TextLine> lines = ReadGroundTruths(source);
+  return lines.empty() ? ReadPages(source) : lines;
 }
 
 void KeepListed(const std::string& list, bool may_lack, std::vector<TextLine>& lines) {
@@ -165,15 +222,20 @@ void LineCorpusOptions::Register(Options& options) {
   options.Add("skip-err", &skip_err, "Leave out the lines that IAM marks err");
 }
 
-ImportedData ImportLines(const std::string& source, const LineCorpusOptions& options) {
+ImportedData ImportLines(const std::string& source, const LineCorpusOptions& options,
+                         const std::string& cut_lines) {
   std::vector<TextLine> lines = ReadLineSource(source, options.skip_err);
   if (!options.ids.empty()) KeepListed(options.ids, options.skip_err, lines);
   if (lines.empty())
-    Fail("{} has no lines: no rows of a path and a text, no .gt.txt files and no lines.txt", source);
+    Fail(
+        "{} has no lines: no rows of a path and a text, no .gt.txt files, no PAGE or ALTO XML and no "
+        "lines.txt",
+        source);
   if (std::ranges::all_of(lines, [](const TextLine& line) { return Trim(line.text).empty(); }))
     Fail("none of the {} lines of {} has any text", lines.size(), source);
   std::ranges::stable_sort(lines, {}, &TextLine::id);
   KeepPart(options.part, lines);
+  CutOutOfPages(cut_lines, lines);
   ImportedData result;
   for (const TextLine& line : lines) {
     InContext(line.origin, [&] {
@@ -204,6 +266,9 @@ bool HoldsLineImages(const std::string& source) {
   for (fs::recursive_directory_iterator file(source, failure), end; file != end; file.increment(failure)) {
     if (imports::HasAudioEnding(file->path())) return false;
     if (file->path().string().ends_with(".gt.txt")) return true;
+    if (imports::EndingOf(file->path()) == ".xml" &&
+        ReadFile(file->path()).find("TextLine") != std::string::npos)
+      return true;
   }
   return false;
 }

@@ -10,7 +10,8 @@ Gives each target N seconds ($seconds), and runs J of them at a time ($jobs). DI
 new code, the logs and any findings."
 . parse_options.sh
 ((seconds >= 1 && jobs >= 1)) || die "--seconds and --jobs must be at least 1"
-(($# > 0)) || set -- archive model egs arpa xconfig arch csv list dictionary manifest ledger transcripts ctm prose safetensors
+(($# > 0)) || set -- archive model egs arpa xconfig arch csv list dictionary manifest ledger transcripts ctm prose safetensors \
+  subtitles textgrid elan page
 fuzz=$(absolute "$build/tests/fuzz/fuzz")
 need_files "$fuzz"
 mkdir -p "$build/fuzzing"
@@ -19,7 +20,7 @@ cd "$build/fuzzing"
 # Small valid files, written by the ordinary programs.
 make_seeds() {
   local form method toy=exp
-  mkdir -p seeds/{archive,model,egs,arpa,xconfig,arch,csv,list,dictionary,manifest,ledger,transcripts,ctm,prose,safetensors,$toy}
+  mkdir -p seeds/{archive,model,egs,arpa,xconfig,arch,csv,list,dictionary,manifest,ledger,transcripts,ctm,prose,safetensors,subtitles,textgrid,elan,page,$toy}
   cd seeds/$toy
   make_toy_corpus 117
   chain-est-phone-lm ark:phones - | chain-make-den-fst tree 0.trans_mdl - den.fst normalization.fst
@@ -60,6 +61,16 @@ make_seeds() {
   printf 'u-1 yes\nu-2\n' >transcripts/keyed
   printf ';; note\na 1 0.5 0.2 yes 0.9\nb/a.wav 1 0 1 no\n' >ctm/words
   printf 'It is\r\nwrapped. Is it?\n\nÉén\n' >prose/wrapped
+  printf 'WEBVTT\n\n00:01.000 --> 00:02.000 align:start\n<v Ann>a &amp; <00:01.500><c>b</c>\n' >subtitles/cue
+  echo '"ooTextFile" "TextGrid" 0 9 <exists> 2 "IntervalTier" "a" 0 9 1 0 4 "b ""c" "TextTier" "d" 0 9 1 2 "e"' >textgrid/short
+  echo '"Praat chronological TextGrid text file" 0 9 1 "IntervalTier" "a" 0 9 1 0 4 "b"' >textgrid/chronological
+  printf 'ooBinaryFile\10TextGrid0000000011111111\1\0\0\0\1\14IntervalTier\0\1a' >textgrid/binary
+  echo '<ANNOTATION_DOCUMENT><TIME_ORDER><TIME_SLOT TIME_SLOT_ID="a" TIME_VALUE="1"/></TIME_ORDER><TIER><ANNOTATION>
+    <A ANNOTATION_ID="1" ANNOTATION_REFX="1" TIME_SLOT_REF1="a" TIME_SLOT_REF2="a"><ANNOTATION_VALUE>x</ANNOTATION_VALUE></A>
+    </ANNOTATION></TIER></ANNOTATION_DOCUMENT>' >elan/one
+  echo '<PcGts><Page imageWidth="40" imageHeight="20"><TextLine><Coords points="1,1 30,2 9,9"/><TextEquiv><Unicode>a</Unicode>
+    </TextEquiv></TextLine></Page></PcGts>' >page/page
+  echo '<alto><Layout><Page><TextLine HPOS="1" VPOS="1" WIDTH="9" HEIGHT="9"><String CONTENT="a"/></TextLine></Page></Layout></alto>' >page/alto
   printf 'd\0\0\0\0\0\0\0%-100s12345678' '{"w": {"dtype": "F16", "shape": [2, 2], "data_offsets": [0, 8]}}' >safetensors/half
   echo 'a a.flac 1.5 yes' >list/wav2letter
   echo '{"audio_filepath": "a.wav", "offset": 1, "duration": 2, "text": "yes", "speaker": 3}' >list/nemo

@@ -17,6 +17,7 @@
 #include "gmm/gmm_model.h"
 #include "hmm/context_dependency.h"
 #include "hub/safetensors.h"
+#include "image/pages.h"
 #include "lm/grammar.h"
 #include "model/arch.h"
 #include "model/model.h"
@@ -37,6 +38,11 @@ void Attempt(const Work& work) {
   } catch (const Error&) {
     // Refusing is right.
   }
+}
+
+void CutLines(const std::string& file) {
+  const Page page = Page::Read(file).value_or(Page());
+  for (const Page::Line& line : page.lines) page.Cut({Matrix(40, 20)}, line);
 }
 
 // What was read must also be fit to write.
@@ -98,6 +104,10 @@ const std::map<std::string, Target>& Targets() {
         [](const std::string& file) {
           for (const auto& entry : ListSafetensors(file)) entry.second.Read();
         }}},
+      {"subtitles", {"input.vtt", [](const std::string& file) { ReadTimedText(file); }}},
+      {"textgrid", {"input.TextGrid", [](const std::string& file) { ReadTimedText(file); }}},
+      {"elan", {"input.eaf", [](const std::string& file) { ReadTimedText(file); }}},
+      {"page", {"input.xml", CutLines}},
       {"csv", {"input.csv", Import}},
       {"list", {"input.txt", Import}},
   };

@@ -12,7 +12,7 @@ choose_settings() {
     settings=(--max-grad-norm=1 --bucket-batches=1000000)
     augmentations="frequency_mask[n=1,size=8~8,domain=features] time_mask[n=1,size=60~60,domain=features]"
   else
-    batch_seconds=24 least_updates=700 least_epochs=3 rate=102400
+    batch_seconds=16 least_updates=2000 least_epochs=3 rate=102400
     settings=(--max-grad-norm=5 --onorm=target --best-by=ter)
     if [[ $(fact type) == whisper && -z $freeze ]]; then
       augmentations="tempo[factor=1~0.1] time_mask[n=1,size=60~60,domain=features] frequency_mask[n=2,size=6~6,domain=features]"
@@ -31,7 +31,7 @@ choose_settings() {
   ((batch >= 2)) || batch=2
   batches=$(((clips + batch - 1) / batch))
   epochs=$(((least_updates + batches - 1) / batches))
-  epochs=$((epochs < least_epochs ? least_epochs : epochs > 30 ? 30 : epochs))
+  epochs=$((epochs < least_epochs ? least_epochs : epochs > 20 ? 20 : epochs))
   # Adam's steps add up along a row of weights, so a wider model takes a lower rate.
   settings+=(--learning-rate="$((rate / dim))e-6" --optimizer=adamw --beta2=0.98 --weight-decay=0.01 --decay=cosine
     --batch-size="$batch" --epochs="$epochs" --warmup-updates=$((epochs * batches / 10)) --max-to-keep=1)
