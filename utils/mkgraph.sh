@@ -37,7 +37,7 @@ fi
 : "${self_loop_scale:=0.1}"
 
 cmd=run.pl submit "$dir/log/make_hclg.log" make-hclg --transition-scale="$transition_scale" --self-loop-scale="$self_loop_scale" \
-  --max-memory="$max_memory" --remove-words="${removed_words:+$lang/$removed_words}" \
+  --max-memory="$max_memory" --remove-words="${removed_words:+$lang/$removed_words}" --write-grammar="$dir/grammar.fst" \
   "$model_dir/tree" "$model_dir/final.mdl" "$lang/L_disambig.fst" "$lang/phones/disambig.int" "$lang/G.fst" \
   "$dir/HCLG.fst"
 cksum <"$model_dir/tree" >"$dir/tree.cksum"

@@ -1,1 +1,1 @@
-jebena_programs(USES align doctor report)
+jebena_programs(USES adapt align doctor report)

@@ -13,10 +13,11 @@ int main(int argc, char** argv) {
   return RunProgram(argc, argv, usage, [](Options& options) {
     TransitionScales scales = {.transition_scale = 1, .self_loop_scale = 0.1F};
     scales.Register(options);
-    std::string max_memory, removed;
+    std::string max_memory, removed, used_grammar;
     options.Add("max-memory", &max_memory,
                 "Stop with an error beyond this, such as 8G; by default, what is free");
     options.Add("remove-words", &removed, "A file with the numbers of words to leave out, such as oov.int");
+    options.Add("write-grammar", &used_grammar, "A file for G without those words");
     const auto args = options.Parse(6);
     LimitGraphMemory(max_memory.empty() ? FreeMemory()
                                         : InContext("--max-memory", [&] { return ParseBytes(max_memory); }));
@@ -32,6 +33,7 @@ int main(int argc, char** argv) {
     if (!removed.empty()) EraseLabels(grammar, Side::kOutput, ReadLabelList(removed), kInfiniteCost);
     const Fst graph = compiler.DecodingGraph(grammar);
     WriteFst(args[5], graph, FstLayout::kConst);
+    if (!used_grammar.empty()) WriteFst(used_grammar, grammar);
     Log("HCLG has {} states", graph.num_states());
   });
 }

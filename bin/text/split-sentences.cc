@@ -1,7 +1,7 @@
 #include "base/files.h"
 #include "base/program.h"
+#include "data/prose.h"
 #include "data/sentences.h"
-#include "text/prose.h"
 
 int main(int argc, char** argv) {
   using namespace jebena;

@@ -33,7 +33,4 @@ class Acoustics {
 std::unique_ptr<Acoustics> OpenChainAcoustics(const BundleFolder& bundle, Device& device);
 std::unique_ptr<Acoustics> OpenLetterAcoustics(const BundleFolder& bundle, Device& device);
 
-// "a" of "a_B", which is that phone at the beginning of a word.
-std::string PlainPhone(std::string name);
-
 }  // namespace jebena

@@ -1,7 +1,8 @@
 #include <set>
 
 #include "align/acoustics.h"
-#include "base/lines.h"
+#include "base/files.h"
+#include "base/phone_places.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "base/word_pieces.h"
@@ -24,17 +25,13 @@ class ChainAcoustics final : public Acoustics {
     if (tree_.num_pdfs() != scorer_.transitions().num_pdfs())
       Fail("the tree of {} is not its model's", bundle.path);
     size_t entries = 0, spelled = 0;
-    ForEachLine(bundle.File(kLexiconFile).name(), [&](const std::string& line) {
-      const std::vector<std::string> fields = SplitWords(line);
-      if (fields.size() < 3) Fail("expected a word twice, and its phones");
-      Symbols phones;
-      for (const std::string& phone : std::span(fields).subspan(2)) phones.push_back(phones_.Number(phone));
+    ForEachLexiconEntry(bundle, phones_, [&](const std::string& word, Symbols phones) {
       ++entries;
       std::string letters;
       for (const int phone : phones) letters += Name(phone);
-      spelled += letters == WithoutMark(fields[0]) ? 1 : 0;
+      spelled += letters == WithoutMark(word) ? 1 : 0;
       // Those stand for any sound.
-      if (!IsTag(fields[0])) lexicon_[FoldCase(fields[0])].push_back(std::move(phones));
+      if (!IsTag(word)) lexicon_[FoldCase(word)].push_back(std::move(phones));
     });
     spells_ = 2 * spelled > entries;
   }
@@ -90,10 +87,7 @@ class ChainAcoustics final : public Acoustics {
     Symbols phones;
     for (const std::string& letter : letters) {
       const std::string name = IsOrdinaryLetter(letter) ? letter : CodePoints(letter);
-      const char* place = letters.size() == 1                   ? "_S"
-                          : phones.empty()                      ? "_B"
-                          : phones.size() + 1 == letters.size() ? "_E"
-                                                                : "_I";
+      const char* place = PlaceSuffix(phones.empty(), phones.size() + 1 == letters.size());
       const std::optional<int> phone =
           phones_.Find(name + place) ? phones_.Find(name + place) : phones_.Find(name);
       if (!phone) return {};
@@ -111,13 +105,6 @@ class ChainAcoustics final : public Acoustics {
 };
 
 }  // namespace
-
-std::string PlainPhone(std::string name) {
-  for (const char* place : {"_B", "_I", "_E", "_S"}) {
-    if (name.ends_with(place)) return name.substr(0, name.size() - 2);
-  }
-  return name;
-}
 
 std::unique_ptr<Acoustics> OpenChainAcoustics(const BundleFolder& bundle, Device& device) {
   for (const char* file : {kTreeFile, kLexiconFile, kPhonesFile, kPauseFile}) {

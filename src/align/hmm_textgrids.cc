@@ -1,8 +1,8 @@
 #include "align/hmm_textgrids.h"
 
-#include "align/acoustics.h"
 #include "align/aligned_corpus.h"
 #include "align/written_text.h"
+#include "base/phone_places.h"
 #include "hmm/alignment.h"
 #include "hmm/transition_model.h"
 #include "table/table.h"

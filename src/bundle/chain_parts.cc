@@ -198,6 +198,17 @@ ChainParts ChainParts::Read(const BundleFolder& bundle) {
   return parts;
 }
 
+void ForEachLexiconEntry(const BundleFolder& bundle, const SymbolTable& phones,
+                         FunctionRef<void(const std::string&, std::vector<int>)> use) {
+  ForEachLine(bundle.File(kLexiconFile).name(), [&](const std::string& line) {
+    const std::vector<std::string> fields = SplitWords(line);
+    if (fields.size() < 3) Fail("expected a word twice, and its phones");
+    std::vector<int> numbers;
+    for (const std::string& phone : std::span(fields).subspan(2)) numbers.push_back(phones.Number(phone));
+    use(fields[0], std::move(numbers));
+  });
+}
+
 void ChainParts::CopyFiles(BundleWriter& writer) const {
   writer.Copy(model, "am/final.mdl");
   for (const std::string name : {"/HCLG.fst", "/words.txt"}) writer.Copy(graph + name, "graph" + name);
@@ -213,7 +224,7 @@ void ChainParts::CopyFiles(BundleWriter& writer) const {
 void ChainParts::Write(BundleWriter& writer) const {
   CopyFiles(writer);
   if (const std::string tree = FolderOf(model) + "/tree"; FileExists(tree)) writer.Copy(tree, kTreeFile);
-  for (const std::string name : {kLexiconFile, kPhonesFile, kPauseFile}) {
+  for (const std::string name : {kLexiconFile, kPhonesFile, kPauseFile, kGrammarFile}) {
     if (const std::string source = graph + name.substr(name.find('/')); FileExists(source))
       writer.Copy(source, name);
   }

@@ -40,6 +40,16 @@ struct ChainSearch {
 constexpr const char *kTreeFile = "am/tree", *kLexiconFile = "graph/phones/align_lexicon.txt",
                      *kPhonesFile = "graph/phones.txt", *kPauseFile = "graph/phones/optional_silence.txt";
 
+// And with this, it can make a new graph.
+constexpr const char* kGrammarFile = "graph/grammar.fst";
+// A word of the graph that is never written.
+constexpr const char* kNothingWord = "<nothing>";
+
+class SymbolTable;
+// Of kLexiconFile. A word with several pronunciations comes several times.
+void ForEachLexiconEntry(const BundleFolder& bundle, const SymbolTable& phones,
+                         FunctionRef<void(const std::string& word, std::vector<int> phones)> use);
+
 struct ChainParts {
   // What the training left beside the model. FindSearch adds the graph, the search and any extractor.
   static ChainParts OfModel(const std::string& model, const ExportOptions& options);

@@ -42,6 +42,7 @@ class ChainRecognizer final : public Recognizer {
       words.push_back({(has_pieces_ ? joined : symbols_).Symbol(word.word), frame_seconds * word.begin,
                        frame_seconds * word.end, word.confidence});
     }
+    std::erase_if(words, [](const RecognizedWord& word) { return word.text == kNothingWord; });
     return words;
   }
 

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/folder_update.h"
 #include "base/log.h"
+#include "base/phone_places.h"
 #include "base/text.h"
 #include "base/word_pieces.h"
 #include "graph/lexicon_fst.h"
@@ -28,10 +29,6 @@ struct WordPosition {
 // Only silence phones also occur outside words.
 constexpr WordPosition kWordPositions[] = {
     {"", "nonword"}, {"_B", "begin"}, {"_E", "end"}, {"_I", "internal"}, {"_S", "singleton"}};
-
-const char* SuffixOf(bool is_first, bool is_last) {
-  return is_first ? (is_last ? "_S" : "_B") : (is_last ? "_E" : "_I");
-}
 
 Names Flatten(const Dictionary::PhoneSets& sets) {
   Names names;
@@ -140,7 +137,7 @@ class LangBuilder {
     const bool begins_word = !ContinuesWord(entry.word);
     Names phones = entry.phones;
     for (size_t i = 0; options_.position_dependent_phones && i < phones.size(); ++i)
-      phones[i] += SuffixOf(begins_word && i == 0, ends_word && i + 1 == phones.size());
+      phones[i] += PlaceSuffix(begins_word && i == 0, ends_word && i + 1 == phones.size());
     const auto cost = static_cast<float>(0 - std::log(entry.probability));
     lexicon_.push_back(
         {words_.Add(entry.word), Numbers(phones), cost, entry.silence, begins_word, ends_word});

@@ -153,6 +153,46 @@ SymbolTable GrammarSymbols(const NgramModel& model, const GrammarOptions& option
   return symbols;
 }
 
+// Breadth first, a state is first reached by the very n-gram that is its history: any other that leads there
+// ends in that one, and so is longer.
+NgramModel ModelOfGrammar(const Fst& grammar, const SymbolTable& symbols, int backoff_label) {
+  const auto backoffs = [&](const Fst::State& state) {
+    return std::ranges::count(state.arcs, backoff_label, &Arc::input);
+  };
+  const auto log10_of = [](float cost) { return 0 - cost / std::numbers::ln10_v<float>; };
+  if (std::ranges::count(grammar.states, 0, backoffs) != 1 ||
+      std::ranges::count(grammar.states, 1, backoffs) + 1 != grammar.num_states())
+    Fail("the grammar is not an n-gram model");
+  NgramModel model;
+  std::vector<int> history_of(grammar.num_states(), NgramModel::kAbsent), queue;
+  const auto reach = [&](int state, int history) {
+    if (history_of[state] != NgramModel::kAbsent) return;
+    history_of[state] = history;
+    queue.push_back(state);
+  };
+  const auto add = [&](int history, const std::string& word, float log_prob) {
+    const int ngram = model.Add(history, model.words.Add(word));
+    model[ngram].log_prob = log_prob;
+    return ngram;
+  };
+  reach(static_cast<int>(std::ranges::find(grammar.states, 0, backoffs) - grammar.states.begin()),
+        NgramModel::kRoot);
+  reach(grammar.start, add(NgramModel::kRoot, kSentenceStart, kArpaLogZero));
+  for (size_t done = 0; done < queue.size(); ++done) {  // NOLINT(modernize-loop-convert): it grows.
+    const Fst::State& state = grammar.states[queue[done]];
+    const int history = history_of[queue[done]];
+    if (state.is_final()) add(history, kSentenceEnd, log10_of(state.final_cost));
+    for (const Arc& arc : state.arcs) {
+      if (arc.input == backoff_label) {
+        model[history].backoff = log10_of(arc.cost);
+      } else {
+        reach(arc.next, add(history, symbols.Symbol(arc.input), log10_of(arc.cost)));
+      }
+    }
+  }
+  return model;
+}
+
 Fst MakeGrammar(const NgramModel& model, const SymbolTable& symbols, const GrammarOptions& options) {
   return GrammarBuilder(model, symbols, options).Run();
 }

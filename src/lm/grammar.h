@@ -24,5 +24,8 @@ SymbolTable GrammarSymbols(const NgramModel& model, const GrammarOptions& option
 
 // N-grams with a word outside `symbols` are left out, with a warning; it throws if those are nearly all.
 Fst MakeGrammar(const NgramModel& model, const SymbolTable& symbols, const GrammarOptions& options);
+// The way back, for a G whose back-off arcs have the input `backoff_label`. The model gives every sentence
+// the probability that G does. Throws if G is not of that shape.
+NgramModel ModelOfGrammar(const Fst& grammar, const SymbolTable& symbols, int backoff_label);
 
 }  // namespace jebena

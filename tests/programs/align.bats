@@ -124,3 +124,16 @@ END
   [[ $output != *'unknown to the model'* ]]
   diff -r data again
 }
+
+@test "a letter model's n-grams learn words, in its own case" {
+  for unit in false true; do
+    cut -d ' ' -f 2- "$TOY/data/text" | estimate-ngram --characters=$unit - lm.arpa
+    jebena export --lm lm.arpa "$TOY/exp" known
+    printf '%s\n' Abab 'CBCB c' >names
+    jebena adapt --words names --text talk.txt known wider
+    $unit || [[ $(jebena transcribe known "$TOY/talk.wav") != *cbcb* ]]
+    [[ $(jebena transcribe wider "$TOY/talk.wav") == *'abab cbcb'* ]]
+  done
+  run -1 jebena adapt --words names "$TOY/bundle" greedy
+  [[ $output == *'has no language model'* ]]
+}

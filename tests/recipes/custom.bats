@@ -35,6 +35,23 @@ load ../support/toy_librispeech
   sox -R -r 16000 -n -b 16 room.wav synth 20 pinknoise vol 0.01
   [[ -z $(jebena transcribe "$work/exp/bundle" room.wav) ]]
 
+  # The bundle alone can align, learn a word, and listen for a phrase.
+  read -r _ said <"$work/data/test/text"
+  echo "${said^}!" >said.txt
+  [[ $(jebena align --format text "$work/exp/bundle" "${clips[0]}" said.txt) == "$(<said.txt)" ]]
+  read -r first _ <<<"$said"
+  printf 'Zork\t%s\n' "$(awk -v word="$first" '$1 == word { $1 = ""; print; exit }' "$work/data/local/dict/lexicon.txt")" >names
+  jebena adapt --words names --boost 1000 "$work/exp/bundle" named
+  [[ $(jebena transcribe named "${clips[0]}") == zork* ]]
+  for _ in {1..20}; do echo "$said"; done >subject.txt
+  jebena adapt --text subject.txt "$work/exp/bundle" expectant
+  jebena adapt --phrases said.txt expectant narrow
+  [[ $(jebena transcribe expectant "${clips[0]}") == "$said" && $(jebena transcribe narrow "${clips[0]}") == "$said" ]]
+  [[ -z $(jebena transcribe narrow "${clips[1]}") ]]
+  echo 'room 101' >names
+  run -1 jebena adapt --words names "$work/exp/bundle" numbered
+  [[ $output == *'names, line 1'*'as it is spoken'* && ! -e numbered ]]
+
   [[ $("${recipe[@]}" | grep '^== ' | grep -vc 'up to date') == 1 ]]
   sed -i '/3-7-0015/ s/MICH MICH/KIM/' "$corpus/all.csv"
   "${recipe[@]}" --stop-stage 2

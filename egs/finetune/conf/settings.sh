@@ -12,7 +12,7 @@ choose_settings() {
     settings=(--max-grad-norm=1 --bucket-batches=1000000)
     augmentations="frequency_mask[n=1,size=8~8,domain=features] time_mask[n=1,size=60~60,domain=features]"
   else
-    batch_seconds=16 least_updates=2000 least_epochs=3 rate=102400
+    batch_seconds=16 least_updates=2000 least_epochs=3 rate=35840
     settings=(--max-grad-norm=5 --onorm=target --best-by=ter)
     if [[ $(fact type) == whisper && -z $freeze ]]; then
       augmentations="tempo[factor=1~0.1] time_mask[n=1,size=60~60,domain=features] frequency_mask[n=2,size=6~6,domain=features]"

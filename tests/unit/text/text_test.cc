@@ -1,10 +1,10 @@
 #include "base/text.h"
 #include "base/random.h"
 #include "base/word_pieces.h"
+#include "data/prose.h"
 #include "data/sentences.h"
 #include "support/support.h"
 #include "text/piece_model.h"
-#include "text/prose.h"
 
 namespace jebena {
 namespace {

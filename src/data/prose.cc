@@ -1,4 +1,4 @@
-#include "text/prose.h"
+#include "data/prose.h"
 
 #include <unicode/brkiter.h>
 #include <unicode/locid.h>

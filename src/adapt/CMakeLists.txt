@@ -1,0 +1,1 @@
+jebena_library(adapt USES bundle graph)
