@@ -50,7 +50,7 @@ int main(int argc, char** argv) {
       fmt::print("{} has {} utterances\n", folder, set.size());
     };
     write(train, args[1]);
-    if (!cutter.Summary().empty()) WriteFile(args[1] + "/left_out.tsv", cutter.LeftOutTable());
+    if (cutter.has_cut()) WriteFile(args[1] + "/left_out.tsv", cutter.LeftOutTable());
     if (skip_bad) WriteFile(args[1] + "/skipped_rows.txt", skipped);
     if (!args[2].empty()) write(test, args[2]);
   });

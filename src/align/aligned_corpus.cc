@@ -51,7 +51,8 @@ void AlignedCorpus::Add(const std::string& utterance, Transcript alignment) {
   const double begin =
       data_.Has("segments") ? Parse<double>(SplitWords(data_.files.at("segments").at(utterance))[1]) : 0;
   Recording& recording = recordings_.at(place);
-  for (RecognizedWord& word : alignment.words) word.speaker = data_.utt2spk().at(utterance);
+  const std::string& speaker = data_.utt2spk().at(utterance);
+  for (RecognizedWord& word : alignment.words) word.speaker = speaker == utterance ? "" : speaker;
   if (!alignment.words.empty()) recording.parts.emplace(begin, std::move(alignment));
   if (--recording.missing == 0 && !recording.parts.empty()) Write(place, recording);
 }

@@ -92,7 +92,10 @@ std::vector<CorpusCutter::Loss> CorpusCutter::WorstFirst() const {
 
 std::string CorpusCutter::Summary() const {
   constexpr size_t kShown = 5;
-  if (cuts_.empty()) return "";
+  if (cuts_.empty())
+    return aligner_ ? "Nothing was cut: --align-with is for a folder of long recordings, with their texts "
+                      "beside them\n"
+                    : "";
   double seconds = 0, kept_seconds = 0;
   size_t utterances = 0, kept_words = 0, lost_words = 0;
   for (const auto& [audio, cuts] : cuts_) {

@@ -13,7 +13,8 @@ class CorpusCutter {
 
   // It must outlive those options.
   void Serve(ImportOptions& options);
-  // What was kept, and the worst of what was not; empty if nothing was cut.
+  bool has_cut() const { return !cuts_.empty(); }
+  // What was kept, and the worst of what was not.
   std::string Summary() const;
   // A row for all that was left out, the worst first.
   std::string LeftOutTable() const;

@@ -16,7 +16,8 @@ bool IsAboutTheSpeech(const Tier& tier) {
   constexpr std::string_view kNames[] = {"phone", "phones",  "phonemes", "letters", "syllables",  "marks",
                                          "notes", "comment", "comments", "gloss",   "translation"};
   const std::string name = FoldCase(tier.name);
-  return tier.is_dependent || std::ranges::count(kNames, name.substr(name.rfind(' ') + 1)) > 0;
+  const size_t dash = name.rfind(" - ");
+  return tier.is_dependent || std::ranges::count(kNames, name.substr(dash == name.npos ? 0 : dash + 3)) > 0;
 }
 
 double Seconds(const Tier& tier) {

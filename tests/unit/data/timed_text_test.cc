@@ -31,7 +31,7 @@ constexpr const char* kGrid = R"("ooTextFile" "TextGrid" 0 9 <exists> 3 ! 3 "tie
 twice"
 4 9 ""
 "TextTier" "bell" 0 9 1 2 "ding"
-"IntervalTier" "Bo" 0 9 2 0 3.5 " " 3.5 9 "oh dear"
+"IntervalTier" "Bo Marks" 0 9 2 0 3.5 " " 3.5 9 "oh dear"
 )";
 constexpr const char* kElan = R"(<?xml version="1.0"?><ANNOTATION_DOCUMENT>
 <HEADER><MEDIA_DESCRIPTOR TIME_ORIGIN="500"/></HEADER><TIME_ORDER><TIME_SLOT TIME_SLOT_ID="a" TIME_VALUE="1000"/>
@@ -58,7 +58,7 @@ TEST(TimedText, SubtitlesLoseTheirMarkupAndKeepTheirText) {
 }
 
 TEST(TimedText, TiersAreSpeakersUnlessTheyCoverEachOther) {
-  EXPECT_EQ(Listed("a.TextGrid", kGrid), "0-4 Ann: she said \"no\" twice|3.5-9 Bo: oh dear|");
+  EXPECT_EQ(Listed("a.TextGrid", kGrid), "0-4 Ann: she said \"no\" twice|3.5-9 Bo Marks: oh dear|");
   const std::string twice =
       R"("ooTextFile" "TextGrid" 0 9 <exists> 2 "IntervalTier" "nl" 0 9 1 0 9 "de kat" "IntervalTier" "en" 0 9 1 0 9 "the cat")";
   EXPECT_REFUSED(Listed("a.TextGrid", twice), "--tiers");
