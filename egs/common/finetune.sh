@@ -130,7 +130,7 @@ finetuning_stages() {
 }
 
 score_whisper_model() {
-  plainly jebena-export $dir $dir/bundle
+  plainly jebena-export --beam=5 $dir $dir/bundle
   decode_with $dir/bundle tune $dir/decode_tune
 }
 

@@ -95,10 +95,9 @@ Cuts CutAtPauses(const std::vector<Passage>& subtitles, std::span<const float> l
     }
     cuts.kept.push_back(std::move(own));
   }
-  const auto short_ones = std::ranges::stable_partition(
-      cuts.kept, [](const Passage& p) { return p.end - p.begin >= kShortestKept / 2; });
-  std::ranges::move(short_ones, std::back_inserter(cuts.left_out));
-  cuts.kept.erase(short_ones.begin(), short_ones.end());
+  for (Passage& passage : std::exchange(cuts.kept, {}))
+    (passage.end - passage.begin >= kShortestKept / 2 ? cuts.kept : cuts.left_out)
+        .push_back(std::move(passage));
   return cuts;
 }
 

@@ -1,7 +1,7 @@
 #include "whisper/search.h"
 
 #include <cmath>
-#include <ranges>
+#include <numeric>
 
 #include "base/log.h"
 #include "feat/whisper_mel.h"
@@ -91,11 +91,15 @@ class TextSearch {
       const std::span<const float> scores = all.Row(row).first(vocabulary_.end + 1);
       const float total = LogSum(scores);
       const auto attention = std::make_shared<const Matrix>(runner_.Attention(row, frames_));
-      std::vector<int> best(std::min<size_t>(runner_.beam() + 1, scores.size()));
-      std::ranges::partial_sort_copy(std::views::iota(0, vocabulary_.end + 1), best,
-                                     [&](int a, int b) { return scores[a] > scores[b]; });
-      for (const int id : best)
-        longer.emplace_back(texts[row].choices, row).choices.push_back({id, scores[id] - total, attention});
+      std::vector<int> best(scores.size());
+      std::iota(best.begin(), best.end(), 0);
+      const size_t count = std::min<size_t>(runner_.beam() + 1, best.size());
+      std::partial_sort(best.begin(), best.begin() + count, best.end(),
+                        [&](int a, int b) { return scores[a] > scores[b]; });
+      for (const int id : std::span(best).first(count)) {
+        longer.push_back({texts[row].choices, row});
+        longer.back().choices.push_back({id, scores[id] - total, attention});
+      }
     }
     std::ranges::stable_sort(longer, std::greater(), &Text::LogProbability);
     return longer;

@@ -22,7 +22,9 @@ def table(name):
 
 
 def samples_of(file):
-    return subprocess.check_output(["ffmpeg", "-v", "error", "-i", file, "-ac", "1", "-ar", str(RATE), "-f", "s16le", "-"])
+    return subprocess.check_output(
+        ["ffmpeg", "-v", "error", "-i", file, "-ac", "1", "-ar", str(RATE), "-f", "s16le", "-"]
+    )
 
 
 def write_wav(file, pieces):

@@ -120,7 +120,10 @@ def error_rates(model, clips):
 def train(model, clips, tune):
     size, epochs, warmup = (int(setting(name)) for name in ("batch-size", "epochs", "warmup-updates"))
     rate, total = setting("learning-rate"), epochs * len(batches_of(clips, size))
-    groups = [{"params": model.encoder.parameters()}, {"params": model.head.parameters(), "lr": HEAD_RATE_FACTOR * rate}]
+    groups = [
+        {"params": model.encoder.parameters()},
+        {"params": model.head.parameters(), "lr": HEAD_RATE_FACTOR * rate},
+    ]
     descent = torch.optim.AdamW(groups, rate, (0.9, setting("beta2")), weight_decay=setting("weight-decay"), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         descent,

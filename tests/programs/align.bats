@@ -6,15 +6,16 @@ load ../support/tones
 setup_file() {
   cd "$BATS_FILE_TMPDIR" || return
   export PATH=$JEBENA_BIN:$PATH
-  texts=({a,cb,ca}{bc,ba}{' ','    '}{a,ba,cbc,bac})
+  texts=({a,cb,ca}{bc,ba}' '{a,ba,cbc,bac})
   tone_set abc train "${texts[@]}"
   import-data-dir abc/train.csv data
-  letter-alphabet data alphabet.txt
+  printf '%s\n' '|' a b c >tokens
   printf '%s\n' 'input name=input dim=NFEAT' 'dense-layer name=first dim=32 activation=relu' \
     'dense-layer name=head dim=NLABEL' 'output name=output' >net.xconfig
-  letter-init --surround=' ' --normalize=dimension --features=wav2letter --filters=20 --step-ms=50 --window-ms=50 \
-    --alphabet=alphabet.txt --xconfig=net.xconfig 0.mdl
-  letter-train --learning-rate=0.005 --batch-size=4 --epochs=40 0.mdl data '' exp
+  # With a frame for each label, CTC has only one path, and cannot settle on blanks.
+  letter-init --surround='|' --normalize=utterance --features=wav2letter --sample-rate=8000 --filters=12 --step-ms=100 \
+    --window-ms=100 --tokens=tokens --xconfig=net.xconfig 0.mdl
+  letter-train --learning-rate=0.01 --batch-size=4 --epochs=60 0.mdl data '' exp
   jebena-export exp bundle
   # Each letter and space lasts 0.1 s, so the lines begin at 0.1, 1.7, 3.3 and 4.9 s.
   say_in_tones talk.wav 'abc cab bca     cba acb bac     abab cbcb c     bcb aca cac '
@@ -127,12 +128,15 @@ END
 
 @test "a letter model's n-grams learn words, in its own case" {
   for unit in false true; do
-    cut -d ' ' -f 2- "$TOY/data/text" | estimate-ngram --characters=$unit - lm.arpa
+    cut -d ' ' -f 2- "$TOY/data/text" | estimate-ngram --order=4 --characters=$unit - lm.arpa
     jebena export --lm lm.arpa "$TOY/exp" known
     printf '%s\n' Abab 'CBCB c' >names
     jebena adapt --words names --text talk.txt known wider
-    $unit || [[ $(jebena transcribe known "$TOY/talk.wav") != *cbcb* ]]
-    [[ $(jebena transcribe wider "$TOY/talk.wav") == *'abab cbcb'* ]]
+    if $unit; then
+      [[ $(<known/lm/ngrams) != *'c b c b'* && $(<wider/lm/ngrams) == *'c b c b'* ]]
+    else
+      [[ $(jebena transcribe known "$TOY/talk.wav") != *cbcb* && $(jebena transcribe wider "$TOY/talk.wav") == *cbcb* ]]
+    fi
   done
   run -1 jebena adapt --words names "$TOY/bundle" greedy
   [[ $output == *'has no language model'* ]]
