@@ -15,6 +15,7 @@ constexpr double kSkipCost = 1, kLostFrameCost = 0.02;
 constexpr double kBeam = 40, kLongestLag = 500;
 // The window reaches so many words beyond the best path, and more for each second that it has been lost.
 constexpr int kLeastReach = 200, kReachPerSecond = 500, kLongestReach = 10'000;
+constexpr double kSecondsToBeSure = 3;
 
 }  // namespace
 
@@ -103,7 +104,8 @@ void TextSearch::AdvanceText(std::span<const float> scores, float reference) {
 }
 
 // A path that has passed many words over is behind for a while even if it is right. So the window also holds
-// the word whose path would be best if passing were free.
+// the word whose path would be best if passing were free; but only until the best path is sure of itself,
+// since a later copy of the text would keep up with it for ever.
 void TextSearch::MoveWindow() {
   int best = first_word_, promising = first_word_;
   for (int word = first_word_; word < end_word(); ++word) {
@@ -114,6 +116,8 @@ void TextSearch::MoveWindow() {
   if (!places_.empty()) {
     const Place& leader = PlaceOf(best);
     lost_frames_ = leader.best > leader.lost.score ? 0 : lost_frames_ + 1;
+    found_frames_ = lost_frames_ > 0 ? 0 : found_frames_ + 1;
+    if (found_frames_ * frame_seconds_ > kSecondsToBeSure) promising = best;
     for (; places_.front().best < leader.best - kLongestLag; ++first_word_) places_.pop_front();
   }
   const int reach =

@@ -102,7 +102,7 @@ class TextSearch {
 
   std::vector<float> loop_heads_, loop_tails_;
   std::vector<bool> is_speech_;  // By frame, as the loop hears it.
-  int frame_ = 0, lost_frames_ = 0;
+  int frame_ = 0, lost_frames_ = 0, found_frames_ = 0;
   int first_word_ = 0;
   std::deque<Place> places_;
   std::vector<Link> links_;
