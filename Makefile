@@ -24,7 +24,7 @@ help:
 	@echo "make deb        Make a Debian package, in $(BUILD)"
 	@echo "make build      Build the programs and the tests"
 	@echo "make test       Run the tests"
-	@echo "make test-peers Install Vosk, ONNX Runtime, kaldiio, Lhotse and TensorBoard, and run them on our files"
+	@echo "make test-peers Install Vosk, ONNX Runtime, kaldiio, Lhotse, pympi and TensorBoard, and run them on our files"
 	@echo "make sanitize   Run them under the address and undefined-behaviour sanitizers, in $(BUILD)-sanitize"
 	@echo "make fuzz       Fuzz each parser for ten minutes, in $(BUILD)-fuzz"
 	@echo "make lint       Check the layout and style of the C++ and the shell scripts"
