@@ -14,7 +14,7 @@ export JEBENA_BIN := $(abspath $(BUILD))/bin
 configure = cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) --log-level=WARNING \
 	-DJEBENA_TESTS=$(1) $(CMAKE_FLAGS)
 
-.PHONY: help demo build programs install deb test test-peers sanitize fuzz lint docs bench gpu-check gpu-kit clean
+.PHONY: help demo build programs install deb wheel test test-peers sanitize sanitize-threads fuzz lint docs bench gpu-check gpu-kit clean
 .NOTPARALLEL:
 
 help:
@@ -22,10 +22,12 @@ help:
 	@echo "make programs   Build the programs, into $(BUILD)/bin"
 	@echo "make install    Install under PREFIX=$(PREFIX), with only jebena in its bin/"
 	@echo "make deb        Make a Debian package, in $(BUILD)"
+	@echo "make wheel      Make the Python package, with the libraries that it needs, in $(BUILD)/wheel"
 	@echo "make build      Build the programs and the tests"
 	@echo "make test       Run the tests"
 	@echo "make test-peers Install Vosk, ONNX Runtime, kaldiio, Lhotse, pympi and TensorBoard, and run them on our files"
 	@echo "make sanitize   Run them under the address and undefined-behaviour sanitizers, in $(BUILD)-sanitize"
+	@echo "make sanitize-threads  Run the C interface's tests under the thread sanitizer, in $(BUILD)-threads"
 	@echo "make fuzz       Fuzz each parser for ten minutes, in $(BUILD)-fuzz"
 	@echo "make lint       Check the layout and style of the C++ and the shell scripts"
 	@echo "make docs       Write docs/programs.md from the programs' --help"
@@ -53,6 +55,10 @@ deb: programs
 	@tools/install_packages.sh deb
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
+wheel:
+	@tools/install_packages.sh build wheel
+	tools/make_wheel.sh $(BUILD)/wheel
+
 demo: programs
 	@tools/install_packages.sh --lists
 	egs/prompts/run.sh $(DEMO_FLAGS)
@@ -69,6 +75,11 @@ test-peers: build
 sanitize:
 	ASAN_OPTIONS=exitcode=86 UBSAN_OPTIONS=exitcode=86:print_stacktrace=1 \
 		$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DJEBENA_SANITIZE=ON"
+
+sanitize-threads: build
+	@cmake -S . -B $(BUILD)-threads -G Ninja --log-level=WARNING -DJEBENA_SANITIZE_THREADS=ON -DJEBENA_CUDA=OFF
+	@cmake --build $(BUILD)-threads --parallel $(JOBS) --target api-probe
+	JEBENA_API_PROBE=$(abspath $(BUILD))-threads/tests/api-probe bats --print-output-on-failure --filter '^C:' tests/programs/api.bats
 
 fuzz: programs
 	@tools/install_packages.sh test fuzz

@@ -4,6 +4,7 @@
 #   bin/jebena                                  a link to the launcher
 #   libexec/jebena/{bin,lib,steps,utils,egs}    as in the source and build trees
 #   include/jebena, lib/cmake/Jebena            for find_package(Jebena)
+#   include/jebena.h, lib/pkgconfig             for C
 
 # The launcher lists the programs by the folders of bin/ that they come from.
 get_property(programs GLOBAL PROPERTY JEBENA_PROGRAMS)
@@ -25,10 +26,20 @@ install(FILES utils/completion.bash DESTINATION share/bash-completion/completion
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/jebena)
 install(DIRECTORY docs DESTINATION share/doc/jebena)
 
+install(FILES src/api/jebena.h DESTINATION include)
+configure_file(cmake/jebena.pc.in jebena.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/jebena.pc DESTINATION lib/pkgconfig)
+
+# The Python package has the C interface, and all that is below it, within it.
+set(below_api api align bundle graph ivector jobs letter_search decoder letters whisper criteria model layers chain ops
+  gmm engine image feat lm hmm hub device wfst data table matrix base ffmpeg tiff)
+list(TRANSFORM below_api PREPEND jebena_)
+install(TARGETS ${below_api} LIBRARY DESTINATION jebena/lib COMPONENT python EXCLUDE_FROM_ALL)
+
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(JebenaConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 # The headers that the manual names, and those that they include.
-set(headers base/program.h table/table.h bundle/recognizer.h decoder/align_words.h decoder/bayes_risk.h
+set(headers base/program.h table/table.h bundle/stream.h decoder/align_words.h decoder/bayes_risk.h
   letter_search/letter_decoder.h)
 set(installed)
 while(headers)

@@ -10,7 +10,8 @@ set(JEBENA_LAYERS
   whisper letters
   decoder letter_search train
   doctor report bundle
-  adapt align)
+  adapt align
+  api)
 
 # jebena_check_layer(NAME USES...): refuses a use of a higher library now, and a stray #include in the build.
 function(jebena_check_layer name)

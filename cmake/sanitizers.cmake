@@ -1,5 +1,12 @@
 option(JEBENA_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(JEBENA_FUZZ "The same, with libFuzzer's coverage; needs clang" OFF)
+option(JEBENA_SANITIZE_THREADS "Build with the thread sanitizer" OFF)
+
+if(JEBENA_SANITIZE_THREADS)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread LINKER:-z,undefs)
+endif()
 
 if(JEBENA_SANITIZE OR JEBENA_FUZZ)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
@@ -16,7 +23,7 @@ function(jebena_leave_unoptimised)
     target_compile_options(${name} PRIVATE -O0)
   endforeach()
 endfunction()
-if(JEBENA_SANITIZE)
+if(JEBENA_SANITIZE OR JEBENA_SANITIZE_THREADS)
   cmake_language(DEFER CALL jebena_leave_unoptimised openfst_bridge jebena_bundle jebena_chain jebena_check jebena_doctor
-    jebena_graph jebena_hmm jebena_image jebena_letter_search jebena_lm jebena_nnet jebena_report jebena_train)
+    jebena_graph jebena_hmm jebena_image jebena_letter_search jebena_lm jebena_report jebena_train)
 endif()

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the C++ with clang-format and clang-tidy, the shell with shellcheck, and Python with ruff.
+# Checks the C++ with clang-format and clang-tidy, the shell with shellcheck, and Python with ruff and mypy.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -8,11 +8,11 @@ DIR must have been configured by CMake, with the tests. Without folders, the who
 build=build
 jobs=$(nproc)
 . utils/parse_options.sh
-(($# > 0)) || set -- src bin tests utils steps egs tools .ci
+(($# > 0)) || set -- src bin python tests utils steps egs tools .ci
 failed=()
 
 files() { find "$@" -not -path 'egs/*/data/*' -not -path 'egs/*/exp/*' -not -path 'egs/*/downloads/*' -type f | sort; }
-mapfile -t code < <(files "$@" \( -name '*.cc' -o -name '*.h' -o -name '*.inc' \))
+mapfile -t code < <(files "$@" \( -name '*.cc' -o -name '*.c' -o -name '*.h' -o -name '*.inc' \))
 mapfile -t scripts < <(files "$@" \( -name '*.sh' -o -name '*.pl' -o -name '*.bash' -o -name '*.bats' -o -name run -o -name jebena \))
 
 ((${#code[@]} == 0)) || clang-format --dry-run --Werror "${code[@]}" || failed+=(clang-format)
@@ -24,6 +24,11 @@ if ((${#python[@]} > 0)); then
   ruff=${JEBENA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/jebena}/ruff
   command -v ruff >/dev/null || { tools/install_conda.sh "$ruff" ruff ruff && PATH=$PATH:$ruff/bin; }
   ruff check --quiet "${python[@]}" && ruff format --check --quiet "${python[@]}" || failed+=(ruff)
+fi
+if [[ " $* " == *" python "* ]]; then
+  mypy=${JEBENA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/jebena}/mypy
+  tools/install_conda.sh "$mypy" mypy mypy numpy
+  "$mypy/bin/mypy" --no-error-summary --cache-dir="$build/mypy" || failed+=(mypy)
 fi
 
 # clang-tidy spends its time in the headers, so the sources of a folder that compile alike are checked as one unit.

@@ -43,7 +43,7 @@ cmd=run.pl submit "$dir/log/make_hclg.log" make-hclg --transition-scale="$transi
 cksum <"$model_dir/tree" >"$dir/tree.cksum"
 if [[ ! $lang -ef $dir ]]; then
   rm -rf "$dir/phones"
-  cp -RL "$lang"/{words.txt,phones.txt,phones} "$dir"
+  cp -RL "$lang"/{words.txt,phones.txt,phones,L_disambig.fst} "$dir"
 fi
 grep '^WARNING' "$dir/log/make_hclg.log" >&2 || true
 say "$dir: $(grep -o 'HCLG has .*' "$dir/log/make_hclg.log")"

@@ -6,7 +6,7 @@ int main(int argc, char** argv) {
   const char* usage =
       "Makes a bundle of a pretrained model, for 'jebena transcribe'. It may be Whisper, or wav2vec2 or "
       "HuBERT\n"
-      "with a CTC head, in a folder or by its name on Hugging Face.\n"
+      "with a CTC head, in a folder or by its name on Hugging Face; or the folder of one of Vosk's models.\n"
       "Usage: jebena import [options] <name-or-folder> <bundle>\n"
       " e.g.: jebena import openai/whisper-small model";
   return RunProgram(argc, argv, usage, [](Options& options) {

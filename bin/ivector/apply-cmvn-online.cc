@@ -18,10 +18,11 @@ int main(int argc, char** argv) {
 
     const OnlineCmvn cmvn(settings, ReadObject<DoubleMatrix>(args[0]));
     TableWriter<Matrix> writer(args[2]);
-    DoubleMatrix speaker;
+    OnlineCmvn::Past past;
     ForEachUtteranceBySpeaker(spk2utt, args[1], [&](const SpeakersUtterance& utterance) {
-      if (utterance.new_speaker) speaker = {};
-      writer.Write(utterance.key, cmvn.Normalize(utterance.features, speaker));
+      if (utterance.new_speaker) past = {};
+      writer.Write(utterance.key, cmvn.Normalize(utterance.features, past));
+      past.EndUtterance();
       return true;
     });
     writer.Commit();

@@ -98,13 +98,8 @@ own_gmm_stages() {
     --out exp/tri/{graph,graph_tune,decode_tune} --decode "exp/tri/decode_$scored" -- score_gmm "$scored"
 }
 
-# own_chain_stages AUDIO_STAMP RATE UNITS...
-own_chain_stages() {
-  local kind langs=(data/lang_test) tunings=()
-  for kind in "${@:3}"; do
-    langs+=("$(lang_of "$kind")"_{tune,test})
-    tunings+=("$dir/decode_tune_$kind/scoring_kaldi/best_wer")
-  done
+# own_input_stages AUDIO_STAMP RATE
+own_input_stages() {
   run_stage 9 "speed perturbation, and sounds that are not speech" \
     --in "$1" "$conf/mfcc.conf" data/train/{wav.scp,utt2spk,text} --out data/train_sp --scratch data/local/speeds \
     --shared exp/features/log -- multiply_speech "$non_speech_seconds" "$2"
@@ -112,12 +107,27 @@ own_chain_stages() {
     --in "$1" "$conf/mfcc_hires.conf" data/{train_sp,tune,"$scored"}/{wav.scp,utt2spk,text} \
     --out data/{train_sp,tune,"$scored"}_hires --shared exp/features/log \
     -- augmented_features "$scored" "$seed" "$rooms"
+}
+
+# own_chain_stages AUDIO_STAMP RATE UNITS...
+own_chain_stages() {
+  own_input_stages "$1" "$2"
   topology_stage
   numerator_stages align_lats.sh exp/lda
   training_stages train_network exp/tri_lats_sp "${train_options[@]}"
+  own_search_stages "${@:3}"
+}
+
+# own_search_stages UNITS...
+own_search_stages() {
+  local kind langs=(data/lang_test) tunings=()
+  for kind; do
+    langs+=("$(lang_of "$kind")"_{tune,test})
+    tunings+=("$dir/decode_tune_$kind/scoring_kaldi/best_wer")
+  done
   run_stage 16 "choosing the units and weights on held-out utterances; the decoding graph" \
     --in "${langs[@]}" data/tune_hires "$dir"/{final.mdl,tree} \
-    --out "$dir"/{graph,graph_pieces,{graph,decode}_tune_{words,pieces}} -- choose_search "${@:3}"
+    --out "$dir"/{graph,graph_pieces,{graph,decode}_tune_{words,pieces}} -- choose_search "$@"
   run_stage 17 "decoding with the network" --in "data/${scored}_hires" "$dir" "$dir/graph" "${langs[@]}" "${tunings[@]}" \
     --decode "$dir/decode_$scored" -- score_network "$scored"
   run_stage 18 "the bundle" --in "$dir" "$dir/graph" "${langs[@]}" "$dir/decode_$scored/scoring_kaldi/best_wer" \

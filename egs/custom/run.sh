@@ -27,18 +27,21 @@ or video with .txt, .lab, .srt, .vtt, .TextGrid or .eaf files beside it.
   --spec-augment true
                     Mask bands and moments of the features in training
   --size SIZE       tiny, small, medium or large (default: by the hours of speech)
+  --from DIR        Go on from the model of an earlier run, in that work folder; some minutes of speech will do
   --dev true        Hold out a tenth of the training speakers, and score them instead of the test set"
 test='' lexicon='' lm='' lm_order=3 lm_text='' units='' text='' language='' size='' skip_bad=false
-rooms=0.0 spec_augment=false
+rooms=0.0 spec_augment=false from=''
 audio_column='' text_column='' speaker_column='' tiers='' align_with=''
 . "$JEBENA_ROOT/egs/common/options.sh"
 . "$JEBENA_ROOT/egs/common/chain.sh"
 . "$JEBENA_ROOT/egs/common/own_corpus.sh"
 . "$JEBENA_ROOT/egs/common/own_language.sh"
 . "$JEBENA_ROOT/egs/common/own_models.sh"
+. "$JEBENA_ROOT/egs/common/going_on.sh"
 . "$recipe/conf/sizes.sh"
 
-find_inputs test align_with lexicon lm lm_text
+find_inputs test align_with lexicon lm lm_text from
+[[ -z $from ]] || find_earlier_run
 [[ -n $text ]] || if [[ -n $lexicon$lm ]]; then text=as-is; else text=spoken; fi
 [[ $text == @(spoken|as-is) ]] || die "--text takes spoken or as-is, not '$text'"
 [[ $size == @(|tiny|small|medium|large) ]] || die "--size takes tiny, small, medium or large, not '$size'"
@@ -86,21 +89,35 @@ corpus_stages
 spellings=() langs=(data/lang)
 [[ -n $lexicon ]] || spellings=(data/local/letters{,_pieces}.dict)
 [[ ${unit_kinds[*]} != *pieces* ]] || langs+=(data/lang_pieces)
-run_stage 2 "the lexicon" --in data/{train,tune}/text ${lexicon:+"$lexicon"} ${lm:+"$lm"} ${lm_text:+"$lm_text"} \
-  --out $texts data/local/{dict,lang}{,_pieces} data/lang{,_pieces} --scratch "${spellings[@]}" \
-  -- make_lexicons "$lexicon" "$lm" "$lm_text" "$spoken" "$language" "${unit_kinds[@]}"
+lexicon_inputs=(data/{train,tune}/text ${lexicon:+"$lexicon"} ${lm:+"$lm"} ${lm_text:+"$lm_text"})
+lexicon_work=(make_lexicons "$lexicon" "$lm" "$lm_text" "$spoken" "$language" "${unit_kinds[@]}")
+if [[ -n $from ]]; then
+  lexicon_inputs+=("$from"/{data/local/dict,"$texts"}) spellings+=(data/local/dict_new)
+  lexicon_work=(extend_lexicon "$from" "${lexicon_work[@]:1:5}")
+fi
+run_stage 2 "the lexicon" --in "${lexicon_inputs[@]}" \
+  --out $texts data/local/{dict,lang}{,_pieces} data/lang{,_pieces} --scratch "${spellings[@]}" -- "${lexicon_work[@]}"
 run_stage 3 "the language model" --in $texts "${langs[@]}" ${lm:+"$lm"} --out data/local/lm data/lang{,_pieces}_{tune,test} \
   --scratch exp/lm/log -- make_grammars "$lm" "$lm_order" "$lexicon" "${unit_kinds[@]}"
 
 if $list_stages || ((stop_stage < 4)); then
   choose_sizes 1
   rate=16000
+elif [[ -n $from ]]; then
+  choose_sizes "$(summary seconds)"
+  write_output $conf copy_settings
+  rate=$(sed -n 's/^--sample-frequency=//p' $conf/mfcc.conf)
 else
   need_files data/train/summary
   choose_sizes "$(summary seconds)"
   rate=$(summary rate)
   write_output $conf write_settings "$rate"
   echo "The model is $size: at most $chain_leaves leaves, $layers layers of $dim, at $rate Hz"
+fi
+if [[ -n $from ]]; then
+  going_on_stages $stamp "$rate"
+  finish_recipe
+  exit 0
 fi
 own_gmm_stages $stamp
 own_chain_stages $stamp "$rate" "${unit_kinds[@]}"

@@ -26,11 +26,13 @@ void AdaptBundle(const std::string& source, const std::string& target, const Ada
 
   BundleWriter writer(target, bundle.kind);
   (bundle.kind == "chain" ? AdaptChain : AdaptLetters)(bundle, options, writer);
+  if (bundle.Has(kLargeLmFile))
+    Warn("The new bundle does no rescoring, which would undo its new language model");
   for (const auto& [name, hash] : bundle.files) {
-    if (!writer.staged().Has(name) && name != kGrammarFile) writer.Copy(bundle.File(name).name(), name);
+    if (!writer.staged().Has(name) && name != kGrammarFile && name != kSmallLmFile && name != kLargeLmFile)
+      writer.Copy(bundle.File(name).name(), name);
   }
-  OpenRecognizer(writer.staged(), *OpenDevice({.use_gpu = "no", .num_threads = 1}));
-  writer.Commit();
+  CommitIfItLoads(writer);
   Log("Wrote {}", target);
 }
 

@@ -39,6 +39,8 @@ Fst PhraseGrammar(const std::vector<Sentence>& phrases, SymbolTable& words) {
 }  // namespace
 
 void AdaptChain(const BundleFolder& bundle, const AdaptOptions& options, BundleWriter& writer) {
+  if (bundle.Has("graph/HCL.fst"))
+    Fail("{} is one of Vosk's models, which come without their lexicons", bundle.path);
   for (const char* file : {kTreeFile, kLexiconFile, kPhonesFile, kPauseFile}) {
     if (!bundle.Has(file))
       Fail("{} has no {}, which a new graph needs; run utils/mkgraph.sh, and export the model again",

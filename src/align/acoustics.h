@@ -13,6 +13,9 @@ class Acoustics {
 
   virtual ~Acoustics() = default;
 
+  // Another, which shares the model and may serve another thread.
+  virtual std::unique_ptr<Acoustics> Twin(Device& device) const = 0;
+
   virtual int rate() const = 0;
   virtual double frame_seconds() const = 0;
   virtual void BeginRecording() {}

@@ -22,7 +22,7 @@ class ChainAcoustics final : public Acoustics {
         tree_(ReadObject<ContextDependency>(bundle.File(kTreeFile).name())),
         phones_(SymbolTable::FromFile(bundle.File(kPhonesFile).name())),
         pause_(phones_.Number(std::string(Trim(ReadFile(bundle.File(kPauseFile).name()))))) {
-    if (tree_.num_pdfs() != scorer_.transitions().num_pdfs())
+    if (tree_.num_pdfs() != scorer_.transitions()->num_pdfs())
       Fail("the tree of {} is not its model's", bundle.path);
     size_t entries = 0, spelled = 0;
     ForEachLexiconEntry(bundle, phones_, [&](const std::string& word, Symbols phones) {
@@ -31,11 +31,22 @@ class ChainAcoustics final : public Acoustics {
       for (const int phone : phones) letters += Name(phone);
       spelled += letters == WithoutMark(word) ? 1 : 0;
       // Those stand for any sound.
-      if (!IsTag(word)) lexicon_[FoldCase(word)].push_back(std::move(phones));
+      if (!IsTag(word)) (*lexicon_)[FoldCase(word)].push_back(std::move(phones));
     });
     spells_ = 2 * spelled > entries;
   }
 
+  ChainAcoustics(const ChainAcoustics& other, Device& device)
+      : scorer_(other.scorer_, device),
+        tree_(other.tree_),
+        phones_(other.phones_),
+        pause_(other.pause_),
+        lexicon_(other.lexicon_),
+        spells_(other.spells_) {}
+
+  std::unique_ptr<Acoustics> Twin(Device& device) const override {
+    return std::make_unique<ChainAcoustics>(*this, device);
+  }
   int rate() const override { return scorer_.rate(); }
   double frame_seconds() const override { return scorer_.frame_seconds(); }
   void BeginRecording() override { scorer_.BeginRecording(); }
@@ -45,7 +56,7 @@ class ChainAcoustics final : public Acoustics {
 
   SoundSet Sounds() const override {
     std::set<Sound> sounds;
-    const TransitionModel& model = scorer_.transitions();
+    const TransitionModel& model = *scorer_.transitions();
     for (int state = 1; state <= model.num_states(); ++state) {
       const TransitionModel::Tuple& tuple = model.TupleOf(state);
       if (tuple.hmm_state > 0) Fail("only a chain model whose phones have one state can align");
@@ -56,8 +67,8 @@ class ChainAcoustics final : public Acoustics {
 
   std::vector<Symbols> Pronounce(const std::string& word) const override {
     if (Symbols letters = spells_ ? Spelled(word) : Symbols(); !letters.empty()) return {std::move(letters)};
-    const auto entry = lexicon_.find(FoldCase(word));
-    return entry == lexicon_.end() ? std::vector<Symbols>() : entry->second;
+    const auto entry = lexicon_->find(FoldCase(word));
+    return entry == lexicon_->end() ? std::vector<Symbols>() : entry->second;
   }
 
   std::vector<Sound> SoundsOf(int before, const Symbols& word, int after) const override {
@@ -67,7 +78,7 @@ class ChainAcoustics final : public Acoustics {
     std::ranges::replace(phones, Sound::kPause, pause_);
     std::vector<Sound> sounds;
     for (int i = 1; const int symbol : word) {
-      const HmmState& state = scorer_.transitions().topology().HmmOf(phones[i])[0];
+      const HmmState& state = scorer_.transitions()->topology().HmmOf(phones[i])[0];
       const std::vector<int> window =
           ContextWindow(phones, i++, tree_.context_width(), tree_.central_position());
       sounds.push_back(
@@ -100,7 +111,8 @@ class ChainAcoustics final : public Acoustics {
   ContextDependency tree_;
   SymbolTable phones_;
   int pause_;
-  std::unordered_map<std::string, std::vector<Symbols>> lexicon_;
+  using Lexicon = std::unordered_map<std::string, std::vector<Symbols>>;
+  std::shared_ptr<Lexicon> lexicon_ = std::make_shared<Lexicon>();
   bool spells_;  // Its phones are letters, so it needs no lexicon.
 };
 

@@ -10,8 +10,17 @@ class LetterAcoustics final : public Acoustics {
   LetterAcoustics(LetterModel model, Device& device)
       : alphabet_(model.alphabet),
         rate_(model.features.sample_rate),
-        frame_seconds_(FrameSeconds(model)),
+        frame_seconds_(model.FrameSeconds()),
         scorer_(device, model) {}
+  LetterAcoustics(const LetterAcoustics& other, Device& device)
+      : alphabet_(other.alphabet_),
+        rate_(other.rate_),
+        frame_seconds_(other.frame_seconds_),
+        scorer_(device, other.scorer_) {}
+
+  std::unique_ptr<Acoustics> Twin(Device& device) const override {
+    return std::make_unique<LetterAcoustics>(*this, device);
+  }
 
   int rate() const override { return rate_; }
   double frame_seconds() const override { return frame_seconds_; }
@@ -53,15 +62,6 @@ class LetterAcoustics final : public Acoustics {
   }
 
  private:
-  // From the difference of two lengths, in which what a network loses at the ends cancels.
-  static double FrameSeconds(const LetterModel& model) {
-    constexpr int kSeconds = 12;
-    const auto frames = [&, graph = model.network.Shapes()](int seconds) {
-      return OutputFrames(graph, model.features.FrameCount(seconds * model.features.sample_rate));
-    };
-    return 1.0 * kSeconds / std::max(frames(2 * kSeconds) - frames(kSeconds), 1);
-  }
-
   Alphabet alphabet_;
   int rate_;
   double frame_seconds_;

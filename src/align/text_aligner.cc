@@ -161,7 +161,7 @@ Ways TextAligner::WaysOf(const std::vector<std::string>& words, int index) {
   return {ways.begin(), ways.end()};
 }
 
-Transcript TextAligner::Align(const std::string& audio, const std::vector<Passage>& lines) {
+Transcript TextAligner::Align(const Recording& audio, const std::vector<Passage>& lines) {
   const WrittenText text(lines, language_);
   TextSearch search(
       sounds_, static_cast<int>(text.said.size()), [&](int word) { return WaysOf(text.said, word); },

@@ -3,6 +3,7 @@
 
 #include "align/acoustics.h"
 #include "bundle/transcript.h"
+#include "feat/audio_stream.h"
 
 namespace jebena {
 
@@ -10,9 +11,12 @@ class TextAligner {
  public:
   // The device must outlive it. `language` is for the lower case.
   TextAligner(const BundleFolder& bundle, Device& device, std::string language);
+  // Shares the other's model, and may serve another thread.
+  TextAligner(const TextAligner& other, Device& device)
+      : model_(other.model_->Twin(device)), sounds_(other.sounds_), language_(other.language_) {}
 
   // The times of the lines play no part. Words that are not heard are no error.
-  Transcript Align(const std::string& audio, const std::vector<Passage>& lines);
+  Transcript Align(const Recording& audio, const std::vector<Passage>& lines);
 
  private:
   using Pronunciations = std::vector<Acoustics::Symbols>;

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "base/hosted.h"
+
 namespace jebena::internal {
 
 void Throw(fmt::string_view format, fmt::format_args args, bool with_errno) {
@@ -14,7 +16,10 @@ void Throw(fmt::string_view format, fmt::format_args args, bool with_errno) {
 }
 
 void Abort(const char* file, int line, const char* condition) {
-  fmt::print(stderr, "ERROR ({}:{}) this is a bug in Jebena: {} does not hold\n", file, line, condition);
+  const std::string text =
+      fmt::format("({}:{}) this is a bug in Jebena: {} does not hold", file, line, condition);
+  if (Hosted::Now()) throw std::logic_error(text);
+  fmt::print(stderr, "ERROR {}\n", text);
   std::abort();
 }
 

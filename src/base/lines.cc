@@ -17,15 +17,6 @@ constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 // The longest lines in real use are those of spk2utt: this is two million ids of one speaker.
 constexpr size_t kLongestLine = 64 << 20;
 
-bool IsUtf8Text(std::string_view text) {
-  namespace utf = boost::locale::utf;
-  for (const char* next = text.begin(); next != text.end();) {
-    const utf::code_point c = utf::utf_traits<char>::decode(next, text.end());
-    if (c == 0 || c == utf::illegal || c == utf::incomplete) return false;
-  }
-  return true;
-}
-
 std::string Utf16ToUtf8(const std::string& bytes, bool big_endian) {
   if (bytes.size() % 2 != 0) Fail("the UTF-16 text ends in the middle of a character");
   std::u16string units(bytes.size() / 2, 0);

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "base/hosted.h"
 #include "base/status_line.h"
 #include "base/text.h"
 
@@ -17,6 +18,7 @@ void SetVerbosity(int level) { verbosity = level; }
 int Verbosity() { return verbosity; }
 
 void WriteLogLine(std::string_view severity, std::string_view text) {
+  if (Hosted::Now()) return;
   const std::string line =
       fmt::format("{} ({}[jebena-{}]) {}\n", severity, program_name, JEBENA_VERSION, text);
   EraseStatus();

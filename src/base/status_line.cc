@@ -8,6 +8,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/hosted.h"
+
 namespace jebena {
 namespace {
 std::atomic<bool> status_is_shown = false;
@@ -15,7 +17,7 @@ std::atomic<bool> status_is_shown = false;
 
 bool CanShowStatus() {
   const char* terminal = std::getenv("TERM");
-  return tcgetpgrp(STDERR_FILENO) == getpgrp() &&
+  return !Hosted::Now() && tcgetpgrp(STDERR_FILENO) == getpgrp() &&
          (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 

@@ -9,11 +9,13 @@
 
 #include "base/cores.h"
 #include "base/error.h"
+#include "base/hosted.h"
 #include "base/text.h"
 
 namespace jebena {
 
 int FreeCores() {
+  if (Hosted::Now()) return 1;
   if (const char* share = std::getenv("JEBENA_NUM_THREADS")) {
     return std::max(1, InContext("JEBENA_NUM_THREADS", [&] { return Parse<int>(share); }));
   }

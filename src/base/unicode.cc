@@ -5,6 +5,7 @@
 #include <unicode/unistr.h>
 
 #include <algorithm>
+#include <boost/locale/utf.hpp>
 
 #include "base/error.h"
 
@@ -34,6 +35,15 @@ std::string FoldCase(std::string word) {
   if (!IsAscii(word)) return Composed(icu::UnicodeString::fromUTF8(word).foldCase());
   for (char& c : word) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return word;
+}
+
+bool IsUtf8Text(std::string_view text) {
+  namespace utf = boost::locale::utf;
+  for (const char* next = text.begin(); next != text.end();) {
+    const utf::code_point c = utf::utf_traits<char>::decode(next, text.end());
+    if (c == 0 || c == utf::illegal || c == utf::incomplete) return false;
+  }
+  return true;
 }
 
 std::string PlainText(std::string text) {

@@ -12,5 +12,6 @@ std::string FoldCase(std::string word);
 // Composes accents, makes every kind of space a plain one, and drops the invisible marks that pasted text
 // brings along: soft hyphens, word joiners, byte order marks and marks of direction. Not for paths.
 std::string PlainText(std::string text);
+bool IsUtf8Text(std::string_view text);
 
 }  // namespace jebena

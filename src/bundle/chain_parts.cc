@@ -66,11 +66,46 @@ OnlineIvectorOptions FindExtractor(const std::string& folder, const std::string&
   return options;
 }
 
+// By default, that of the newest rescoring of the decoding's lattices.
+void FindRescoring(const ExportOptions& options, const std::vector<LoggedCommand>& decodings,
+                   ChainParts& parts) {
+  if (options.rescore == "none") return;
+  if (!options.rescore.empty()) {
+    parts.small_lm = parts.graph + "/grammar.fst", parts.large_lm = options.rescore + "/G.carpa";
+    if (!FileExists(parts.large_lm))
+      Fail("--rescore: there is no {}; utils/build_const_arpa_lm.sh makes one", parts.large_lm);
+    if (!FileExists(parts.small_lm)) Fail("--rescore needs {}; run utils/mkgraph.sh again", parts.small_lm);
+  } else if (!decodings.empty() && options.graph.empty()) {
+    const std::string lattices =
+        std::filesystem::path(decodings[0].log).parent_path().parent_path().filename() / "lat.";
+    for (const LoggedCommand& adding :
+         FindRuns(FolderOf(parts.model), "rescore", "lattice-lmrescore-const-arpa")) {
+      const auto removing = LoggedCommand::Find(adding.log, "lattice-lmrescore");
+      if (!removing || removing->arguments.size() != 3 || adding.arguments.size() != 3) continue;
+      if (removing->arguments[0].find(lattices) == std::string::npos) continue;
+      InContext("the rescoring, which --rescore=none would leave out", [&] {
+        parts.small_lm = removing->Locate(removing->arguments[1]),
+        parts.large_lm = adding.Locate(adding.arguments[1]);
+      });
+      break;
+    }
+  }
+  if (parts.large_lm.empty()) return;
+  if (ReadFile(FolderOf(parts.large_lm) + "/words.txt") != ReadFile(parts.graph + "/words.txt"))
+    Fail("{} and {} number their words differently; give --rescore=none", parts.large_lm, parts.graph);
+  Log("Its lattices will be rescored with {}", parts.large_lm);
+}
+
 }  // namespace
 
-ChainFeatures ChainFeatures::Read(const std::string& file) {
+OnlineIvectorOptions WithIvectorFilesOf(const std::string& folder, OnlineIvectorOptions options) {
+  for (const IvectorFile& file : kIvectorFiles)
+    options.*file.first = std::filesystem::path(folder) / file.second;
+  return options;
+}
+
+ChainFeatures ChainFeatures::Read(const std::string& file, MelKind kind) {
   std::vector<std::string> words;
-  MelKind kind = MelKind::kCepstra;
   ForEachLine(file, [&](const std::string& line) {
     const std::string word(Trim(line.substr(0, line.find('#'))));
     if (word == "--kind=fbank") {
@@ -103,6 +138,9 @@ void ChainSearch::Register(Options& options) {
   options.Add("lm-weight", &lm_weight, "");
   options.Add("word-ins-penalty", &word_penalty, "");
   options.Add("decode-mbr", &decode_mbr, "");
+  options.Add("looped", &looped, "");
+  options.Add("silence-phones", &silence_phones, "");
+  options.Add("silence-weight", &silence_weight, "");
 }
 
 ChainParts ChainParts::OfModel(const std::string& model, const ExportOptions& options) {
@@ -114,8 +152,6 @@ ChainParts ChainParts::OfModel(const std::string& model, const ExportOptions& op
         "be exported",
         model);
   }
-  if (FileExists(folder + "/online_cmvn"))
-    Fail("{} was trained with online CMVN, which is not supported", model);
   const bool recorded = FileExists(folder + "/feature_settings");
   if (!recorded && options.mfcc_config.empty())
     Fail("{} has no record of its features; give those of the training with --mfcc-config", folder);
@@ -126,7 +162,13 @@ ChainParts ChainParts::OfModel(const std::string& model, const ExportOptions& op
   parts.features = ChainFeatures::Read(recorded ? folder + "/feature_settings" : options.mfcc_config);
   InContext(folder, [&] {
     Options cmvn("", {});
-    parts.cmvn.Register(cmvn);
+    if (FileExists(folder + "/online_cmvn")) {
+      parts.cmvn.means = false;
+      parts.online_cmvn.emplace().Register(cmvn);
+      parts.global_stats = folder + "/global_cmvn.stats";
+    } else {
+      parts.cmvn.Register(cmvn);
+    }
     cmvn.SetAll(SplitWords(ReadFile(folder + "/cmvn_opts")));
     parts.search.frame_subsampling_factor = Parse<int>(TextOf(folder + "/frame_subsampling_factor"));
   });
@@ -171,6 +213,7 @@ void ChainParts::FindSearch(const ExportOptions& options) {
   if (needs_words && has_pieces())
     Fail("Vosk cannot join the word pieces of {}; give a graph of words", graph);
   CheckGraph(folder, graph);
+  FindRescoring(options, decodings, *this);
   if (takes_ivectors) ivectors = FindExtractor(folder, ivector_dir);
   InContext("--lm-weight and --word-score", [&] {
     if (!options.lm_weight.empty()) search.lm_weight = Parse<float>(options.lm_weight);
@@ -183,7 +226,15 @@ void ChainParts::FindSearch(const ExportOptions& options) {
 ChainParts ChainParts::Read(const BundleFolder& bundle) {
   ChainParts parts{bundle.File("am/final.mdl").name(), bundle.path + "/graph",
                    ChainFeatures::Read(bundle.File("conf/features.conf").name())};
-  for (const char* name : {"graph/HCLG.fst", "graph/words.txt"}) bundle.File(name);
+  parts.graph_is_in_two = bundle.Has("graph/HCL.fst");
+  for (const char* name : {parts.graph_is_in_two ? "graph/G.fst" : "graph/HCLG.fst", "graph/words.txt"})
+    bundle.File(name);
+  if (bundle.Has(kLargeLmFile))
+    parts.small_lm = bundle.File(kSmallLmFile).name(), parts.large_lm = bundle.File(kLargeLmFile).name();
+  if (bundle.Has(kGlobalStatsFile)) {
+    parts.global_stats = bundle.File(kGlobalStatsFile).name();
+    bundle.ReadSettings("conf/online_cmvn.conf", parts.online_cmvn.emplace());
+  }
   if (const std::string name = "graph/phones/word_boundary.int"; FileExists(bundle.path + "/" + name))
     bundle.File(name);
   bundle.ReadSettings("conf/cmvn.conf", parts.cmvn);
@@ -211,30 +262,39 @@ void ForEachLexiconEntry(const BundleFolder& bundle, const SymbolTable& phones,
 
 void ChainParts::CopyFiles(BundleWriter& writer) const {
   writer.Copy(model, "am/final.mdl");
-  for (const std::string name : {"/HCLG.fst", "/words.txt"}) writer.Copy(graph + name, "graph" + name);
-  if (const std::string name = "/phones/word_boundary.int"; FileExists(graph + name)) {
-    writer.Copy(graph + name, "graph" + name);
-  } else {
-    Warn("The phones of {} do not mark the ends of words, so word times will be rough", graph);
-  }
+  if (online_cmvn) writer.Copy(global_stats, kGlobalStatsFile);
+  if (!large_lm.empty()) writer.Copy(small_lm, kSmallLmFile), writer.Copy(large_lm, kLargeLmFile);
   if (!ivectors) return;
   for (const IvectorFile& file : kIvectorFiles) writer.Copy((*ivectors).*file.first, file.second);
 }
 
+void ChainParts::CopyWholeGraph(BundleWriter& writer) const {
+  for (const std::string name : {"/HCLG.fst", "/words.txt"}) writer.Copy(graph + name, "graph" + name);
+}
+
+void ChainParts::CopyWordBoundaries(BundleWriter& writer, const std::string& file) const {
+  if (FileExists(file)) return writer.Copy(file, "graph/phones/word_boundary.int");
+  Warn("The phones of {} do not mark the ends of words, so word times will be rough", graph);
+}
+
 void ChainParts::Write(BundleWriter& writer) const {
-  CopyFiles(writer);
+  WriteWithoutGraph(writer);
+  CopyWholeGraph(writer);
+  CopyWordBoundaries(writer, graph + "/phones/word_boundary.int");
   if (const std::string tree = FolderOf(model) + "/tree"; FileExists(tree)) writer.Copy(tree, kTreeFile);
   for (const std::string name : {kLexiconFile, kPhonesFile, kPauseFile, kGrammarFile}) {
     if (const std::string source = graph + name.substr(name.find('/')); FileExists(source))
       writer.Copy(source, name);
   }
+}
+
+void ChainParts::WriteWithoutGraph(BundleWriter& writer) const {
+  CopyFiles(writer);
   writer.Write("conf/features.conf", features.ToString());
   writer.Write("conf/cmvn.conf", FormatOptions(cmvn));
   writer.Write("conf/search.conf", FormatOptions(search));
-  if (!ivectors) return;
-  OnlineIvectorOptions inside = *ivectors;
-  for (const IvectorFile& file : kIvectorFiles) inside.*file.first = file.second;
-  writer.Write("conf/ivector.conf", FormatOptions(inside));
+  if (online_cmvn) writer.Write("conf/online_cmvn.conf", FormatOptions(*online_cmvn));
+  if (ivectors) writer.Write("conf/ivector.conf", FormatOptions(WithIvectorFilesOf("", *ivectors)));
 }
 
 }  // namespace jebena

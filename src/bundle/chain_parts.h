@@ -14,7 +14,7 @@ namespace jebena {
 
 struct ChainFeatures {
   // Options of compute-mfcc-feats or, after --kind=fbank, of compute-fbank-feats.
-  static ChainFeatures Read(const std::string& file);
+  static ChainFeatures Read(const std::string& file, MelKind kind = MelKind::kCepstra);
   std::string ToString() const;
   const char* kind() const { return mel.kind == MelKind::kCepstra ? "mfcc" : "fbank"; }
 
@@ -34,6 +34,11 @@ struct ChainSearch {
   int extra_left_context = 0, extra_right_context = 0;
   float lm_weight = kLevelWeight, word_penalty = 0;
   bool decode_mbr = false;
+  // As in Kaldi's live decoders: see model/looped_stream.h. In the i-vector, a frame that the search takes
+  // for one of these phones has the given weight.
+  bool looped = false;
+  std::string silence_phones = {};
+  float silence_weight = 1;
 };
 
 // With these, a bundle can pronounce any text. Graphs of old, and of some other makers, lack them.
@@ -44,6 +49,13 @@ constexpr const char *kTreeFile = "am/tree", *kLexiconFile = "graph/phones/align
 constexpr const char* kGrammarFile = "graph/grammar.fst";
 // A word of the graph that is never written.
 constexpr const char* kNothingWord = "<nothing>";
+
+// These are where Vosk has them.
+constexpr const char *kGlobalStatsFile = "am/global_cmvn.stats", *kSmallLmFile = "rescore/G.fst",
+                     *kLargeLmFile = "rescore/G.carpa";
+
+// With the files that Vosk, and a bundle, have in ivector/.
+OnlineIvectorOptions WithIvectorFilesOf(const std::string& folder, OnlineIvectorOptions options);
 
 class SymbolTable;
 // Of kLexiconFile. A word with several pronunciations comes several times.
@@ -57,8 +69,12 @@ struct ChainParts {
 
   static ChainParts Read(const BundleFolder& bundle);
   void Write(BundleWriter& writer) const;
-  // The model, graph and extractor, whose places in a bundle are those that Vosk has for them.
+  // The settings, and all of CopyFiles.
+  void WriteWithoutGraph(BundleWriter& writer) const;
+  // The model, the extractor and the rescoring, whose places in a bundle are those that Vosk has for them.
   void CopyFiles(BundleWriter& writer) const;
+  void CopyWholeGraph(BundleWriter& writer) const;
+  void CopyWordBoundaries(BundleWriter& writer, const std::string& file) const;
 
   std::string model;
   std::string graph = {};  // A folder, as mkgraph.sh makes.
@@ -66,6 +82,11 @@ struct ChainParts {
   CmvnOptions cmvn = {};
   ChainSearch search = {};
   std::optional<OnlineIvectorOptions> ivectors = {};
+  // In place of `cmvn`.
+  std::optional<OnlineCmvnOptions> online_cmvn = {};
+  std::string global_stats = {};
+  bool graph_is_in_two = false;              // HCL.fst and G.fst, in place of HCLG.fst.
+  std::string small_lm = {}, large_lm = {};  // Rescoring takes out the first, and puts in the second.
 };
 
 }  // namespace jebena

@@ -1,85 +1,70 @@
 #include "bundle/chain_recognizer.h"
 
-#include "base/files.h"
+#include "bundle/chain_decoder.h"
 #include "bundle/chain_scorer.h"
 #include "bundle/pieces.h"
-#include "decoder/align_words.h"
-#include "decoder/bayes_risk.h"
-#include "decoder/determinize_lattice.h"
-#include "decoder/join_pieces.h"
-#include "decoder/lattice_generator.h"
-#include "decoder/lattice_ops.h"
-#include "wfst/symbol_table.h"
+#include "bundle/stream.h"
 
 namespace jebena {
 namespace {
 
-class ChainRecognizer final : public Recognizer {
+class LiveChainSearch final : public LiveSearch {
  public:
-  ChainRecognizer(const ChainParts& parts, Device& device) : parts_(parts), acoustics_(parts, device) {
-    if (!(parts.search.lm_weight > 0)) Fail("the LM weight must be positive");
-    if (const std::string file = parts.graph + "/phones/word_boundary.int"; FileExists(file))
-      aligner_.emplace(acoustics_.transitions(), file);
+  LiveChainSearch(ChainScorer& scorer, ChainDecoder& decoder)
+      : scorer_(scorer), scores_(scorer), decoder_(decoder) {
+    decoder.Begin();
   }
 
-  Transcript Transcribe(const std::string& file) override {
-    acoustics_.BeginRecording();
-    return TranscribeInPieces(file, acoustics_.rate(),
-                              [&](std::vector<float> piece) { return Recognize(std::move(piece)); });
+  double frame_seconds() const override { return scorer_.frame_seconds(); }
+  size_t block_samples() const override { return scorer_.is_looped() ? scorer_.rate() / 5 : 0; }
+  Matrix Scores(std::span<const float> samples, bool ends) override {
+    return scores_.Feed(samples, ends, first_frame_,
+                        scorer_.is_looped() ? decoder_.PhonesSoFar() : std::vector<int>());
   }
-
- private:
-  std::vector<RecognizedWord> Recognize(std::vector<float> signal) {
-    const Matrix scores = acoustics_.Scores(std::move(signal));
-    if (scores.empty()) return {};
-    MatrixScorer scorer(scores);
-    if (search_.Run(graph_, scorer) == BeamSearch::Outcome::kNoPath) return {};
-
-    const double frame_seconds = acoustics_.frame_seconds();
-    std::vector<RecognizedWord> words;
-    SymbolTable joined;
-    for (const TimedWord& word : BestWords(scores.rows(), joined)) {
-      words.push_back({(has_pieces_ ? joined : symbols_).Symbol(word.word), frame_seconds * word.begin,
-                       frame_seconds * word.end, word.confidence});
-    }
-    std::erase_if(words, [](const RecognizedWord& word) { return word.text == kNothingWord; });
+  void Advance(ConstMatrixView scores) override { decoder_.Advance(scores); }
+  Guess BestSoFar() const override { return decoder_.BestSoFar(); }
+  std::vector<RecognizedWord> Finish() override {
+    std::vector<RecognizedWord> words = decoder_.Finish();
+    first_frame_ += decoder_.frames();
+    decoder_.Begin();
     return words;
   }
 
-  // If the graph has word pieces, the words are numbered in `joined`.
-  std::vector<TimedWord> BestWords(int64_t frames, SymbolTable& joined) {
-    const ChainSearch& settings = parts_.search;
-    const float beam = settings.beams.lattice_beam;
-    const LatticeGeneratorOptions limits;
-    CompactLattice lattice =
-        DeterminizeWords(search_.MakeLattice(), beam, limits.max_mem, limits.max_arcs_per_frame * frames)
-            .lattice;
-    Scale(lattice,
-          {.acoustic = ChainSearch::kLevelWeight / settings.lm_weight / settings.beams.acoustic_scale});
-    AddWordPenalty(lattice, settings.word_penalty);
-    // Taken before anything reorders the arcs, so that homophones of equal cost fall as in a recipe's
-    // scoring.
-    CompactLattice path = BestPath(lattice);
-    // Pieces combine into far more words than the confidences need.
-    const float narrower = has_pieces_ ? beam / 2 : beam;
-    Prune(lattice, narrower);
-    if (has_pieces_) {
-      path = JoinPieces(std::move(path), symbols_, joined);
-      lattice = JoinPieces(std::move(lattice), symbols_, joined);
-      Prune(lattice, narrower);
-    }
-    const std::vector<int> best = ContentsOf(path).words;
-    if (aligner_) lattice = aligner_->Align(std::move(lattice)).lattice;
-    return MinimizeBayesRisk(std::move(lattice), {.improve = settings.decode_mbr}, &best).words;
+ private:
+  const ChainScorer& scorer_;
+  ChainScorer::Live scores_;
+  ChainDecoder& decoder_;
+  int first_frame_ = 0;  // Of the utterance.
+};
+
+class ChainRecognizer final : public Recognizer {
+ public:
+  ChainRecognizer(const ChainParts& parts, Device& device)
+      : scorer_(parts, device), decoder_(parts, scorer_.transitions(), scorer_.frame_seconds()) {}
+  ChainRecognizer(const ChainRecognizer& other, Device& device)
+      : scorer_(other.scorer_, device), decoder_(other.decoder_) {}
+
+  int rate() const override { return scorer_.rate(); }
+  std::unique_ptr<Recognizer> Twin(Device& device) const override {
+    return std::make_unique<ChainRecognizer>(*this, device);
+  }
+  std::unique_ptr<LiveSearch> Listen() override {
+    return scorer_.CanStream() ? std::make_unique<LiveChainSearch>(scorer_, decoder_) : nullptr;
   }
 
-  ChainParts parts_;
-  ChainScorer acoustics_;
-  SearchGraph graph_{parts_.graph + "/HCLG.fst", acoustics_.transitions()};
-  BeamSearch search_{parts_.search.beams};
-  std::optional<WordAligner> aligner_;
-  SymbolTable symbols_ = SymbolTable::FromFile(parts_.graph + "/words.txt");
-  bool has_pieces_ = HasPieces(symbols_);
+  Transcript Transcribe(const Recording& audio) override {
+    if (scorer_.is_looped() && scorer_.CanStream()) return TranscribeAsStream(*this, audio);
+    scorer_.BeginRecording();
+    return TranscribeInPieces(audio, rate(), [&](std::vector<float> piece) {
+      decoder_.Begin();
+      decoder_.Advance(scorer_.Scores(std::move(piece)));
+      return decoder_.Finish();
+    });
+  }
+
+ private:
+  ChainScorer scorer_;
+  ChainDecoder decoder_;
 };
 
 }  // namespace

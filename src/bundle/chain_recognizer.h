@@ -1,4 +1,4 @@
-// The programs of a chain model's decoding, from compute-mfcc-feats to lattice-to-ctm-conf, as one.
+// Recognition with a chain model.
 #pragma once
 
 #include "bundle/chain_parts.h"

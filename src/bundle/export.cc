@@ -49,13 +49,6 @@ void WriteOnnx(const std::string& target, const std::string& bytes) {
   writer.Commit();
 }
 
-// Loading finds parts that do not fit each other, while the user can still mend that.
-void CommitIfItLoads(BundleWriter& writer) {
-  const auto device = OpenDevice({.use_gpu = "no", .num_threads = 1});
-  OpenRecognizer(writer.staged(), *device);
-  writer.Commit();
-}
-
 void ExportChain(const ExportOptions& options, const std::string& model, const std::string& target) {
   RefuseOptions({{"lm", options.lm}, {"lexicon", options.lexicon}},
                 "a chain model has both in its graph, which --graph names");
@@ -66,16 +59,18 @@ void ExportChain(const ExportOptions& options, const std::string& model, const s
     const int step = parts.search.frame_subsampling_factor;
     if (step < 1) Fail("the frame subsampling factor must be positive");
     return WriteOnnx(
-        target, ToOnnx(acoustic.network.Shapes(), {step,
-                                                   acoustic.priors,
-                                                   {{"features", parts.features.ToString()},
-                                                    {"cmvn", FormatOptions(parts.cmvn)},
-                                                    {"frame-subsampling-factor", std::to_string(step)}}}));
+        target, ToOnnx(acoustic.network.Shapes(),
+                       {step,
+                        acoustic.priors,
+                        {{"features", parts.features.ToString()},
+                         {"cmvn", parts.online_cmvn ? "--online=true\n" + FormatOptions(*parts.online_cmvn)
+                                                    : FormatOptions(parts.cmvn)},
+                         {"frame-subsampling-factor", std::to_string(step)}}}));
   }
   parts.FindSearch(options);
   BundleWriter writer(target, options.format == "vosk" ? "vosk" : "chain");
   if (options.format == "vosk") {
-    WriteVosk(parts, writer);
+    WriteVosk(parts, options.whole_graph, writer);
     return writer.Commit();
   }
   parts.Write(writer);
@@ -116,6 +111,7 @@ void ExportWhisper(const ExportOptions& options, LetterModel model, const std::s
 void ExportLetters(const ExportOptions& options, const std::string& model, const std::string& target) {
   RefuseOptions({{"graph", options.graph},
                  {"mfcc-config", options.mfcc_config},
+                 {"rescore", options.rescore},
                  {"online-ivector-dir", options.online_ivector_dir}},
                 "this model writes letters, and has its features within it");
   if (options.format == "vosk") Fail("Vosk runs only chain models, and {} writes letters", model);
@@ -144,6 +140,11 @@ void ExportOptions::Register(Options& options) {
   options.Add("mfcc-config", &mfcc_config, "Chain: the features' options, for a model that Kaldi trained");
   options.Add("online-ivector-dir", &online_ivector_dir,
               "Chain: any i-vectors from the model's extractor, if no decoding names some");
+  options.Add("rescore", &rescore,
+              "Chain: a lang folder whose G.carpa is to rescore, or none; by default as the last decoding "
+              "was rescored");
+  options.Add("whole-graph", &whole_graph,
+              "Vosk: HCLG.fst, which is faster to search and takes no grammar at run time");
   options.Add("lm", &lm, "Letters: another language model than that of the last decoding");
   options.Add("lexicon", &lexicon, "Letters: another lexicon");
   options.Add("beam", &beam, "Whisper: how many texts the bundle's search keeps");
@@ -153,11 +154,13 @@ void ExportModel(const ExportOptions& options, const std::string& source, const 
   if (options.format != "jebena" && options.format != "vosk" && options.format != "onnx" &&
       options.format != "huggingface")
     Fail("--format takes jebena, vosk, onnx or huggingface, not {}", Excerpt(options.format));
+  if (options.whole_graph && options.format != "vosk") Fail("--whole-graph is for --format vosk");
   if (options.format == "onnx") {
     RefuseOptions({{"decode", options.decode},
                    {"lm-weight", options.lm_weight},
                    {"word-score", options.word_score},
                    {"graph", options.graph},
+                   {"rescore", options.rescore},
                    {"online-ivector-dir", options.online_ivector_dir},
                    {"lm", options.lm},
                    {"lexicon", options.lexicon}},

@@ -12,9 +12,10 @@ struct ExportOptions {
 
   std::string format = "jebena";
   std::string decode, lm_weight, word_score;
-  std::string graph, mfcc_config, online_ivector_dir;  // Of a chain model.
-  std::string lm, lexicon;                             // Of a letter model.
-  int beam = 1;                                        // Of Whisper.
+  std::string graph, mfcc_config, online_ivector_dir, rescore;  // Of a chain model.
+  bool whole_graph = false;                                     // For Vosk.
+  std::string lm, lexicon;                                      // Of a letter model.
+  int beam = 1;                                                 // Of Whisper.
 };
 
 // `source` is the folder of a final.mdl, or a model in such a folder.

@@ -1,6 +1,9 @@
 #include "bundle/import.h"
 
+#include <filesystem>
+
 #include "bundle/letter_parts.h"
+#include "bundle/vosk.h"
 #include "bundle/whisper_recognizer.h"
 #include "letters/pretrained.h"
 #include "table/codec.h"
@@ -9,6 +12,15 @@
 namespace jebena {
 
 void ImportModel(const std::string& name, const std::string& language, const std::string& target) {
+  if (std::error_code absent; std::filesystem::equivalent(name, target, absent))
+    Fail("the bundle would replace {}; give it another name", name);
+  if (IsVoskModel(name)) {
+    if (!language.empty()) Fail("--language does not apply: Vosk's models know one language");
+    BundleWriter writer(target, "chain");
+    ImportVosk(name, writer);
+    CommitIfItLoads(writer);
+    return Log("Wrote {}", target);
+  }
   ModelFiles files(name);
   const bool is_whisper = PretrainedEncoder::TypeOf(files) == "whisper";
   BundleWriter writer(target, is_whisper ? "whisper" : "letters");

@@ -1,4 +1,4 @@
-// Makes a bundle of a Hugging Face model, as it is.
+// Makes a bundle of a model from Hugging Face or of Vosk's, as it is.
 #pragma once
 
 #include <string>

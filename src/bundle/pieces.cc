@@ -7,7 +7,6 @@
 #include "base/log.h"
 #include "base/progress.h"
 #include "base/status_line.h"
-#include "feat/audio_stream.h"
 
 namespace jebena {
 
@@ -26,14 +25,18 @@ size_t QuietestPlace(std::span<const float> signal, size_t width) {
   return place;
 }
 
-double ForEachPiece(const std::string& file, int rate, FunctionRef<void(std::vector<float>, double)> use,
+bool IsDigitalSilence(std::span<const float> signal) {
+  return std::ranges::all_of(signal, [](float sample) { return std::abs(sample) < 0.5F; });
+}
+
+double ForEachPiece(const Recording& audio, int rate, FunctionRef<void(std::vector<float>, double)> use,
                     PieceLengths lengths) {
   constexpr double kPause = 0.3;
   const auto samples = [&](double seconds) { return static_cast<size_t>(seconds * rate); };
-  AudioStream stream(file, rate);
-  if (stream.source_rate() < rate) {
-    Warn("{} is at {} Hz and the model was trained at {}, so expect more errors", file, stream.source_rate(),
-         rate);
+  AudioStream stream(audio, rate);
+  if (audio.is_file() && stream.source_rate() < rate) {
+    Warn("{} is at {} Hz and the model was trained at {}, so expect more errors", audio.file,
+         stream.source_rate(), rate);
   }
   Progress progress("seconds", static_cast<int64_t>(stream.stated_seconds()));
   std::vector<float> signal;
@@ -52,9 +55,7 @@ double ForEachPiece(const std::string& file, int rate, FunctionRef<void(std::vec
     }
     std::vector<float> piece(signal.begin(), signal.begin() + length);
     signal.erase(signal.begin(), signal.begin() + length);
-    // No model has heard digital silence, and normalising would blow it up.
-    if (std::ranges::any_of(piece, [](float sample) { return std::abs(sample) >= 0.5F; }))
-      use(std::move(piece), static_cast<double>(done) / rate);
+    if (!IsDigitalSilence(piece)) use(std::move(piece), static_cast<double>(done) / rate);
     done += static_cast<int64_t>(length);
     progress.Advance(done / rate - progress.done());
   }
@@ -62,7 +63,7 @@ double ForEachPiece(const std::string& file, int rate, FunctionRef<void(std::vec
   return static_cast<double>(done) / rate;
 }
 
-Transcript TranscribeInPieces(const std::string& file, int rate,
+Transcript TranscribeInPieces(const Recording& audio, int rate,
                               FunctionRef<std::vector<RecognizedWord>(std::vector<float>)> recognize,
                               PieceLengths lengths) {
   Transcript transcript;
@@ -74,7 +75,7 @@ Transcript TranscribeInPieces(const std::string& file, int rate,
       transcript.words.push_back(std::move(word));
     }
   };
-  transcript.length = ForEachPiece(file, rate, add, lengths);
+  transcript.length = ForEachPiece(audio, rate, add, lengths);
   return transcript;
 }
 

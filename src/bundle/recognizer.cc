@@ -4,9 +4,12 @@
 
 #include "bundle/chain_recognizer.h"
 #include "bundle/letter_recognizer.h"
+#include "bundle/live_search.h"
 #include "bundle/whisper_recognizer.h"
 
 namespace jebena {
+
+std::unique_ptr<LiveSearch> Recognizer::Listen() { return nullptr; }
 
 void RecognizerOptions::Register(Options& options) {
   options.Add(
@@ -27,6 +30,12 @@ std::unique_ptr<Recognizer> OpenRecognizer(const BundleFolder& bundle, Device& d
   if (bundle.kind == "letters") return OpenLetterRecognizer(LetterParts::Read(bundle), device);
   Fail("{} is of the kind {}, which this program cannot run; export the model without --format", bundle.path,
        Excerpt(bundle.kind));
+}
+
+void CommitIfItLoads(BundleWriter& writer) {
+  const auto device = OpenDevice({.use_gpu = "no", .num_threads = 1});
+  OpenRecognizer(writer.staged(), *device);
+  writer.Commit();
 }
 
 void TranscribeFiles(const std::string& bundle, const std::vector<std::string>& files,

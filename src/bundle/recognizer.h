@@ -10,15 +10,24 @@
 #include "bundle/folder.h"
 #include "bundle/transcript.h"
 #include "device/device.h"
+#include "feat/audio_stream.h"
 
 namespace jebena {
+
+class LiveSearch;
 
 class Recognizer {
  public:
   virtual ~Recognizer() = default;
 
   // The result depends neither on the file's name nor on earlier files.
-  virtual Transcript Transcribe(const std::string& file) = 0;
+  virtual Transcript Transcribe(const Recording& audio) = 0;
+  // That the model works at; 0 if it reads images.
+  virtual int rate() const = 0;
+  // Another, which shares the model's memory and may serve another thread. This one must be idle meanwhile.
+  virtual std::unique_ptr<Recognizer> Twin(Device& device) const = 0;
+  // For a Stream. Null if the model needs the end of an utterance before it can score the beginning.
+  virtual std::unique_ptr<LiveSearch> Listen();
 };
 
 struct RecognizerOptions {
@@ -32,6 +41,9 @@ struct RecognizerOptions {
 // The device must outlive it.
 std::unique_ptr<Recognizer> OpenRecognizer(const BundleFolder& bundle, Device& device,
                                            const RecognizerOptions& options = {});
+
+// Loading finds parts that do not fit each other, while the user can still mend that.
+void CommitIfItLoads(BundleWriter& writer);
 
 // Prints each file's transcript in a format of FormatTranscript. A bad file is named and passed over, and is
 // an Error at the end.

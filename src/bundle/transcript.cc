@@ -18,6 +18,11 @@ using OrderedJson = nlohmann::ordered_json;
 
 double InThousandths(double value) { return std::round(1000 * value) / 1000; }
 
+// A file's name need not be UTF-8.
+std::string Dump(const OrderedJson& value) {
+  return value.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
+}
+
 OrderedJson ListOf(const std::vector<Passage>& passages) {
   OrderedJson list = OrderedJson::array();
   for (const Passage& passage : passages) {
@@ -37,27 +42,30 @@ std::string Transcript::Text() const {
   return text;
 }
 
+// The words are written one by one, since as a tree they would take ten times the memory.
 std::string ToJson(const Transcript& transcript, const std::string& file) {
-  OrderedJson words = OrderedJson::array();
+  std::string text = Dump({{"version", 1},
+                           {"file", file},
+                           {"unit", transcript.of_image ? "pixels" : "seconds"},
+                           {"length", InThousandths(transcript.length)},
+                           {"text", transcript.Text()}});
+  text.pop_back();
+  text += ",\"words\":[";
   for (const RecognizedWord& word : transcript.words) {
-    words.push_back({{"word", word.text},
-                     {"start", InThousandths(word.begin)},
-                     {"end", InThousandths(word.end)},
-                     {"confidence", InThousandths(word.confidence)}});
-    if (word.mark != RecognizedWord::kNone) words.back()["mark"] = word.MarkName();
-    if (!word.speaker.empty()) words.back()["speaker"] = word.speaker;
-    if (!transcript.kind_of_parts.empty()) words.back()[transcript.kind_of_parts] = ListOf(word.parts);
+    OrderedJson item = {{"word", word.text},
+                        {"start", InThousandths(word.begin)},
+                        {"end", InThousandths(word.end)},
+                        {"confidence", InThousandths(word.confidence)}};
+    if (word.mark != RecognizedWord::kNone) item["mark"] = word.MarkName();
+    if (!word.speaker.empty()) item["speaker"] = word.speaker;
+    if (!transcript.kind_of_parts.empty()) item[transcript.kind_of_parts] = ListOf(word.parts);
+    text += (&word == transcript.words.data() ? "" : ",") + Dump(item);
   }
-  OrderedJson all = {{"version", 1},
-                     {"file", file},
-                     {"unit", transcript.of_image ? "pixels" : "seconds"},
-                     {"length", InThousandths(transcript.length)},
-                     {"text", transcript.Text()},
-                     {"words", words}};
-  if (!transcript.language.empty()) all["language"] = transcript.language;
-  if (!transcript.kind_of_parts.empty()) all["unwritten"] = ListOf(transcript.unwritten);
-  // A file's name need not be UTF-8.
-  return all.dump(-1, ' ', false, OrderedJson::error_handler_t::replace) + "\n";
+  text += "]";
+  if (!transcript.language.empty()) text += ",\"language\":" + Dump(transcript.language);
+  if (!transcript.kind_of_parts.empty()) text += ",\"unwritten\":" + Dump(ListOf(transcript.unwritten));
+  text += "}\n";
+  return text;
 }
 
 std::map<std::string, std::string> CtmRecordings(const std::vector<std::string>& files) {

@@ -19,15 +19,22 @@ void CheckBeam(int beam) {
 class WhisperRecognizer final : public Recognizer {
  public:
   WhisperRecognizer(ModelFiles files, Device& device, const RecognizerOptions& options)
-      : setup_(WhisperSetup::Of(files, options.language)),
+      : shared_setup_(std::make_shared<WhisperSetup>(WhisperSetup::Of(files, options.language))),
         runner_(device, setup_, ReadWhisperNetwork(files, setup_), options.beam) {}
+  WhisperRecognizer(const WhisperRecognizer& other, Device& device)
+      : shared_setup_(other.shared_setup_), runner_(device, other.runner_) {}
 
-  Transcript Transcribe(const std::string& file) override {
+  int rate() const override { return setup_.encoder.sample_rate; }
+  std::unique_ptr<Recognizer> Twin(Device& device) const override {
+    return std::make_unique<WhisperRecognizer>(*this, device);
+  }
+
+  Transcript Transcribe(const Recording& audio) override {
     language_ = setup_.language == "auto" ? -1 : setup_.vocabulary.LanguageToken(setup_.language);
     const double window = 1.0 * setup_.window_samples() / setup_.encoder.sample_rate;
-    Transcript transcript = TranscribeInPieces(
-        file, setup_.encoder.sample_rate, [&](const std::vector<float>& piece) { return WordsOf(piece); },
-        {window, window / 2, window});
+    Transcript transcript =
+        TranscribeInPieces(audio, rate(), [&](const std::vector<float>& piece) { return WordsOf(piece); },
+                           {window, window / 2, window});
     for (const auto& [code, token] : setup_.vocabulary.languages) {
       if (token == language_) transcript.language = code;
     }
@@ -74,7 +81,8 @@ class WhisperRecognizer final : public Recognizer {
     return words;
   }
 
-  WhisperSetup setup_;
+  std::shared_ptr<const WhisperSetup> shared_setup_;
+  const WhisperSetup& setup_ = *shared_setup_;
   WhisperRunner runner_;
   int language_ = -1;
 };

@@ -21,7 +21,7 @@ int MostSequences(const LstmPass& pass) {
 
 void CudaDevice::Lstm(const LstmPass& pass, MatrixView h) {
   const Recurrence<LstmCells> recurrence(queue_, cublas_, pass.recurrent, 1, MostSequences(pass));
-  for (int step = 0; step < std::ssize(pass.steps); ++step) {
+  for (int step = pass.given_steps; step < std::ssize(pass.steps); ++step) {
     const auto now = [&](MatrixView matrix) { return OnDevice(SharedRows(pass, step, step, matrix)); };
     const auto before = [&](MatrixView matrix) { return SharedRows(pass, step, step - 1, matrix); };
     recurrence.Step(pass.steps[step].sequences,

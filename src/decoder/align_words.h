@@ -33,6 +33,7 @@ class WordAligner {
 
   // The same paths, with the frames of one word, or of one phone between words, on each arc.
   WordAlignedLattice Align(CompactLattice lattice) const;
+  bool IsBetweenWords(int transition) const { return PositionOf(transition) == Position::kNonword; }
 
  private:
   enum class Position { kNonword, kBegin, kInternal, kEnd, kSingleton };

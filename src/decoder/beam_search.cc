@@ -5,9 +5,14 @@
 #include <functional>
 #include <utility>
 
+#include "decoder/composed_graph.h"
 #include "wfst/structure.h"
 
 namespace jebena {
+namespace {
+// Pruning when the links have doubled keeps its total work linear.
+constexpr size_t kLinksBetweenPrunings = 1 << 17;
+}  // namespace
 
 BeamSearch::BeamSearch(const SearchOptions& options) : options_(options) {
   if (!(options.beam > 0 && options.lattice_beam >= 0 && options.beam_delta > 0)) {
@@ -20,36 +25,64 @@ BeamSearch::BeamSearch(const SearchOptions& options) : options_(options) {
 }
 
 BeamSearch::Outcome BeamSearch::Run(const SearchGraph& graph, FrameScorer& scorer) {
+  Begin(graph);
+  Advance(scorer);
+  return Finish();
+}
+
+void BeamSearch::Begin(const SearchGraph& graph) {
+  whole_ = &graph, composed_ = nullptr;
+  Start(graph);
+}
+
+void BeamSearch::Begin(ComposedGraph& graph) {
+  whole_ = nullptr, composed_ = &graph;
+  graph.Tidy();
+  Start(graph);
+}
+
+bool BeamSearch::Advance(FrameScorer& scorer) {
+  composed_ != nullptr ? Follow(*composed_, scorer) : Follow(*whole_, scorer);
+  return outcome_ != Outcome::kNoPath;
+}
+
+BeamSearch::Outcome BeamSearch::Finish() {
+  if (outcome_ == Outcome::kNoPath) return outcome_;
+  outcome_ = Outcome::kComplete;
+  if (FinalCost(BestFinalToken()) == kInfiniteCost) outcome_ = Outcome::kPartial;
+  return outcome_;
+}
+
+template <class Graph>
+void BeamSearch::Start(Graph& graph) {
+  outcome_ = Outcome::kNoPath;
+  if (graph.start() == kNoState) return;
+  outcome_ = Outcome::kPartial;
+  if (token_of_state_.size() < graph.num_states()) token_of_state_.resize(graph.num_states(), -1);
+  links_.clear();
+  prune_at_ = kLinksBetweenPrunings;
+  tokens_.assign(1, {graph.start(), 0});
+  token_of_state_[graph.start()] = frame_begin_ = 0;
+  FollowEpsilons(graph, options_.beam);
+}
+
+template <class Graph>
+void BeamSearch::Follow(Graph& graph, FrameScorer& scorer) {
   if (scorer.num_pdfs() != graph.num_pdfs()) {
     Fail("there are scores for {} pdfs, but the transition model has {}; they are of different models",
          scorer.num_pdfs(), graph.num_pdfs());
   }
-  outcome_ = Outcome::kNoPath;
-  if (graph.start() == kNoState) return outcome_;
-  graph_ = &graph;
-  if (token_of_state_.size() < graph.num_states()) token_of_state_.resize(graph.num_states(), -1);
-  frame_of_pdf_.assign(graph.num_pdfs(), -1);
-  links_.clear();
-  tokens_.assign(1, {graph.start(), 0});
-  token_of_state_[graph.start()] = frame_begin_ = 0;
-  FollowEpsilons(options_.beam);
-
-  // Pruning when the links have doubled keeps its total work linear.
-  constexpr size_t kLinksBetweenPrunings = 1 << 17;
-  size_t prune_at = kLinksBetweenPrunings;
-  for (int frame = 0; frame < scorer.num_frames(); ++frame) {
+  if (!scorer.scores_all_pdfs()) frame_of_pdf_.assign(graph.num_pdfs(), -1);
+  for (int frame = 0; frame < scorer.num_frames() && outcome_ != Outcome::kNoPath; ++frame) {
     const Limits limits = FindLimits();
-    FollowEpsilons(Emit(Score(scorer, frame, limits.cutoff), limits));
-    if (frame_begin_ == num_tokens()) return outcome_;
-    if (links_.size() > prune_at) {
+    FollowEpsilons(graph, Emit(graph, Score(graph, scorer, frame, limits.cutoff), limits));
+    if (frame_begin_ == num_tokens()) {
+      outcome_ = Outcome::kNoPath;
+    } else if (links_.size() > prune_at_) {
       Prune(false);
-      prune_at = 2 * links_.size() + kLinksBetweenPrunings;
+      prune_at_ = 2 * links_.size() + kLinksBetweenPrunings;
     }
   }
-  const bool complete = std::any_of(tokens_.begin() + frame_begin_, tokens_.end(), [&](const Token& token) {
-    return graph.final_cost(token.state) != kInfiniteCost;
-  });
-  return outcome_ = complete ? Outcome::kComplete : Outcome::kPartial;
 }
 
 BeamSearch::Limits BeamSearch::FindLimits() {
@@ -71,12 +104,13 @@ BeamSearch::Limits BeamSearch::FindLimits() {
   return {best_token, *last, *last - best->cost + options_.beam_delta};
 }
 
-const float* BeamSearch::Score(FrameScorer& scorer, int frame, float cutoff) {
+template <class Graph>
+const float* BeamSearch::Score(const Graph& graph, FrameScorer& scorer, int frame, float cutoff) {
   pdfs_.clear();
   if (!scorer.scores_all_pdfs()) {
     for (const Token& token : std::span(tokens_).subspan(frame_begin_)) {
       if (token.cost > cutoff) continue;
-      for (const SearchGraph::Arc& arc : graph_->EmittingArcs(token.state)) {
+      for (const SearchGraph::Arc& arc : graph.EmittingArcs(token.state)) {
         if (std::exchange(frame_of_pdf_[arc.pdf], frame) != frame) pdfs_.push_back(arc.pdf);
       }
     }
@@ -87,7 +121,7 @@ const float* BeamSearch::Score(FrameScorer& scorer, int frame, float cutoff) {
     Fail("frame {} has the log-likelihood {}; the features or the model are damaged", frame, scores[pdf]);
   };
   std::ranges::for_each(pdfs_, check);
-  for (int pdf = 0; scorer.scores_all_pdfs() && pdf < graph_->num_pdfs(); ++pdf) check(pdf);
+  for (int pdf = 0; scorer.scores_all_pdfs() && pdf < graph.num_pdfs(); ++pdf) check(pdf);
   return scores;
 }
 
@@ -109,12 +143,13 @@ const float* BeamSearch::Score(FrameScorer& scorer, int frame, float cutoff) {
 }
 
 // Builds the next frame from the latest, and returns its cutoff.
-float BeamSearch::Emit(const float* scores, const Limits& limits) {
+template <class Graph>
+float BeamSearch::Emit(const Graph& graph, const float* scores, const Limits& limits) {
   const float scale = options_.acoustic_scale;
   const Token best = tokens_[limits.best_token];
   // The best token gives a tight cutoff before any other is expanded.
   float cutoff = kInfiniteCost;
-  for (const SearchGraph::Arc& arc : graph_->EmittingArcs(best.state)) {
+  for (const SearchGraph::Arc& arc : graph.EmittingArcs(best.state)) {
     cutoff = std::min(cutoff, arc.cost - scale * scores[arc.pdf] + limits.next_beam);
   }
   const int begin = std::exchange(frame_begin_, num_tokens()), end = frame_begin_;
@@ -122,7 +157,7 @@ float BeamSearch::Emit(const float* scores, const Limits& limits) {
     const Token token = tokens_[from];
     if (token.cost > limits.cutoff) continue;
     const float base = token.cost - best.cost;
-    for (const SearchGraph::Arc& arc : graph_->EmittingArcs(token.state)) {
+    for (const SearchGraph::Arc& arc : graph.EmittingArcs(token.state)) {
       const float cost = base + arc.cost - scale * scores[arc.pdf];
       if (!(cost < cutoff)) continue;
       cutoff = std::min(cutoff, cost + limits.next_beam);
@@ -133,20 +168,25 @@ float BeamSearch::Emit(const float* scores, const Limits& limits) {
 }
 
 // Completes the frame. Taking states from the lowest, each is expanded once, when its cost is settled.
-void BeamSearch::FollowEpsilons(float cutoff) {
+template <class Graph>
+void BeamSearch::FollowEpsilons(Graph& graph, float cutoff) {
   const auto schedule = [&](int state) {
-    if (graph_->EpsilonArcs(state).empty()) return;
-    epsilon_heap_.push_back(state);
+    if constexpr (std::is_same_v<Graph, ComposedGraph>) {
+      graph.Expand(state);
+      if (token_of_state_.size() < graph.num_states()) token_of_state_.resize(2 * graph.num_states(), -1);
+    }
+    if (graph.EpsilonArcs(state).empty()) return;
+    epsilon_heap_.emplace_back(graph.Rank(state), state);
     std::ranges::push_heap(epsilon_heap_, std::greater());
   };
   for (const Token& token : std::span(tokens_).subspan(frame_begin_)) schedule(token.state);
   while (!epsilon_heap_.empty()) {
     std::ranges::pop_heap(epsilon_heap_, std::greater());
-    const int state = epsilon_heap_.back(), from = token_of_state_[state];
+    const int state = epsilon_heap_.back().second, from = token_of_state_[state];
     epsilon_heap_.pop_back();
     const float base = tokens_[from].cost;
     if (base >= cutoff) continue;
-    for (const SearchGraph::Arc& arc : graph_->EpsilonArcs(state)) {
+    for (const SearchGraph::Arc& arc : graph.EpsilonArcs(state)) {
       if (base + arc.cost < cutoff && Reach(from, arc, base + arc.cost, 0)) schedule(arc.next);
     }
   }
@@ -154,7 +194,9 @@ void BeamSearch::FollowEpsilons(float cutoff) {
 }
 
 float BeamSearch::FinalCost(int token) const {
-  return outcome_ == Outcome::kComplete ? graph_->final_cost(tokens_[token].state) : 0;
+  if (outcome_ != Outcome::kComplete) return 0;
+  const int state = tokens_[token].state;
+  return composed_ != nullptr ? composed_->final_cost(state) : whole_->final_cost(state);
 }
 
 int BeamSearch::BestFinalToken() const {

@@ -14,6 +14,8 @@
 
 namespace jebena {
 
+class ComposedGraph;
+
 struct SearchOptions {
   float acoustic_scale = 0.1F;
   float beam = 16;
@@ -41,7 +43,15 @@ class BeamSearch {
   explicit BeamSearch(const SearchOptions& options);
 
   Outcome Run(const SearchGraph& graph, FrameScorer& scorer);
-  // For a run that found a path, while its graph exists.
+  // The same in steps. The graph must last until the next Begin, and each scorer has the frames that come
+  // next.
+  void Begin(const SearchGraph& graph);
+  void Begin(ComposedGraph& graph);
+  // Returns false once no path is left.
+  bool Advance(FrameScorer& scorer);
+  Outcome Finish();
+
+  // For a run that found a path, or that has one so far, while its graph exists.
   std::vector<Step> BestPath() const;
   float BestFinalCost() const { return FinalCost(BestFinalToken()); }
   // All paths within the lattice beam, topologically sorted. Acoustic costs are scaled.
@@ -66,23 +76,34 @@ class BeamSearch {
 
   int num_tokens() const { return static_cast<int>(tokens_.size()); }
   Limits FindLimits();
-  const float* Score(FrameScorer& scorer, int frame, float cutoff);
-  float Emit(const float* scores, const Limits& limits);
-  void FollowEpsilons(float cutoff);
+  template <class Graph>
+  void Start(Graph& graph);
+  template <class Graph>
+  void Follow(Graph& graph, FrameScorer& scorer);
+  template <class Graph>
+  const float* Score(const Graph& graph, FrameScorer& scorer, int frame, float cutoff);
+  template <class Graph>
+  float Emit(const Graph& graph, const float* scores, const Limits& limits);
+  template <class Graph>
+  void FollowEpsilons(Graph& graph, float cutoff);
   bool Reach(int from, const SearchGraph::Arc& arc, float cost, float log_likelihood);
   float FinalCost(int token) const;
   int BestFinalToken() const;
   void Prune(bool at_end);
 
   SearchOptions options_;
-  const SearchGraph* graph_ = nullptr;
+  // One of the two.
+  const SearchGraph* whole_ = nullptr;
+  ComposedGraph* composed_ = nullptr;
   Outcome outcome_ = Outcome::kNoPath;
   std::vector<Token> tokens_;
   std::vector<Link> links_;
   int frame_begin_ = 0;  // The first token of the latest frame.
+  size_t prune_at_ = 0;
 
-  std::vector<int> token_of_state_;  // In the frame being built; -1 otherwise.
-  std::vector<int> epsilon_heap_, pdfs_, frame_of_pdf_, new_index_;
+  std::vector<int> token_of_state_;                     // In the frame being built; -1 otherwise.
+  std::vector<std::pair<uint64_t, int>> epsilon_heap_;  // Ranks and states.
+  std::vector<int> pdfs_, frame_of_pdf_, new_index_;
   std::vector<float> costs_;
 };
 

@@ -6,6 +6,8 @@
 #include "decoder/aligner.h"
 #include "hmm/transition_model.h"
 
+#include "base/function_ref.h"
+
 namespace jebena {
 namespace {
 

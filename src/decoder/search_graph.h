@@ -41,6 +41,9 @@ class SearchGraph {
   std::span<const Arc> EpsilonArcs(int state) const {
     return Range(states_[state].epsilons, states_[state].end);
   }
+  std::span<const Arc> Arcs(int state) const { return Range(states_[state].begin, states_[state].end); }
+  std::span<const Arc> arcs() const { return arcs_; }
+  static uint64_t Rank(int state) { return state; }
 
  private:
   // Places in arcs_: the emitting arcs come first.

@@ -37,6 +37,7 @@ struct LstmPass {
   std::span<const StepRows> steps;  // In the order of the recurrence.
   MatrixView gates;                 // z; the forward pass leaves [i f g o], and the backward pass dz.
   MatrixView cells;
+  int given_steps = 0;  // Going forward, so many have their c and h already.
 };
 
 // Four scans of each image, one from each corner, with the mean of their h as the output. In the first, with

@@ -97,6 +97,8 @@ struct Pass {
   float *temporary = nullptr, *backward_temporary = nullptr;
   ConstMatrixView ones = {};  // A column.
   std::shared_ptr<void> state = {};
+  // In a stream: the first rows of y and of `kept` are the last that the pass before left, and are to stay.
+  bool resumes = false;
 };
 
 // An op in an ONNX model, whose tensors are [batch, frames, columns].

@@ -49,6 +49,12 @@ struct TimeMap {
   // For images, of which each row of pixels is a sequence.
   Window vertical = {};
   bool sums_height = false;
+
+  // Whether an op of kSequence can follow a stream. With a positive `chunk`, a frame needs its own chunk of
+  // so many frames and `past` earlier ones, or all if that is negative. An op that carries a state needs only
+  // what it left for the frame before: see Pass::resumes.
+  int chunk = 0, past = -1;
+  bool carries_state = false;
 };
 
 }  // namespace jebena

@@ -1,72 +1,68 @@
 #include "feat/audio_stream.h"
 
-#include <soxr.h>
+#include <optional>
 
 #include "base/error.h"
 #include "feat/audio.h"
 #include "feat/encoded_audio.h"
+#include "feat/resampler.h"
 #include "feat/sound_file.h"
 
 namespace jebena {
-namespace {
 
-void CheckResampler(soxr_error_t failure) {
-  if (failure != nullptr) Fail("cannot resample: {}", failure);
+void CheckSampleRate(int rate) {
+  if (rate < kLeastRate || rate > kMostRate)
+    Fail("a sample rate must be from {} to {} Hz, not {}", kLeastRate, kMostRate, rate);
 }
 
-}  // namespace
+Recording::Recording(std::span<const float> samples, int rate) : samples(samples), rate(rate) {
+  CheckSampleRate(rate);
+}
 
 struct AudioStream::State {
-  explicit State(const std::string& name) : encoded(name), file(encoded.bytes()) {}
+  void ReadBlock() {
+    interleaved.clear();
+    file->AppendBlock(interleaved);
+    encoded->Release(file->place());
+    mixed = SelectChannel(FromInterleaved(file->rate(), file->channels(), interleaved), -1).samples;
+    ahead = mixed.values();
+  }
 
-  EncodedAudio encoded;
-  SoundFile file;
-  std::unique_ptr<soxr, void (*)(soxr_t)> resampler{nullptr, soxr_delete};
-  std::vector<float> interleaved, mixed;
-  size_t used = 0;  // Of `mixed`.
+  std::optional<EncodedAudio> encoded;
+  std::optional<SoundFile> file;
+  std::optional<Resampler> resampler;  // Until the end.
+  int rate = 0;
+  int64_t stated_length = 0;
+  std::vector<float> interleaved;
+  Matrix mixed;
+  std::span<const float> ahead;
 };
 
-AudioStream::AudioStream(const std::string& name, int rate) : state_(std::make_unique<State>(name)) {
-  if (rate == source_rate()) return;
-  soxr_error_t failure = nullptr;
-  state_->resampler.reset(soxr_create(source_rate(), rate, 1, &failure, nullptr, nullptr, nullptr));
-  CheckResampler(failure);
+AudioStream::AudioStream(const Recording& recording, int rate) : state_(std::make_unique<State>()) {
+  State& s = *state_;
+  if (recording.is_file()) s.file.emplace(s.encoded.emplace(recording.file).bytes());
+  s.ahead = recording.samples;
+  s.rate = s.file ? s.file->rate() : recording.rate;
+  s.stated_length = s.file ? s.file->stated_length() : std::ssize(recording.samples);
+  s.resampler.emplace(s.rate, rate);
 }
 
 AudioStream::~AudioStream() = default;
 
-int AudioStream::source_rate() const { return state_->file.rate(); }
+int AudioStream::source_rate() const { return state_->rate; }
 double AudioStream::stated_seconds() const {
-  return static_cast<double>(state_->file.stated_length()) / source_rate();
+  return static_cast<double>(state_->stated_length) / source_rate();
 }
 
 bool AudioStream::Append(std::vector<float>& signal) {
-  constexpr size_t kBlock = 1 << 14;
   State& s = *state_;
-  if (s.used == s.mixed.size()) {
-    s.interleaved.clear();
-    s.used = 0;
-    s.file.AppendBlock(s.interleaved);
-    s.encoded.Release(s.file.place());
-    const Matrix mixed =
-        SelectChannel(FromInterleaved(s.file.rate(), s.file.channels(), s.interleaved), -1).samples;
-    s.mixed.assign(mixed.values().begin(), mixed.values().end());
-  }
-  const bool ended = s.mixed.empty();
-  if (!s.resampler) {
-    signal.insert(signal.end(), s.mixed.begin(), s.mixed.end());
-    s.used = s.mixed.size();
-    return !ended;
-  }
-  // Null input makes the resampler give up what it has held back.
-  const size_t have = signal.size();
-  size_t taken = 0, given = 0;
-  signal.resize(have + kBlock);
-  CheckResampler(soxr_process(s.resampler.get(), ended ? nullptr : &s.mixed[s.used], s.mixed.size() - s.used,
-                              &taken, &signal[have], kBlock, &given));
-  signal.resize(have + given);
-  s.used += taken;
-  return !ended || given > 0;
+  if (!s.resampler) return false;
+  if (s.ahead.empty() && s.file) s.ReadBlock();
+  const std::span<const float> block = s.ahead.first(std::min<size_t>(s.ahead.size(), s.rate));
+  s.ahead = s.ahead.subspan(block.size());
+  s.resampler->Convert(block, block.empty(), signal);
+  if (block.empty()) s.resampler.reset();
+  return !block.empty();
 }
 
 }  // namespace jebena

@@ -2,15 +2,31 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 namespace jebena {
 
+// A file under any extended name, or the caller's samples: one channel, whose full scale is 32768.
+struct Recording {
+  Recording(std::string file) : file(std::move(file)) {}  // NOLINT(google-explicit-constructor)
+  Recording(const char* file) : file(file) {}             // NOLINT(google-explicit-constructor)
+  Recording(std::span<const float> samples, int rate);
+
+  bool is_file() const { return rate == 0; }
+
+  std::string file;
+  std::span<const float> samples;
+  int rate = 0;
+};
+
+// Throws unless audio can have that rate.
+void CheckSampleRate(int rate);
+
 class AudioStream {
  public:
-  // Takes any extended file name.
-  AudioStream(const std::string& name, int rate);
+  AudioStream(const Recording& recording, int rate);
   ~AudioStream();
 
   int source_rate() const;

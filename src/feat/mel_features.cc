@@ -17,11 +17,11 @@ double Mel(double frequency) { return 1127 * std::log1p(frequency / 700); }
 
 // The sum of four uniform numbers, here the quarters of one random word, is Gaussian enough for dither and
 // ten times as cheap.
-void AddDither(std::span<float> signal, float deviation, const Random& random) {
+void AddDither(std::span<float> signal, float deviation, const Random& random, int64_t first_sample) {
   constexpr int kMean = 2 * 0xffff;
   const float scale = deviation * std::numbers::sqrt3_v<float> / 0x10000;
   for (size_t t = 0; t < signal.size(); ++t) {
-    const uint64_t bits = random.BitsAt(t);
+    const uint64_t bits = random.BitsAt(first_sample + t);
     const uint64_t sum = (bits & 0xffff) + (bits >> 16 & 0xffff) + (bits >> 32 & 0xffff) + (bits >> 48);
     signal[t] += scale * static_cast<float>(static_cast<int>(sum) - kMean);
   }
@@ -103,8 +103,9 @@ int MelExtractor::dim() const {
                                             : options_.bins + (options_.use_energy ? 1 : 0);
 }
 
-Matrix MelExtractor::Compute(std::vector<float> signal, const std::string& utterance) {
-  if (options_.dither != 0) AddDither(signal, options_.dither, Random(0, "dither").For(utterance));
+Matrix MelExtractor::Compute(std::vector<float> signal, const std::string& utterance, int64_t first_sample) {
+  if (options_.dither != 0)
+    AddDither(signal, options_.dither, Random(0, "dither").For(utterance), first_sample);
   Matrix features(analyser_.FrameCount(static_cast<int>(signal.size())), dim());
   for (int first = 0; first < features.rows(); first += kBlockFrames) {
     ComputeBlock(signal, first, features.Rows(first, std::min(kBlockFrames, features.rows() - first)));

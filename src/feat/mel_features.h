@@ -42,8 +42,9 @@ class MelExtractor {
   explicit MelExtractor(const MelOptions& options);
 
   int dim() const;
-  // A row per frame, so none for too short a signal. The dither depends on the utterance's name alone.
-  Matrix Compute(std::vector<float> signal, const std::string& utterance);
+  // A row per frame, so none for too short a signal. The dither depends on the utterance's name alone,
+  // and on where in it the signal begins.
+  Matrix Compute(std::vector<float> signal, const std::string& utterance, int64_t first_sample = 0);
 
  private:
   void ComputeBlock(std::span<const float> signal, int first_frame, MatrixView features);

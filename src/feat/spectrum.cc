@@ -93,7 +93,7 @@ int SpectrumAnalyser::FrameCount(int samples) const {
 
 void SpectrumAnalyser::CutFrame(std::span<const float> signal, int frame) {
   const int64_t size = std::ssize(signal);
-  const int64_t start = int64_t{frame} * shift_ + (options_.snip_edges ? 0 : shift_ / 2 - length_ / 2);
+  const int64_t start = int64_t{frame} * shift_ + first_start();
   if (start >= 0 && start + length_ <= size) {
     std::copy_n(signal.begin() + start, length_, frame_.begin());
     return;

@@ -35,6 +35,10 @@ class SpectrumAnalyser {
   explicit SpectrumAnalyser(const FrameOptions& options);
 
   int fft_size() const { return padded_.cols(); }
+  // In samples: of a frame, from one to the next, and where the first begins.
+  int length() const { return length_; }
+  int shift() const { return shift_; }
+  int first_start() const { return options_.snip_edges ? 0 : shift_ / 2 - length_ / 2; }
   int FrameCount(int samples) const;
   // Fills the bins below the Nyquist frequency, fft_size() / 2 of them, and returns the frame's energy.
   float Analyse(std::span<const float> signal, int frame, std::span<float> power);

@@ -43,9 +43,14 @@ void Container::FreeAccess(AVIOContext** access) {
   avio_context_free(access);
 }
 
+int Container::ExchangeLogLevel(int level) {
+  const int before = av_log_get_level();
+  av_log_set_level(level);
+  return before;
+}
+
 Container::Container(std::string_view bytes, size_t& place) : bytes_(bytes), place_(place = 0) {
   constexpr int kBufferBytes = 1 << 15;
-  av_log_set_level(AV_LOG_QUIET);
   access_.reset(avio_alloc_context(static_cast<uint8_t*>(av_malloc(kBufferBytes)), kBufferBytes, 0, this,
                                    Give, nullptr, Move));
   AVFormatContext* format = avformat_alloc_context();

@@ -9,6 +9,8 @@ extern "C" {
 #include <string>
 #include <string_view>
 
+#include "base/hosted.h"
+
 namespace jebena::ffmpeg {
 
 template <auto kFree>
@@ -41,6 +43,9 @@ class Container {
 
   void CheckEnd() const;
 
+  static int ExchangeLogLevel(int level);
+
+  BorrowedSetting<int, ExchangeLogLevel> quiet_{AV_LOG_QUIET};
   std::string_view bytes_;
   size_t& place_;
   Owned<AVIOContext, FreeAccess> access_;

@@ -64,6 +64,14 @@ Fst GraphCompiler::DecodingGraph(const Fst& grammar) const {
   return FromPhones(std::move(graph), report);
 }
 
+Fst GraphCompiler::LexiconGraph(int back_off) const {
+  Fst graph = lexicon_;
+  EraseLabels(graph, Side::kOutput, {back_off}, kInfiniteCost);
+  graph = Determinize(graph);
+  MinimizeEncoded(graph);
+  return FromPhones(std::move(graph), [](const char*, const Fst&) {});
+}
+
 Fst GraphCompiler::TrainingGraph(const std::vector<int>& words) const {
   return FromPhones(Pronunciations(words), [](const char*, const Fst&) {});
 }

@@ -27,6 +27,9 @@ class GraphCompiler {
   // The lexicon must have disambiguation symbols. Throws if no sentence of the grammar can be pronounced.
   // Logs each step, and keeps to LimitGraphMemory.
   Fst DecodingGraph(const Fst& grammar) const;
+  // HCL: any run of the lexicon's words, for a grammar that is composed with it later. `back_off` is the
+  // output that stands for no word.
+  Fst LexiconGraph(int back_off) const;
   // Has no states if a word has no pronunciation.
   Fst TrainingGraph(const std::vector<int>& words) const;
 

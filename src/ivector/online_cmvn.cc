@@ -65,17 +65,22 @@ void OnlineCmvn::NormalizeFrame(const DoubleMatrix& stats, std::span<float> fram
   }
 }
 
-Matrix OnlineCmvn::Normalize(ConstMatrixView features, DoubleMatrix& speaker) const {
+Matrix OnlineCmvn::Normalize(ConstMatrixView features, Past& past) const {
   if (features.empty()) return {};
   if (features.cols() != dim()) {
     Fail("the features have dimension {}, but the global statistics are for {}", features.cols(), dim());
   }
   CheckFeatures(features, dim());
   Matrix result(features);
-  DoubleMatrix window(2, dim() + 1), filled;
+  if (past.window.empty()) past.window = {2, dim() + 1};
+  const DoubleMatrix& speaker = past.earlier_utterances;
+  DoubleMatrix &window = past.window, filled;
+  const int first = past.frames.end();
+  past.frames.Append(features);
   for (int t = 0; t < features.rows(); ++t) {
     AddFrame(features.Row(t), 1, window);
-    if (t >= options_.window) AddFrame(features.Row(t - options_.window), -1, window);
+    if (const int old = first + t - options_.window; old >= 0)
+      AddFrame(past.frames.Range(old, old + 1).Row(0), -1, window);
     const double missing = options_.window - CountOf(window);
     const double from_speaker = std::min({missing, 1.0 * options_.speaker_frames, CountOf(speaker)});
     filled = window;
@@ -83,7 +88,8 @@ Matrix OnlineCmvn::Normalize(ConstMatrixView features, DoubleMatrix& speaker) co
     StandIn(global_, std::min(missing - from_speaker, 1.0 * options_.global_frames), filled);
     NormalizeFrame(filled, result.Row(t));
   }
-  AccumulateCmvn(features, {}, speaker);
+  past.frames.DropBefore(past.frames.end() - options_.window);
+  AccumulateCmvn(features, {}, past.speaker_so_far);
   return result;
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/options.h"
-#include "matrix/matrix.h"
+#include "matrix/row_queue.h"
 
 namespace jebena {
 
@@ -27,8 +27,15 @@ class OnlineCmvn {
   OnlineCmvn(const OnlineCmvnOptions& options, DoubleMatrix global_stats);
 
   int dim() const { return global_.cols() - 1; }
-  // `speaker` is empty at a speaker's first utterance, and gains the frames of this one.
-  Matrix Normalize(ConstMatrixView features, DoubleMatrix& speaker) const;
+  // What normalising goes on from. Statistics are empty before their first frame.
+  struct Past {
+    void EndUtterance() { *this = {speaker_so_far, speaker_so_far}; }
+
+    DoubleMatrix earlier_utterances = {}, speaker_so_far = {}, window = {};
+    RowQueue frames = {};
+  };
+  // The utterance's next frames.
+  Matrix Normalize(ConstMatrixView features, Past& past) const;
 
  private:
   void NormalizeFrame(const DoubleMatrix& stats, std::span<float> frame) const;

@@ -1,6 +1,7 @@
 // I-vectors as a live decoder has them: each from the frames so far, and the speaker's earlier utterances.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,7 +26,8 @@ struct OnlineIvectorOptions {
 };
 
 // Features are spliced and transformed. The UBM takes them with their means normalised; the extractor, by
-// default, as they are, so that the i-vector tells the network about the channel.
+// default, as they are, so that the i-vector tells the network about the channel. A copy shares the
+// extractor, and may serve another thread.
 class OnlineIvectorComputer {
  public:
   // Reads the files that the options name.
@@ -35,33 +37,38 @@ class OnlineIvectorComputer {
   // Row r is from the frames up to r * period, less the prior's offset. With `repeat` there is a row for
   // every frame. `weights` has one for each frame, or none.
   Matrix Compute(ConstMatrixView features, std::span<const float> weights, bool repeat);
+  // The same for an utterance that arrives in blocks: gives the rows that have become known.
+  Matrix Feed(ConstMatrixView features, bool ends) { return Advance(features, {}, ends, false); }
+
+  // Or, in place of Feed, with weights that a search revises. Hear takes the next frames, and Latest gives
+  // the i-vector of all so far. Those before `first` keep the weights that they had, from then on.
+  void Hear(ConstMatrixView features);
+  std::vector<float> Latest(int first, FunctionRef<float(int frame)> weight_of, bool ends);
+  void EndUtterance();
 
  private:
-  struct Splice {
-    void Register(Options& options);
-
-    int left = 4, right = 4;
+  struct Model;
+  struct Utterance {
+    RowQueue raw, normalized;
+    int used = 0;  // The frames that are in the sums.
+    std::vector<double> ivector;
+    std::vector<float> weights;  // Of the last of those frames, which may be revised.
   };
 
-  OnlineIvectorComputer(const OnlineIvectorOptions& options, const IvectorExtractor& extractor);
-  Matrix Project(ConstMatrixView features) const;
+  Matrix Advance(ConstMatrixView features, std::span<const float> weights, bool ends, bool uses_all);
   void AddFrames(ConstMatrixView frames, std::span<const Posterior::value_type> posteriors);
-  void Refine(std::vector<double>& ivector);
-  void LimitMemory();
+  // Improves the i-vector, and returns it less the prior's offset.
+  std::vector<float> Refine();
 
   OnlineIvectorOptions options_;
-  OnlineCmvn cmvn_;
-  Splice splice_;
-  Matrix transform_;
-  UbmScorer ubm_;
-  PosteriorFactors factors_;
-  double prior_offset_;
+  std::shared_ptr<const Model> model_;
 
   // Of the speaker. The sums are those in A, packed, and in b: see extractor.h.
-  DoubleMatrix cmvn_stats_;
+  OnlineCmvn::Past past_;
   double count_ = 0;
   std::vector<double> quadratic_, linear_;
 
+  Utterance utterance_;
   DoubleMatrix system_;  // Work space for A.
 };
 

@@ -115,15 +115,38 @@ Decoding LetterDecoder::DecodeWith(std::optional<PrefixSearch>& search, ConstMat
   }
   if (!search) search.emplace(alphabet_, transitions_, *graph_, lm_.get(), beam_);
   const PrefixSearch::Result found = search->Run(scores, weights);
-  Decoding decoding = {{}, found.score, found.complete};
-  if (words_.empty()) {
-    decoding.words = alphabet_.Words(found.outputs);
-  } else {
-    for (const int word : found.outputs)
-      decoding.words.push_back(Join(InScanOrder({words_[word]}, alphabet_.order()), ""));
-  }
-  decoding.words = InReadingOrder(decoding.words, alphabet_.order());
-  return decoding;
+  return {WordsOf(found.outputs), found.score, found.complete};
+}
+
+std::vector<std::string> LetterDecoder::WordsOf(std::span<const int> outputs) const {
+  if (words_.empty()) return InReadingOrder(alphabet_.Words(outputs), alphabet_.order());
+  std::vector<std::string> words;
+  for (const int word : outputs) words.push_back(Join(InScanOrder({words_[word]}, alphabet_.order()), ""));
+  return InReadingOrder(words, alphabet_.order());
+}
+
+LetterDecoder::Stream::Stream(const LetterDecoder& decoder) : decoder_(decoder) {
+  if (decoder.is_greedy()) return;
+  search_.emplace(decoder.alphabet_, decoder.transitions_, *decoder.graph_, decoder.lm_.get(), decoder.beam_);
+  search_->Begin(decoder.weights_);
+}
+
+void LetterDecoder::Stream::Advance(ConstMatrixView scores) {
+  decoder_.CheckScores(scores);
+  scores_.Append(scores);
+  if (search_) search_->Advance(scores);
+}
+
+std::vector<std::string> LetterDecoder::Stream::WordsSoFar() const {
+  return search_ ? decoder_.WordsOf(search_->BestSoFar()) : decoder_.Decode(scores()).words;
+}
+
+Decoding LetterDecoder::Stream::Finish() {
+  const RowQueue ended = std::exchange(scores_, {});
+  if (!search_) return decoder_.Decode(ended.All());
+  const PrefixSearch::Result found = search_->Finish();
+  search_->Begin(decoder_.weights_);
+  return {decoder_.WordsOf(found.outputs), found.score, found.complete};
 }
 
 void LetterDecoder::CheckCovers(const std::string& transcripts) const {

@@ -14,6 +14,7 @@
 #include "base/options.h"
 #include "base/thread_pool.h"
 #include "letter_search/prefix_search.h"
+#include "matrix/row_queue.h"
 #include "table/table.h"
 
 namespace jebena {
@@ -55,6 +56,24 @@ class LetterDecoder {
   // `scores` is the network's raw output. Threads may call this at once.
   Decoding Decode(ConstMatrixView scores) const;
 
+  // The same for scores that arrive in blocks. It refers to the decoder.
+  class Stream {
+   public:
+    explicit Stream(const LetterDecoder& decoder);
+
+    void Advance(ConstMatrixView scores);
+    // Those since the last Finish.
+    ConstMatrixView scores() const { return scores_.All(); }
+    std::vector<std::string> WordsSoFar() const;
+    // Begins a new utterance too.
+    Decoding Finish();
+
+   private:
+    const LetterDecoder& decoder_;
+    std::optional<PrefixSearch> search_;
+    RowQueue scores_;
+  };
+
   // Decodes every utterance of a table at each of several weights, a batch at a time, and hands over the
   // results in the table's order. They do not depend on the number of threads.
   void DecodeTable(const std::string& rspecifier, std::span<const SearchWeights> weights, ThreadPool& pool,
@@ -63,6 +82,7 @@ class LetterDecoder {
  private:
   void PrepareSearch(const LetterDecoderOptions& options, const LanguageModel& lm);
   void CheckScores(ConstMatrixView scores) const;
+  std::vector<std::string> WordsOf(std::span<const int> outputs) const;
   // `search` is made on first use.
   Decoding DecodeWith(std::optional<PrefixSearch>& search, ConstMatrixView scores,
                       const SearchWeights& weights) const;

@@ -64,12 +64,23 @@ PrefixSearch::PrefixSearch(const Alphabet& alphabet, ConstMatrixView transitions
 }
 
 PrefixSearch::Result PrefixSearch::Run(ConstMatrixView scores, const SearchWeights& weights) {
+  Begin(weights);
+  Advance(scores);
+  return Finish();
+}
+
+void PrefixSearch::Begin(const SearchWeights& weights) {
   weights_ = weights;
   offset_ = 0;
   links_.clear();
   live_links_ = 0;
-  beam_ = {{.lm_state = memo_ ? memo_->Start() : 0, .label = alphabet_.blank()}};
+  BeginFrame();
+  next_ = {{.lm_state = memo_ ? memo_->Start() : 0, .label = alphabet_.blank()}};
+}
+
+void PrefixSearch::Advance(ConstMatrixView scores) {
   for (int t = 0; t < scores.rows(); ++t) {
+    Prune();
     Tidy();
     BeginFrame();
     LoadScores(scores.Row(t));
@@ -83,14 +94,19 @@ PrefixSearch::Result PrefixSearch::Run(ConstMatrixView scores, const SearchWeigh
       }
       Extend(beam_[i]);
     }
-    // At the end, any of them may be the best that has finished its word.
-    if (t + 1 < scores.rows()) {
-      Prune();
-    } else {
-      beam_.swap(next_);
-    }
   }
-  return Finish();
+}
+
+std::vector<int> PrefixSearch::BestSoFar() const {
+  return OutputsOf(*std::ranges::max_element(next_, {}, &Hypothesis::score));
+}
+
+std::vector<int> PrefixSearch::OutputsOf(const Hypothesis& hypothesis) const {
+  std::vector<int> outputs;
+  for (int link = hypothesis.link; link != kNone; link = links_[link].earlier)
+    outputs.push_back(links_[link].output);
+  std::ranges::reverse(outputs);
+  return outputs;
 }
 
 void PrefixSearch::BeginFrame() {
@@ -250,6 +266,7 @@ void PrefixSearch::Tidy() {
 
 // Hypotheses of one text all end in one state, where they are summed.
 PrefixSearch::Result PrefixSearch::Finish() {
+  beam_.swap(next_);
   BeginFrame();
   for (const Hypothesis& from : beam_) {
     for (const Arc& ending : graph_.Endings(from.node)) {
@@ -259,11 +276,7 @@ PrefixSearch::Result PrefixSearch::Finish() {
     }
   }
   const Hypothesis& best = *std::ranges::max_element(next_.empty() ? beam_ : next_, {}, &Hypothesis::score);
-  Result result = {{}, offset_ + best.score, !next_.empty()};
-  for (int link = best.link; link != kNone; link = links_[link].earlier)
-    result.outputs.push_back(links_[link].output);
-  std::ranges::reverse(result.outputs);
-  return result;
+  return {OutputsOf(best), offset_ + best.score, !next_.empty()};
 }
 
 }  // namespace jebena

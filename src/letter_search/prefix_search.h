@@ -53,6 +53,11 @@ class PrefixSearch {
 
   // A row of finite scores for each frame. With CTC they are normalised here.
   Result Run(ConstMatrixView scores, const SearchWeights& weights);
+  // The same in steps.
+  void Begin(const SearchWeights& weights);
+  void Advance(ConstMatrixView scores);
+  std::vector<int> BestSoFar() const;
+  Result Finish();
 
  private:
   using Arc = SpellingGraph::Arc;
@@ -104,7 +109,7 @@ class PrefixSearch {
   float ScoreOfLastPlace();
   void Prune();
   void Tidy();
-  Result Finish();
+  std::vector<int> OutputsOf(const Hypothesis& hypothesis) const;
 
   const Alphabet& alphabet_;
   const SpellingGraph& graph_;
@@ -116,7 +121,9 @@ class PrefixSearch {
 
   SearchWeights weights_;
   std::vector<float> frame_, ranking_;
-  std::vector<Hypothesis> beam_, next_;  // The beam has its best first.
+  // The beam has its best first. The latest frame's are not pruned to it until another frame comes, since at
+  // the end any of them may be the best that has finished its word.
+  std::vector<Hypothesis> beam_, next_;
   std::vector<Link> links_;
   size_t live_links_ = 0;
   FrameIndex index_;

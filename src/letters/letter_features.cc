@@ -209,4 +209,10 @@ Matrix ComputeFeatures(const FeatureSettings& settings, Audio audio) {
   return FeaturesOfSpectrogram(settings, Spectrogram(settings, ToSignal(settings, std::move(audio))));
 }
 
+FrameStream StreamFeatures(const FeatureSettings& settings) {
+  return {MelOptionsOf(settings).frames, [settings](const std::vector<float>& signal, int64_t) {
+            return FeaturesOfSpectrogram(settings, Spectrogram(settings, signal));
+          }};
+}
+
 }  // namespace jebena

@@ -14,6 +14,7 @@
 
 #include "base/encoding.h"
 #include "feat/audio.h"
+#include "feat/frame_stream.h"
 #include "image/image_features.h"
 
 namespace jebena {
@@ -54,5 +55,7 @@ Matrix FeaturesOfSpectrogram(const FeatureSettings& settings, const Matrix& spec
 
 // All three steps.
 Matrix ComputeFeatures(const FeatureSettings& settings, Audio audio);
+// For settings with which a frame depends on its own samples alone.
+FrameStream StreamFeatures(const FeatureSettings& settings);
 
 }  // namespace jebena

@@ -29,6 +29,15 @@ int LetterModel::LongestInput() const {
   return 0;
 }
 
+// From the difference of two lengths, in which what a network loses at the ends cancels.
+double LetterModel::FrameSeconds() const {
+  constexpr int kSeconds = 12;
+  const auto frames = [&, graph = network.Shapes()](int seconds) {
+    return OutputFrames(graph, features.FrameCount(seconds * features.sample_rate));
+  };
+  return 1.0 * kSeconds / std::max(frames(2 * kSeconds) - frames(kSeconds), 1);
+}
+
 void LetterModel::NeedFrameScores() const {
   if (whisper)
     Fail(

@@ -26,6 +26,8 @@ struct LetterModel {
   int labels() const { return whisper ? whisper->decoder.tokens : alphabet.size(); }
   // The most frames of features that the network takes at once; 0 for any number.
   int LongestInput() const;
+  // From one frame of the scores of speech to the next.
+  double FrameSeconds() const;
   // Throws if it has Whisper's decoder.
   void NeedFrameScores() const;
   // Of the alphabet and the features alike.

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/progress.h"
 #include "letters/clips.h"
+#include "model/score_stream.h"
 #include "table/table.h"
 
 namespace jebena {
@@ -12,6 +13,11 @@ LetterScorer::LetterScorer(Device& device, LetterModel& model)
       longest_input_(model.LongestInput()),
       network_(device, std::move(model.network), {}, {.whole_sequences = true}) {
   model.NeedFrameScores();
+}
+
+bool LetterScorer::CanStream() const {
+  return !features_.is_image() && !features_.is_pretrained() && features_.normalize == "none" &&
+         longest_input_ == 0 && ScoreStream::CanFollow(network_);
 }
 
 // What is too long for the network goes in equal parts.

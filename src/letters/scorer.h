@@ -10,6 +10,9 @@ class LetterScorer {
  public:
   // Takes the model's network, and leaves the rest of it.
   LetterScorer(Device& device, LetterModel& model);
+  // Shares the other's network, and may serve another thread.
+  LetterScorer(Device& device, const LetterScorer& other)
+      : features_(other.features_), longest_input_(other.longest_input_), network_(device, other.network_) {}
 
   // Raw scores, with a column per label. Audio too short for one frame gives no rows.
   Matrix Scores(Audio audio);
@@ -18,6 +21,9 @@ class LetterScorer {
   // Of a file of the kind that the model reads.
   Matrix ScoresOfFile(const std::string& file);
   const FeatureSettings& features() const { return features_; }
+  Inference& network() { return network_; }
+  // Whether a frame's scores are known before the utterance ends.
+  bool CanStream() const;
 
  private:
   FeatureSettings features_;

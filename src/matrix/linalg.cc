@@ -6,6 +6,9 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "base/hosted.h"
+#include "matrix/blas_threads.h"
+
 // LAPACK's Fortran interface; the last arguments are the lengths of the strings.
 extern "C" void dsyevd_(const char* job, const char* triangle, const int* order, double* matrix,
                         const int* stride, double* eigenvalues, double* work, const int* work_size,
@@ -33,7 +36,10 @@ void MendBlasKernel() {
 #endif
 }
 
+int blas_threads_at_first = 1;
+
 [[gnu::constructor]] void SetUpBlas() {
+  blas_threads_at_first = openblas_get_num_threads();
   openblas_set_num_threads(1);
   MendBlasKernel();
 }
@@ -52,9 +58,18 @@ void CallGemm(BlasGemm gemm, T alpha, View<const T> a, Transpose op_a, View<cons
 
 }  // namespace
 
+void GiveBackBlasThreads() { openblas_set_num_threads(blas_threads_at_first); }
+
 void Gemm(float alpha, ConstMatrixView a, Transpose op_a, ConstMatrixView b, Transpose op_b, float beta,
           MatrixView c) {
-  CallGemm(cblas_sgemm, alpha, a, op_a, b, op_b, beta, c);
+  if (!Hosted::Now() || op_a || b.empty()) return CallGemm(cblas_sgemm, alpha, a, op_a, b, op_b, beta, c);
+  // OpenBLAS keeps to the caller's thread for a product of up to this size.
+  constexpr int64_t kSerialProducts = 1 << 18;
+  const auto rows = static_cast<int>(std::max<int64_t>(kSerialProducts / b.rows() / b.cols(), 1));
+  for (int first = 0; first < c.rows(); first += rows) {
+    const int count = std::min(rows, c.rows() - first);
+    CallGemm(cblas_sgemm, alpha, a.Rows(first, count), op_a, b, op_b, beta, c.Rows(first, count));
+  }
 }
 
 void Gemm(double alpha, ConstDoubleMatrixView a, Transpose op_a, ConstDoubleMatrixView b, Transpose op_b,

@@ -1,6 +1,9 @@
 #include "model/inference.h"
 
 namespace jebena {
+namespace {
+constexpr int kLongestRun = 384;
+}  // namespace
 
 void IgnoreCompilerOptions(Options& options) {
   for (const char* name :
@@ -30,14 +33,15 @@ void InferenceOptions::Register(Options& options) {
 Inference::Inference(Device& device, Network network, const std::vector<float>& priors,
                      const InferenceOptions& options)
     : options_(options),
-      network_(std::move(network)),
-      engine_(device, network_.Compile()),
+      network_(std::make_shared<Network>(std::move(network))),
+      engine_(device, network_->Compile()),
       request_{.outputs = {"output"}, .time_step = options.frame_subsampling_factor, .lengths = {1}} {
   if (options.whole_sequences) return;
   if (request_.time_step < 1 || request_.time_step > kLargestTimeOffset) {
     Fail("--frame-subsampling-factor={} is out of range", request_.time_step);
   }
-  if (ReachOf(engine_.graph()).sees_whole_sequences) request_.extra = options.extra;
+  reach_ = ReachOf(engine_.graph());
+  if (reach_.sees_whole_sequences) request_.extra = options.extra;
   if (std::min(options.extra.left, options.extra.right) < 0 ||
       std::max(options.extra.left, options.extra.right) > kLargestTimeOffset)
     Fail("--extra-left-context and --extra-right-context must be from 0 to {}", kLargestTimeOffset);
@@ -48,7 +52,7 @@ Inference::Inference(Device& device, Network network, const std::vector<float>& 
   if (is_online() && options.online_ivector_period < 1)
     Fail("--online-ivectors needs a positive --online-ivector-period");
   const bool given = ivectors_ || is_online();
-  if (given && network_.DimOf(Node::kInput, "ivector") < 0) {
+  if (given && network_->DimOf(Node::kInput, "ivector") < 0) {
     Fail("i-vectors were given, but the network has no input 'ivector'");
   }
   for (const Plan::Port& input : engine_.Prepare(request_).plan().inputs) {
@@ -62,11 +66,30 @@ Inference::Inference(Device& device, Network network, const std::vector<float>& 
   for (const float prior : priors) log_priors_.push_back(std::log(prior));
 }
 
+Inference::Inference(Device& device, const Inference& other)
+    : options_(other.options_),
+      network_(other.network_),
+      engine_(device, other.engine_.graph()),
+      request_(other.request_),
+      reach_(other.reach_),
+      log_priors_(other.log_priors_) {
+  JEBENA_CHECK(!other.ivectors_ && !other.online_ivectors_);
+}
+
+int Inference::ChunkLength() const {
+  return shows_chunks() ? (options_.frames_per_chunk - 1) / request_.time_step + 1 : kLongestRun;
+}
+
+int Inference::IvectorRow(int first_output, int outputs) const {
+  const int64_t middle = (2 * int64_t{first_output} + outputs - 1) * request_.time_step / 2;
+  return is_online() ? static_cast<int>(middle / options_.online_ivector_period) : 0;
+}
+
 Matrix Inference::IvectorsOfChunks(ConstMatrixView all, int frames, int chunk_length) {
   // Features and i-vectors may have been cut a little differently.
   constexpr int kMostFramesMissing = 50;
   if (!ivectors_ && !is_online()) return {};
-  const int dim = network_.DimOf(Node::kInput, "ivector"), step = request_.time_step;
+  const int dim = network_->DimOf(Node::kInput, "ivector"), step = request_.time_step;
   if (all.cols() != dim) Fail("the i-vectors have dimension {}, but the network takes {}", all.cols(), dim);
   const int period = options_.online_ivector_period;
   if (is_online() && std::abs(int64_t{all.rows()} * period - frames) > int64_t{period} + kMostFramesMissing) {
@@ -75,8 +98,8 @@ Matrix Inference::IvectorsOfChunks(ConstMatrixView all, int frames, int chunk_le
   const int outputs = (frames + step - 1) / step;
   Matrix chosen((outputs + chunk_length - 1) / chunk_length, dim);
   for (int chunk = 0; chunk < chosen.rows(); ++chunk) {
-    const int first = chunk * chunk_length, last = std::min(first + chunk_length, outputs) - 1;
-    const int row = is_online() ? std::min((first + last) * step / 2 / period, all.rows() - 1) : 0;
+    const int first = chunk * chunk_length;
+    const int row = std::min(IvectorRow(first, std::min(chunk_length, outputs - first)), all.rows() - 1);
     if (!AllFinite(all.Row(row))) Fail("i-vector {} is not finite", row);
     std::ranges::copy(all.Row(row), chosen.RowData(chunk));
   }
@@ -118,7 +141,7 @@ Matrix Inference::ComputeWith(ConstMatrixView features, ConstMatrixView ivectors
 Matrix Inference::ComputeWhole(ConstMatrixView features) {
   const Graph& graph = engine_.graph();
   if (features.empty() || OutputFrames(graph, features.rows()) == 0 || features.cols() < LeastHeight(graph))
-    return {0, network_.DimOf(Node::kOutput, "output")};
+    return {0, network_->DimOf(Node::kOutput, "output")};
   Computation& computation = engine_.Prepare(
       WholeSequences(Mode::kInference, {features.rows()}, {TakesImages(graph) ? features.cols() : 1}));
   if (computation.plan().inputs.size() != 1) Fail("a network over whole sequences must have one input");
@@ -129,32 +152,35 @@ Matrix Inference::ComputeWhole(ConstMatrixView features) {
   return output;
 }
 
-// A run of the network takes one long chunk; or where the chunks show, several short ones side by side.
-Matrix Inference::ComputeInChunks(ConstMatrixView features, ConstMatrixView all_ivectors) {
-  constexpr int kLongestRun = 384, kLengthUnit = 16, kMostChunksInARun = 8;
-  const bool sees_all = ReachOf(engine_.graph()).sees_whole_sequences;
-  const int step = request_.time_step, dim = network_.DimOf(Node::kInput, "input");
+Matrix Inference::ComputeInChunks(ConstMatrixView features, ConstMatrixView ivectors) {
   if (features.empty()) return {};
+  const int outputs = (features.rows() + request_.time_step - 1) / request_.time_step;
+  return RunChunks(features, 0, outputs, IvectorsOfChunks(ivectors, features.rows(), ChunkLength()));
+}
+
+// A run of the network takes one long chunk; or where the chunks show, several short ones side by side.
+Matrix Inference::RunChunks(ConstMatrixView features, int first_frame, int outputs,
+                            ConstMatrixView ivectors) {
+  constexpr int kLengthUnit = 16, kMostChunksInARun = 8;
+  const int step = request_.time_step, dim = network_->DimOf(Node::kInput, "input");
   if (features.cols() != dim)
     Fail("the features have dimension {}, but the network takes {}", features.cols(), dim);
-  Matrix output((features.rows() + step - 1) / step, network_.DimOf(Node::kOutput, "output"));
-  const int chunk_length = is_online() || sees_all ? (options_.frames_per_chunk - 1) / step + 1 : kLongestRun;
+  Matrix output(outputs, network_->DimOf(Node::kOutput, "output"));
+  const int chunk_length = ChunkLength();
   const int run_length = chunk_length * std::clamp(kLongestRun / chunk_length, 1, kMostChunksInARun);
-  const Matrix ivectors =
-      IvectorsOfChunks(all_ivectors, features.rows(), std::min(chunk_length, output.rows()));
   for (int first = 0, frames = 0; first < output.rows(); first += frames) {
     frames = std::min(run_length, output.rows() - first);
     const int chunks = (frames - 1) / chunk_length + 1;
     // Lengths are rounded up where that changes nothing, so that a few plans serve all utterances.
     const int length = std::min(chunk_length, (frames + kLengthUnit - 1) / kLengthUnit * kLengthUnit);
     request_.lengths.assign(chunks, length);
-    if (sees_all) request_.lengths.back() = frames - (chunks - 1) * length;
+    if (reach_.sees_whole_sequences) request_.lengths.back() = frames - (chunks - 1) * length;
     Computation& computation = engine_.Prepare(request_);
     for (int port = 0; port < std::ssize(computation.plan().inputs); ++port) {
       if (computation.plan().inputs[port].name == "ivector") {
         LoadIvectors(ivectors.Rows(first / chunk_length, chunks), computation, port);
       } else {
-        LoadFeatures(features, first * step, length * step, computation, port);
+        LoadFeatures(features, first_frame + first * step, length * step, computation, port);
       }
     }
     computation.Forward();
@@ -166,10 +192,14 @@ Matrix Inference::ComputeInChunks(ConstMatrixView features, ConstMatrixView all_
       ++n;
     }
   }
+  SubtractPriors(output);
+  return output;
+}
+
+void Inference::SubtractPriors(MatrixView output) const {
   for (int r = 0; r < output.rows(); ++r) {
     for (size_t c = 0; c < log_priors_.size(); ++c) output.RowData(r)[c] -= log_priors_[c];
   }
-  return output;
 }
 
 }  // namespace jebena

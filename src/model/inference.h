@@ -32,6 +32,8 @@ class Inference {
   // The logs of any priors are subtracted from the output.
   Inference(Device& device, Network network, const std::vector<float>& priors,
             const InferenceOptions& options);
+  // Shares the other's network, and may serve another thread.
+  Inference(Device& device, const Inference& other);
 
   // In chunks, one row for every frame_subsampling_factor frames, with the first and last frames repeated for
   // context. A whole sequence that is too small gives no rows.
@@ -40,19 +42,31 @@ class Inference {
   Matrix ComputeWith(ConstMatrixView features, ConstMatrixView ivectors);
 
  private:
+  friend class LoopedStream;
+  friend class ScoreStream;
+
   bool is_online() const { return online_ivectors_ || options_.ivectors_from_caller; }
+  bool shows_chunks() const { return is_online() || reach_.sees_whole_sequences; }
   Matrix ComputeWhole(ConstMatrixView features);
   Matrix ComputeInChunks(ConstMatrixView features, ConstMatrixView ivectors);
+  // In frames of the output.
+  int ChunkLength() const;
+  int IvectorRow(int first_output, int outputs) const;
   // A row for each chunk, if the network takes them.
   Matrix IvectorsOfChunks(ConstMatrixView all, int frames, int chunk_length);
+  // The outputs from that frame of the features on.
+  Matrix RunChunks(ConstMatrixView features, int first_frame, int outputs,
+                   ConstMatrixView ivectors_of_chunks);
+  void SubtractPriors(MatrixView output) const;
   void LoadFeatures(ConstMatrixView features, int first_frame, int chunk_frames, Computation& computation,
                     int port);
   void LoadIvectors(ConstMatrixView ivectors, Computation& computation, int port);
 
   InferenceOptions options_;
-  Network network_;
+  std::shared_ptr<Network> network_;
   Engine engine_;
   Request request_;
+  Reach reach_;
   std::vector<float> log_priors_;
   std::optional<RandomAccessReader<std::vector<float>>> ivectors_;
   std::optional<RandomAccessReader<Matrix>> online_ivectors_;

@@ -13,7 +13,9 @@ class AttentionOp final : public Op {
   AttentionOp(const Attention& attention, int cols) : a_(attention), size_(cols / attention.heads) {}
 
   const char* name() const override { return "Attention"; }
-  TimeMap time_map() const override { return {TimeMap::kSequence}; }
+  TimeMap time_map() const override {
+    return {.reach = TimeMap::kSequence, .chunk = a_.chunk, .past = a_.past};
+  }
 
   Needs NeedsAt(const Site& site) const override {
     const std::vector<int> queries = site.output.layout.Lengths(),
@@ -161,12 +163,14 @@ class AttentionOp final : public Op {
   // Calls `use` on each tile, with its weights made.
   void ForTiles(Pass& p, const Sequence& s, const Carver& rest, FunctionRef<void(const Tile&)> use) const {
     const int heads_at_once = HeadsAtOnce(p.State<Rows>().most_keys);
+    // In a stream, the keys begin some whole chunks before the queries.
+    const int lead = p.shape.layout.runs()[0].time - p.inputs[kKeys].shape->layout.runs()[0].time;
     for (int first = 0; first < s.q.rows(); first += kQueriesAtOnce) {
       const int queries = std::min(kQueriesAtOnce, s.q.rows() - first),
-                first_key = Seen(first, s.k.rows()).first;
+                first_key = Seen(lead + first, s.k.rows()).first;
       std::vector<ColumnRange> ranges;
       for (int query = first; query < first + queries; ++query) {
-        const auto [begin, end] = Seen(query, s.k.rows());
+        const auto [begin, end] = Seen(lead + query, s.k.rows());
         ranges.push_back({begin - first_key, end - first_key});
       }
       for (int head = 0; head < a_.heads; head += heads_at_once) {

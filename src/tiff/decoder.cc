@@ -5,11 +5,12 @@
 #include <tiffio.hxx>
 
 #include "base/error.h"
+#include "base/hosted.h"
 #include "image/raster.h"
 
 void jebena::JebenaDecodeTiff(std::string_view bytes, Raster& raster) {
-  TIFFSetErrorHandler(nullptr);
-  TIFFSetWarningHandler(nullptr);
+  const BorrowedSetting<TIFFErrorHandler, TIFFSetErrorHandler> no_errors(nullptr);
+  const BorrowedSetting<TIFFErrorHandler, TIFFSetWarningHandler> no_warnings(nullptr);
   std::istringstream stream{std::string(bytes)};
   const std::unique_ptr<TIFF, void (*)(TIFF*)> tiff(TIFFStreamOpen("", static_cast<std::istream*>(&stream)),
                                                     TIFFClose);

@@ -21,13 +21,14 @@ std::string ReadSizedString(Reader& in) {
   return {bytes.begin(), bytes.end()};
 }
 
-void SkipSymbolTable(Reader& in) {
+void ReadSymbolTable(Reader& in, std::string* lines) {
   in.Raw<int32_t>();    // Its magic number,
   ReadSizedString(in);  // its name,
   in.Raw<int64_t>();    // and its next free number.
   for (auto left = in.Raw<int64_t>(); left > 0; --left) {
-    ReadSizedString(in);
-    in.Raw<int64_t>();
+    const std::string symbol = ReadSizedString(in);
+    const auto number = in.Raw<int64_t>();
+    if (lines != nullptr) *lines += fmt::format("{} {}\n", symbol, number);
   }
 }
 
@@ -50,7 +51,7 @@ void WriteSymbolTable(Writer& out, const SymbolTable& symbols) {
 
 bool BinaryFstFollows(Reader& in) { return in.source()->sgetc() == (kFstMagic & 0xff); }
 
-FstHeader FstHeader::Read(Reader& in) {
+FstHeader FstHeader::Read(Reader& in, std::string* output_symbols) {
   if (in.Raw<int32_t>() != kFstMagic) Fail("expected an FST; the data is damaged or of another kind");
   FstHeader header;
   header.layout = ReadSizedString(in);
@@ -61,7 +62,8 @@ FstHeader FstHeader::Read(Reader& in) {
   header.start = in.Raw<int64_t>();
   header.num_states = in.Raw<int64_t>();
   header.num_arcs = in.Raw<int64_t>();
-  if (version != kFileVersion || (flags & kIsAligned && header.layout != "vector")) {
+  const int usual = header.layout == "olabel_lookahead" ? 1 : header.layout == "ngram" ? 4 : kFileVersion;
+  if (version != usual || (flags & kIsAligned && header.layout != "vector")) {
     Fail("the FST is aligned or of another version ({}); rewrite it with fstconvert --fst_type=vector",
          version);
   }
@@ -70,8 +72,8 @@ FstHeader FstHeader::Read(Reader& in) {
       header.start < kNoState || header.start >= std::numeric_limits<int>::max()) {
     Fail("the FST's header is damaged: {} states, starting at {}", header.num_states, header.start);
   }
-  if (flags & kHasInputSymbols) SkipSymbolTable(in);
-  if (flags & kHasOutputSymbols) SkipSymbolTable(in);
+  if (flags & kHasInputSymbols) ReadSymbolTable(in, nullptr);
+  if (flags & kHasOutputSymbols) ReadSymbolTable(in, output_symbols);
   return header;
 }
 

@@ -13,7 +13,8 @@
 namespace jebena::internal {
 
 struct FstHeader {
-  static FstHeader Read(Reader& in);
+  // `output_symbols` gets the lines of any such table.
+  static FstHeader Read(Reader& in, std::string* output_symbols = nullptr);
   void Write(Writer& out) const;
   // In the vector layout: whether another state follows the first `count`.
   bool HasMoreStates(Reader& in, int count) const;

@@ -65,7 +65,12 @@ void ReadAcceptorLayout(Reader& in, const FstHeader& header, StateSink take) {
 
 // Returns the start.
 int ReadBinaryStates(Reader& in, StateSink take) {
-  const FstHeader header = FstHeader::Read(in);
+  FstHeader header = FstHeader::Read(in);
+  if (header.layout == "olabel_lookahead") {
+    // A magic number, a whole FST, and then tables that only OpenFst's composition needs.
+    in.Raw<int32_t>();
+    header = FstHeader::Read(in);
+  }
   if (header.arc_type != "standard")
     Fail("expected an FST with standard arcs, found {}", Excerpt(header.arc_type));
   if (header.layout == "vector") {
@@ -210,6 +215,16 @@ int ScanFst(const std::string& name, StateSink take) {
   };
   ReadFileWith(name, read, Framing::kSelfDescribed);
   return start;
+}
+
+FstFacts ReadFstFacts(const std::string& name) {
+  FstFacts facts;
+  const auto read = [&](Reader& in) {
+    Reader binary(in.source(), true);
+    facts.layout = FstHeader::Read(binary, &facts.output_symbols).layout;
+  };
+  ReadFileWith(name, read, Framing::kSelfDescribed);
+  return facts;
 }
 
 void FilterFst(const std::string& from, const std::string& to, FunctionRef<void(Fst&)> change) {

@@ -8,7 +8,8 @@
 
 namespace jebena {
 
-// Reads the vector, const and compact acceptor layouts, and text; writes the vector layout, or text.
+// Reads the vector, const, compact acceptor and output look-ahead layouts, and text; writes the vector
+// layout, or text.
 JEBENA_DECLARE_CODEC(Fst, kSelfDescribed);
 
 enum class FstLayout { kVector, kConst, kCompactAcceptor };
@@ -28,6 +29,13 @@ void WriteFstWithSymbols(const std::string& name, const Fst& fst, const SymbolTa
 // arcs have been checked only when it returns.
 using StateSink = FunctionRef<void(Fst::State&&)>;
 int ScanFst(const std::string& name, StateSink take);
+
+// From the header of a binary file.
+struct FstFacts {
+  std::string layout;
+  std::string output_symbols;  // As the lines of a words.txt; empty if it has none.
+};
+FstFacts ReadFstFacts(const std::string& name);
 
 // Reads, changes and writes an FST. As in OpenFst's programs, empty names are standard input and output.
 void FilterFst(const std::string& from, const std::string& to, FunctionRef<void(Fst&)> change);

@@ -1,6 +1,8 @@
 // The algorithms that OpenFst does for us. This is the only file that includes it, and it is C++17.
 #include <fst/arcsort.h>
 #include <fst/compose.h>
+#include <fst/extensions/ngram/ngram-fst.h>
+#include <fst/matcher-fst.h>
 #include <fst/push.h>
 #include <fst/rmepsilon.h>
 #include <fst/vector-fst.h>
@@ -8,6 +10,7 @@
 #include "base/error.h"
 #include "wfst/algorithms.h"
 #include "wfst/growth.h"
+#include "wfst/look_ahead.h"
 
 namespace jebena {
 namespace {
@@ -71,6 +74,21 @@ void RemoveEpsilons(Fst& fst) {
   Foreign graph = MoveToOpenFst(fst);
   fst::RmEpsilon(&graph);
   fst = FromOpenFst(graph);
+}
+
+Fst ReadNgramFst(const std::string& path) {
+  const std::unique_ptr<fst::StdFst> grammar(fst::NGramFst<fst::StdArc>::Read(path));
+  if (!grammar) Fail("{} is damaged or cut short", path);
+  return FromOpenFst(*grammar);
+}
+
+std::map<int, int> WriteLookAheadFst(const std::string& path, const Fst& fst) {
+  const fst::StdOLabelLookAheadFst graph{fst::StdConstFst(ToOpenFst(fst))};
+  std::ofstream file(path, std::ios::binary);
+  if (!graph.Write(file, fst::FstWriteOptions(path)) || !file.flush()) FailWithErrno("cannot write {}", path);
+  std::vector<std::pair<int, int>> pairs;
+  fst::LabelLookAheadRelabeler<fst::StdArc>::RelabelPairs(graph, &pairs);
+  return {pairs.begin(), pairs.end()};
 }
 
 void PushCosts(Fst& fst) {

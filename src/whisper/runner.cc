@@ -4,12 +4,17 @@
 
 namespace jebena {
 
+WhisperRunner::Parts::Parts(Network network)
+    : encoder(std::move(network)), decoder(std::exchange(encoder.components.back().parameters, {})) {
+  encoder.nodes[encoder.NodeIndex("output")].input = encoder.nodes[encoder.NodeIndex("decoder")].input;
+}
+
 WhisperRunner::WhisperRunner(Device& device, const WhisperSetup& setup, Network network, int beam)
-    : device_(device),
-      setup_(setup),
-      beam_(beam),
-      encoder_(std::move(network)),
-      decoder_(std::exchange(encoder_.components.back().parameters, {})) {
+    : WhisperRunner(device, setup, std::make_shared<Parts>(std::move(network)), beam) {}
+
+WhisperRunner::WhisperRunner(Device& device, const WhisperSetup& setup, std::shared_ptr<Parts> weights,
+                             int beam)
+    : device_(device), setup_(setup), beam_(beam), weights_(std::move(weights)) {
   const TextDecoder& sizes = setup.decoder;
   const int frames = setup.encoder.most_frames;
   for (int block = 0; block < sizes.blocks; ++block) {
@@ -22,12 +27,11 @@ WhisperRunner::WhisperRunner(Device& device, const WhisperSetup& setup, Network 
 
 // The encoder, and from its output each block's keys and values.
 Graph WhisperRunner::ListeningGraph() {
-  encoder_.nodes[encoder_.NodeIndex("output")].input = encoder_.nodes[encoder_.NodeIndex("decoder")].input;
-  Graph graph = encoder_.Compile();
+  Graph graph = weights_->encoder.Compile();
   const Tensor encoded(graph, graph.OutputNode("output"));
   graph.outputs.clear();
   for (int block = 0; block < setup_.decoder.blocks; ++block) {
-    const auto [keys, values] = TextDecoder::OfAudio(Scope(decoder_, nullptr), block, encoded);
+    const auto [keys, values] = TextDecoder::OfAudio(Scope(weights_->decoder, nullptr), block, encoded);
     graph.Output(fmt::format("keys{}", block), keys);
     graph.Output(fmt::format("values{}", block), values);
   }
@@ -37,7 +41,7 @@ Graph WhisperRunner::ListeningGraph() {
 Graph WhisperRunner::StepGraph() {
   Graph graph;
   const TextDecoder& decoder = setup_.decoder;
-  const Scope scope(decoder_, nullptr);
+  const Scope scope(weights_->decoder, nullptr);
   const Tensor token = decoder.EmbedTokens(scope, graph.Input("token", 1, Graph::kIndices));
   const Tensor position = Embed(graph.Input("position", 1, Graph::kIndices), decoder.Positions(scope));
   graph.Output("output",

@@ -15,6 +15,9 @@ class WhisperRunner {
 
   // The setup must outlive it. It writes up to `beam` texts side by side.
   WhisperRunner(Device& device, const WhisperSetup& setup, Network network, int beam = 1);
+  // Shares the other's weights, and may serve another thread.
+  WhisperRunner(Device& device, const WhisperRunner& other)
+      : WhisperRunner(device, other.setup_, other.weights_, other.beam_) {}
 
   const WhisperSetup& setup() const { return setup_; }
   int beam() const { return beam_; }
@@ -26,6 +29,14 @@ class WhisperRunner {
   Matrix Attention(int text, int frames) const;
 
  private:
+  struct Parts {
+    explicit Parts(Network network);
+
+    Network encoder;
+    std::deque<Parameter> decoder;
+  };
+
+  WhisperRunner(Device& device, const WhisperSetup& setup, std::shared_ptr<Parts> weights, int beam);
   Graph ListeningGraph();
   Graph StepGraph();
   void Inherit(std::span<const Growth> texts, int position);
@@ -33,8 +44,7 @@ class WhisperRunner {
   Device& device_;
   const WhisperSetup& setup_;
   int beam_;
-  Network encoder_;
-  std::deque<Parameter> decoder_;
+  std::shared_ptr<Parts> weights_;
   std::deque<AttentionMemory> text_, audio_;  // By block.
   std::optional<Engine> listener_, stepper_;
 };

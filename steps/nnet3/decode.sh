@@ -59,7 +59,7 @@ run_jobs decode nnet3-latgen-faster --use-gpu="$use_gpu" --frame-subsampling-fac
   --frames-per-chunk="$frames_per_chunk" --max-active="$max_active" --min-active="$min_active" --beam="$beam" \
   --lattice-beam="$lattice_beam" --acoustic-scale="${acwt:-0.1}" --allow-partial=true "${ivector_options[@]}" \
   --progress-list="$dir/split/JOB/feats.scp" --word-symbol-table="$graph/words.txt" "$model_dir/$iter.mdl" "$graph/HCLG.fst" \
-  "$(network_features "$(<"$model_dir/cmvn_opts")" "$dir/split/JOB/feats.scp")" ark:- \| \
+  "$(network_features "$model_dir" "$dir/split/JOB/feats.scp")" ark:- \| \
   lattice-scale --acoustic-scale="${post_decode_acwt:-1.0}" ark:- "$(to_gz "$dir/lat.JOB.gz")"
 count_done decode nnet3-latgen-faster decode
 say "decoded $coverage into $dir, ${SECONDS}s"

@@ -1,14 +1,23 @@
 # The input of a network, the same in training and in decoding. Sourced after utils/common.sh.
 # shellcheck shell=bash
 
-# network_features CMVN_OPTS FEATS_SCP: prints an rspecifier. Each utterance is normalised by its own statistics,
-# so a model works on a single file of an unknown speaker; --norm-means=false leaves the features as they are.
-# FEATS_SCP must be sorted.
+# network_features FOLDER FEATS_SCP: prints an rspecifier, normalised as that folder of a model or of examples says.
+# An utterance is normalised by its own statistics, or with online CMVN each frame by those before it, so a model
+# works on a single file of an unknown speaker; --norm-means=false leaves the features as they are. FEATS_SCP must be
+# sorted.
 network_features() {
-  local table stats
+  local table stats program=apply-cmvn
   table=$(q "scp:$2")
   stats="ark,s,cs:compute-cmvn-stats $table ark:- |"
-  echo "ark,s,cs:apply-cmvn $1 $(q "$stats") $table ark:- |"
+  if [[ -f $1/online_cmvn ]]; then program+=-online stats=$1/global_cmvn.stats; fi
+  echo "ark,s,cs:$program $(<"$1/cmvn_opts") $(q "$stats") $table ark:- |"
+}
+
+# record_normalisation FROM TO: makes the second folder normalise as the first does.
+record_normalisation() {
+  rm -f "$2/online_cmvn"
+  cp "$1/cmvn_opts" "$2"
+  if [[ -f $1/online_cmvn ]]; then cp "$1"/{global_cmvn.stats,online_cmvn} "$2"; fi
 }
 
 # ivector_options IVECTOR_DIR [SCP]: sets the array $ivector_options for a program that takes i-vectors. It is empty

@@ -46,6 +46,13 @@ expect_onnx() {
 
 @test "Vosk transcribes AN4" { expect_vosk "$CHAIN" "$TEST"; }
 
+@test "Vosk takes a grammar at run time" {
+  jebena export --format vosk "$CHAIN" vosk
+  peer with_vosk vosk "$TEST/wav.scp" '["YES", "NO"]' >heard
+  [[ $(cut -s -d ' ' -f 2- heard | tr ' ' '\n' | sort -u | xargs) == 'NO YES' ]]
+  grep -E '^\S+ (YES|NO)$' "$TEST/text" | tee said | grep -Fxf - heard | diff - said
+}
+
 @test "ONNX Runtime runs AN4's chain model" {
   jebena export --format onnx "$CHAIN" model
   copy-feats "scp:$TEST/feats.scp" ark:features

@@ -2,21 +2,12 @@
 # jebena align and long recordings as a corpus, with a CTC model of tones; and our files beside Praat and ffmpeg.
 load ../support/common
 load ../support/tones
+load ../support/tone_models
 
 setup_file() {
   cd "$BATS_FILE_TMPDIR" || return
   export PATH=$JEBENA_BIN:$PATH
-  texts=({a,cb,ca}{bc,ba}' '{a,ba,cbc,bac})
-  tone_set abc train "${texts[@]}"
-  import-data-dir abc/train.csv data
-  printf '%s\n' '|' a b c >tokens
-  printf '%s\n' 'input name=input dim=NFEAT' 'dense-layer name=first dim=32 activation=relu' \
-    'dense-layer name=head dim=NLABEL' 'output name=output' >net.xconfig
-  # With a frame for each label, CTC has only one path, and cannot settle on blanks.
-  letter-init --surround='|' --normalize=utterance --features=wav2letter --sample-rate=8000 --filters=12 --step-ms=100 \
-    --window-ms=100 --tokens=tokens --xconfig=net.xconfig 0.mdl
-  letter-train --learning-rate=0.01 --batch-size=4 --epochs=60 0.mdl data '' exp
-  jebena-export exp bundle
+  ctc_of_tones bundle --normalize=utterance
   # Each letter and space lasts 0.1 s, so the lines begin at 0.1, 1.7, 3.3 and 4.9 s.
   say_in_tones talk.wav 'abc cab bca     cba acb bac     abab cbcb c     bcb aca cac '
 }

@@ -52,6 +52,29 @@ load ../support/toy_librispeech
   run -1 jebena adapt --words names "$work/exp/bundle" numbered
   [[ $output == *'names, line 1'*'as it is spoken'* && ! -e numbered ]]
 
+  # It follows a stream, and comes back whole from Vosk's layouts.
+  near "$("$JEBENA_BIN/../tests/stream-probe" "$work/exp/bundle" "${clips[@]:0:2}")" 0 0.0001
+  jebena transcribe "$work/exp/bundle" "${clips[0]}" >whole
+  sox "${clips[0]}" -t wav - pad 0 2 repeat 1 | jebena transcribe --live "$work/exp/bundle" - | diff - <(cat whole whole)
+  jebena export "$work/exp/chain/tdnnf" in_two --format vosk && jebena export "$work/exp/chain/tdnnf" in_one --format vosk --whole-graph
+  mkdir old && cp in_two/{am/*,conf/mfcc.conf,graph/*.*,graph/phones/*} old
+  for folder in in_two in_one old; do
+    jebena import $folder imported
+    jebena transcribe imported "${clips[0]}" | diff - whole
+  done
+  rm old/Gr.fst && run -1 jebena import old imported
+  [[ $output == *'Gr.fst is missing'* ]]
+
+  # Another speaker, whose words it lacks, one of them with a letter that it has never heard.
+  TOY_WORDS+=(MAD JAB) && toy_chapter new 8 24 flac && echo '8-7-0010 ZAK' >>LibriSpeech/new/8/7/8-7.trans.txt
+  sed -i '1d; s/E/Ɛ\xcc\x81/g' LibriSpeech/new/8/7/8-7.trans.txt
+  run -1 "$ROOT/egs/custom/run.sh" --corpus LibriSpeech/new --work more --from "$corpus"
+  [[ $output == *'not the work folder of a finished run'* ]]
+  further=("$ROOT/egs/custom/run.sh" --corpus LibriSpeech/new --work more --nj 1 --from "$work/exp" --trainer.num-epochs 1)
+  run -0 "${further[@]}"
+  [[ $output == *'1 words have sounds that the model lacks'*zak* && $("${further[@]}" | grep '^== ' | grep -vc 'up to date') == 1 ]]
+  awk '$1 == "%WER" { rate[++n] = $2 } END { exit !(n == 2 && rate[2] < rate[1]) }' more/RESULTS
+
   [[ $("${recipe[@]}" | grep '^== ' | grep -vc 'up to date') == 1 ]]
   sed -i '/3-7-0015/ s/MICH MICH/KIM/' "$corpus/all.csv"
   "${recipe[@]}" --stop-stage 2

@@ -13,7 +13,7 @@ teardown() { stop_server; }
 expect_a_usable_model() {
   local model=exp/chain/$2 data=data/$3_hires
   [[ $(jebena status "$1") == *'has finished'*"$model: finished"* && $(<"$1/report.html") == *'held out'* ]]
-  jebena export "$1/$model" bundle
+  jebena export "$1/$model" bundle --rescore none
   sed -i s/--dither=1/--dither=0/ bundle/conf/features.conf
   cut -d ' ' -f 2- "$1/$data/wav.scp" | (cd "$1" && xargs -d '\n' jebena transcribe ../bundle --format ctm) >ours.ctm
   env -C "$1" compute-mfcc-feats --config="${MINI%/*}/conf/mfcc_hires.conf" --dither=0 "scp:$data/wav.scp" ark:- >features
@@ -26,6 +26,13 @@ expect_a_usable_model() {
     lattice-align-words "$1/$model"/{graph/phones/word_boundary.int,final.mdl} ark:- ark:- |
     nbest-to-ctm --frame-shift=0.03 ark:- - | int2sym -f 5 "$1/$model/graph/words.txt" >theirs.ctm
   texts_near <(cut -d ' ' -f 3-5 ours.ctm) <(cut -d ' ' -f 3-5 theirs.ctm) 0.13
+
+  # By default the bundle rescores as the recipe did.
+  jebena export "$1/$model" rescoring
+  cp bundle/conf/features.conf rescoring/conf
+  cut -d ' ' -f 2- "$1/$data/wav.scp" | (cd "$1" && xargs -d '\n' jebena transcribe ../rescoring --format ctm) >rescored.ctm
+  [[ -f rescoring/rescore/G.carpa && ! -e bundle/rescore ]]
+  near "$(jebena score "$1/$data" rescored.ctm | awk '$1 == "%WER" { print $2 }')" "$(tail -n 1 "$1/RESULTS" | cut -d ' ' -f 2)" 4.1
 
   run -1 jebena export "$1/$model" vosk --format vosk
   [[ $output == *'Vosk cannot'* && ! -e vosk ]]
@@ -83,7 +90,12 @@ expect_a_usable_model() {
   make_toy_librispeech train-toy test-toy
   toy_chapter train-more 6 5 flac
   run -0 "$LARGE" --corpus . --work work --lm 1.arpa --rescore-lm 2.arpa --lexicon lexicon.txt --nj 1 --gmm-passes 3 \
-    --iterations 1 --decode-opts '--beam 8 --lattice-beam 1'
+    --iterations 1 --decode-opts '--beam 8 --lattice-beam 1' --feat.cmvn-opts '' --egs.opts '--online-cmvn true'
+  # With i-vectors and online CMVN, a stream still has the whole file's scores.
+  jebena export work/exp/chain/tdnn_1b bundle
+  cmp bundle/am/global_cmvn.stats work/exp/chain/tdnn_1b/global_cmvn.stats
+  grep -q apply-cmvn-online work/exp/chain/tdnn_1b/decode_test_toy/log/decode.1.log
+  near "$("$JEBENA_BIN/../tests/stream-probe" bundle LibriSpeech/test-toy/5/7/5-7-0010.flac)" 0 0.0001
   [[ $output == *'iteration 1 of 1: jobs 2'* && $(wc -l <work/data/train/text) == 53 ]]
   [[ $(awk '/^%/ { print $NF }' work/RESULTS | xargs) == \
     "exp/tri4/decode_test_toy exp/chain/tdnn_1b/decode_test_toy exp/chain/tdnn_1b/decode_test_toy_2" ]]

@@ -119,6 +119,15 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)' "$@"; }
   [[ -f first/egs/cegs.1.ark && ! -e exp/egs ]]
 }
 
+@test "it goes on from another model, but not with other features" {
+  "${train[@]}" --dir further --trainer.input-model "$REFERENCE/final.mdl" --exit-stage 0
+  cmp <(nnet3-copy further/0.mdl -) <(nnet3-copy "$REFERENCE/final.mdl" -)
+  "${train[@]}" --dir further --trainer.input-model "$REFERENCE/final.mdl"
+  [[ -f further/final.mdl && ! -e further/configs ]]
+  run -1 "${train[@]}" --trainer.input-model "$REFERENCE/final.mdl" --feat.cmvn-opts --norm-vars=true
+  [[ $output == *"trained with --feat.cmvn-opts '--norm-means=false'"* ]]
+}
+
 @test "decoding refuses other features, and a graph of another tree" {
   mkdir graph
   touch graph/{HCLG.fst,words.txt}

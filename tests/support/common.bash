@@ -32,6 +32,9 @@ need_kaldi() {
 
 is_sanitized() { grep -q __asan_init "$JEBENA_BIN/copy-feats"; }
 
+# example PAGE LANGUAGE: the first block of code in that language.
+example() { awk -v fence='```'"$2" '$0 == fence { on = 1; next } on && $0 == "```" { exit } on' "$ROOT/$1"; }
+
 # kaldi PROGRAM ARG...: runs real Kaldi's program; the commands in its specifiers are Kaldi's too.
 kaldi() {
   PATH=$JEBENA_KALDI/bin:$PATH "$JEBENA_KALDI/bin/$1" "${@:2}"

@@ -116,7 +116,7 @@ void CpuDevice::Lstm(const LstmPass& pass, MatrixView h) {
     product.Pack(pass.recurrent.Rows(panel % kGates * dim + units.first, units.count), kTransposed,
                  panels.RowData(panel));
   });
-  for (int step = 0; step < std::ssize(pass.steps); ++step) {
+  for (int step = pass.given_steps; step < std::ssize(pass.steps); ++step) {
     const StepRows now = pass.steps[step], before = StepOrNone(pass, step - 1);
     const MatrixView gates = pass.gates.Rows(now.first, Shared(now, before));
     Run(runs, [&](int run, int worker) {

@@ -16,6 +16,7 @@ usage="Usage: get_egs.sh [options] <data-dir> <chain-dir> <lattice-dir> <egs-dir
   --alignment-subsampling-factor N  Lattice frames per output (3)
   --num-utts-subset N               Recordings to hold out, but no more than 2% (300)
   --cmvn-opts OPTIONS               For apply-cmvn, with each utterance's own statistics
+  --online-cmvn true                For apply-cmvn-online instead, so that the model can follow a stream
   --online-ivector-dir DIR          Give each example one of its utterance's i-vectors
   --constrained false               Let phones move freely inside a chunk
   --flat-start true                 Whole utterances; <lattice-dir> is from prepare_flat_start.sh
@@ -39,6 +40,7 @@ num_utts_subset=300
 num_egs_diagnostic=400
 num_train_egs_combine=1000
 cmvn_opts=
+online_cmvn=false
 online_ivector_dir=
 constrained=true
 flat_start=false
@@ -63,6 +65,11 @@ num_lattice_files=$(<"$lat_dir/num_jobs")
 rm -rf "$dir/info" "$work" "$dir"/cegs.*.ark "$dir"/*.cegs "$dir"/log/{get_supervision,get_egs,shuffle}.*.log
 mkdir -p "$dir"/{info,log} "$work"
 printf '%s\n' "$cmvn_opts" >"$dir/cmvn_opts"
+rm -f "$dir/online_cmvn"
+if $online_cmvn; then
+  submit "$dir/log/global_cmvn.log" compute-cmvn-stats "scp:$data/feats.scp" "$dir/global_cmvn.stats"
+  : >"$dir/online_cmvn"
+fi
 
 # lines_for KEYS TABLE: the lines of TABLE whose first word begins a line of KEYS.
 lines_for() { awk 'FILENAME == ARGV[1] { wanted[$1]; next } $1 in wanted' "$1" "$2"; }
@@ -146,7 +153,7 @@ cut_part() {
     --num-frames-overlap="$frames_overlap_per_eg" --frame-subsampling-factor="$frame_subsampling_factor"
     --left-context="$left_context" --left-context-initial="$left_context_initial"
     --right-context="$right_context" --right-context-final="$right_context_final" "${ivector_options[@]}"
-    "$chain_dir/normalization.fst" "$(network_features "$cmvn_opts" "$work/$1.feats.scp")"
+    "$chain_dir/normalization.fst" "$(network_features "$dir" "$work/$1.feats.scp")"
     "scp:$work/$1.supervision.scp" "${model[@]}" ark:-)
 }
 

@@ -25,6 +25,7 @@ make_denominator() {
 # A command that prints a network of the right shapes, even before the LDA exists.
 reference_network() {
   local config=$configs/ref.config
+  [[ -z $trainer_input_model ]] || { echo "nnet3-copy --print-args=false $(q "$network") - |" && return; }
   [[ -f $config ]] || config=$configs/final.config
   echo "nnet3-init $(q "$config") - |"
 }
@@ -32,7 +33,8 @@ reference_network() {
 # Before any long work: the network takes the i-vectors that are given, or none.
 check_ivectors() {
   local wanted given=0
-  wanted=$(sed -En '/^ *input-node .*name=ivector( |$)/s/.* dim=([0-9]+).*/\1/p' "$configs/final.config")
+  wanted=$(if [[ -n $trainer_input_model ]]; then nnet3-info --print-args=false "$network"; else cat "$network"; fi |
+    sed -En '/^ *input-node .*name=ivector( |$)/s/.* dim=([0-9]+).*/\1/p')
   if ! $own_egs; then
     check_extractor "$egs_dir/info" "$feat_online_ivector_dir"
     [[ -f $egs_dir/info/ivector_dim ]] || return 0
@@ -41,8 +43,26 @@ check_ivectors() {
     need_files "$feat_online_ivector_dir/ivector_online.scp"
     given=$(feat-to-dim --print-args=false "scp:$feat_online_ivector_dir/ivector_online.scp" -)
   fi
-  ((${wanted:-0} == given)) || die "the network of $configs takes i-vectors of dimension ${wanted:-0}, but the examples" \
+  ((${wanted:-0} == given)) || die "the network of ${trainer_input_model:-$configs} takes i-vectors of dimension ${wanted:-0}, but the examples" \
     "have $given; --feat.online-ivector-dir and 'input name=ivector dim=N' in the xconfig must agree"
+}
+
+# What the model's own folder says of its training must still hold, since nothing later would notice.
+check_input_model() {
+  local from pdfs outputs
+  from=$(dirname "$network")
+  [[ ! $from -ef $dir || $network != *.mdl ]] || die "--trainer.input-model lies in $dir, where the training would replace it; give another --dir"
+  [[ ! -f $from/tree ]] || cmp -s "$from/tree" "$tree_dir/tree" || [[ $network != *.mdl ]] ||
+    die "$network was trained with $from/tree, and $tree_dir has another"
+  pdfs=$(tree-info --print-args=false "$tree_dir/tree" | awk '$1 == "num-pdfs" { print $2 }')
+  outputs=$(nnet3-info --print-args=false "$network" | sed -En 's/^output-node name=output .* dim=([0-9]+).*/\1/p')
+  [[ $outputs == "$pdfs" ]] || die "$network has ${outputs:-no} outputs, and $tree_dir/tree has $pdfs pdfs"
+  [[ ! -f $from/cmvn_opts || $(xargs <"$from/cmvn_opts") == "$(xargs <<<"$feat_cmvn_opts")" ]] ||
+    die "$network was trained with --feat.cmvn-opts '$(<"$from/cmvn_opts")'; give the same"
+  [[ ! -f $from/feature_settings || ! -f $feat_dir/feature_settings ]] || cmp -s {"$from","$feat_dir"}/feature_settings ||
+    die "$network was trained on other features than those of $feat_dir; compare their feature_settings"
+  check_extractor "$from" "$feat_online_ivector_dir"
+  mkdir -p "$dir"
 }
 
 count_frames() {
@@ -110,13 +130,14 @@ estimate_lda() {
 
 # Decoding finds the model's normalisation, frame rate, extractor and feature settings beside it.
 init_model() {
-  cp "$egs_dir/cmvn_opts" "$dir/cmvn_opts"
+  record_normalisation "$egs_dir" "$dir"
   echo "$chain_frame_subsampling_factor" >"$dir/frame_subsampling_factor"
   record_extractor "$egs_dir/info" "$dir"
   rm -f "$dir/feature_settings"
   if [[ -f $feat_dir/feature_settings ]]; then cp "$feat_dir/feature_settings" "$dir"; fi
-  submit "$dir/log/init_mdl.log" nnet3-init --srand="$trainer_srand" "$configs/final.config" - \| \
-    nnet3-am-init "$dir/0.trans_mdl" - "$dir/0.mdl"
+  local start=(nnet3-init --srand="$trainer_srand")
+  [[ -z $trainer_input_model ]] || start=(nnet3-copy)
+  submit "$dir/log/init_mdl.log" "${start[@]}" "$network" - \| nnet3-am-init "$dir/0.trans_mdl" - "$dir/0.mdl"
 }
 
 combine_models() {
@@ -139,10 +160,15 @@ clean_up() {
 }
 
 configs=$dir/configs
-need_files "$tree_dir"/{tree,final.mdl,num_jobs} "$configs/final.config" "$feat_dir/feats.scp" "$lat_dir/final.mdl"
+network=${trainer_input_model:-$configs/final.config}
+need_files "$tree_dir"/{tree,final.mdl,num_jobs} "$network" "$feat_dir/feats.scp" "$lat_dir/final.mdl"
 check_ivectors
 has_lda=false
-if [[ -f $configs/init.config ]]; then has_lda=true; fi
+if [[ -n $trainer_input_model ]]; then
+  check_input_model
+elif [[ -f $configs/init.config ]]; then
+  has_lda=true
+fi
 
 if $dry_run; then
   dir=$(mktemp -d "$dir/.plan.XXXXXX") stage=-6

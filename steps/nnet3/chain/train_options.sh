@@ -10,6 +10,7 @@ Trains the network of DIR/configs and writes DIR/final.mdl.
   --use-gpu WISH   true, false, optional or wait (optional)
   --max-memory N   For each job, such as 700M; the model is the same (what is free)
   --flat-start true  Train on whole utterances; --tree-dir is from prepare_flat_start.sh, and --lat-dir is left out
+  --trainer.input-model FILE  Go on from this network, and not from DIR/configs
   --dry-run        Show the plan of memory, disk and time, and stop
 The other options are in docs/training.md."
 feat_dir=
@@ -49,6 +50,7 @@ chain_frame_subsampling_factor=3
 chain_alignment_subsampling_factor=3
 
 trainer_srand=0
+trainer_input_model=
 trainer_optimizer=natural-gradient
 trainer_single_job=false
 trainer_num_epochs=10.0

@@ -2,6 +2,7 @@
 
 #include "decoder/aligner.h"
 #include "decoder/beam_search.h"
+#include "decoder/composed_graph.h"
 #include "decoder/determinize_lattice.h"
 #include "decoder/lattice_ops.h"
 #include "support/paths.h"
@@ -208,6 +209,33 @@ TEST(BestPath, FollowsTheScaleAndThePenalty) {
   EXPECT_EQ(ContentsOf(BestPath(lattice)).transitions, Labels({2, 3}));
   EXPECT_EQ(ContentsOf(BestPath(lattice, {.acoustic = 0.1F})).words, Labels({1}));
   EXPECT_EQ(ContentsOf(BestPath(lattice, {}, 7)).cost.total(), 11);
+}
+
+// OpenFst's composition is the reference. The frames come one at a time.
+TEST(ComposedGraph, HasThePathsOfTheWholeComposition) {
+  int paths = 0;
+  for (int seed = 0; seed < 200; ++seed) {
+    Problem problem(seed);
+    const Fst grammar =
+        RandomFst({.states = 4, .arcs = 11, .cyclic = true, .acceptor = true}, problem.random);
+    Relation expected;
+    for (auto [key, cost] : Enumerate(Compose(problem.fst, grammar), 3)) {
+      for (size_t t = 0; t < key.first.size(); ++t)
+        cost -= kScale * problem.scores(static_cast<int>(t), kPdfOfTransition[key.first[t]]);
+      if (key.first.size() == 3) expected[key] = cost;
+    }
+    ComposedGraph graph(std::make_shared<GraphFactors>(problem.graph, grammar));
+    BeamSearch search({.acoustic_scale = kScale, .beam = 1000, .lattice_beam = 1000});
+    search.Begin(graph);
+    for (int t = 0; t < 3; ++t) {
+      MatrixScorer scorer(problem.scores.Rows(t, 1));
+      search.Advance(scorer);
+    }
+    ASSERT_EQ(search.Finish() == BeamSearch::Outcome::kComplete, !expected.empty()) << seed;
+    if (!expected.empty()) ExpectSameRelation(PathsOf(search.MakeLattice()), expected);
+    paths += static_cast<int>(expected.size());
+  }
+  EXPECT_GT(paths, 500);
 }
 
 }  // namespace

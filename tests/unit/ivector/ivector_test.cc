@@ -116,8 +116,9 @@ TEST(UbmScorer, PosteriorsFollowTheDensities) {
 TEST(OnlineCmvn, TheSpeakerAndThenTheCorpusFillTheWindow) {
   const OnlineCmvn cmvn({.window = 3, .speaker_frames = 1, .global_frames = 1, .skipped_dims = ""},
                         DoubleMatrix(2, 2, {1000, 100, 0, 0}));
-  DoubleMatrix speaker;
+  OnlineCmvn::Past speaker;
   EXPECT_EQ(cmvn.Normalize(Matrix(4, 1, {2, 6, 4, 2}), speaker), Matrix(4, 1, {-4, 0, 0, -2}));
+  speaker.EndUtterance();
   // The frame itself, the speaker's mean of 3.5, and the corpus's of 10.
   EXPECT_EQ(cmvn.Normalize(Matrix(1, 1, {1.5}), speaker), Matrix(1, 1, {-3.5}));
   EXPECT_REFUSED(cmvn.Normalize(Matrix(1, 2), speaker), "dimension 2");
