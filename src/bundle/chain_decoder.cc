@@ -89,12 +89,7 @@ LiveSearch::Guess ChainDecoder::BestSoFar() const {
 }
 
 std::vector<int> ChainDecoder::PhonesSoFar() const {
-  std::vector<int> phones;
-  if (!has_path_) return phones;
-  for (const BeamSearch::Step& step : search_.BestPath()) {
-    if (step.arc->transition != kEpsilon) phones.push_back(model_->transitions->Phone(step.arc->transition));
-  }
-  return phones;
+  return has_path_ ? search_.BestPhones(*model_->transitions) : std::vector<int>();
 }
 
 std::vector<RecognizedWord> ChainDecoder::Finish() {

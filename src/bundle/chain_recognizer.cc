@@ -12,6 +12,7 @@ class LiveChainSearch final : public LiveSearch {
  public:
   LiveChainSearch(ChainScorer& scorer, ChainDecoder& decoder)
       : scorer_(scorer), scores_(scorer), decoder_(decoder) {
+    scorer.BeginRecording();
     decoder.Begin();
   }
 

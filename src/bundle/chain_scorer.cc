@@ -42,6 +42,11 @@ void ChainScorer::BeginRecording() {
   past_ = {};
 }
 
+void ChainScorer::EndUtterance() {
+  if (ivectors_) ivectors_->EndUtterance();
+  past_.EndUtterance();
+}
+
 Matrix ChainScorer::Scores(std::vector<float> signal) {
   Matrix features = extractor_.Compute(std::move(signal), "");
   if (features.empty()) return {};
@@ -68,7 +73,6 @@ ChainScorer::Live::Live(ChainScorer& scorer)
   } else {
     scores_.emplace(scorer.network_);
   }
-  scorer.BeginRecording();
 }
 
 Matrix ChainScorer::Live::Feed(std::span<const float> samples, bool ends, int first_frame,

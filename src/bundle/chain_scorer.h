@@ -21,12 +21,14 @@ class ChainScorer {
 
   // A recording is taken for one speaker, whose i-vector goes on from piece to piece.
   void BeginRecording();
+  // After a looped stream, if another of the same speaker follows.
+  void EndUtterance();
   // A column for each pdf. A piece that is too short gives no rows.
   Matrix Scores(std::vector<float> signal);
 
   // Not if the features are normalised by their whole utterance.
   bool CanStream() const { return !parts_.features.subtract_mean && !parts_.cmvn.means; }
-  // Begins a recording that is one piece, and arrives in blocks. The scorer must outlive it.
+  // A piece that arrives in blocks. The scorer must outlive it.
   class Live {
    public:
     explicit Live(ChainScorer& scorer);

@@ -159,6 +159,15 @@ void Append(std::vector<TimedWord>& words, TimedWord word) {
 
 }  // namespace
 
+void WordTimes::Write(Writer& out) const {
+  if (out.binary()) out.Int(static_cast<int>(words.size()));
+  for (const TimedWord& word : words) {
+    if (&word != words.data() && !out.binary()) out.Token(";");
+    out.Float(word.begin).Float(word.end);
+  }
+  out.Newline();
+}
+
 BayesRiskResult MinimizeBayesRisk(CompactLattice lattice, const BayesRiskOptions& options,
                                   const std::vector<int>* first_guess) {
   constexpr int kMostRounds = 100;
@@ -186,14 +195,21 @@ BayesRiskResult MinimizeBayesRisk(CompactLattice lattice, const BayesRiskOptions
   }
 
   for (size_t q = 0; q < slots.size(); ++q) {
+    Vote all;
+    auto& bin = result.sausage.emplace_back();
+    for (const auto& [word, vote] : votes[q]) {
+      all = {all.posterior + vote.posterior, all.begin + vote.begin, all.end + vote.end};
+      if (vote.posterior > 0) bin.emplace_back(word, vote.posterior);
+    }
+    std::ranges::stable_sort(bin, std::greater(), &std::pair<int, float>::second);
+    TimedWord& slot = result.slots.emplace_back(
+        TimedWord{slots[q], static_cast<float>(all.begin), static_cast<float>(all.end)});
+    if (q > 0 && result.slots[q - 1].end > slot.begin)
+      result.slots[q - 1].end = slot.begin = (result.slots[q - 1].end + slot.begin) / 2;
     if (slots[q] == kEpsilon && !options.with_silence) continue;
     const Vote own = votes[q][slots[q]];
     // A word of the guess that no path has takes the time of its slot.
-    Vote timing = own;
-    for (const auto& [word, vote] : votes[q]) {
-      if (own.posterior == 0)
-        timing = {timing.posterior + vote.posterior, timing.begin + vote.begin, timing.end + vote.end};
-    }
+    const Vote& timing = own.posterior == 0 ? all : own;
     Append(result.words,
            {slots[q], static_cast<float>(timing.begin / timing.posterior),
             static_cast<float>(timing.end / timing.posterior), static_cast<float>(own.posterior)});

@@ -21,6 +21,16 @@ struct BayesRiskOptions {
 struct BayesRiskResult {
   std::vector<TimedWord> words;  // They do not overlap.
   double expected_errors = 0;
+  // For each slot, empty ones too: the words with their posteriors, the likeliest first; and its times.
+  Posterior sausage;
+  std::vector<TimedWord> slots;
+};
+
+// Their beginnings and ends, as a table's value.
+struct WordTimes {
+  void Write(Writer& out) const;
+
+  const std::vector<TimedWord>& words;
 };
 
 // The lattice's total costs are taken as negated log-probabilities, so scale it first; for right times, align

@@ -5,7 +5,8 @@
 #include <functional>
 #include <utility>
 
-#include "decoder/composed_graph.h"
+#include "decoder/lazy_graph.h"
+#include "hmm/transition_model.h"
 #include "wfst/structure.h"
 
 namespace jebena {
@@ -31,18 +32,18 @@ BeamSearch::Outcome BeamSearch::Run(const SearchGraph& graph, FrameScorer& score
 }
 
 void BeamSearch::Begin(const SearchGraph& graph) {
-  whole_ = &graph, composed_ = nullptr;
+  whole_ = &graph, lazy_ = nullptr;
   Start(graph);
 }
 
-void BeamSearch::Begin(ComposedGraph& graph) {
-  whole_ = nullptr, composed_ = &graph;
+void BeamSearch::Begin(LazyGraph& graph) {
+  whole_ = nullptr, lazy_ = &graph;
   graph.Tidy();
   Start(graph);
 }
 
 bool BeamSearch::Advance(FrameScorer& scorer) {
-  composed_ != nullptr ? Follow(*composed_, scorer) : Follow(*whole_, scorer);
+  lazy_ != nullptr ? Follow(*lazy_, scorer) : Follow(*whole_, scorer);
   return outcome_ != Outcome::kNoPath;
 }
 
@@ -171,7 +172,7 @@ float BeamSearch::Emit(const Graph& graph, const float* scores, const Limits& li
 template <class Graph>
 void BeamSearch::FollowEpsilons(Graph& graph, float cutoff) {
   const auto schedule = [&](int state) {
-    if constexpr (std::is_same_v<Graph, ComposedGraph>) {
+    if constexpr (std::is_same_v<Graph, LazyGraph>) {
       graph.Expand(state);
       if (token_of_state_.size() < graph.num_states()) token_of_state_.resize(2 * graph.num_states(), -1);
     }
@@ -196,7 +197,7 @@ void BeamSearch::FollowEpsilons(Graph& graph, float cutoff) {
 float BeamSearch::FinalCost(int token) const {
   if (outcome_ != Outcome::kComplete) return 0;
   const int state = tokens_[token].state;
-  return composed_ != nullptr ? composed_->final_cost(state) : whole_->final_cost(state);
+  return lazy_ != nullptr ? lazy_->final_cost(state) : whole_->final_cost(state);
 }
 
 int BeamSearch::BestFinalToken() const {
@@ -252,6 +253,14 @@ std::vector<BeamSearch::Step> BeamSearch::BestPath() const {
   }
   std::ranges::reverse(path);
   return path;
+}
+
+std::vector<int> BeamSearch::BestPhones(const TransitionModel& model) const {
+  std::vector<int> phones;
+  for (const Step& step : BestPath()) {
+    if (step.arc->transition != kEpsilon) phones.push_back(model.Phone(step.arc->transition));
+  }
+  return phones;
 }
 
 Lattice BeamSearch::MakeLattice() {

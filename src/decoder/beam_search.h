@@ -14,7 +14,7 @@
 
 namespace jebena {
 
-class ComposedGraph;
+class LazyGraph;
 
 struct SearchOptions {
   float acoustic_scale = 0.1F;
@@ -46,13 +46,14 @@ class BeamSearch {
   // The same in steps. The graph must last until the next Begin, and each scorer has the frames that come
   // next.
   void Begin(const SearchGraph& graph);
-  void Begin(ComposedGraph& graph);
+  void Begin(LazyGraph& graph);
   // Returns false once no path is left.
   bool Advance(FrameScorer& scorer);
   Outcome Finish();
 
   // For a run that found a path, or that has one so far, while its graph exists.
   std::vector<Step> BestPath() const;
+  std::vector<int> BestPhones(const TransitionModel& model) const;  // Of each frame.
   float BestFinalCost() const { return FinalCost(BestFinalToken()); }
   // All paths within the lattice beam, topologically sorted. Acoustic costs are scaled.
   Lattice MakeLattice();
@@ -94,7 +95,7 @@ class BeamSearch {
   SearchOptions options_;
   // One of the two.
   const SearchGraph* whole_ = nullptr;
-  ComposedGraph* composed_ = nullptr;
+  LazyGraph* lazy_ = nullptr;
   Outcome outcome_ = Outcome::kNoPath;
   std::vector<Token> tokens_;
   std::vector<Link> links_;

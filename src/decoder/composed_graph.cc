@@ -117,40 +117,36 @@ float GraphFactors::CostAhead(int h, int g) const {
   return -std::log(sum);
 }
 
-ComposedGraph::ComposedGraph(std::shared_ptr<const GraphFactors> factors) : factors_(std::move(factors)) {
-  Tidy();
-}
-
 void ComposedGraph::Tidy() {
   constexpr size_t kStatesKept = 1 << 20;
-  if (!states_.empty() && states_.size() < kStatesKept) return;
+  if (!pairs_.empty() && pairs_.size() < kStatesKept) return;
+  Clear();
   index_ = {};
-  states_.clear();
-  blocks_.clear();
+  pairs_.clear();
   Find({factors_->hcl().start(), factors_->grammar().start(), kBetweenWords});
 }
 
 int ComposedGraph::Find(Pair pair) {
   if (const int known = index_.Find(pair.Key()); known != IndexMap::kAbsent) return known;
-  const float paid = pair.stage == kInWord ? factors_->CostAhead(pair.h, pair.g) : 0;
-  if (paid == kInfiniteCost) return kNoState;
-  states_.push_back({pair, paid});
-  return index_.Insert(pair.Key(), num_states() - 1);
+  if (pair.stage == kInWord) pair.paid = factors_->CostAhead(pair.h, pair.g);
+  if (pair.paid == kInfiniteCost) return kNoState;
+  pairs_.push_back(pair);
+  return index_.Insert(pair.Key(), AddState(pair.Key()));
 }
 
 float ComposedGraph::final_cost(int state) const {
-  const State& s = states_[state];
-  return factors_->hcl().final_cost(s.pair.h) + factors_->grammar().final_cost(s.pair.g) - s.paid;
+  const Pair& pair = pairs_[state];
+  return factors_->hcl().final_cost(pair.h) + factors_->grammar().final_cost(pair.g) - pair.paid;
 }
 
 // Returns whether any of the arcs narrows the set of words.
-bool ComposedGraph::Follow(const State& from, std::span<const Arc> arcs) {
+bool ComposedGraph::Follow(const Pair& from, std::span<const Arc> arcs) {
   const auto add = [&](Arc arc, Pair to) {
     if ((arc.next = Find(to)) == kNoState) return;
-    arc.cost += states_[arc.next].paid - from.paid;
+    arc.cost += pairs_[arc.next].paid - from.paid;
     made_.push_back(arc);
   };
-  const auto [h, g, stage] = from.pair;
+  const auto [h, g, stage, paid] = from;
   const std::span<const Arc> words = factors_->grammar().EmittingArcs(g);
   bool narrows = false;
   for (const Arc& arc : arcs) {
@@ -172,26 +168,19 @@ bool ComposedGraph::Follow(const State& from, std::span<const Arc> arcs) {
 }
 
 void ComposedGraph::MakeArcs(int state) {
-  constexpr size_t kBlockArcs = 1 << 14;
-  const State from = states_[state];
+  const Pair from = pairs_[state];
   const SearchGraph& hcl = factors_->hcl();
   made_.clear();
-  bool narrows = Follow(from, hcl.EmittingArcs(from.pair.h));
+  bool narrows = Follow(from, hcl.EmittingArcs(from.h));
   const size_t emitting = made_.size();
-  narrows |= Follow(from, hcl.EpsilonArcs(from.pair.h));
-  if (from.pair.stage != kInWord && (narrows || hcl.final_cost(from.pair.h) != kInfiniteCost)) {
-    for (Arc back_off : factors_->grammar().EpsilonArcs(from.pair.g)) {
-      back_off.next = Find({from.pair.h, back_off.next, kBackedOff});
+  narrows |= Follow(from, hcl.EpsilonArcs(from.h));
+  if (from.stage != kInWord && (narrows || hcl.final_cost(from.h) != kInfiniteCost)) {
+    for (Arc back_off : factors_->grammar().EpsilonArcs(from.g)) {
+      back_off.next = Find({from.h, back_off.next, kBackedOff});
       made_.push_back(back_off);
     }
   }
-  if (blocks_.empty() || blocks_.back().size() + made_.size() >= blocks_.back().capacity())
-    blocks_.emplace_back().reserve(kBlockArcs + made_.size());
-  std::vector<Arc>& block = blocks_.back();
-  State& made = states_[state];
-  made.arcs = block.data() + block.size();
-  made.emitting = emitting, made.epsilons = made_.size() - emitting;
-  block.insert(block.end(), made_.begin(), made_.end());
+  SetArcs(state, made_, emitting);
 }
 
 }  // namespace jebena

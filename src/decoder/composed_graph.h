@@ -7,10 +7,9 @@
 // path exists once.
 #pragma once
 
-#include <deque>
 #include <memory>
 
-#include "decoder/search_graph.h"
+#include "decoder/lazy_graph.h"
 #include "wfst/index_map.h"
 
 namespace jebena {
@@ -45,32 +44,14 @@ class GraphFactors {
   std::vector<float> sums_;  // A binary tree over the probabilities of G's arcs.
 };
 
-// One search's view of the product. It has SearchGraph's interface, for states that have been expanded.
-class ComposedGraph {
+// One search's view of the product.
+class ComposedGraph final : public LazyGraph {
  public:
-  using Arc = SearchGraph::Arc;
+  explicit ComposedGraph(std::shared_ptr<const GraphFactors> factors) : factors_(std::move(factors)) {}
 
-  explicit ComposedGraph(std::shared_ptr<const GraphFactors> factors);
-
-  // Between searches: forgets all states if they have grown many.
-  void Tidy();
-  // Makes the state's arcs, which stay where they are until Tidy, and numbers their targets.
-  void Expand(int state) {
-    if (states_[state].arcs == nullptr) MakeArcs(state);
-  }
-
-  static int start() { return 0; }
-  int num_states() const { return static_cast<int>(states_.size()); }
-  int num_pdfs() const { return factors_->hcl().num_pdfs(); }
-  float final_cost(int state) const;
-  std::span<const Arc> EmittingArcs(int state) const {
-    return {states_[state].arcs, states_[state].emitting};
-  }
-  std::span<const Arc> EpsilonArcs(int state) const {
-    return {states_[state].arcs + states_[state].emitting, states_[state].epsilons};
-  }
-  // It rises along epsilon arcs, and does not depend on the order in which the states were made.
-  uint64_t Rank(int state) const { return states_[state].pair.Key(); }
+  void Tidy() override;
+  int num_pdfs() const override { return factors_->hcl().num_pdfs(); }
+  float final_cost(int state) const override;
 
  private:
   enum Stage : uint8_t { kBetweenWords, kBackedOff, kInWord };
@@ -79,23 +60,17 @@ class ComposedGraph {
 
     int h, g;
     Stage stage;
-  };
-  struct State {
-    Pair pair;
-    float paid;  // Ahead of time.
-    const Arc* arcs = nullptr;
-    uint32_t emitting = 0, epsilons = 0;
+    float paid = 0;  // Ahead of time.
   };
 
   // kNoState if it leads nowhere.
   int Find(Pair pair);
-  void MakeArcs(int state);
-  bool Follow(const State& from, std::span<const Arc> arcs);
+  void MakeArcs(int state) override;
+  bool Follow(const Pair& from, std::span<const Arc> arcs);
 
   std::shared_ptr<const GraphFactors> factors_;
   IndexMap index_;
-  std::vector<State> states_;
-  std::deque<std::vector<Arc>> blocks_;
+  std::vector<Pair> pairs_;  // By state.
   std::vector<Arc> made_;
 };
 

@@ -19,6 +19,7 @@ struct TimedArcs {
     int from, to, first_frame;
     LatticeCost* cost;
     const std::vector<int>* transitions;
+    const CompactLattice::Arc* source = nullptr;  // Null for a final cost.
   };
 
   explicit TimedArcs(CompactLattice& lattice) {
@@ -38,7 +39,10 @@ struct TimedArcs {
     for (int s = 0; s < end; ++s) {
       CompactLattice::State& state = lattice.states[s];
       if (times[s] < 0) continue;
-      for (CompactLattice::Arc& arc : state.arcs) add(s, arc.next, arc.cost, arc.transitions);
+      for (CompactLattice::Arc& arc : state.arcs) {
+        add(s, arc.next, arc.cost, arc.transitions);
+        arcs.back().source = &arc;
+      }
       if (state.is_final()) add(s, end, state.final_cost, state.final_transitions);
     }
   }
@@ -47,19 +51,43 @@ struct TimedArcs {
   int frames = 0;
 };
 
+struct LatticeSums {
+  struct LogWeight {
+    double operator()(const TimedArcs::Arc& arc) const {
+      return -(double{arc.cost->graph} + arc.cost->acoustic);
+    }
+  };
+
+  LatticeSums(const CompactLattice& lattice, const TimedArcs& timed)
+      : alpha(lattice.num_states() + 1),
+        beta(alpha.size(), kNoMass),
+        sums(timed.arcs, {}, lattice.start, alpha, beta) {
+    beta.back() = 0;
+    sums.Forward();
+    sums.Backward();
+  }
+
+  std::vector<double> alpha, beta;
+  AcyclicPathSums<TimedArcs::Arc, LogWeight> sums;
+};
+
 }  // namespace
+
+void ForEachArcPosterior(CompactLattice lattice,
+                         FunctionRef<void(const CompactLattice::Arc&, int, double)> use) {
+  const TimedArcs timed(lattice);
+  if (timed.arcs.empty()) return;
+  const LatticeSums all(lattice, timed);
+  for (const TimedArcs::Arc& arc : timed.arcs) {
+    if (arc.source != nullptr) use(*arc.source, arc.first_frame, std::exp(all.sums.LogPosterior(arc)));
+  }
+}
 
 LatticePosterior FramePosteriors(CompactLattice lattice) {
   const TimedArcs timed(lattice);
   if (timed.arcs.empty()) return {{}, kNoMass};
-  std::vector<double> alpha(lattice.num_states() + 1), beta(alpha.size(), kNoMass);
-  beta.back() = 0;
-  const auto log_weight = [](const TimedArcs::Arc& arc) {
-    return -(double{arc.cost->graph} + arc.cost->acoustic);
-  };
-  const AcyclicPathSums sums(std::span(timed.arcs), log_weight, lattice.start, alpha, beta);
-  sums.Forward();
-  sums.Backward();
+  const LatticeSums all(lattice, timed);
+  const auto& sums = all.sums;
   LatticePosterior result{Posterior(timed.frames), sums.LogTotal()};
   if (result.log_likelihood == kNoMass) return result;
   if (!std::isfinite(result.log_likelihood)) Fail("the lattice has a cost that is not a number");

@@ -18,6 +18,10 @@ struct LatticePosterior {
 // The forward-backward algorithm, on the costs as they are.
 LatticePosterior FramePosteriors(CompactLattice lattice);
 
+// Calls `use` for each arc of a sorted lattice, with its first frame and its posterior.
+void ForEachArcPosterior(CompactLattice lattice,
+                         FunctionRef<void(const CompactLattice::Arc&, int frame, double posterior)> use);
+
 // Each acoustic cost becomes `old_scale` times itself, less the log-likelihoods of its frames. Returns false
 // if the scorer has another number of frames than the lattice.
 bool RescoreFrames(const TransitionModel& model, FrameScorer& scorer, float old_scale,

@@ -7,8 +7,10 @@
 #include "base/log.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "base/thread_pool.h"
 #include "decoder/determinize_lattice.h"
-#include "decoder/lattice_ops.h"
+#include "decoder/lattice_filter.h"
+#include "decoder/rescored_graph.h"
 #include "table/specifier.h"
 #include "table/table.h"
 #include "wfst/fst_io.h"
@@ -48,7 +50,7 @@ struct LatticeGenerator::State {
         const std::string& lattice_out, const std::string& words_out, const std::string& alignment_out)
       : options(settings),
         model(transitions),
-        search(options.search),
+        searches(1, BeamSearch(options.search)),
         unscale(LatticeScale{.acoustic = options.search.acoustic_scale}.Inverse()),
         compact_lattices(options.determinize_lattice ? lattice_out : ""),
         raw_lattices(options.determinize_lattice ? "" : lattice_out),
@@ -60,70 +62,92 @@ struct LatticeGenerator::State {
     progress = Progress("utterances", count);
   }
 
-  // Why the utterance cannot be decoded, or null.
-  const char* Search(const std::string& key, FrameScorer& scorer) {
-    if (scorer.num_frames() == 0) return "they have no frames";
-    if (graphs) {
-      const Fst* fst = graphs->Find(key);
-      if (!fst) return "they have no graph";
-      graph.emplace(*fst, model);
-    }
-    const BeamSearch::Outcome outcome = search.Run(*graph, scorer);
+  struct Utterance {
+    std::string key;
+    std::optional<Fst> own_graph = {};
+    // What the search found.
+    const char* failure = nullptr;
+    bool is_partial = false;
+    std::vector<int> words = {}, transitions = {};
+    double log_likelihood = 0;
+    Lattice raw = {};
+    DeterminizedLattice compact = {};
+  };
+
+  Utterance Prepare(const std::string& key) {
+    const Fst* fst = graphs ? graphs->Find(key) : nullptr;
+    return {key, fst != nullptr ? std::optional(*fst) : std::nullopt};
+  }
+
+  // Why the utterance cannot be decoded, or null. Threads may call it at once.
+  const char* Search(Utterance& u, BeamSearch& search, const Advance& advance) const {
+    if (!graph && !u.own_graph) return "they have no graph";
+    std::optional<SearchGraph> own;
+    const SearchGraph& searched = graph ? *graph : own.emplace(*u.own_graph, model);
+    std::optional<RescoredGraph> rescored;
+    other_grammar != nullptr ? search.Begin(rescored.emplace(searched, *own_grammar, *other_grammar))
+                             : search.Begin(searched);
+    const int frames = advance(search);
+    if (frames == 0) return "they have no frames";
+    const BeamSearch::Outcome outcome = search.Finish();
     if (outcome == BeamSearch::Outcome::kNoPath) return "no path of the graph has their length";
-    if (outcome == BeamSearch::Outcome::kComplete) return nullptr;
-    if (!options.allow_partial)
+    u.is_partial = outcome == BeamSearch::Outcome::kPartial;
+    if (u.is_partial && !options.allow_partial)
       return "no final state was reached; widen --beam, or give --allow-partial=true";
-    partial.push_back(key);
+
+    u.log_likelihood = -search.BestFinalCost();
+    for (const BeamSearch::Step& step : search.BestPath()) {
+      u.log_likelihood += options.search.acoustic_scale * step.log_likelihood - step.arc->cost;
+      if (step.arc->transition != kEpsilon) u.transitions.push_back(step.arc->transition);
+      if (step.arc->word != kEpsilon) u.words.push_back(step.arc->word);
+    }
+    u.raw = search.MakeLattice();
+    u.compact.beam = options.search.lattice_beam;
+    if (options.determinize_lattice) u.compact = Determinize(std::exchange(u.raw, {}), frames);
+    Scale(u.raw, unscale);
+    Scale(u.compact.lattice, unscale);
     return nullptr;
   }
 
-  void WriteBestPath(const std::string& key) {
-    std::vector<int> word_ids, transitions;
-    double log_likelihood = -search.BestFinalCost();
-    for (const BeamSearch::Step& step : search.BestPath()) {
-      log_likelihood += options.search.acoustic_scale * step.log_likelihood - step.arc->cost;
-      if (step.arc->transition != kEpsilon) transitions.push_back(step.arc->transition);
-      if (step.arc->word != kEpsilon) word_ids.push_back(step.arc->word);
-    }
-    words.Write(key, word_ids);
-    alignments.Write(key, transitions);
-    if (symbols) fmt::print(stderr, "{} {}\n", key, symbols->Sentence(word_ids));
-    Log("Log-like per frame for utterance {} is {:.6g} over {} frames.", key,
-        log_likelihood / static_cast<double>(transitions.size()), transitions.size());
-    total_log_likelihood += log_likelihood;
-    total_frames += std::ssize(transitions);
+  // Words alone give the same result as phones and then words.
+  DeterminizedLattice Determinize(Lattice lattice, int frames) const {
+    const float beam = options.search.lattice_beam;
+    if (options.word_determinize)
+      return DeterminizeWords(std::move(lattice), beam, options.max_mem,
+                              int64_t{options.max_arcs_per_frame} * frames);
+    if (options.phone_determinize) return DeterminizePhones(std::move(lattice), model, beam, options.max_mem);
+    return {Compact(lattice), beam};
   }
 
-  CompactLattice Determinize(const std::string& key, Lattice lattice, int frames) {
-    float beam = options.search.lattice_beam;
-    if (!options.phone_determinize && !options.word_determinize) return Compact(lattice);
-    // Words alone give the same result as phones and then words.
-    DeterminizedLattice result = options.word_determinize
-                                     ? DeterminizeWords(std::move(lattice), beam, options.max_mem,
-                                                        int64_t{options.max_arcs_per_frame} * frames)
-                                     : DeterminizePhones(std::move(lattice), model, beam, options.max_mem);
-    if (result.beam < beam) narrowed.push_back(fmt::format("{}:{:.2g}", key, result.beam));
-    return std::move(result.lattice);
-  }
-
-  void WriteLattice(const std::string& key, int frames) {
-    Lattice lattice = search.MakeLattice();
-    if (options.determinize_lattice) {
-      CompactLattice compact = Determinize(key, std::move(lattice), frames);
-      Scale(compact, unscale);
-      compact_lattices.Write(key, compact);
-    } else {
-      Scale(lattice, unscale);
-      raw_lattices.Write(key, lattice);
+  void Write(const Utterance& u) {
+    progress.Advance();
+    if (u.failure != nullptr) {
+      failures[u.failure].push_back(u.key);
+      ++failed;
+      return;
     }
+    ++done;
+    if (u.is_partial) partial.push_back(u.key);
+    if (u.compact.beam < options.search.lattice_beam)
+      narrowed.push_back(fmt::format("{}:{:.2g}", u.key, u.compact.beam));
+    words.Write(u.key, u.words);
+    alignments.Write(u.key, u.transitions);
+    if (symbols) fmt::print(stderr, "{} {}\n", u.key, symbols->Sentence(u.words));
+    Log("Log-like per frame for utterance {} is {:.6g} over {} frames.", u.key,
+        u.log_likelihood / static_cast<double>(u.transitions.size()), u.transitions.size());
+    total_log_likelihood += u.log_likelihood;
+    total_frames += std::ssize(u.transitions);
+    options.determinize_lattice ? compact_lattices.Write(u.key, u.compact.lattice)
+                                : raw_lattices.Write(u.key, u.raw);
   }
 
   LatticeGeneratorOptions options;
   const TransitionModel& model;
-  BeamSearch search;
+  std::vector<BeamSearch> searches;  // By thread.
   LatticeScale unscale;
   std::optional<SearchGraph> graph;
   std::optional<RandomAccessReader<Fst>> graphs;
+  const WordAcceptor *own_grammar = nullptr, *other_grammar = nullptr;
   std::optional<SymbolTable> symbols;
 
   TableWriter<CompactLattice> compact_lattices;
@@ -155,20 +179,50 @@ LatticeGenerator::LatticeGenerator(const LatticeGeneratorOptions& options, const
 
 LatticeGenerator::~LatticeGenerator() = default;
 
-bool LatticeGenerator::Decode(const std::string& key, FrameScorer& scorer) {
-  const bool decoded = InContext("utterance " + key, [&] {
-    if (const char* cause = state_->Search(key, scorer)) {
-      state_->failures[cause].push_back(key);
-      ++state_->failed;
-      return false;
-    }
-    state_->WriteBestPath(key);
-    state_->WriteLattice(key, scorer.num_frames());
-    ++state_->done;
-    return true;
+void LatticeGenerator::Rescore(const WordAcceptor& own, const WordAcceptor& other) {
+  state_->own_grammar = &own, state_->other_grammar = &other;
+}
+
+int LatticeGenerator::AdvanceWith(FrameScorer& scorer, BeamSearch& search) {
+  if (scorer.num_frames() > 0) search.Advance(scorer);
+  return scorer.num_frames();
+}
+
+void LatticeGenerator::Decode(const std::string& key, FrameScorer& scorer) {
+  Decode(key, [&](BeamSearch& search) { return AdvanceWith(scorer, search); });
+}
+
+void LatticeGenerator::Decode(const std::string& key, const Advance& advance) {
+  InContext("utterance " + key, [&] {
+    State::Utterance utterance = state_->Prepare(key);
+    utterance.failure = state_->Search(utterance, state_->searches[0], advance);
+    state_->Write(utterance);
   });
-  state_->progress.Advance();
-  return decoded;
+}
+
+void LatticeGenerator::DecodeTable(
+    const std::string& rspecifier, int threads, FunctionRef<void(const std::string&)> prepare,
+    FunctionRef<int(const std::string&, const Matrix&, int, BeamSearch&)> advance) {
+  if (threads < 1) Fail("--num-threads must be at least 1");
+  ThreadPool pool(threads);
+  state_->searches.resize(threads, BeamSearch(state_->options.search));
+  SequentialReader<Matrix> reader(rspecifier);
+  for (std::vector<Entry<Matrix>> batch; NextBatch(reader, threads, batch);) {
+    std::vector<State::Utterance> utterances;
+    for (const Entry<Matrix>& entry : batch) {
+      prepare(entry.key);
+      utterances.push_back(state_->Prepare(entry.key));
+    }
+    pool.Run(static_cast<int>(batch.size()), [&](int task, int thread) {
+      const Entry<Matrix>& entry = batch[task];
+      utterances[task].failure = InContext("utterance " + entry.key, [&] {
+        return state_->Search(utterances[task], state_->searches[thread], [&](BeamSearch& search) {
+          return advance(entry.key, entry.value, thread, search);
+        });
+      });
+    });
+    for (const State::Utterance& utterance : utterances) state_->Write(utterance);
+  }
 }
 
 void LatticeGenerator::Finish() {

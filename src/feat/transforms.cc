@@ -61,6 +61,19 @@ Matrix SpliceFrames(ConstMatrixView features, int left, int right) {
   return result;
 }
 
+Matrix PasteFrames(const std::vector<Matrix>& parts, int tolerance) {
+  int shortest = INT32_MAX, longest = 0, cols = 0;
+  for (const Matrix& part : parts)
+    shortest = std::min(shortest, part.rows()), longest = std::max(longest, part.rows()), cols += part.cols();
+  if (shortest == 0 || longest - shortest > tolerance) return {};
+  Matrix result(shortest, cols);
+  for (int col = 0; const Matrix& part : parts) {
+    result.Cols(col, part.cols()).CopyFrom(part.Rows(0, shortest));
+    col += part.cols();
+  }
+  return result;
+}
+
 Matrix TransformFrames(ConstMatrixView features, ConstMatrixView transform) {
   const int dim = features.cols();
   if (transform.empty() || (transform.cols() != dim && transform.cols() != dim + 1)) {

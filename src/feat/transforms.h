@@ -12,6 +12,10 @@ Matrix AddDeltas(ConstMatrixView features, int order, int window);
 // Frames t - left to t + right, side by side.
 Matrix SpliceFrames(ConstMatrixView features, int left, int right);
 
+// Side by side, and as long as the shortest. Empty if that is, or if their lengths differ by more than
+// `tolerance`.
+Matrix PasteFrames(const std::vector<Matrix>& parts, int tolerance);
+
 // y = A x, or y = A x + b if the transform [A b] has one more column than the features.
 Matrix TransformFrames(ConstMatrixView features, ConstMatrixView transform);
 // The transform that applies `first` and then `second`. Whether `first` ends in an offset cannot be seen from

@@ -22,6 +22,15 @@ void TransitionScales::Register(Options& options) {
   options.Add("self-loop-scale", &self_loop_scale, "The weight of the choice between looping and leaving");
 }
 
+void TrainingGraphOptions::Register(Options& options) {
+  scales.Register(options);
+  options.Add("read-disambig-syms", &disambig,
+              "The lexicon's inputs that are no phones: phones/disambig.int");
+  options.AddFixed("reorder", "true");
+  options.AddIgnored("rm-eps");
+  options.AddIgnored("batch-size");
+}
+
 GraphCompiler::GraphCompiler(const ContextDependency& tree, const TransitionModel& model, Fst lexicon,
                              std::vector<int> disambig, TransitionScales scales)
     : tree_(tree),
@@ -74,6 +83,28 @@ Fst GraphCompiler::LexiconGraph(int back_off) const {
 
 Fst GraphCompiler::TrainingGraph(const std::vector<int>& words) const {
   return FromPhones(Pronunciations(words), [](const char*, const Fst&) {});
+}
+
+Fst GraphCompiler::TrainingGraph(const Fst& grammar) const {
+  return FromPhones(Compose(lexicon_, grammar), [](const char*, const Fst&) {});
+}
+
+Fst GraphCompiler::TrainingGraph(const std::vector<int>& words, const std::vector<std::vector<int>>& phones,
+                                 int pause) const {
+  Fst graph;
+  int last = graph.start = graph.AddState();
+  const auto append = [&](int phone, int word) {
+    const int next = graph.AddState();
+    graph.AddArc(std::exchange(last, next), {phone, word, 0, next});
+  };
+  for (size_t w = 0;; ++w) {
+    append(pause, kEpsilon);
+    graph.AddArc(last - 1, {kEpsilon, kEpsilon, 0, last});
+    if (w == words.size()) break;
+    for (const int& phone : phones[w]) append(phone, &phone == phones[w].data() ? words[w] : kEpsilon);
+  }
+  graph.states[last].final_cost = 0;
+  return FromPhones(std::move(graph), [](const char*, const Fst&) {});
 }
 
 // The lexicon composed with one sentence, at a cost that does not grow with the vocabulary.

@@ -133,6 +133,28 @@ void TreeStats::CheckShape(const ContextOptions& shape) const {
   }
 }
 
+std::vector<int> TreeStats::LikestPdfs(const ContextDependency& tree, const ContextDependency& older) const {
+  const int shift = tree.central_position() - older.central_position();
+  if (shift < 0 || shift + older.context_width() > tree.context_width())
+    Fail("the old tree has a wider context than the new one");
+  std::vector<std::map<int, double>> frames(tree.num_pdfs());
+  for (const auto& [context, stats] : contexts_) {
+    // Negative keys are not places.
+    Context narrower;
+    for (const auto& [key, value] : context) {
+      if (key < 0 || (key >= shift && key - shift < older.context_width()))
+        narrower.emplace_back(key < 0 ? key : key - shift, value);
+    }
+    frames[LeafOf(tree.root(), context)][LeafOf(older.root(), narrower)] += stats.count;
+  }
+  std::vector<int> likest;
+  for (const auto& shares : frames)
+    likest.push_back(shares.empty() ? -1 : std::ranges::max_element(shares, {}, [](const auto& share) {
+                                             return share.second;
+                                           })->first);
+  return likest;
+}
+
 std::vector<GaussianStats> TreeStats::SumByPdf(const ContextDependency& tree) const {
   CheckShape({tree.context_width(), tree.central_position()});
   std::vector<GaussianStats> sums(tree.num_pdfs());

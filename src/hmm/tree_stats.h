@@ -45,6 +45,8 @@ class TreeStats {
   // Throws if there are no statistics, or if they were gathered with another shape of context.
   void CheckShape(const ContextOptions& shape) const;
   std::vector<GaussianStats> SumByPdf(const ContextDependency& tree) const;
+  // For each pdf of the tree, that of an older one with which it shares the most frames; -1 if it has none.
+  std::vector<int> LikestPdfs(const ContextDependency& tree, const ContextDependency& older) const;
 
  private:
   double variance_floor_;

@@ -16,7 +16,8 @@ constexpr const char* kSeparators = " \t";
 
 class ArpaParser {
  public:
-  explicit ArpaParser(FunctionRef<void(const ArpaEntry&)> use) : use_(use) {}
+  ArpaParser(FunctionRef<void(const ArpaEntry&)> use, bool was_filtered)
+      : use_(use), was_filtered_(was_filtered) {}
 
   void ParseLine(const std::string& line) {
     if (part_ == kPreamble) {
@@ -55,7 +56,7 @@ class ArpaParser {
     if (counts_.empty()) Fail("expected 'ngram 1=COUNT', found {}", Excerpt(line));
     part_ = line == "\\end\\" ? kEnded : kNgrams;
     do {
-      if (order_ > 0 && found_ != counts_[order_ - 1]) {
+      if (order_ > 0 && (was_filtered_ ? found_ > counts_[order_ - 1] : found_ != counts_[order_ - 1])) {
         Fail(
             "the header counts {} {}-grams, but {} are listed; the file is damaged or was edited without its "
             "header",
@@ -89,6 +90,7 @@ class ArpaParser {
   }
 
   FunctionRef<void(const ArpaEntry&)> use_;
+  bool was_filtered_;
   enum { kPreamble, kCounts, kNgrams, kEnded } part_ = kPreamble;
   std::vector<int64_t> counts_;
   int order_ = 0;
@@ -112,8 +114,8 @@ int FindOrAddHistory(NgramModel& model, std::span<const int> words) {
 
 }  // namespace
 
-void ForEachArpaEntry(const std::string& name, FunctionRef<void(const ArpaEntry&)> use) {
-  ArpaParser parser(use);
+void ForEachArpaEntry(const std::string& name, FunctionRef<void(const ArpaEntry&)> use, bool was_filtered) {
+  ArpaParser parser(use, was_filtered);
   ForEachUntrimmedLine(name, [&](const std::string& line, int64_t) {
     if (Trim(line).empty()) return;
     const size_t first = line.find_first_not_of(kSeparators);

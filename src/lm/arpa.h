@@ -23,8 +23,9 @@ struct ArpaEntry {
 };
 
 // The n-grams of a file in turn, lower orders first. Checks the counts and the numbers. An Error from `use`
-// gains the file and the line.
-void ForEachArpaEntry(const std::string& name, FunctionRef<void(const ArpaEntry&)> use);
+// gains the file and the line. If it `was_filtered`, it may have fewer than its header counts.
+void ForEachArpaEntry(const std::string& name, FunctionRef<void(const ArpaEntry&)> use,
+                      bool was_filtered = false);
 
 // The n-grams form a trie: each extends the n-gram of its history by one word.
 class NgramModel {

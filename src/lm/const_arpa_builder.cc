@@ -224,7 +224,7 @@ std::vector<SortedNgrams::Level> ReadLevels(const std::string& arpa, const Symbo
   SortedNgrams ngrams;
   Progress progress("n-grams");
   std::vector<int> words;
-  ForEachArpaEntry(arpa, [&](const ArpaEntry& entry) {
+  const auto add = [&](const ArpaEntry& entry) {
     progress.Advance();
     words.clear();
     for (const std::string& word : entry.words) {
@@ -233,7 +233,9 @@ std::vector<SortedNgrams::Level> ReadLevels(const std::string& arpa, const Symbo
       words.push_back(*found);
     }
     ngrams.Add(words, {entry.log_prob, entry.backoff});
-  });
+  };
+  // Kaldi's map_arpa_lm.pl, which writes the numbers, drops lines and leaves the header.
+  ForEachArpaEntry(arpa, add, /*was_filtered=*/!symbols);
   return InContext(arpa, [&] {
     if (tally) tally->Check(max_oov_rate);
     if (tally && tally->num_unknown() > 0) {

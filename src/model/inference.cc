@@ -72,9 +72,7 @@ Inference::Inference(Device& device, const Inference& other)
       engine_(device, other.engine_.graph()),
       request_(other.request_),
       reach_(other.reach_),
-      log_priors_(other.log_priors_) {
-  JEBENA_CHECK(!other.ivectors_ && !other.online_ivectors_);
-}
+      log_priors_(other.log_priors_) {}
 
 int Inference::ChunkLength() const {
   return shows_chunks() ? (options_.frames_per_chunk - 1) / request_.time_step + 1 : kLongestRun;
@@ -88,7 +86,7 @@ int Inference::IvectorRow(int first_output, int outputs) const {
 Matrix Inference::IvectorsOfChunks(ConstMatrixView all, int frames, int chunk_length) {
   // Features and i-vectors may have been cut a little differently.
   constexpr int kMostFramesMissing = 50;
-  if (!ivectors_ && !is_online()) return {};
+  if (options_.ivectors.empty() && !is_online()) return {};
   const int dim = network_->DimOf(Node::kInput, "ivector"), step = request_.time_step;
   if (all.cols() != dim) Fail("the i-vectors have dimension {}, but the network takes {}", all.cols(), dim);
   const int period = options_.online_ivector_period;
@@ -126,12 +124,15 @@ void Inference::LoadIvectors(ConstMatrixView ivectors, Computation& computation,
   }
 }
 
-Matrix Inference::Compute(ConstMatrixView features, const std::string& key) {
-  if (features.empty() || options_.whole_sequences) return ComputeWith(features, {});
-  if (online_ivectors_) return ComputeWith(features, online_ivectors_->At(key));
-  if (!ivectors_) return ComputeWith(features, {});
+Matrix Inference::IvectorsOf(const std::string& key) {
+  if (online_ivectors_) return online_ivectors_->At(key);
+  if (!ivectors_) return {};
   const std::vector<float>& only = ivectors_->At(key);
-  return ComputeWith(features, {only.data(), 1, static_cast<int>(only.size())});
+  return {1, static_cast<int>(only.size()), only};
+}
+
+Matrix Inference::Compute(ConstMatrixView features, const std::string& key) {
+  return ComputeWith(features, features.empty() ? Matrix() : IvectorsOf(key));
 }
 
 Matrix Inference::ComputeWith(ConstMatrixView features, ConstMatrixView ivectors) {

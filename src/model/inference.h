@@ -32,20 +32,22 @@ class Inference {
   // The logs of any priors are subtracted from the output.
   Inference(Device& device, Network network, const std::vector<float>& priors,
             const InferenceOptions& options);
-  // Shares the other's network, and may serve another thread.
+  // Shares the other's network, and may serve another thread. It has no tables of i-vectors.
   Inference(Device& device, const Inference& other);
 
   // In chunks, one row for every frame_subsampling_factor frames, with the first and last frames repeated for
   // context. A whole sequence that is too small gives no rows.
   // `key` finds the utterance's i-vectors.
   Matrix Compute(ConstMatrixView features, const std::string& key = "");
+  // From the tables that the options name; no rows without any.
+  Matrix IvectorsOf(const std::string& key);
   Matrix ComputeWith(ConstMatrixView features, ConstMatrixView ivectors);
 
  private:
   friend class LoopedStream;
   friend class ScoreStream;
 
-  bool is_online() const { return online_ivectors_ || options_.ivectors_from_caller; }
+  bool is_online() const { return !options_.online_ivectors.empty() || options_.ivectors_from_caller; }
   bool shows_chunks() const { return is_online() || reach_.sees_whole_sequences; }
   Matrix ComputeWhole(ConstMatrixView features);
   Matrix ComputeInChunks(ConstMatrixView features, ConstMatrixView ivectors);

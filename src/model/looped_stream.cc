@@ -35,6 +35,15 @@ void LoopedStream::RunChunk(LatestIvector latest) {
   outputs_.Append(frames_.Feed(input.All(), false, ivectors.All()));
 }
 
+Matrix LoopedStream::Whole(ConstMatrixView features, ConstMatrixView ivectors) {
+  return Feed(features, true, [&](int frame) {
+    if (ivectors.empty()) Fail("it has no i-vector");
+    const auto row = ivectors.Row(
+        std::min((frame + 1) / std::max(network_.options_.online_ivector_period, 1), ivectors.rows() - 1));
+    return std::vector<float>(row.begin(), row.end());
+  });
+}
+
 Matrix LoopedStream::Feed(ConstMatrixView features, bool ends, LatestIvector latest) {
   features_.Append(features);
   const int frames = features_.end();

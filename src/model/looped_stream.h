@@ -18,6 +18,8 @@ class LoopedStream {
 
   // The rows that have become known.
   Matrix Feed(ConstMatrixView features, bool ends, LatestIvector latest);
+  // For all the features at once, with i-vectors that were computed beforehand.
+  Matrix Whole(ConstMatrixView features, ConstMatrixView ivectors);
 
  private:
   void RunChunk(LatestIvector latest);

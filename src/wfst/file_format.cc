@@ -63,10 +63,11 @@ FstHeader FstHeader::Read(Reader& in, std::string* output_symbols) {
   header.num_states = in.Raw<int64_t>();
   header.num_arcs = in.Raw<int64_t>();
   const int usual = header.layout == "olabel_lookahead" ? 1 : header.layout == "ngram" ? 4 : kFileVersion;
-  if (version != usual || (flags & kIsAligned && header.layout != "vector")) {
-    Fail("the FST is aligned or of another version ({}); rewrite it with fstconvert --fst_type=vector",
-         version);
-  }
+  // An aligned file of these layouts has the version before.
+  header.is_aligned = (header.layout == "const" || header.layout == "compact_acceptor") &&
+                      ((flags & kIsAligned) != 0 || version == 1);
+  if (version != usual && !(header.is_aligned && version == 1))
+    Fail("the FST is of another version ({}); rewrite it with fstconvert --fst_type=vector", version);
   const int least_states = header.layout == "vector" ? -1 : 0;
   if (header.num_states < least_states || header.num_states >= std::numeric_limits<int>::max() ||
       header.start < kNoState || header.start >= std::numeric_limits<int>::max()) {
@@ -75,6 +76,14 @@ FstHeader FstHeader::Read(Reader& in, std::string* output_symbols) {
   if (flags & kHasInputSymbols) ReadSymbolTable(in, nullptr);
   if (flags & kHasOutputSymbols) ReadSymbolTable(in, output_symbols);
   return header;
+}
+
+void FstHeader::SkipPadding(Reader& in) const {
+  if (!is_aligned) return;
+  const std::streamoff position = in.source()->pubseekoff(0, std::ios_base::cur, std::ios_base::in);
+  if (position < 0)
+    Fail("an aligned FST cannot be read from here; rewrite it with fstconvert --fst_type=vector");
+  in.RawArray<char>(-position & 15);
 }
 
 void FstHeader::Write(Writer& out) const {

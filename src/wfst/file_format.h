@@ -16,6 +16,8 @@ struct FstHeader {
   // `output_symbols` gets the lines of any such table.
   static FstHeader Read(Reader& in, std::string* output_symbols = nullptr);
   void Write(Writer& out) const;
+  // Before each array of an aligned file.
+  void SkipPadding(Reader& in) const;
   // In the vector layout: whether another state follows the first `count`.
   bool HasMoreStates(Reader& in, int count) const;
 
@@ -25,6 +27,7 @@ struct FstHeader {
   int64_t num_states = 0;  // -1 if the writer did not know it.
   int64_t num_arcs = 0;
   const SymbolTable* symbols = nullptr;  // Of both sides; only ever written.
+  bool is_aligned = false;
 };
 
 bool BinaryFstFollows(Reader& in);

@@ -34,6 +34,7 @@ void ReadVectorLayout(Reader& in, const FstHeader& header, StateSink take) {
 void ReadConstLayout(Reader& in, const FstHeader& header, StateSink take) {
   std::vector<std::pair<float, uint32_t>> states;
   int64_t num_arcs = 0;
+  header.SkipPadding(in);
   while (std::ssize(states) < header.num_states) {
     const auto state = in.Raw<ConstState>();
     if (state.first_arc != num_arcs) Fail("the FST's table of states is damaged");
@@ -41,12 +42,15 @@ void ReadConstLayout(Reader& in, const FstHeader& header, StateSink take) {
     num_arcs += state.num_arcs;
   }
   if (num_arcs != header.num_arcs) Fail("the FST claims {} arcs but has {}", header.num_arcs, num_arcs);
+  header.SkipPadding(in);
   for (const auto& [final_cost, count] : states) take({in.RawArray<Arc>(count), final_cost});
 }
 
 void ReadAcceptorLayout(Reader& in, const FstHeader& header, StateSink take) {
+  header.SkipPadding(in);
   const auto bounds = in.RawArray<uint32_t>(header.num_states + 1);
   if (!std::ranges::is_sorted(bounds)) Fail("the FST's table of states is damaged");
+  header.SkipPadding(in);
   const auto elements = in.RawArray<AcceptorElement>(bounds.back());
   for (int s = 0; s < header.num_states; ++s) {
     Fst::State state;

@@ -19,7 +19,7 @@ struct Backlog {
 
 class Recutter {
  public:
-  Recutter(const CompactLattice& input, FunctionRef<std::optional<Cut>(const Unplaced&)> cut)
+  Recutter(const CompactLattice& input, FunctionRef<std::optional<Cuts>(const Unplaced&)> cut)
       : input_(input), cut_(cut) {}
 
   CompactLattice Run(int64_t max_states) && {
@@ -53,8 +53,10 @@ class Recutter {
     const Backlog& backlog = way.backlog;
     const bool at_end = backlog.state == kNoState;
     if (!backlog.transitions.empty() || !backlog.words.empty()) {
-      if (const auto cut = cut_({backlog.transitions, backlog.words, at_end}))
-        return Emit(std::move(way), *cut);
+      if (const auto cuts = cut_({backlog.transitions, backlog.words, at_end})) {
+        for (const Cut& cut : *cuts) Emit(Way(way), cut);
+        return;
+      }
       JEBENA_CHECK(!at_end);
     }
     if (at_end) {
@@ -85,7 +87,7 @@ class Recutter {
   }
 
   const CompactLattice& input_;
-  FunctionRef<std::optional<Cut>(const Unplaced&)> cut_;
+  FunctionRef<std::optional<Cuts>(const Unplaced&)> cut_;
   std::map<Backlog, int> numbers_;
   std::vector<const Backlog*> backlogs_;
   std::vector<Way> ways_;
@@ -96,10 +98,20 @@ class Recutter {
 
 CompactLattice Recut(CompactLattice lattice, FunctionRef<std::optional<Cut>(const Unplaced&)> cut,
                      int64_t max_states) {
+  const auto one_way = [&](const Unplaced& rest) {
+    const std::optional<Cut> only = cut(rest);
+    return only ? std::optional(Cuts{*only}) : std::nullopt;
+  };
+  return RecutEveryWay(std::move(lattice), one_way, max_states);
+}
+
+CompactLattice RecutEveryWay(CompactLattice lattice, FunctionRef<std::optional<Cuts>(const Unplaced&)> cuts,
+                             int64_t max_states) {
   Connect(lattice);
   if (lattice.start == kNoState) return {};
   if (!TopSort(lattice)) Fail("the lattice has a cycle");
-  CompactLattice result = Recutter(lattice, cut).Run(max_states);
+  CompactLattice result = Recutter(lattice, cuts).Run(max_states);
+  Connect(result);
   JEBENA_CHECK(TopSort(result));
   return result;
 }

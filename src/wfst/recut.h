@@ -26,5 +26,9 @@ struct Cut {
 // not at the end. The result has no states if it would have more than `max_states`, when that is positive.
 CompactLattice Recut(CompactLattice lattice, FunctionRef<std::optional<Cut>(const Unplaced&)> cut,
                      int64_t max_states = 0);
+// The same where there may be several ways to cut, or none, which ends the path.
+using Cuts = std::vector<Cut>;
+CompactLattice RecutEveryWay(CompactLattice lattice, FunctionRef<std::optional<Cuts>(const Unplaced&)> cuts,
+                             int64_t max_states = 0);
 
 }  // namespace jebena

@@ -154,3 +154,100 @@ END
   texts_near <(head -n 2 ours | tr -d ,) <(head -n 2 theirs | tr -d ,) 0.15
   texts_near <(tail -n 1 ours) <(tail -n 1 theirs) 1.5
 }
+
+@test "lattice-push and lattice-add-trans-probs" {
+  both lattice-push "$LATTICES" ark,t:-
+  same_paths
+  # The states have other numbers.
+  for name in ours theirs; do awk 'NF == 4 { split($4, part, ","); print $3 ":" part[3], part[1] + part[2] }' $name | sort -k 1,1 -k 2g >$name.arcs; done
+  texts_near ours.arcs theirs.arcs 0.01
+  both lattice-add-trans-probs --transition-scale=0.5 --self-loop-scale=0.1 "$MODEL" "$LATTICES" ark:-
+  same_paths
+}
+
+@test "lattice-determinize, and lattice-determinize-pruned-parallel on any number of threads" {
+  kaldi lattice-lmrescore --lm-scale=0 "$LATTICES" "$FIXTURES/lang/G.fst" ark:- | kaldi lattice-copy --write-compact=false ark:- ark:raw
+  both lattice-determinize --acoustic-scale=0.3 ark:raw ark:-
+  same_paths
+  both lattice-determinize-pruned-parallel --num-threads=2 --acoustic-scale=0.3 --beam=20 ark:raw ark:-
+  same_paths
+  lattice-determinize-pruned --acoustic-scale=0.3 --beam=20 ark:raw ark:- | cmp - ours
+}
+
+@test "lattice-limit-depth" {
+  both lattice-limit-depth --acoustic-scale=0.3 --max-arcs-per-frame=6 "$LATTICES" ark:-
+  same_paths
+  diff <(lattice-depth-per-frame ark:ours ark,t:-) <(lattice-depth-per-frame ark:theirs ark,t:-)
+}
+
+@test "lattice-compose with a grammar, by its back-off arcs, with tables, and with a lexicon after lattice-to-phone-lattice" {
+  make_model
+  arpa2fst --disambig-symbol='#0' --read-symbol-table="$FIXTURES/lang/words.txt" lm.arpa G.fst
+  fstproject --project_output=true G.fst words.fst
+  kaldi fstproject --project_type=output G.fst | kaldi fstequal - words.fst
+  compose() {
+    both lattice-compose "$@" ark:-
+    for name in ours theirs; do kaldi lattice-determinize-pruned --beam=1000 ark:$name ark:both && mv both $name; done
+    same_paths
+  }
+  compose "$LATTICES" words.fst
+  compose --phi-label="$(awk '$1 == "#0" { print $2 }' "$FIXTURES/lang/words.txt")" "$LATTICES" G.fst
+  kaldi lattice-project "$LATTICES" ark:projected
+  compose "$LATTICES" ark:projected
+  both lattice-to-phone-lattice --replace-words=false "$MODEL" "$LATTICES" ark:-
+  same_paths
+  both lattice-to-phone-lattice "$MODEL" "$LATTICES" ark:-
+  same_paths
+  mv ours phones
+  compose ark:phones "$FIXTURES/lang/L.fst"
+}
+
+@test "lattice-lmrescore-pruned finds Kaldi's best paths" {
+  make_model
+  arpa2fst --disambig-symbol='#0' --read-symbol-table="$FIXTURES/lang/words.txt" lm.arpa G.fst
+  estimate-ngram --order=2 sentences - | arpa2fst --disambig-symbol='#0' --read-symbol-table="$FIXTURES/lang/words.txt" - old.fst
+  # As after map_arpa_lm.pl, the header counts a line that is gone.
+  awk '/^\\4-grams/ { print; getline; next } 1' lm.int | arpa-to-const-arpa "${ENDS[@]}" - G.carpa
+  for new in G.fst G.carpa; do
+    both lattice-lmrescore-pruned --acoustic-scale=0.3 --add-const-arpa="$([[ $new == G.carpa ]] && echo true || echo false)" \
+      old.fst $new "$LATTICES" ark:-
+    diff <(lattice-best-path --acoustic-scale=0.3 ark:ours ark,t:-) <(lattice-best-path --acoustic-scale=0.3 ark:theirs ark,t:-)
+  done
+}
+
+@test "lattice-align-words-lexicon, and lattice-arc-post" {
+  lattice-prune --acoustic-scale=0.5 --beam=5 "$LATTICES" ark:narrow
+  both lattice-align-words-lexicon "$FIXTURES/lang/phones/align_lexicon.int" "$MODEL" ark:narrow ark:-
+  same_paths
+  for name in ours theirs; do lattice-1best --acoustic-scale=0.3 ark:$name ark:- | nbest-to-ctm ark:- $name.ctm; done
+  diff ours.ctm theirs.ctm
+  mv ours aligned
+  both lattice-arc-post --acoustic-scale=0.3 --print-alignment=true "$MODEL" ark:aligned -
+  texts_near ours theirs 0.0001
+}
+
+@test "lattice-mbr-decode" {
+  both lattice-mbr-decode --acoustic-scale=0.1 "$LATTICES" ark,t:-
+  diff ours theirs
+  both lattice-mbr-decode --acoustic-scale=0.1 "$LATTICES" '' ark,t:-
+  texts_near ours theirs 0.001
+  both lattice-mbr-decode --acoustic-scale=0.1 "$LATTICES" '' '' ark:-
+  for name in ours theirs; do copy-post ark:$name ark,t:- | grep -o '\[ [0-9]* [^ ]*' >$name.best; done
+  texts_near ours.best theirs.best 0.01
+  for words in true false; do
+    both lattice-mbr-decode --acoustic-scale=0.1 --one-best-times=$words "$LATTICES" '' '' '' ark,t:-
+    texts_near ours theirs 1
+  done
+}
+
+@test "lattice-oracle" {
+  # Each reference gains a word and loses one.
+  awk '{ $2 = 7; print $0, 9 }' "$FIXTURES/ali/text.int" >reference
+  for wildcards in '' 7:9; do
+    both lattice-oracle --wildcard-symbols=$wildcards "$LATTICES" ark:reference ark:/dev/null ark,t:-
+    diff ours theirs
+  done
+  lattice-oracle --write-lattices=ark:paths "$LATTICES" ark:reference ark,t:words ark,t:distances
+  lattice-best-path ark:paths ark,t:- | diff - words
+  [[ $(compute-wer ark:reference ark:words) == *"[ $(awk '{ sum += $2 } END { print sum }' distances) /"* ]]
+}

@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
       scorer.BeginRecording();
       const Matrix whole = scorer.Scores(signal);
       for (const size_t block : {37, 1600, 12345}) {
+        scorer.BeginRecording();
         ChainScorer::Live live(scorer);
         RowQueue scores;
         for (size_t first = 0; first < signal.size(); first += block)
