@@ -47,7 +47,7 @@ void Engine::Fit(Plan& plan) {
 }
 
 Computation& Engine::Prepare(const Request& request) {
-  constexpr size_t kPlansKept = 64;
+  constexpr size_t kPlansKept = 64, kPlansWithTablesKept = 4;
   const auto known =
       std::ranges::find_if(computations_, [&](const Computation& c) { return c.plan().request == request; });
   if (known != computations_.end()) {
@@ -73,7 +73,9 @@ Computation& Engine::Prepare(const Request& request) {
     computations_.clear();
     device_.Fill(1, ones_.Reshape(device_, ones, 1));
   }
-  if (computations_.size() == kPlansKept) computations_.pop_back();
+  // A plan that does not repeat keeps tables for its ops, and a long recording would try every length.
+  const size_t kept = plan.repeats || request.mode != Mode::kInference ? kPlansKept : kPlansWithTablesKept;
+  while (computations_.size() >= kept) computations_.pop_back();
   return computations_.emplace_front(std::move(plan), device_, parameters_, arena_.get(), ones_.view());
 }
 

@@ -159,7 +159,7 @@ END
   both lattice-push "$LATTICES" ark,t:-
   same_paths
   # The states have other numbers.
-  for name in ours theirs; do awk 'NF == 4 { split($4, part, ","); print $3 ":" part[3], part[1] + part[2] }' $name | sort -k 1,1 -k 2g >$name.arcs; done
+  for name in ours theirs; do awk '$4 ~ /_/ { split($4, part, ","); print $3 ":" part[3], part[1] + part[2] }' $name | sort -k 1,1 -k 2g >$name.arcs; done
   texts_near ours.arcs theirs.arcs 0.01
   both lattice-add-trans-probs --transition-scale=0.5 --self-loop-scale=0.1 "$MODEL" "$LATTICES" ark:-
   same_paths

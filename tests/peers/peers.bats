@@ -48,9 +48,13 @@ expect_onnx() {
 
 @test "Vosk takes a grammar at run time" {
   jebena export --format vosk "$CHAIN" vosk
-  peer with_vosk vosk "$TEST/wav.scp" '["YES", "NO"]' >heard
-  [[ $(cut -s -d ' ' -f 2- heard | tr ' ' '\n' | sort -u | xargs) == 'NO YES' ]]
-  grep -E '^\S+ (YES|NO)$' "$TEST/text" | tee said | grep -Fxf - heard | diff - said
+  digits='ONE|TWO|THREE|FOUR|FIVE|SIX|SEVEN|EIGHT|NINE|ZERO|OH'
+  mkdir numbers && grep -E "^\S+( ($digits))+\$" "$TEST/text" >numbers/text
+  peer with_vosk vosk "$TEST/wav.scp" "[\"${digits//|/\", \"}\"]" >heard
+  run -1 grep -vE "^\S+( ($digits))*\$" heard
+  rate=$(cut -d ' ' -f 1 numbers/text | grep -wFf - heard | wer numbers)
+  tell "WER $rate on the $(wc -l <numbers/text) utterances of digits"
+  near "$rate" 0 5
 }
 
 @test "ONNX Runtime runs AN4's chain model" {
