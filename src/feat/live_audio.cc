@@ -24,6 +24,12 @@ LiveAudio::LiveAudio(const std::string& name, int raw_rate)
   file_.reset(sf_open_fd(dup(descriptor_.number()), SFM_READ, &info, SF_TRUE));
   if (!file_)
     Fail("this is no WAV stream; for raw 16-bit samples give --rate, and pipe other formats through ffmpeg");
+  // A recorder cannot know the length when it writes the header, and some put 0: the rest is then samples.
+  if (info.frames == 0 && !info.seekable) {
+    info.format = SF_FORMAT_RAW | (info.format & SF_FORMAT_SUBMASK) | SF_ENDIAN_LITTLE;
+    file_.reset(sf_open_fd(dup(descriptor_.number()), SFM_READ, &info, SF_TRUE));
+    if (!file_) Fail("cannot read the audio: {}", sf_strerror(nullptr));
+  }
   rate_ = info.samplerate, channels_ = info.channels;
   CheckSampleRate(rate_);
 }

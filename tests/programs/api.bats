@@ -24,6 +24,9 @@ setup_file() {
     [[ -z $(head -c 800000 /dev/zero | jebena transcribe --live --rate 16000 "$TOY/$model" -) ]]
   done
   [[ $(ffmpeg -v error -i "$TOY/talk.wav" -f wav - | jebena transcribe --live "$TOY/exact" -) == "$SAID" ]]
+  # A header that was written before the first sample.
+  sox -n -r 16000 -b 16 header.wav trim 0 0
+  [[ $(cat header.wav "$TOY/talk.raw" | jebena transcribe --live "$TOY/exact" -) == "$SAID" ]]
 }
 
 @test "--live shows words while the audio is still to come" {
