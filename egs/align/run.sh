@@ -53,8 +53,8 @@ make_features() {
 
 # climb FROM TO SCRIPT OPTION...: aligns with one model, and trains the next.
 climb() {
-  step align_si.sh data/train data/lang "$1" "$1_ali"
-  "$JEBENA_ROOT/steps/$3" --cmd "$cmd" "${@:4}" data/train data/lang "$1_ali" "$2"
+  step align_si.sh "${boost[@]}" data/train data/lang "$1" "$1_ali"
+  "$JEBENA_ROOT/steps/$3" --cmd "$cmd" "${boost[@]}" "${@:4}" data/train data/lang "$1_ali" "$2"
 }
 
 # rung NUMBER TITLE FROM TO SCRIPT OPTION...
@@ -79,11 +79,11 @@ run_stage 3 "MFCCs and their statistics" --in "$stamp" "$recipe/conf/mfcc.conf" 
   --scratch data/local/mfcc.conf data/train/{utt2dur,utt2num_frames,feature_settings} -- make_features
 if $list_stages || ((stop_stage < 4)); then choose_sizes 1; else choose_sizes "$(summary seconds)"; fi
 run_stage 4 "monophone GMMs" --in data/{train,lang} --model exp/mono \
-  -- step train_mono.sh --find-pauses true --totgauss "$mono_gaussians" "${mono_passes[@]}" data/train data/lang exp/mono
+  -- step train_mono.sh --find-pauses true "${boost[@]}" --totgauss "$mono_gaussians" "${mono_passes[@]}" data/train data/lang exp/mono
 rung 5 "triphone GMMs, with LDA+MLLT" exp/mono exp/lda train_lda_mllt.sh "${passes[@]}" "$leaves" "$gaussians"
 rung 6 "speaker-adapted GMMs" exp/lda exp/sat train_sat.sh "${passes[@]}" "$leaves" "$gaussians"
 run_stage 7 "the alignments" --in data/{train,lang} exp/sat --out exp/sat_ali \
-  -- step align_fmllr.sh --retry-beam 200 data/train data/lang exp/sat exp/sat_ali
+  -- step align_fmllr.sh --retry-beam 200 "${boost[@]}" data/train data/lang exp/sat exp/sat_ali
 tier=${lexicon:+phones}
 run_stage 8 "the TextGrids" --in "$stamp" data/local/import/written data/{train,lang} exp/sat_ali --out exp/{textgrids,unaligned.txt} \
   -- write_textgrids "${tier:-letters}" "$language"

@@ -99,7 +99,10 @@ prepare_text() {
   derive_alphabet $letters/alphabet.txt train tune
   for set in train tune; do cut -s -d ' ' -f 2- data/$set/text >$letters/$set; done
   cat $letters/{train,tune} >$letters/all
-  [[ -z $2 ]] || plainly split-sentences --spoken-form=true --language="$3" "$2" $letters/more
+  if [[ -n $2 ]]; then
+    plainly split-sentences --spoken-form=true --language="$3" "$2" $letters/more
+    drop_held_out $letters/more
+  fi
   make_ngrams words --order=3
   make_ngrams letters --order=6 --characters=true
 }

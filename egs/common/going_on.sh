@@ -22,6 +22,7 @@ extend_lexicon() {
   gather_text "$4" --spoken-form="$5" --language="$6"
   cat "$old"/text/words/{train,tune} >>$texts/words/train
   cat "$old/text/words/more" >>$texts/words/more
+  drop_held_out $texts/words/more
   if [[ -z $words && -f $old/letters.dict ]]; then
     words=data/local/letters.dict
     with_ids $texts/words/{train,tune} | spell-words --print-args=false --more-text=$texts/words/more --lm="$3" - $words

@@ -55,6 +55,16 @@ check_corpus() {
   mv data/local/rest/* data/train
 }
 
+# drop_held_out FILE: takes what data/tune says out of more text for a language model, since weights that were chosen
+# with it there would trust that model far too much. Sentences may be cut elsewhere than utterances, so one goes if
+# it shares five words in a row with an utterance, or all that it has.
+drop_held_out() {
+  awk 'function span(first, count,   text) { while (count-- > 0) text = text " " $(first++); return text }
+    FILENAME == ARGV[1] { for (i = 2; i <= NF; i++) for (n = 1; n <= 5 && i + n - 1 <= NF; n++) held[span(i, n)]; next }
+    { n = NF < 5 ? NF : 5; for (i = 1; i + n - 1 <= NF; i++) if (span(i, n) in held) next } 1
+  ' data/tune/text "$1" | replace "$1"
+}
+
 # summary NAME: what the check found of the training set.
 summary() { awk -v name="$1" '$1 == name { print $2 }' data/train/summary; }
 

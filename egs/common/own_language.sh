@@ -20,6 +20,7 @@ gather_text() {
   for set in train tune; do cut -s -d ' ' -f 2- data/$set/text >$texts/words/$set; done
   : >$texts/words/more
   [[ -z $1 ]] || split-sentences --print-args=false "${@:2}" "$1" $texts/words/more
+  drop_held_out $texts/words/more
 }
 
 cut_text() {

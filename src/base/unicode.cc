@@ -18,10 +18,10 @@ bool IsAscii(const std::string& text) {
 
 std::string Composed(const icu::UnicodeString& text) {
   UErrorCode status = U_ZERO_ERROR;
-  const icu::Normalizer2* composer = icu::Normalizer2::getNFCInstance(status);
-  JEBENA_CHECK(U_SUCCESS(status));
+  static const icu::Normalizer2* const kComposer = icu::Normalizer2::getNFCInstance(status);
+  JEBENA_CHECK(kComposer != nullptr);
   std::string bytes;
-  return composer->normalize(text, status).toUTF8String(bytes);
+  return kComposer->normalize(text, status).toUTF8String(bytes);
 }
 
 }  // namespace

@@ -177,9 +177,10 @@ std::string CodePoints(const std::string& letter) {
 
 std::string DecomposeAccents(const std::string& text) {
   UErrorCode status = U_ZERO_ERROR;
-  const icu::Normalizer2* decomposer = icu::Normalizer2::getNFDInstance(status);
-  JEBENA_CHECK(U_SUCCESS(status));
-  return Utf8Of(decomposer->normalize(icu::UnicodeString::fromUTF8(text), status));
+  // Static, since the thread sanitizer cannot see the lock that ICU makes it under.
+  static const icu::Normalizer2* const kDecomposer = icu::Normalizer2::getNFDInstance(status);
+  JEBENA_CHECK(kDecomposer != nullptr);
+  return Utf8Of(kDecomposer->normalize(icu::UnicodeString::fromUTF8(text), status));
 }
 
 }  // namespace jebena

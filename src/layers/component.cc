@@ -117,6 +117,12 @@ int Component::InputDim() const {
                          : settings.Int(settings.Has("input-dim") ? "input-dim" : "dim");
 }
 
+int Component::BlockDim() const {
+  const int dim = InputDim(), block = settings.Has("block-dim") ? settings.Int("block-dim") : 0;
+  if (block > 0 && dim % block != 0) Fail("its dimension is no multiple of its block-dim");
+  return block > 0 ? block : dim;
+}
+
 bool Component::IsLike(const Component& other) const {
   const auto same_setting = [&](const Setting& a, const Setting& b) {
     const std::string_view key = a.name;
@@ -124,7 +130,8 @@ bool Component::IsLike(const Component& other) const {
            (is_kaldis() && key != "time-offsets");
   };
   const auto shape = [](const Parameter& p) { return std::tuple(p.name, p.values.rows(), p.values.cols()); };
-  return type == other.type && InputDim() == other.InputDim() && output_dim == other.output_dim &&
+  return type == other.type && InputDim() == other.InputDim() && BlockDim() == other.BlockDim() &&
+         output_dim == other.output_dim &&
          std::ranges::equal(settings.all, other.settings.all, same_setting) &&
          std::ranges::equal(parameters, other.parameters, {}, shape, shape);
 }
@@ -143,7 +150,7 @@ void Component::Check() const {
   for (const Statistics& s : statistics) {
     const bool are_moments = s.kind == Statistics::kMoments;
     for (const std::vector<float>* values : {&s.mean, &s.second}) {
-      if (std::ssize(*values) != InputDim() && (are_moments || !values->empty()))
+      if (std::ssize(*values) != (are_moments ? BlockDim() : InputDim()) && (are_moments || !values->empty()))
         Fail("its statistics do not have its dimension");
       if (are_moments && !(AllFinite(*values) && s.count >= 0)) Fail("its statistics are not finite");
     }

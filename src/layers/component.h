@@ -51,6 +51,8 @@ struct Component {
     return std::ranges::any_of(parameters, [](const Parameter& p) { return !p.fixed; });
   }
   int InputDim() const;
+  // Of the blocks of a frame that it treats alike; most have one.
+  int BlockDim() const;
   // Whether the two differ in numbers, rates and dropout alone.
   bool IsLike(const Component& other) const;
   // Throws unless its settings are in range and its numbers finite.

@@ -77,7 +77,36 @@ Tensor ApplyBandMask(Component& c, const Scope&, const Tensor& x) {
   });
 }
 
+// It leaves what it keeps as it is, and so scales its input down when it drops nothing.
+Tensor ApplyKaldiDropout(Component& c, const Scope&, const Tensor& x) {
+  const float p = c.settings.Float("dropout-proportion");
+  if (c.settings.Flag("test-mode") || p == 0) return (1 - p) * x;
+  if (!c.settings.Flag("dropout-per-frame")) return (1 - p) * Dropout(x, p);
+  return (1 - p) * MaskFrames(x, [p](Random draws, std::span<const int> rows, MatrixView mask) {
+           for (const int row : rows) std::ranges::fill(mask.Row(row), draws.Uniform() < p ? 0 : 1 / (1 - p));
+         });
+}
+
 }  // namespace
+
+ComponentType DropoutComponent() {
+  const auto transfer = [](Component& c, Fields& fields) {
+    fields.Always("<Dim>", c.settings.At<int>("dim"));
+    fields.Always("<DropoutProportion>", c.settings.At<float>("dropout-proportion"));
+    fields.Newer("<DropoutPerFrame>", c.settings.At<bool>("dropout-per-frame"));
+    fields.Newer("<TestMode>", c.settings.At<bool>("test-mode"));
+  };
+  const auto describe = [](const Component& c) {
+    return fmt::format(", dropout-proportion={:g}, dropout-per-frame={}",
+                       c.settings.Float("dropout-proportion"), c.settings.Flag("dropout-per-frame"));
+  };
+  return {.settings = {Setting::Dim("dim"),
+                       Setting::Proportion("dropout-proportion", 0.5F),
+                       {"dropout-per-frame", false},
+                       {"test-mode", false}},
+          .apply = ApplyKaldiDropout,
+          .kaldi = {nullptr, transfer, describe}};
+}
 
 // A sequence has one mask for all its frames. Continuous factors are uniform in [1 - 2p, 1 + 2p].
 ComponentType GeneralDropoutComponent() {

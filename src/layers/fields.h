@@ -1,6 +1,8 @@
 // The fields of a component in a file. One description of them serves both reading and writing.
 #pragma once
 
+#include <array>
+
 #include "base/encoding.h"
 #include "matrix/matrix_io.h"
 
@@ -8,6 +10,8 @@ namespace jebena {
 
 class Fields {
  public:
+  using Pairs = std::vector<std::array<int, 2>>;
+
   explicit Fields(Reader& in) : in_(&in) {}
   explicit Fields(Writer& out) : out_(&out) {}
 
@@ -55,6 +59,7 @@ class Fields {
   void Read(Matrix& x) { x = ReadMatrix(*in_); }
   void Read(std::vector<float>& x) { x = ReadVector(*in_); }
   void Read(std::vector<int>& x) { x = in_->IntList(); }
+  void Read(Pairs& x);
   void Write(int x) { out_->Int(x); }
   void Write(float x) { out_->Float(x); }
   void Write(double x) { out_->Double(x); }
@@ -63,6 +68,7 @@ class Fields {
   void Write(const Matrix& x) { WriteMatrix(*out_, x); }
   void Write(const std::vector<float>& x) { WriteVector(*out_, x); }
   void Write(const std::vector<int>& x) { out_->IntList(x); }
+  void Write(const Pairs& x);
 
   Reader* in_ = nullptr;
   Writer* out_ = nullptr;

@@ -1,9 +1,8 @@
 // Five of Kaldi's types: y(t) = W [x(t + o) for each offset o] + b.
-#include <cmath>
 #include <set>
 
-#include "layers/component.h"
 #include "layers/fields.h"
+#include "layers/kaldi_weights.h"
 #include "table/codec.h"
 
 namespace jebena {
@@ -41,21 +40,7 @@ void InitWeights(ConfigLine& line, int64_t offsets, Parameter& p, Random random)
   }
   Settings dims = {Setting::Dim("output-dim"), Setting::Dim("input-dim")};
   dims.Take(line);
-  const int rows = dims.Int("output-dim");
-  const int64_t cols = offsets * dims.Int("input-dim");
-  if (rows * (cols + 1) > INT32_MAX) Fail("{} by {} weights are too many for one component", rows, cols);
-  const float weight_stddev =
-      line.Take<float>("param-stddev").value_or(1 / std::sqrt(static_cast<float>(cols)));
-  const auto range = line.Take<float>("param-range");  // Uniform weights, which Kaldi lacks.
-  const float bias_stddev = line.Take<float>("bias-stddev").value_or(1);
-  const float bias_mean = line.Take<float>("bias-mean").value_or(0);
-  p.values = Matrix(rows, static_cast<int>(cols) + (p.has_bias ? 1 : 0));
-  for (int r = 0; r < rows; ++r) {
-    for (float& weight : p.values.Row(r).first(cols))
-      weight =
-          range ? static_cast<float>(*range * (2 * random.Uniform() - 1)) : weight_stddev * random.Gaussian();
-    if (p.has_bias) p.values.Row(r).back() = bias_mean + bias_stddev * random.Gaussian();
-  }
+  DrawWeights(line, dims.Int("output-dim"), offsets * dims.Int("input-dim"), 1, p, random);
 }
 
 template <AffineKind kKind>
@@ -83,38 +68,14 @@ void InitAffine(Component& c, ConfigLine& line, Random random) {
   }
 }
 
-// Files keep the weights and the bias apart.
-void TransferWeights(Fields& fields, AffineKind kind, Parameter& p) {
-  if (kind == kLinearAffine) return fields.Always("<Params>", p.values);
-  Matrix weights;
-  std::vector<float> bias;
-  if (!fields.reading()) {
-    weights = Matrix(p.values.Cols(0, p.weight_cols()));
-    for (int r = 0; p.has_bias && r < weights.rows(); ++r) bias.push_back(p.values(r, weights.cols()));
-  }
-  fields.Always("<LinearParams>", weights);
-  fields.Always("<BiasParams>", bias);
-  if (!fields.reading()) return;
-  p.has_bias = kind != kTdnnAffine || !bias.empty();
-  if (p.has_bias && bias.size() != weights.rows()) Fail("the bias does not fit the weights");
-  p.values = Matrix(weights.rows(), weights.cols() + (p.has_bias ? 1 : 0));
-  p.values.Cols(0, weights.cols()).CopyFrom(weights);
-  for (size_t r = 0; r < bias.size(); ++r) p.values(static_cast<int>(r), weights.cols()) = bias[r];
-}
-
 template <AffineKind kKind>
 void TransferAffine(Component& c, Fields& fields) {
   Parameter& p = fields.reading() ? NewAffine(c, kKind) : c.parameters[0];
   Parameter::NaturalGradient& n = p.natural;
-  if (kKind != kFixedAffine) {
-    fields.Unless("<LearningRateFactor>", p.rules.rate_factor, 1);
-    fields.Fixed("<IsGradient>", false, false);
-    fields.Unless("<MaxChange>", p.rules.max_change, 0);
-    fields.Unless("<L2Regularize>", p.rules.l2, 0);
-    fields.Always("<LearningRate>", p.rules.rate);
-  }
+  if (kKind != kFixedAffine) TransferRules(fields, p.rules);
   if (kKind == kTdnnAffine) fields.Always("<TimeOffsets>", c.settings.At<std::vector<int>>("time-offsets"));
-  TransferWeights(fields, kKind, p);
+  kKind == kLinearAffine ? fields.Always("<Params>", p.values)
+                         : TransferWeights(fields, kKind == kTdnnAffine, p);
   switch (kKind) {
     case kFixedAffine:
       return;
@@ -151,36 +112,13 @@ void TransferAffine(Component& c, Fields& fields) {
   n.alpha_out = n.alpha_in;
 }
 
-double RootMeanSquare(ConstMatrixView matrix) {
-  double sum = 0;
-  for (int r = 0; r < matrix.rows(); ++r) {
-    for (const double value : matrix.Row(r)) sum += value * value;
-  }
-  return std::sqrt(sum / matrix.rows() / matrix.cols());
-}
-
-std::string DescribeAffine(const Component& c) {
-  const Parameter& p = c.parameters[0];
-  std::string text;
-  if (!p.fixed) text += fmt::format(", learning-rate={:g}", p.rules.rate);
-  if (p.rules.l2 != 0) text += fmt::format(", l2-regularize={:g}", p.rules.l2);
-  if (p.rules.rate_factor != 1) text += fmt::format(", learning-rate-factor={:g}", p.rules.rate_factor);
-  if (p.rules.max_change != 0) text += fmt::format(", max-change={:g}", p.rules.max_change);
-  if (p.rules.orthonormal != 0) text += fmt::format(", orthonormal-constraint={:g}", p.rules.orthonormal);
-  for (const Setting& setting : c.settings.all) text += fmt::format(", {}={}", setting.name, setting.Text());
-  text += fmt::format(", linear-params-rms={:.4g}", RootMeanSquare(p.values.Cols(0, p.weight_cols())));
-  if (p.has_bias) text += fmt::format(", bias-rms={:.4g}", RootMeanSquare(p.values.Cols(p.weight_cols(), 1)));
-  if (p.natural.used) text += fmt::format(", rank-in={}, rank-out={}", p.natural.rank_in, p.natural.rank_out);
-  return text;
-}
-
 template <AffineKind kKind>
 ComponentType AffineType(const Settings& settings = {}) {
   return {.settings = settings,
           .apply = [](Component& c, const Scope&,
                       const Tensor& x) { return Linear(x, c.parameters[0], TimeOffsets(c)); },
           .input_dim = AffineInputDim,
-          .kaldi = {InitAffine<kKind>, TransferAffine<kKind>, DescribeAffine}};
+          .kaldi = {InitAffine<kKind>, TransferAffine<kKind>, DescribeWeights}};
 }
 
 }  // namespace

@@ -9,8 +9,13 @@ namespace {
 
 constexpr float kUnsetThreshold = -1000;
 
-// Kaldi can treat a row as several blocks, which only its convolutional layers ask for.
-void NeedWholeRows(Component& c, ConfigLine& line) { line.AllowOnly("block-dim", c.InputDim()); }
+int BlocksOf(const Component& c) { return c.InputDim() / c.BlockDim(); }
+
+void TransferBlockDim(Component& c, Fields& fields, bool always) {
+  int block = fields.reading() ? 0 : c.BlockDim();
+  if (fields.Has("<BlockDim>", always || block != c.InputDim())) fields.Always("<BlockDim>", block);
+  if (fields.reading()) c.settings.At<int>("block-dim") = block;
+}
 
 std::string Spread(std::vector<float> values) {
   std::ranges::sort(values);
@@ -35,7 +40,7 @@ template <Statistics::Kind kKind>
 void TransferNonlinearity(Component& c, Fields& fields) {
   Statistics& s = fields.reading() ? c.statistics.emplace_back(Statistics{kKind}) : c.statistics[0];
   fields.Always("<Dim>", c.settings.At<int>("dim"));
-  fields.Fixed("<BlockDim>", c.InputDim(), false);
+  TransferBlockDim(c, fields, false);
   fields.Always("<ValueAvg>", s.mean);
   fields.Always("<DerivAvg>", s.second);
   fields.Always("<Count>", s.count);
@@ -61,11 +66,9 @@ std::string DescribeNonlinearity(const Component& c) {
 
 template <Statistics::Kind kKind>
 ComponentType NonlinearityType(ComponentType::Apply apply) {
-  const auto init = [](Component& c, ConfigLine& line, Random) {
-    NeedWholeRows(c, line);
-    c.statistics.push_back({kKind});
-  };
+  const auto init = [](Component& c, ConfigLine&, Random) { c.statistics.push_back({kKind}); };
   return {.settings = {Setting::Dim("dim"),
+                       Setting::Int("block-dim", 0, 0),
                        {"self-repair-scale", 0.0F},
                        {"self-repair-lower-threshold", kUnsetThreshold},
                        {"self-repair-upper-threshold", kUnsetThreshold}},
@@ -82,26 +85,27 @@ ComponentType RectifiedLinearComponent() {
       repair.lower = lower;
     if (const float upper = c.settings.Float("self-repair-upper-threshold"); upper != kUnsetThreshold)
       repair.upper = upper;
-    return Rectify(x, c.statistics[0], repair);
+    return Rectify(x, c.statistics[0], repair, BlocksOf(c));
   });
 }
 
 ComponentType LogSoftmaxComponent() {
-  return NonlinearityType<Statistics::kOnlyCarried>(
-      [](Component&, const Scope&, const Tensor& x) { return LogSoftmax(x); });
+  return NonlinearityType<Statistics::kOnlyCarried>([](Component& c, const Scope&, const Tensor& x) {
+    if (BlocksOf(c) != 1) Fail("a block-dim is not supported");
+    return LogSoftmax(x);
+  });
 }
 
 ComponentType BatchNormComponent() {
   const auto init = [](Component& c, ConfigLine& line, Random) {
-    NeedWholeRows(c, line);
-    const std::vector<float> zeros(c.InputDim());
+    const std::vector<float> zeros(c.BlockDim());
     c.statistics.push_back(
         {.fixed = line.Take<bool>("test-mode").value_or(false), .mean = zeros, .second = zeros});
   };
   const auto transfer = [](Component& c, Fields& fields) {
     Statistics& s = fields.reading() ? c.statistics.emplace_back() : c.statistics[0];
     fields.Always("<Dim>", c.settings.At<int>("dim"));
-    fields.Fixed("<BlockDim>", c.InputDim(), true);
+    TransferBlockDim(c, fields, true);
     fields.Always("<Epsilon>", c.settings.At<float>("epsilon"));
     fields.Always("<TargetRms>", c.settings.At<float>("target-rms"));
     fields.Always("<TestMode>", s.fixed);
@@ -116,19 +120,19 @@ ComponentType BatchNormComponent() {
         c.settings.Float("epsilon"), c.settings.Float("target-rms"), s.count, s.fixed, Spread(s.mean),
         Spread(s.second));
   };
-  return {.settings = {Setting::Dim("dim"), Setting::Positive("epsilon", 1e-3F),
-                       Setting::Positive("target-rms", 1)},
+  return {.settings = {Setting::Dim("dim"), Setting::Int("block-dim", 0, 0),
+                       Setting::Positive("epsilon", 1e-3F), Setting::Positive("target-rms", 1)},
           .apply =
               [](Component& c, const Scope&, const Tensor& x) {
                 return BatchNorm(x, c.statistics[0], c.settings.Float("epsilon"),
-                                 c.settings.Float("target-rms"));
+                                 c.settings.Float("target-rms"), BlocksOf(c));
               },
           .kaldi = {init, transfer, describe}};
 }
 
 ComponentType NormalizeComponent() {
   const auto init = [](Component& c, ConfigLine& line, Random) {
-    NeedWholeRows(c, line);
+    line.AllowOnly("block-dim", c.InputDim());
     line.AllowOnly("add-log-stddev", false);
   };
   const auto transfer = [](Component& c, Fields& fields) {

@@ -1,6 +1,7 @@
 // The settings of a component. Its type lists them once, for configs, files and descriptions alike.
 #pragma once
 
+#include <algorithm>
 #include <cfloat>
 #include <variant>
 

@@ -3,6 +3,7 @@
 // Kaldi's.
 JEBENA_COMPONENT(AffineComponent)
 JEBENA_COMPONENT(BatchNormComponent)
+JEBENA_COMPONENT(DropoutComponent)
 JEBENA_COMPONENT(FixedAffineComponent)
 JEBENA_COMPONENT(GeneralDropoutComponent)
 JEBENA_COMPONENT(LinearComponent)
@@ -10,9 +11,12 @@ JEBENA_COMPONENT(LogSoftmaxComponent)
 JEBENA_COMPONENT(NaturalGradientAffineComponent)
 JEBENA_COMPONENT(NoOpComponent)
 JEBENA_COMPONENT(NormalizeComponent)
+JEBENA_COMPONENT(PermuteComponent)
 JEBENA_COMPONENT(RectifiedLinearComponent)
+JEBENA_COMPONENT(RestrictedAttentionComponent)
 JEBENA_COMPONENT(SpecAugmentTimeMaskComponent)
 JEBENA_COMPONENT(TdnnComponent)
+JEBENA_COMPONENT(TimeHeightConvolutionComponent)
 
 // Our own.
 JEBENA_COMPONENT(AttentionComponent)

@@ -1,9 +1,12 @@
 // Kaldi's kinds of layer.
+#include <fmt/format.h>
+
 #include <cmath>
 #include <numbers>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "layers/settings.h"
 #include "model/xconfig_layer.h"
 
 namespace jebena::xconfig {
@@ -52,14 +55,42 @@ void AddDropout(Layer& layer, bool per_dim, bool continuous) {
                     layer.Pass({"dropout-proportion"}) + (continuous ? " continuous=true" : ""));
 }
 
+int Product(int64_t a, int64_t b) {
+  if (a * b > kLargestDim) Fail("a dimension of {} is too large", a * b);
+  return static_cast<int>(a * b);
+}
+
+// The columns of one head, in and out.
+std::pair<int64_t, int64_t> HeadDims(const Layer& layer) {
+  const int64_t span = int64_t{layer.Int("num-left-inputs")} + 1 + layer.Int("num-right-inputs");
+  if (layer.Int("num-left-inputs") < 0 || layer.Int("num-right-inputs") < 0)
+    Fail("the numbers of inputs must not be negative");
+  const int64_t key = layer.Dim("key-dim"), value = layer.Dim("value-dim");
+  return {2 * key + value + span, value + (layer.Flag("output-context") ? span : 0)};
+}
+
+void AddNearbyAttention(Layer& layer) {
+  const std::string options = fmt::format(
+      "{} output-context={}",
+      layer.Pass({"num-heads", "key-dim", "value-dim", "num-left-inputs", "num-right-inputs", "time-stride",
+                  "num-left-inputs-required", "num-right-inputs-required", "key-scale"}),
+      layer.Flag("output-context"));
+  layer.Component(".attention", "RestrictedAttentionComponent",
+                  Product(layer.Dim("num-heads"), HeadDims(layer).second), options, options);
+}
+
 // An affine transform, then the steps that the kind's name lists.
 void ExpandBasicLayer(Layer& layer) {
-  layer.Map(".affine", kAffine, layer.Dim("dim"),
+  const bool attends = layer.kind().find("attention") != std::string::npos;
+  layer.Map(".affine", kAffine,
+            attends ? Product(layer.Dim("num-heads"), HeadDims(layer).first) : layer.Dim("dim"),
             layer.Text("ng-affine-options") + " " +
                 layer.Pass({"max-change", "learning-rate-factor", "bias-stddev", "l2-regularize"}));
   for (const std::string& step : Split(layer.kind(), "-")) {
     if (step == "relu") {
       AddRelu(layer);
+    } else if (step == "attention") {
+      AddNearbyAttention(layer);
     } else if (step == "batchnorm") {
       layer.Elementwise(".batchnorm", "BatchNormComponent", layer.Pass({"target-rms"}));
     } else if (step == "renorm") {
@@ -69,6 +100,55 @@ void ExpandBasicLayer(Layer& layer) {
       AddDropout(layer, layer.Flag("dropout-per-dim"), layer.Flag("dropout-per-dim-continuous"));
     }
   }
+}
+
+// A convolution, then those steps. The heights of a filter share their statistics.
+void ExpandConvolutionLayer(Layer& layer) {
+  const int height = layer.Dim("height-in"), filters = layer.Dim("num-filters-out");
+  if (layer.cursor.dim % height != 0)
+    Fail("the input's dimension, {}, is no multiple of height-in", layer.cursor.dim);
+  std::string options = fmt::format(
+      "num-filters-in={} {}", layer.cursor.dim / height,
+      layer.Pass({"num-filters-out", "height-in", "height-out", "height-subsample-out", "param-stddev",
+                  "bias-stddev", "max-change", "learning-rate-factor", "l2-regularize", "rank-in", "rank-out",
+                  "alpha-in", "alpha-out", "num-minibatches-history"}));
+  for (const char* list :
+       {"height-offsets", "time-offsets", "required-time-offsets", "use-natural-gradient"}) {
+    if (layer.Has(list)) options += fmt::format(" {}={}", list, layer.Text(list));
+  }
+  layer.Component(".conv", "TimeHeightConvolutionComponent", Product(layer.Dim("height-out"), filters),
+                  options, options);
+  const std::string blocks = fmt::format("block-dim={} ", filters);
+  for (const std::string& step : Split(layer.kind(), "-")) {
+    if (step == "relu") {
+      layer.Elementwise(".relu", "RectifiedLinearComponent",
+                        blocks + layer.Pass({"self-repair-scale", "self-repair-lower-threshold"}));
+    } else if (step == "batchnorm") {
+      layer.Elementwise(".batchnorm", "BatchNormComponent", blocks + layer.Pass({"target-rms"}));
+    } else if (step == "renorm") {
+      layer.Elementwise(".renorm", "NormalizeComponent", layer.Pass({"target-rms"}));
+    } else if (step == "dropout") {
+      AddDropout(layer, /*per_dim=*/false, /*continuous=*/false);
+    }
+  }
+}
+
+// The input is two or three maps of one height, side by side. The output has all their filters at each
+// height.
+void ExpandCombineMaps(Layer& layer) {
+  const int height = layer.Dim("height");
+  const int filters[] = {layer.Dim("num-filters1"), layer.Dim("num-filters2"), layer.Int("num-filters3")};
+  if (filters[2] < 0 || Product(height, int64_t{filters[0]} + filters[1] + filters[2]) != layer.cursor.dim)
+    Fail("the input's dimension, {}, is not the height times all filters", layer.cursor.dim);
+  std::vector<int> sources;
+  for (int h = 0; h < height; ++h) {
+    for (int first = 0; const int count : filters) {
+      for (int i = 0; i < count; ++i) sources.push_back(first + h * count + i);
+      first += height * count;
+    }
+  }
+  const std::string options = fmt::format("column-map={}", fmt::join(sources, ","));
+  layer.Component("", "PermuteComponent", layer.cursor.dim, options, options);
 }
 
 // The time offsets of the two factors.
@@ -205,6 +285,19 @@ constexpr const char* kBasicOptions =
     "l2-regularize= ng-affine-options= dropout-proportion=0.5 dropout-per-dim=false "
     "dropout-per-dim-continuous=false";
 
+constexpr const char* kAttentionOptions =
+    "key-dim value-dim num-left-inputs num-right-inputs num-heads=1 time-stride=1 output-context=true "
+    "key-scale= "
+    "num-left-inputs-required= num-right-inputs-required= max-change=0.75 self-repair-scale=1e-05 "
+    "target-rms=1.0 "
+    "learning-rate-factor= bias-stddev= l2-regularize= ng-affine-options=";
+constexpr const char* kConvolutionOptions =
+    "height-in height-out num-filters-out height-offsets time-offsets required-time-offsets= "
+    "height-subsample-out=1 "
+    "target-rms=1.0 self-repair-scale=2e-05 self-repair-lower-threshold=0.05 param-stddev= bias-stddev= "
+    "max-change=0.75 learning-rate-factor= l2-regularize= use-natural-gradient= rank-in= rank-out= alpha-in= "
+    "alpha-out= num-minibatches-history= dropout-proportion=0.5";
+
 const LayerKind kLayerKinds[] = {
     {"input", "dim", ExpandInput},
     {"output", "objective-type=linear output-delay=0", ExpandOutput},
@@ -218,6 +311,14 @@ const LayerKind kLayerKinds[] = {
     {"relu-batchnorm-layer", kBasicOptions, ExpandBasicLayer},
     {"relu-dropout-layer", kBasicOptions, ExpandBasicLayer},
     {"relu-batchnorm-dropout-layer", kBasicOptions, ExpandBasicLayer},
+    {"attention-renorm-layer", kAttentionOptions, ExpandBasicLayer},
+    {"attention-relu-renorm-layer", kAttentionOptions, ExpandBasicLayer},
+    {"attention-relu-batchnorm-layer", kAttentionOptions, ExpandBasicLayer},
+    {"conv-relu-layer", kConvolutionOptions, ExpandConvolutionLayer},
+    {"conv-relu-renorm-layer", kConvolutionOptions, ExpandConvolutionLayer},
+    {"conv-relu-batchnorm-layer", kConvolutionOptions, ExpandConvolutionLayer},
+    {"conv-relu-batchnorm-dropout-layer", kConvolutionOptions, ExpandConvolutionLayer},
+    {"combine-feature-maps-layer", "height num-filters1 num-filters2 num-filters3=0", ExpandCombineMaps},
     {"tdnnf-layer",
      "dim bottleneck-dim time-stride=1 context=default bypass-scale=0.66 dropout-proportion=-1 "
      "l2-regularize=0.0 max-change=0.75 self-repair-scale=1e-05",

@@ -15,22 +15,23 @@ class ActivationOp final : public Op {
     float epsilon = 0, target_rms = 1;
   };
 
-  ActivationOp(Relu relu, Norm norm) : relu_(relu), norm_(norm) {}
+  ActivationOp(Relu relu, Norm norm, int blocks) : relu_(relu), norm_(norm), blocks_(blocks) {}
 
   const char* name() const override { return "Activation"; }
-  bool adds_a_term() const override { return true; }
+  bool adds_a_term() const override { return blocks_ == 1; }
 
   std::shared_ptr<const Op> After(const Op& first) const override {
     const auto* earlier = dynamic_cast<const ActivationOp*>(&first);
-    if (earlier == nullptr || earlier->norm_.statistics != nullptr || relu_.statistics != nullptr)
+    if (earlier == nullptr || earlier->norm_.statistics != nullptr || relu_.statistics != nullptr ||
+        earlier->blocks_ != blocks_)
       return nullptr;
-    return std::make_shared<ActivationOp>(earlier->relu_, norm_);
+    return std::make_shared<ActivationOp>(earlier->relu_, norm_, blocks_);
   }
 
   Needs NeedsAt(const Site& site) const override {
     return {.keeps_inputs = site.inputs[0]->has_gradient,
             .kept_rows = Activation::kColumnRows,
-            .kept_cols = site.output.cols};
+            .kept_cols = site.output.cols / blocks_};
   }
 
   void Forward(Pass& p) const override {
@@ -40,18 +41,18 @@ class ActivationOp final : public Op {
       columns(Activation::kRepair, c) = -Push(c);
     }
     p.device.Upload(columns, p.kept);
-    p.device.Activate(Of(p), p.x, p.y);
+    p.device.Activate(Of(p), Blocks(p.x), Blocks(p.y));
     if (Measures(p)) p.device.Download(p.kept, columns);
   }
 
   void Recompute(Pass& p) const override {
     Activation again = Of(p);
     again.measure = false;
-    p.device.Activate(again, p.x, p.y);
+    p.device.Activate(again, Blocks(p.x), Blocks(p.y));
   }
 
   void Backward(Pass& p, Gradients&) const override {
-    if (!p.dx.empty()) p.device.ActivateBackward(Of(p), p.x, p.dy, p.dx);
+    if (!p.dx.empty()) p.device.ActivateBackward(Of(p), Blocks(p.x), Blocks(p.dy), Blocks(p.dx));
     p.AddToBands();
   }
 
@@ -60,9 +61,9 @@ class ActivationOp final : public Op {
     const Matrix& columns = p.State<Columns>().host;
     const auto mean = columns.Row(Activation::kMean);
     if (norm_.statistics != nullptr)
-      norm_.statistics->Add(p.y.rows(), mean, columns.Row(Activation::kVariance));
+      norm_.statistics->Add(Blocks(p.y).rows(), mean, columns.Row(Activation::kVariance));
     if (relu_.statistics == nullptr) return;
-    relu_.statistics->Add(p.y.rows(), mean, columns.Row(Activation::kActiveShare));
+    relu_.statistics->Add(p.y.rows(), Repeated(mean), Repeated(columns.Row(Activation::kActiveShare)));
     relu_.statistics->dims_processed += columns.cols();
     for (const float push : columns.Row(Activation::kRepair))
       relu_.statistics->dims_repaired += push != 0 ? 1 : 0;
@@ -74,17 +75,28 @@ class ActivationOp final : public Op {
     if (norm_.statistics == nullptr) return x;
     std::vector<float> means, scales;
     for (int i = 0; i < c.cols; ++i) {
-      means.push_back(Moments(i).first);
-      scales.push_back(norm_.target_rms / std::sqrt(Moments(i).second + norm_.epsilon));
+      const auto [mean, variance] = Moments(i % (c.cols / blocks_));
+      means.push_back(mean);
+      scales.push_back(norm_.target_rms / std::sqrt(variance + norm_.epsilon));
     }
     return g.Apply("Mul", {g.Apply("Sub", {x, g.Floats(means, {c.cols})}), g.Floats(scales, {c.cols})});
   }
 
  private:
   struct Columns {
-    explicit Columns(const Pass& p) : host(Activation::kColumnRows, p.y.cols()) {}
+    explicit Columns(const Pass& p) : host(Activation::kColumnRows, p.kept.cols()) {}
     Matrix host;
   };
+
+  MatrixView Blocks(MatrixView frames) const {
+    return blocks_ == 1 ? frames : InRowsOf(frames.cols() / blocks_, frames);
+  }
+
+  std::vector<float> Repeated(std::span<const float> block) const {
+    std::vector<float> all;
+    for (int i = 0; i < blocks_; ++i) all.insert(all.end(), block.begin(), block.end());
+    return all;
+  }
 
   bool Measures(const Pass& p) const {
     return p.mode != Mode::kInference && !(norm_.statistics != nullptr && norm_.statistics->fixed);
@@ -111,25 +123,30 @@ class ActivationOp final : public Op {
     const Statistics* s = relu_.statistics;
     if (s == nullptr || s->count == 0 || s->second.empty()) return 0;
     const auto [scale, lower, upper] = relu_.repair;
-    return s->second[unit] <= lower ? scale : s->second[unit] > upper ? -scale : 0;
+    float slope = 0;
+    for (size_t i = unit; i < s->second.size(); i += s->second.size() / blocks_) slope += s->second[i];
+    slope /= static_cast<float>(blocks_);
+    return slope <= lower ? scale : slope > upper ? -scale : 0;
   }
 
   Relu relu_;
   Norm norm_;
+  int blocks_;
 };
 
 }  // namespace
 
-Tensor Rectify(const Tensor& x, Statistics& statistics, SelfRepair repair) {
+Tensor Rectify(const Tensor& x, Statistics& statistics, SelfRepair repair, int blocks) {
   return x.graph().Add(
-      std::make_shared<ActivationOp>(ActivationOp::Relu{&statistics, repair}, ActivationOp::Norm{}), {x},
-      x.cols());
+      std::make_shared<ActivationOp>(ActivationOp::Relu{&statistics, repair}, ActivationOp::Norm{}, blocks),
+      {x}, x.cols());
 }
 
-Tensor BatchNorm(const Tensor& x, Statistics& statistics, float epsilon, float target_rms) {
-  return x.graph().Add(std::make_shared<ActivationOp>(ActivationOp::Relu{},
-                                                      ActivationOp::Norm{&statistics, epsilon, target_rms}),
-                       {x}, x.cols());
+Tensor BatchNorm(const Tensor& x, Statistics& statistics, float epsilon, float target_rms, int blocks) {
+  return x.graph().Add(
+      std::make_shared<ActivationOp>(ActivationOp::Relu{},
+                                     ActivationOp::Norm{&statistics, epsilon, target_rms}, blocks),
+      {x}, x.cols());
 }
 
 }  // namespace jebena

@@ -7,6 +7,13 @@
 
 namespace jebena {
 
+// x(t + o) for each offset o.
+inline std::vector<Tensor> AtOffsets(const Tensor& x, const std::vector<int>& offsets) {
+  std::vector<Tensor> shifted(offsets.size(), x.Stored());
+  for (size_t i = 0; i < offsets.size(); ++i) shifted[i] = shifted[i].Shifted(offsets[i]);
+  return shifted;
+}
+
 // y(t) = W [x(t + o) for each offset o] + b.
 Tensor Linear(const Tensor& x, Parameter& weights, const std::vector<int>& offsets = {0});
 // The rows of `table` that the indices name.
@@ -28,8 +35,11 @@ inline Tensor operator*(const Tensor& x, const Tensor& z) { return Map({Formula:
 struct SelfRepair {
   float scale = 0, lower = 0.05F, upper = 0.95F;
 };
-Tensor Rectify(const Tensor& x, Statistics& statistics, SelfRepair repair = {});
-Tensor BatchNorm(const Tensor& x, Statistics& statistics, float epsilon, float target_rms = 1);
+// A frame may be several `blocks` of the same units, as the heights of a convolution are. A batch norm then
+// has statistics for one block, and a ReLU repeats them for each.
+Tensor Rectify(const Tensor& x, Statistics& statistics, SelfRepair repair = {}, int blocks = 1);
+Tensor BatchNorm(const Tensor& x, Statistics& statistics, float epsilon, float target_rms = 1,
+                 int blocks = 1);
 // Zero mean and unit variance within each group of columns: in each frame, or over each sequence.
 Tensor Standardize(const Tensor& x, float epsilon, int groups = 1, bool over_time = false);
 // Scales each frame to that root mean square.
@@ -48,6 +58,17 @@ Tensor MaskFrames(const Tensor& x,
 Tensor Convolve(const Tensor& x, const Convolution& convolution, Parameter& weights);
 // Each channel by itself. The parameter has a row for each tap, and then the bias.
 Tensor ConvolveDepthwise(const Tensor& x, const Sliding& sliding, Parameter& weights);
+// Kaldi's. A frame has each height's channels in turn. Output height h reads the heights h * height_step +
+// offset, which are zero beyond the ends. The weights go by time, then height, then channel, and end with the
+// bias.
+struct HeightConvolution {
+  int64_t weight_cols() const { return std::ssize(time_offsets) * std::ssize(height_offsets) * channels; }
+
+  int channels, filters;
+  int height_in, height_out, height_step;
+  std::vector<int> time_offsets, height_offsets;
+};
+Tensor ConvolveHeights(const Tensor& x, const HeightConvolution& convolution, Parameter& weights);
 // The largest value under the window, or the mean, in which padding counts as zero.
 Tensor Pool(const Tensor& x, const Sliding& sliding, bool average);
 // Adds up each column of pixels, which makes an image a plain sequence.
@@ -66,6 +87,20 @@ struct Attention {
   int past = -1;  // If not negative, it sees only so many earlier chunks.
 };
 Tensor Attend(const Tensor& queries, const Tensor& keys, const Tensor& values, const Attention& attention);
+
+// Kaldi's, to the frames from `left` strides before to `right` after. Each head's columns are a key, a value,
+// a query and a bias for each of those frames; it gives the mean of their values, and perhaps their weights.
+struct NearbyAttention {
+  int span() const { return left + 1 + right; }
+  int head_inputs() const { return 2 * key_dim + value_dim + span(); }
+  int head_outputs() const { return value_dim + (gives_weights ? span() : 0); }
+
+  int heads, key_dim, value_dim;
+  int left, right, stride;
+  float scale;
+  bool gives_weights;
+};
+Tensor AttendNearby(const Tensor& x, const NearbyAttention& attention);
 
 // Keys and values that outlast a pass, for making sequences a frame at a time. Each sequence has a slot.
 struct AttentionMemory {

@@ -96,8 +96,11 @@ load ../support/toy_librispeech
   recipe=("$ROOT/egs/custom/run.sh" --corpus LibriSpeech/train --test LibriSpeech/test --work work --nj 1
     --trainer.num-epochs 2 --trainer.frames-per-iter 20000)
   printf 'The chef, Badken, has 2 jam\nlabs. Dig, gilmich!\r\n\r\nBadchef kenjam. Jambad digken\n' >more.txt
+  cut -d ' ' -f 2- LibriSpeech/train/*/*/*.trans.txt | sed 's/$/./' >>more.txt
   run -0 "${recipe[@]}" --units pieces --lm-text more.txt
   [[ $output == *'the transcripts have the weight 0.'* ]]
+  run -1 grep -xFf work/data/local/text/words/{tune,more}
+  grep -qxFf work/data/local/text/words/{train,more}
   grep -q '^gilmich ' work/data/lang/words.txt
   run -1 grep -q '^the ' work/data/lang/words.txt
 

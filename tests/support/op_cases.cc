@@ -51,6 +51,30 @@ std::vector<OpCase> MakeCases() {
                 FromConfig("BatchNormComponent dim=12")(
                     s, FromConfig("RectifiedLinearComponent dim=12")(s, Dense(s["a"], x, kCols), t), t);
        }},
+      {"relu_norm_in_blocks",
+       [](S s, T x, T t) {
+         return x +
+                FromConfig("BatchNormComponent dim=12 block-dim=4")(
+                    s,
+                    FromConfig("RectifiedLinearComponent dim=12 block-dim=4")(s, Dense(s["a"], x, kCols), t),
+                    t);
+       }},
+      {"height_convolution",
+       [](S s, T x, T) {
+         Parameter& weights =
+             s["layer"].GetProduct(5, 13, [](MatrixView m, Random& r) { FillUniform(m, 0.5F, r); });
+         weights.has_bias = true;
+         return ConvolveHeights(x, {2, 5, 6, 4, 2, {-3, 0}, {-1, 0, 2}}, weights);
+       }},
+      {"permutation", FromConfig("PermuteComponent column-map=0,4,5,1,6,7,2,8,9,3,10,11")},
+      {"nearby_attention",
+       [](S s, T x, T) {
+         return AttendNearby(Dense(s, x, 22), {2, 2, 3, 2, 1, 2, 0.7F, true});
+       }},
+      {"nearby_values", FromConfig("RestrictedAttentionComponent key-dim=3 value-dim=4 num-left-inputs=0 "
+                                   "num-right-inputs=1 output-context=false")},
+      {"kaldi_dropout", FromConfig("DropoutComponent dim=12 dropout-proportion=0.3")},
+      {"frame_dropout", FromConfig("DropoutComponent dim=12 dropout-proportion=0.3 dropout-per-frame=true")},
       {"log_softmax", FromConfig("LogSoftmaxComponent dim=12")},
       {"renormalize", FromConfig("NormalizeComponent dim=12 target-rms=2")},
       {"layer_norm", [](S s, T x, T) { return LayerNorm(s, x); }},

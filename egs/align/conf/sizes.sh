@@ -2,6 +2,9 @@
 # boundaries drift.
 # shellcheck shell=bash disable=SC2034
 
+# Otherwise the first and last phones of words learn the silence around them, and short pauses are lost.
+boost=(--boost-silence 5)
+
 # choose_sizes SECONDS
 choose_sizes() {
   mono_gaussians=$(($1 < 200 ? 200 : $1 > 1000 ? 1000 : $1))
