@@ -20,12 +20,12 @@ find_earlier_run() {
 extend_lexicon() {
   local old=$1/data/local words=$2 set dict=data/local/dict
   gather_text "$4" --spoken-form="$5" --language="$6"
-  cat "$old"/text/words/{train,tune} >>$texts/words/train
-  cat "$old/text/words/more" >>$texts/words/more
-  drop_held_out $texts/words/more
+  cat "$old"/text/words/{train,tune} >>"$texts"/words/train
+  cat "$old/text/words/more" >>"$texts"/words/more
+  drop_held_out "$texts"/words/more
   if [[ -z $words && -f $old/letters.dict ]]; then
     words=data/local/letters.dict
-    with_ids $texts/words/{train,tune} | spell-words --print-args=false --more-text=$texts/words/more --lm="$3" - $words
+    with_ids "$texts"/words/{train,tune} | spell-words --print-args=false --more-text="$texts"/words/more --lm="$3" - $words
   fi
   cp -r "$old/dict" $dict
   rm -f $dict/lexiconp.txt

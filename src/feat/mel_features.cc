@@ -121,15 +121,18 @@ void MelExtractor::ComputeBlock(std::span<const float> signal, int first_frame, 
       value = std::sqrt(value);
     }
   }
+  // BLAS rounds by the shape. The products are of whole blocks, so that a stream gets a file's bits.
   const MatrixView bands = bands_.Rows(0, frames);
-  Gemm(1, power_.Rows(0, frames), kPlain, filters_, kTransposed, 0, bands);
+  Gemm(1, power_, kPlain, filters_, kTransposed, 0, bands_);
   if (options_.use_log) {
     for (float& value : bands_.values().first(static_cast<size_t>(frames) * bands.cols())) {
       value = std::log(std::max(value, FLT_EPSILON));
     }
   }
   if (options_.kind == MelKind::kCepstra) {
-    Gemm(1, bands, kPlain, cosines_, kTransposed, 0, features);
+    Matrix cepstra(bands_.rows(), features.cols());
+    Gemm(1, bands_, kPlain, cosines_, kTransposed, 0, cepstra);
+    features.CopyFrom(cepstra.Rows(0, frames));
   } else {
     features.Cols(dim() - options_.bins, options_.bins).CopyFrom(bands);
   }

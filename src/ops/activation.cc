@@ -63,7 +63,12 @@ class ActivationOp final : public Op {
     if (norm_.statistics != nullptr)
       norm_.statistics->Add(Blocks(p.y).rows(), mean, columns.Row(Activation::kVariance));
     if (relu_.statistics == nullptr) return;
-    relu_.statistics->Add(p.y.rows(), Repeated(mean), Repeated(columns.Row(Activation::kActiveShare)));
+    Matrix& repeated = p.State<Columns>().repeated;
+    for (int c = 0; c < repeated.cols(); c += columns.cols()) {
+      std::ranges::copy(mean, &repeated(0, c));
+      std::ranges::copy(columns.Row(Activation::kActiveShare), &repeated(1, c));
+    }
+    relu_.statistics->Add(p.y.rows(), repeated.Row(0), repeated.Row(1));
     relu_.statistics->dims_processed += columns.cols();
     for (const float push : columns.Row(Activation::kRepair))
       relu_.statistics->dims_repaired += push != 0 ? 1 : 0;
@@ -84,18 +89,12 @@ class ActivationOp final : public Op {
 
  private:
   struct Columns {
-    explicit Columns(const Pass& p) : host(Activation::kColumnRows, p.kept.cols()) {}
-    Matrix host;
+    explicit Columns(const Pass& p) : host(Activation::kColumnRows, p.kept.cols()), repeated(2, p.y.cols()) {}
+    Matrix host, repeated;
   };
 
   MatrixView Blocks(MatrixView frames) const {
     return blocks_ == 1 ? frames : InRowsOf(frames.cols() / blocks_, frames);
-  }
-
-  std::vector<float> Repeated(std::span<const float> block) const {
-    std::vector<float> all;
-    for (int i = 0; i < blocks_; ++i) all.insert(all.end(), block.begin(), block.end());
-    return all;
   }
 
   bool Measures(const Pass& p) const {

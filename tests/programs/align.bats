@@ -27,7 +27,7 @@ field() { python3 -c 'import json, sys; found = json.load(sys.stdin); words = fo
   [[ $(field '[w["word"] for w in words if "mark" in w]' <found.json) == "['<acb>', 'R&b']" ]]
   [[ $(field '"".join(part["name"] for part in words[0]["letters"])' <found.json) == abc ]]
   for pair in 0:0.1 2:0.9 3:1.7 6:3.3 11:5.7; do near "$(field "words[${pair%:*}]['start']" <found.json)" "${pair#*:}" 0.12; done
-  sed 's/$/\r/' talk.txt | iconv -t UTF-16 >windows.txt
+  sed 's/$/\r/' talk.txt | iconv -f UTF-8 -t UTF-16 >windows.txt
   align --format json windows.txt | cmp - found.json
 }
 
@@ -120,7 +120,7 @@ END
 @test "a letter model's n-grams learn words, in its own case" {
   for unit in false true; do
     cut -d ' ' -f 2- "$TOY/data/text" | estimate-ngram --order=4 --characters=$unit - lm.arpa
-    jebena export --lm lm.arpa "$TOY/exp" known
+    jebena export --lm lm.arpa "$TOY/bundle.exp" known
     printf '%s\n' Abab 'CBCB c' >names
     jebena adapt --words names --text talk.txt known wider
     if $unit; then

@@ -34,7 +34,7 @@ wer() { jebena score "$@" | sed -n 's/^%WER \(.*\]\).*/\1/p'; }
   awk -F '\t' '{ printf "{\"version\":1,\"file\":\"%s\",\"text\":\"%s\",\"words\":[]}\n", $1, $2 }' a.tsv >a.json
   sed 's|clips/c |c_|; s/\.wav//' a.tsv | tac >ids
   awk '{ for (i = NF; i > 1; i--) print $1, 1, i, 0.5, $i, 0.9 }' ids >a.ctm
-  iconv -t utf-16 <a.tsv >wide.txt
+  iconv -f UTF-8 -t utf-16 <a.tsv >wide.txt
   import-data-dir reference.csv data
   for pair in reference.csv:{a.json,ids,a.ctm,wide.txt} data:{a.tsv,ids} data/text:ids; do
     echo "$pair"

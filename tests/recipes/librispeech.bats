@@ -22,7 +22,8 @@ expect_a_usable_model() {
     ivector-extract-online2 --config="$1/exp/ivectors/$3/conf/ivector_extractor.conf" ark:- ark:features ark:ivectors
   compute-cmvn-stats ark:features ark:- | apply-cmvn ark:- ark:features ark:- |
     nnet3-latgen-faster --acoustic-scale=1 --frame-subsampling-factor=3 --online-ivectors=ark:ivectors \
-      --online-ivector-period=10 "$1/$model"/{final.mdl,graph/HCLG.fst} ark:- ark:- | lattice-1best ark:- ark:- |
+      --online-ivector-period=10 "$1/$model"/{final.mdl,graph/HCLG.fst} ark:- ark:lattices
+  lattice-1best ark:lattices ark:- |
     lattice-align-words "$1/$model"/{graph/phones/word_boundary.int,final.mdl} ark:- ark:- |
     nbest-to-ctm --frame-shift=0.03 ark:- - | int2sym -f 5 "$1/$model/graph/words.txt" >theirs.ctm
   texts_near <(cut -d ' ' -f 3-5 ours.ctm) <(cut -d ' ' -f 3-5 theirs.ctm) 0.13
@@ -32,7 +33,10 @@ expect_a_usable_model() {
   cp bundle/conf/features.conf rescoring/conf
   cut -d ' ' -f 2- "$1/$data/wav.scp" | (cd "$1" && xargs -d '\n' jebena transcribe ../rescoring --format ctm) >rescored.ctm
   [[ -f rescoring/rescore/G.carpa && ! -e bundle/rescore ]]
-  near "$(jebena score "$1/$data" rescored.ctm | awk '$1 == "%WER" { print $2 }')" "$(tail -n 1 "$1/RESULTS" | cut -d ' ' -f 2)" 4.1
+  lattice-lmrescore --lm-scale=-1 ark:lattices 'fstproject --project_output=true rescoring/rescore/G.fst |' ark:- |
+    lattice-lmrescore-const-arpa ark:- rescoring/rescore/G.carpa ark:- | lattice-1best ark:- ark:- | nbest-to-ctm ark:- - |
+    int2sym -f 5 "$1/$model/graph/words.txt" >theirs.ctm
+  diff <(cut -d ' ' -f 5 rescored.ctm) <(cut -d ' ' -f 5 theirs.ctm)
 
   run -1 jebena export "$1/$model" vosk --format vosk
   [[ $output == *'Vosk cannot'* && ! -e vosk ]]
