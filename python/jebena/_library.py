@@ -64,4 +64,5 @@ class Handle:
 
     def __init__(self, pointer: c_void_p, closer: str) -> None:
         self._as_parameter_ = pointer
-        weakref.finalize(self, getattr(_library, f"jebena_{closer}"), pointer).atexit = False
+        closing = weakref.finalize(self, getattr(_library, f"jebena_{closer}"), pointer)
+        closing.atexit = False  # type: ignore[misc, unused-ignore]  # The stubs take the property for a slot.

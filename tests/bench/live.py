@@ -55,7 +55,10 @@ def report(name, recognize):
         seconds.append(time.process_time() - start)
     table = "".join(f"{key} {' '.join(words)}\n" for key, words in heard.items())
     score = ["jebena", "compute-wer", "--print-args=false", f"ark:{DATA}/text", "ark:-"]
-    print(f"{name}: {np.median(seconds):.2f} CPU s,", subprocess.check_output(score, input=table, text=True).split("\n")[0])
+    print(
+        f"{name}: {np.median(seconds):.2f} CPU s,",
+        subprocess.check_output(score, input=table, text=True).split("\n")[0],
+    )
     return heard
 
 
@@ -69,4 +72,6 @@ all_delays = []
 for one in CLIPS.values():
     by_jebena(*one, all_delays)
 late = np.array(all_delays)
-print(f"a word stays from {np.median(late):.2f} s after its end at the median; {100 * np.mean(late <= 0.5):.1f}% by 0.5 s")
+print(
+    f"a word stays from {np.median(late):.2f} s after its end at the median; {100 * np.mean(late <= 0.5):.1f}% by 0.5 s"
+)

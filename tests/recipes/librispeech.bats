@@ -34,9 +34,9 @@ expect_a_usable_model() {
   cut -d ' ' -f 2- "$1/$data/wav.scp" | (cd "$1" && xargs -d '\n' jebena transcribe ../rescoring --format ctm) >rescored.ctm
   [[ -f rescoring/rescore/G.carpa && ! -e bundle/rescore ]]
   lattice-lmrescore --lm-scale=-1 ark:lattices 'fstproject --project_output=true rescoring/rescore/G.fst |' ark:- |
-    lattice-lmrescore-const-arpa ark:- rescoring/rescore/G.carpa ark:- | lattice-1best ark:- ark:- | nbest-to-ctm ark:- - |
-    int2sym -f 5 "$1/$model/graph/words.txt" >theirs.ctm
-  diff <(cut -d ' ' -f 5 rescored.ctm) <(cut -d ' ' -f 5 theirs.ctm)
+    lattice-lmrescore-const-arpa ark:- rescoring/rescore/G.carpa ark:- | lattice-best-path ark:- ark,t:- |
+    int2sym -f 2- "$1/$model/graph/words.txt" >rescored.txt
+  [[ $(cut -d ' ' -f 5 rescored.ctm | xargs) == "$(cut -s -d ' ' -f 2- rescored.txt | xargs)" ]]
 
   run -1 jebena export "$1/$model" vosk --format vosk
   [[ $output == *'Vosk cannot'* && ! -e vosk ]]
