@@ -31,7 +31,7 @@ class Recutter {
         if (max_states > 0 && backlogs_.size() > max_states) return {};
         Way way = std::move(ways_.back());
         ways_.pop_back();
-        Follow(std::move(way));
+        Follow(way);
       }
     }
     return std::move(output_);
@@ -49,7 +49,7 @@ class Recutter {
     return place->second;
   }
 
-  void Follow(Way way) {
+  void Follow(const Way& way) {
     const Backlog& backlog = way.backlog;
     const bool at_end = backlog.state == kNoState;
     if (!backlog.transitions.empty() || !backlog.words.empty()) {

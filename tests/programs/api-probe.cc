@@ -110,4 +110,5 @@ int main(int argc, char** argv) {
   JebenaModel* model = nullptr;
   Expect(jebena_open(argv[2], nullptr, &model) == 0, "the bundle does not open");
   (std::string(argv[1]) == "threads" ? TryThreads : TryFaults)(model, clip);
+  return 0;
 }
