@@ -12,6 +12,7 @@ nj=$(nproc)
 # Small corpora gain nothing from more jobs, and their held-out sets could not be split further.
 nj=$((nj < 16 ? nj : 16))
 seed=0
+precision=auto
 # shellcheck source=/dev/null
 . "$recipe/cmd.sh"
 usage+="
@@ -23,12 +24,14 @@ usage+="
   --list-stages     Show the stages, and run nothing
   --nj N            Jobs in each step; the results do not depend on it (default: $nj)
   --cmd CMD         What runs the jobs (default: $cmd)
-  --seed N          Seed of the network's training and of the volume perturbation (default: $seed)"
+  --seed N          Seed of the network's training and of the volume perturbation (default: $seed)
+  --precision P     Of the training's matrix products: fp32, bf16, or auto for bf16 on a CPU that has it (default)"
 
 . parse_options.sh
 (($# == 0)) || die "'$1' is not an option; --help lists those that exist"
 [[ $stage =~ ^(0|[1-9][0-9]*)?$ ]] || die "--stage takes a number from --list-stages, not '$stage'"
 ((${stage:-0} <= stop_stage)) || die "--stop-stage $stop_stage comes before stage ${stage:-0}"
+[[ $precision =~ ^(auto|fp32|bf16)$ ]] || die "--precision takes auto, fp32 or bf16, not '$precision'"
 ((nj >= 1)) || die "--nj must be at least 1"
 [[ -z $corpus || -e $corpus ]] || die "the corpus $corpus does not exist"
 corpus=${corpus:+$(absolute "$corpus")}

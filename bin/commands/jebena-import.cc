@@ -14,7 +14,9 @@ int main(int argc, char** argv) {
     options.Add("language", &language,
                 "For Whisper a code such as nl, without which it is detected; for MMS that of an adapter, "
                 "such as nld");
+    bool int8 = false;
+    options.Add("int8", &int8, "Weights of a byte each, for a smaller bundle that is faster on a CPU");
     const auto args = options.Parse(2);
-    ImportModel(args[0], language, args[1]);
+    ImportModel(args[0], language, int8, args[1]);
   });
 }

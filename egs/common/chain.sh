@@ -112,7 +112,8 @@ write_network() {
 
 # train_network OPTION...
 train_network() {
-  "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" --max-memory "$max_memory" --use-gpu "$use_gpu" "$@" \
+  "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" --max-memory "$max_memory" --use-gpu "$use_gpu" \
+    --trainer.precision auto "$@" \
     --feat-dir data/train_sp_hires --tree-dir "$tree_dir" --lat-dir exp/tri_lats_sp --dir "$dir"
 }
 

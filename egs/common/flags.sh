@@ -65,12 +65,12 @@ take_flags() {
     elif { is_switch "$name" || [[ $name =~ ^(h|help|list_stages)$ ]]; } && [[ ${2:--} == -* ]]; then
       set -- "$name" true "${@:2}"
     fi
-    [[ -v flag[$name] || $name =~ ^(h|help|list_stages|stage|stop_stage|corpus|work|nj|cmd|seed|flags?file|trainer\..+)$ ]] ||
+    [[ -v flag[$name] || $name =~ ^(h|help|list_stages|stage|stop_stage|corpus|work|nj|cmd|seed|precision|flags?file|trainer\..+)$ ]] ||
       die "the option --$name is not supported; --help lists those that are"
     [[ $# -ge 2 && $2 != --* ]] || die "--$name needs a value"
     case $name in
       h | help) recipe_arguments=(--help "${recipe_arguments[@]}") ;;
-      list_stages | stage | stop_stage | corpus | work | nj | cmd | seed) recipe_arguments+=("--$name" "$2") ;;
+      list_stages | stage | stop_stage | corpus | work | nj | cmd | seed | precision) recipe_arguments+=("--$name" "$2") ;;
       trainer.*) trainer_arguments+=("--${name#trainer.}=$2") ;;
       flagfile | flagsfile) ;;
       *) set_flag "$name" "$2" ;;

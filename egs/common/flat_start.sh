@@ -7,6 +7,7 @@
 
 train_flat_start() {
   "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" --max-memory "$max_memory" --use-gpu "$use_gpu" \
+    --trainer.precision auto \
     --flat-start true "$@" --feat-dir data/train_sp_hires --tree-dir "$tree_dir" --dir "$dir"
 }
 

@@ -96,6 +96,7 @@ train_chain() {
     if [[ $option == -- ]]; then options+=("${trial[@]}"); else options+=("$option"); fi
   done
   "$JEBENA_ROOT/steps/nnet3/chain/train.sh" --cmd "$cmd" --max-memory "$max_memory" --use-gpu "$use_gpu" \
+    --trainer.precision auto \
     --egs.nj "$nj" --feat-dir "$2" --egs.opts "$3" "${options[@]}"
 }
 

@@ -34,6 +34,8 @@ set -- "${arguments[@]}"
 start=$PWD
 . stages.sh
 decode_device=()
+# As an option of the stage, so that a change trains again.
+[[ $precision == auto ]] || more_train_options+=(--trainer.precision "$precision")
 case ${use_gpu:=optional} in
   true | yes | wait) decode_device=(--use-gpu "$use_gpu") ;;
   optional | false | no) ;;

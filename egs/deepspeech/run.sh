@@ -163,6 +163,7 @@ options_for train train_options
 train_options+=(--optimizer=adam --summary-dir="${flag[summary_dir]}")
 if ${flag[early_stop]}; then train_options+=(--early-stop-epochs="${flag[es_epochs]}"); fi
 if ${flag[reduce_lr_on_plateau]}; then train_options+=(--plateau-epochs="${flag[plateau_epochs]}"); fi
+[[ $precision == auto ]] || train_options+=(--precision="$precision")
 train_options+=("${trainer_arguments[@]}")
 check_trainer_options "${train_options[@]}"
 

@@ -285,6 +285,7 @@ import_stage "$start" ""
 stage_if "$derived" 2 "the tokens, unless they are given" --in "${set_names[@]/#/data/}" --out data/local/alphabet.txt \
   -- derive_alphabet data/local/alphabet.txt "${set_names[@]}"
 if [[ -n $train_set ]]; then choose_schedule; fi
+[[ $precision == auto ]] || train_options+=(--precision="$precision")
 train_options+=("${trainer_arguments[@]}")
 around_training=with_saved_flags
 letter_stages

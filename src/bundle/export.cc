@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "bundle/chain_parts.h"
+#include "bundle/int8_model.h"
 #include "bundle/letter_parts.h"
 #include "bundle/recognizer.h"
 #include "bundle/vosk.h"
@@ -74,6 +75,7 @@ void ExportChain(const ExportOptions& options, const std::string& model, const s
     return writer.Commit();
   }
   parts.Write(writer);
+  if (options.int8) NarrowToInt8(writer);
   CommitIfItLoads(writer);
 }
 
@@ -103,8 +105,8 @@ void ExportWhisper(const ExportOptions& options, LetterModel model, const std::s
   const bool is_bundle = options.format == "jebena";
   if (!is_bundle && options.beam != 1) Fail("--beam does not apply: other runtimes have their own search");
   BundleWriter writer(target, is_bundle ? "whisper" : "huggingface");
-  is_bundle ? WriteWhisperBundle(*model.whisper, std::move(model.network), options.beam, writer)
-            : WriteWhisper(*model.whisper, std::move(model.network), "", writer);
+  is_bundle ? WriteWhisperBundle(*model.whisper, std::move(model.network), options.beam, options.int8, writer)
+            : WriteWhisper(*model.whisper, std::move(model.network), /*int8=*/false, "", writer);
   writer.Commit();
 }
 
@@ -125,6 +127,7 @@ void ExportLetters(const ExportOptions& options, const std::string& model, const
   letters = {};
   BundleWriter writer(target, "letters");
   LetterParts::Find(model, options).Write(writer);
+  if (options.int8) NarrowToInt8(writer);
   CommitIfItLoads(writer);
 }
 
@@ -132,6 +135,7 @@ void ExportLetters(const ExportOptions& options, const std::string& model, const
 
 void ExportOptions::Register(Options& options) {
   options.Add("format", &format, "jebena, for 'jebena transcribe'; vosk; onnx; or for Whisper huggingface");
+  options.Add("int8", &int8, "Weights of a byte each, for a smaller bundle that is faster on a CPU");
   options.Add("decode", &decode,
               "Take the search and its best weights from this decoding, which should be of held-out data");
   options.Add("lm-weight", &lm_weight, "The language model's weight; for a chain model, as in its scoring");
@@ -154,6 +158,8 @@ void ExportModel(const ExportOptions& options, const std::string& source, const 
   if (options.format != "jebena" && options.format != "vosk" && options.format != "onnx" &&
       options.format != "huggingface")
     Fail("--format takes jebena, vosk, onnx or huggingface, not {}", Excerpt(options.format));
+  if (options.int8 && options.format != "jebena")
+    Fail("--int8 is for our own bundles, not for --format {}", options.format);
   if (options.whole_graph && options.format != "vosk") Fail("--whole-graph is for --format vosk");
   if (options.format == "onnx") {
     RefuseOptions({{"decode", options.decode},

@@ -11,6 +11,7 @@ struct ExportOptions {
   void Register(Options& options);
 
   std::string format = "jebena";
+  bool int8 = false;
   std::string decode, lm_weight, word_score;
   std::string graph, mfcc_config, online_ivector_dir, rescore;  // Of a chain model.
   bool whole_graph = false;                                     // For Vosk.

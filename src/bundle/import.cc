@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "bundle/int8_model.h"
 #include "bundle/letter_parts.h"
 #include "bundle/vosk.h"
 #include "bundle/whisper_recognizer.h"
@@ -11,13 +12,14 @@
 
 namespace jebena {
 
-void ImportModel(const std::string& name, const std::string& language, const std::string& target) {
+void ImportModel(const std::string& name, const std::string& language, bool int8, const std::string& target) {
   if (std::error_code absent; std::filesystem::equivalent(name, target, absent))
     Fail("the bundle would replace {}; give it another name", name);
   if (IsVoskModel(name)) {
     if (!language.empty()) Fail("--language does not apply: Vosk's models know one language");
     BundleWriter writer(target, "chain");
     ImportVosk(name, writer);
+    if (int8) NarrowToInt8(writer);
     CommitIfItLoads(writer);
     return Log("Wrote {}", target);
   }
@@ -26,10 +28,11 @@ void ImportModel(const std::string& name, const std::string& language, const std
   BundleWriter writer(target, is_whisper ? "whisper" : "letters");
   if (is_whisper) {
     const WhisperSetup setup = WhisperSetup::Of(files, language.empty() ? "auto" : language);
-    WriteWhisperBundle(setup, ReadWhisperNetwork(files, setup), /*beam=*/1, writer);
+    WriteWhisperBundle(setup, ReadWhisperNetwork(files, setup), /*beam=*/1, int8, writer);
   } else {
     WriteObject(writer.Add("am/final.mdl"), ImportCtcModel(files, language));
     writer.Write("conf/search.conf", FormatOptions(LetterDecoderOptions()));
+    if (int8) NarrowToInt8(writer);
   }
   writer.Commit();
   Log("Wrote {}", target);

@@ -6,7 +6,7 @@
 namespace jebena {
 
 // The language may be empty.
-void ImportModel(const std::string& name, const std::string& language, const std::string& target);
+void ImportModel(const std::string& name, const std::string& language, bool int8, const std::string& target);
 
 // Lines of a name and a value, for egs/finetune.
 std::string DescribePretrained(const std::string& name, const std::string& language);

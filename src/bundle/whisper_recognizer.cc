@@ -2,6 +2,7 @@
 
 #include "base/unicode.h"
 #include "bundle/pieces.h"
+#include "engine/int8.h"
 #include "whisper/search.h"
 #include "whisper/token_times.h"
 #include "whisper/weights.h"
@@ -16,11 +17,17 @@ void CheckBeam(int beam) {
   if (beam < 1 || beam > kWidest) Fail("--beam must be from 1 to {}, not {}", kWidest, beam);
 }
 
+Network ReadForRunning(ModelFiles& files, const WhisperSetup& setup) {
+  Network network = ReadWhisperNetwork(files, setup);
+  if (Weights(files).has_int8()) ChooseInt8(network.Compile());
+  return network;
+}
+
 class WhisperRecognizer final : public Recognizer {
  public:
   WhisperRecognizer(ModelFiles files, Device& device, const RecognizerOptions& options)
       : shared_setup_(std::make_shared<WhisperSetup>(WhisperSetup::Of(files, options.language))),
-        runner_(device, setup_, ReadWhisperNetwork(files, setup_), options.beam) {}
+        runner_(device, setup_, ReadForRunning(files, setup_), options.beam) {}
   WhisperRecognizer(const WhisperRecognizer& other, Device& device)
       : shared_setup_(other.shared_setup_), runner_(device, other.runner_) {}
 
@@ -89,15 +96,16 @@ class WhisperRecognizer final : public Recognizer {
 
 }  // namespace
 
-void WriteWhisper(const WhisperSetup& setup, Network network, const std::string& folder,
+void WriteWhisper(const WhisperSetup& setup, Network network, bool int8, const std::string& folder,
                   BundleWriter& writer) {
   for (const auto& [name, bytes] : setup.files) writer.Write(folder + name, bytes);
-  WriteWhisperWeights(std::move(network), setup, writer.Add(folder + "model.safetensors"));
+  WriteWhisperWeights(std::move(network), setup, int8, writer.Add(folder + "model.safetensors"));
 }
 
-void WriteWhisperBundle(const WhisperSetup& setup, Network network, int beam, BundleWriter& writer) {
+void WriteWhisperBundle(const WhisperSetup& setup, Network network, int beam, bool int8,
+                        BundleWriter& writer) {
   CheckBeam(beam);
-  WriteWhisper(setup, std::move(network), "am/", writer);
+  WriteWhisper(setup, std::move(network), int8, "am/", writer);
   writer.Write(kWhisperSettings, FormatOptions(RecognizerOptions{setup.language, beam}));
 }
 

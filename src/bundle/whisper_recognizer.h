@@ -8,9 +8,10 @@
 namespace jebena {
 
 // As transformers saves it. The names of the files begin with `folder`.
-void WriteWhisper(const WhisperSetup& setup, Network network, const std::string& folder,
+void WriteWhisper(const WhisperSetup& setup, Network network, bool int8, const std::string& folder,
                   BundleWriter& writer);
-void WriteWhisperBundle(const WhisperSetup& setup, Network network, int beam, BundleWriter& writer);
+void WriteWhisperBundle(const WhisperSetup& setup, Network network, int beam, bool int8,
+                        BundleWriter& writer);
 
 std::unique_ptr<Recognizer> OpenWhisperRecognizer(const BundleFolder& bundle, Device& device,
                                                   const RecognizerOptions& options);

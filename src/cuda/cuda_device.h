@@ -23,7 +23,7 @@ class CudaDevice final : public Device {
 
   std::string Description() const override { return description_; }
   int64_t ScratchBytes(const DenominatorGraph& graph, int sequences, int frames) const override;
-  double NominalFlops() const override { return nominal_flops_; }
+  Speed speed() const override { return speed_; }
   std::optional<OwnMemory> own_memory() const override;
   DeviceMemory Allocate(size_t floats) override;
   void Borrow(int rows, int cols, DeviceMatrix& scratch, FunctionRef<void(MatrixView)> use) override;
@@ -110,7 +110,7 @@ class CudaDevice final : public Device {
   ThreadPool pool_;
   std::mutex pool_turn_;
   std::string description_;
-  double nominal_flops_ = 0;
+  Speed speed_{};
   int64_t free_bytes_ = 0;
   std::shared_ptr<const GraphCopy> graph_;
   std::shared_ptr<const TrellisCopy> trellis_;

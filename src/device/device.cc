@@ -10,7 +10,18 @@
 namespace jebena {
 namespace {
 
-GpuMath ParseGpuMath(const std::string& option) {
+Precision ParsePrecision(const std::string& name) {
+  if (name.empty()) return Precision::kUsual;
+  if (name == "auto") return Precision::kAuto;
+  if (name == "fp32") return Precision::kFp32;
+  if (name == "bf16") return Precision::kBf16;
+  Fail("--precision must be auto, fp32 or bf16, not '{}'", name);
+}
+
+// An option goes before the variable, and --gpu-math before --precision.
+GpuMath ParseGpuMath(const std::string& option, Precision precision) {
+  if (option.empty() && precision == Precision::kFp32) return GpuMath::kFp32;
+  if (option.empty() && precision == Precision::kBf16) return GpuMath::kBf16;
   const char* variable = std::getenv("JEBENA_GPU_MATH");
   const std::string name = option.empty() && variable != nullptr ? variable : option;
   if (name.empty() || name == "fp32") return GpuMath::kFp32;
@@ -36,7 +47,8 @@ std::unique_ptr<Device> ChooseDevice(const DeviceOptions& options) {
   if (!needed && !optional && wish != "no" && wish != "false") {
     Fail("--use-gpu must be yes, no, optional or wait, not '{}'", wish);
   }
-  const GpuMath math = ParseGpuMath(options.gpu_math);
+  const Precision precision = ParsePrecision(options.precision);
+  const GpuMath math = ParseGpuMath(options.gpu_math, precision);
   if (needed || optional) {
     const GpuSurvey survey = wish == "wait" ? AwaitGpu() : SurveyGpus();
     if (!survey.fault) {
@@ -52,6 +64,7 @@ std::unique_ptr<Device> ChooseDevice(const DeviceOptions& options) {
     }
   }
   auto device = std::make_unique<CpuDevice>(options.num_threads);
+  device->SetPrecision(precision);
   Log("{}unning on the {}", optional ? "No GPU can be used; r" : "R", device->Description());
   return device;
 }
@@ -93,6 +106,30 @@ void Device::Sample(const BlockMatrix& x, int phase, int step, FunctionRef<void(
 Device::Device() = default;
 Device::~Device() = default;
 
+void Device::Unrounded(FunctionRef<void()> work) {
+  const Precision usual = precision_;
+  SetPrecision(Precision::kFp32);
+  work();
+  SetPrecision(usual);
+}
+
+void Device::MultiplyInt8(const BlockMatrix&, const Int8Matrix&, MatrixView) { JEBENA_CHECK(false); }
+
+void Device::LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView y,
+                       MatrixView kept) {
+  Standardize({}, epsilon, x, y, kept.Cols(0, 1));
+  ScaleColumns(parameters.Rows(0, 1), parameters.Rows(1, 1), y, y);
+}
+
+// The standardised x is made again, in the place of dx.
+void Device::LayerNormBackward(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView kept,
+                               MatrixView dy, MatrixView dx, MatrixView gradient) {
+  Standardize({}, epsilon, x, dx, kept.Cols(0, 1));
+  if (!gradient.empty()) ScaleColumnsGradient(dx, dy, gradient);
+  ScaleColumns(parameters.Rows(0, 1), {}, dy, dy);
+  StandardizeBackward({}, dx, kept.Cols(0, 1), dy, dx);
+}
+
 void Device::StartProfile() { profile_ = std::make_unique<Profile>(*this); }
 
 void Device::Timed(std::string_view name, FunctionRef<void()> work) {
@@ -119,8 +156,11 @@ void DeviceOptions::Register(Options& options) {
   options.Add("use-gpu", &use_gpu,
               "yes, no, optional (the CPU if no GPU can be used) or wait (for a busy one)");
   options.Add("num-threads", &num_threads, "CPU threads; 0 takes the cores that are free to the job");
-  options.Add("gpu-math", &gpu_math,
-              "Rounding in a GPU's matrix products: fp32, tf32 or bf16; by default JEBENA_GPU_MATH, or fp32");
+  options.Add("precision", &precision,
+              "Of matrix products: fp32, bf16, or auto for bf16 on a CPU that has it; with none, fp32");
+  options.Add(
+      "gpu-math", &gpu_math,
+      "The same for a GPU alone: fp32, tf32 or bf16; by default --precision, JEBENA_GPU_MATH or fp32");
   options.Add("profile", &profile, "At the end, log the time and GFLOP/s of each operation");
 }
 

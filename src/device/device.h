@@ -14,8 +14,21 @@
 
 namespace jebena {
 
+struct AttentionPass;
 class DeviceMatrix;
+class Int8Matrix;
 class Profile;
+
+// Of the factors of matrix products; their sums, and all else, are in fp32 or better. kAuto is bf16 on a CPU
+// that has instructions for it. kUsual is fp32, until an int8 model says that speed comes first.
+enum class Precision { kUsual, kFp32, kBf16, kAuto };
+
+// What a device does in a second, for planning.
+struct Speed {
+  double flops;   // In large matrix products.
+  double floats;  // Read or written, by the other operations.
+  double host;    // Flops in the host's small products of doubles.
+};
 
 using DeviceMemory = std::unique_ptr<float, std::function<void(float*)>>;
 
@@ -38,9 +51,13 @@ class Device {
   virtual ~Device();
 
   virtual std::string Description() const = 0;
-  // For planning: the most scratch space that a chain step takes, and a rough sustained rate of arithmetic.
+  // For planning: the most scratch space that a chain step takes.
   virtual int64_t ScratchBytes(const DenominatorGraph& graph, int sequences, int frames) const = 0;
-  virtual double NominalFlops() const = 0;
+  virtual Speed speed() const = 0;
+  virtual void SetPrecision(Precision precision) { precision_ = precision; }
+  Precision precision() const { return precision_; }
+  // Runs `work` with its products in fp32.
+  void Unrounded(FunctionRef<void()> work);
   virtual std::optional<OwnMemory> own_memory() const { return std::nullopt; }
   // Zeroed.
   virtual DeviceMemory Allocate(size_t floats) = 0;
@@ -77,6 +94,8 @@ class Device {
             float beta, MatrixView c);
   // Products of one height, none of which reads what another writes.
   void GemmBatch(Transpose op_a, Transpose op_b, float beta, std::span<const GemmOperands> batch);
+  // y = x W' + b, with x rounded to bytes too. Only for a device that has no memory of its own.
+  virtual void MultiplyInt8(const BlockMatrix& x, const Int8Matrix& weights, MatrixView y);
   // y = alpha x + beta y; x may be y.
   virtual void Add(float alpha, ConstMatrixView x, float beta, MatrixView y) = 0;
   virtual void Fill(float value, MatrixView y) = 0;
@@ -126,6 +145,17 @@ class Device {
   virtual void NormalizeWeights(ConstMatrixView v, ConstMatrixView gain, MatrixView w) = 0;
   virtual void NormalizeWeightsBackward(ConstMatrixView v, ConstMatrixView gain, MatrixView gradient,
                                         MatrixView gain_gradient) = 0;
+
+  // The next four are compositions of the other operations, unless a device fuses them.
+
+  // Standardize for each row, and ScaleColumns by the two rows of `parameters`. `kept` has two columns.
+  virtual void LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView y,
+                         MatrixView kept);
+  // `gradient` is that of the parameters, and may be empty. dy is lost.
+  virtual void LayerNormBackward(float epsilon, ConstMatrixView parameters, ConstMatrixView x,
+                                 MatrixView kept, MatrixView dy, MatrixView dx, MatrixView gradient);
+  virtual void Attend(const AttentionPass& pass);
+  virtual void AttendBackward(const AttentionPass& pass);
 
   // Output i is the sum over k of factors(i, k) times input k. The factors are on the host.
   virtual void Combine(ConstMatrixView factors, std::span<const Block> inputs,
@@ -180,6 +210,7 @@ class Device {
   virtual void RunGemmBatch(Transpose op_a, Transpose op_b, float beta, std::span<const GemmOperands> batch);
 
  private:
+  Precision precision_ = Precision::kUsual;
   std::vector<Block> sample_;
   std::unique_ptr<Profile> profile_;
 };
@@ -215,6 +246,7 @@ struct DeviceOptions {
   int num_threads = 0;
   std::string gpu_math = {};  // Empty for that of JEBENA_GPU_MATH, or else fp32.
   bool profile = false;
+  std::string precision = {};
 };
 
 // Logs which device was chosen.

@@ -137,6 +137,8 @@ class Op {
   }
 
   virtual bool takes_indices() const { return false; }
+  // Whether it can go forward with its parameter packed as bytes.
+  virtual bool takes_int8() const { return false; }
   // Whether its output depends on the shape of its input alone.
   virtual bool is_constant() const { return false; }
 

@@ -34,7 +34,7 @@ Parameter* Scope::Find() const {
 
 Parameter& Scope::Get(int64_t rows, int64_t cols, Init init) const {
   if (Parameter* known = Find()) {
-    if (known->values.rows() != rows || known->values.cols() != cols)
+    if (known->rows() != rows || known->cols() != cols)
       Fail("its parameters{}{} do not fit its settings", name_.empty() ? "" : " ", name_);
     return *known;
   }
@@ -49,8 +49,8 @@ Parameter& Scope::Get(int64_t rows, int64_t cols, Init init) const {
 Parameter& Scope::GetProduct(int64_t rows, int64_t cols, Init init) const {
   Parameter& parameter = Get(rows, cols, init);
   const Parameter::NaturalGradient usual;
-  parameter.natural = {true, std::min(usual.rank_in, (parameter.values.cols() + 1) / 2),
-                       std::min(usual.rank_out, (parameter.values.rows() + 1) / 2)};
+  parameter.natural = {true, std::min(usual.rank_in, (parameter.cols() + 1) / 2),
+                       std::min(usual.rank_out, (parameter.rows() + 1) / 2)};
   return parameter;
 }
 

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/function_ref.h"
 #include "base/random.h"
-#include "matrix/matrix.h"
+#include "matrix/int8_matrix.h"
 
 namespace jebena {
 
@@ -32,7 +33,9 @@ struct Parameter {
 
   // It then has no gradient, and nothing is computed or stored for one.
   bool frozen() const { return fixed || rules.rate_factor == 0; }
-  int weight_cols() const { return values.cols() - (has_bias ? 1 : 0); }
+  int rows() const { return packed ? packed->rows() : values.rows(); }
+  int cols() const { return packed ? packed->weight_cols() + (has_bias ? 1 : 0) : values.cols(); }
+  int weight_cols() const { return cols() - (has_bias ? 1 : 0); }
 
   std::string name = {};
   Matrix values = {};
@@ -40,6 +43,10 @@ struct Parameter {
   bool fixed = false;     // Never trained, and not counted as a parameter.
   Rules rules = {};
   NaturalGradient natural = {};
+  // Whether files hold its weights as bytes. For inference they then take the place of the values; see
+  // int8.h.
+  bool int8 = false;
+  std::shared_ptr<const Int8Matrix> packed = {};
 };
 
 // The running means of a batch norm or of a ReLU, by column. They stay on the host.

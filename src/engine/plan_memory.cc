@@ -147,6 +147,17 @@ bool RecomputeMore(Plan& plan, bool widening_products_only) {
   return !returns.empty();
 }
 
+// An element-wise step that keeps its input can give its output again for next to nothing, as GELU and layer
+// norm do for the products behind them.
+void RecomputeFromKeptInputs(Plan& plan) {
+  for (const Step& step : plan.steps) {
+    const bool is_cheap =
+        step.needs.products == 0 && step.links.empty() && step.op->time_map().reach == TimeMap::kFrame;
+    if (is_cheap && step.needs.keeps_inputs) plan.values[step.output].recomputed = true;
+  }
+  AssignMemory(plan);
+}
+
 }  // namespace
 
 // Largest first, each at the lowest offset that is free for all of its lifetime.
@@ -188,11 +199,16 @@ bool FitArena(Plan& plan, size_t limit_floats) {
 bool EconomizeArena(Plan& plan, size_t limit_floats, const Device& device) {
   constexpr size_t kSmallFloats = (200 << 20) / sizeof(float);
   constexpr double kMostWork = 1.03;
-  // This search pays only for a plan that is used again and again.
-  if (device.own_memory() || !plan.repeats) return FitArena(plan, limit_floats);
+  if (device.own_memory() || plan.backward.empty() || plan.arena_floats <= kSmallFloats)
+    return FitArena(plan, limit_floats);
   const double most_work = kMostWork * PlanWork(plan);
   Plan best = plan, trial = plan;
-  while (best.arena_floats > kSmallFloats && RecomputeMore(trial, false)) {
+  // The search pays only for a plan that is used again and again.
+  if (!plan.repeats) {
+    RecomputeFromKeptInputs(trial);
+    if (trial.arena_floats < best.arena_floats) best = trial;
+  }
+  while (plan.repeats && best.arena_floats > kSmallFloats && RecomputeMore(trial, false)) {
     AssignMemory(trial);
     if (PlanWork(trial) > most_work) break;
     if (trial.arena_floats < best.arena_floats) best = trial;

@@ -24,7 +24,7 @@ void ReadBytesAt(const std::string& file, int64_t offset, void* target, int64_t 
 
 // 0 for a type that is not read.
 int BytesOfType(const std::string& type) {
-  return type == "F32" ? 4 : type == "F16" || type == "BF16" ? 2 : 0;
+  return type == "F32" ? 4 : type == "F16" || type == "BF16" ? 2 : type == "I8" ? 1 : 0;
 }
 
 float FromHalf(uint16_t bits) {
@@ -46,6 +46,12 @@ Matrix StoredTensor::Read() const {
   Matrix values(rows, static_cast<int>(count / rows));
   if (type == "F32") {
     ReadBytesAt(file, offset, values.data(), bytes);
+    return values;
+  }
+  if (type == "I8") {
+    std::vector<int8_t> small(count);
+    ReadBytesAt(file, offset, small.data(), bytes);
+    std::ranges::copy(small, values.data());
     return values;
   }
   std::vector<uint16_t> halves(count);
@@ -95,8 +101,11 @@ std::map<std::string, StoredTensor> ListSafetensors(const std::string& file) {
 void WriteSafetensors(const std::string& file, const std::map<std::string, FloatTensor>& tensors) {
   nlohmann::json entries = {{"__metadata__", {{"format", "pt"}}}};
   for (size_t offset = 0; const auto& [name, tensor] : tensors) {
-    const size_t begin = std::exchange(offset, offset + tensor.values.size() * sizeof(float));
-    entries[name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {begin, offset}}};
+    const size_t begin =
+        std::exchange(offset, offset + tensor.values.size() * sizeof(float) + tensor.bytes.size());
+    entries[name] = {{"dtype", tensor.bytes.empty() ? "F32" : "I8"},
+                     {"shape", tensor.shape},
+                     {"data_offsets", {begin, offset}}};
   }
   std::string header = entries.dump();
   const uint64_t length = (header.size() + 7) / 8 * 8;
@@ -104,8 +113,10 @@ void WriteSafetensors(const std::string& file, const std::map<std::string, Float
   Output output(file);
   output.Write({reinterpret_cast<const char*>(&length), sizeof length});
   output.Write(header);
-  for (const auto& [name, tensor] : tensors)
+  for (const auto& [name, tensor] : tensors) {
     output.Write({reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float)});
+    output.Write({reinterpret_cast<const char*>(tensor.bytes.data()), tensor.bytes.size()});
+  }
   output.Commit();
 }
 

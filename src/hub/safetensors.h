@@ -11,7 +11,7 @@
 namespace jebena {
 
 struct StoredTensor {
-  // With a row for each index of the first axis; a vector is one row. Reads F32, F16 and BF16.
+  // With a row for each index of the first axis; a vector is one row. Reads F32, F16, BF16 and I8.
   Matrix Read() const;
 
   std::string file, type;
@@ -25,6 +25,7 @@ std::map<std::string, StoredTensor> ListSafetensors(const std::string& file);
 struct FloatTensor {
   std::vector<int> shape;
   std::vector<float> values;
+  std::vector<int8_t> bytes = {};  // In place of the values.
 };
 void WriteSafetensors(const std::string& file, const std::map<std::string, FloatTensor>& tensors);
 

@@ -44,6 +44,10 @@ int64_t Weights::bytes() const {
   return sum;
 }
 
+bool Weights::has_int8() const {
+  return std::ranges::any_of(tensors_, [](const auto& entry) { return entry.second.type == "I8"; });
+}
+
 const std::vector<int>& Weights::Shape(const std::string& name) const {
   if (!Has(name)) Fail("{} lacks the tensor {}", model_, name);
   return tensors_.at(name).shape;
@@ -51,8 +55,16 @@ const std::vector<int>& Weights::Shape(const std::string& name) const {
 
 Matrix Weights::Take(const std::string& name) {
   Shape(name);
+  const StoredTensor tensor = tensors_.extract(name).mapped();
   return InContext(fmt::format("{}, tensor {}", model_, name), [&] {
-    Matrix values = tensors_.extract(name).mapped().Read();
+    Matrix values = tensor.Read();
+    if (tensor.type == "I8") {
+      if (!Has(name + "_scale")) Fail("its type is I8, and it has no scale for each row");
+      const Matrix scales = TakeWithShape(name + "_scale", {values.rows(), 1});
+      for (int row = 0; row < values.rows(); ++row) {
+        for (float& value : values.Row(row)) value *= scales(row, 0);
+      }
+    }
     if (!AllFinite(values.values())) Fail("it has a value that is not finite");
     return values;
   });

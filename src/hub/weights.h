@@ -13,6 +13,8 @@ class Weights {
   // Its tensors replace those of the same names.
   void AddFile(const std::string& file);
 
+  // A tensor NAME of the type I8 is scaled by NAME_scale, which has a number for each row.
+  bool has_int8() const;
   bool Has(const std::string& name) const { return tensors_.contains(name); }
   std::vector<std::string> NamesUnder(const std::string& prefix) const;
   int64_t bytes() const;

@@ -14,8 +14,9 @@ bool FitsVersion1(const Component& c) {
         c.settings.all[i].value != c.type->settings.all[i].value)
       return false;
   }
-  return std::ranges::all_of(
-      c.parameters, [](const Parameter& p) { return p.name.empty() && p.rules == Parameter::Rules(); });
+  return std::ranges::all_of(c.parameters, [](const Parameter& p) {
+    return p.name.empty() && p.rules == Parameter::Rules() && !p.int8;
+  });
 }
 
 // The files of our own types.
@@ -35,7 +36,7 @@ void TransferOwn(Component& c, Fields& fields) {
       fields.Always("<Rules>", p.rules.rate, p.rules.rate_factor, p.rules.max_change, p.rules.l2);
       fields.Unless("<Name>", p.name, "");
     }
-    fields.Always("<Params>", p.values);
+    if (!fields.Int8(p)) fields.Always("<Params>", p.values);
   }
 }
 

@@ -12,7 +12,7 @@ Tensor Dense(const Scope& scope, const Tensor& x, int dim, bool with_bias) {
   weights.has_bias = with_bias;
   const Parameter* down = scope[kLoraDown].Find();
   if (down == nullptr) return Linear(x, weights);
-  const Tensor narrow = Dense(scope[kLoraDown], x, down->values.rows(), false);
+  const Tensor narrow = Dense(scope[kLoraDown], x, down->rows(), false);
   return Linear(x, weights) + Dense(scope[kLoraUp], narrow, dim, false);
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/encoding.h"
+#include "engine/parameters.h"
 #include "matrix/matrix_io.h"
 
 namespace jebena {
@@ -49,6 +50,9 @@ class Fields {
     if (Has(token, written)) Always(token, value);
     if (value != supported) Fail("{} {} is not supported", token, value);
   }
+
+  // Stands for a parameter's usual fields if it has weights of a byte each; returns whether it has.
+  bool Int8(Parameter& p);
 
  private:
   void Read(int& x) { x = in_->Int(); }

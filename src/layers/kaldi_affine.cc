@@ -21,7 +21,7 @@ int AffineInputDim(const Component& c) {
   if (*distinct.begin() < -kLargestTimeOffset || *distinct.rbegin() > kLargestTimeOffset)
     Fail("a time offset is too large");
   const Parameter& p = c.parameters[0];
-  if (p.values.rows() == 0 || p.weight_cols() <= 0) Fail("its dimension must be positive");
+  if (p.rows() == 0 || p.weight_cols() <= 0) Fail("its dimension must be positive");
   if (p.weight_cols() % offsets.size() != 0) Fail("its weights do not fit its time offsets");
   return p.weight_cols() / static_cast<int>(offsets.size());
 }
@@ -74,8 +74,9 @@ void TransferAffine(Component& c, Fields& fields) {
   Parameter::NaturalGradient& n = p.natural;
   if (kKind != kFixedAffine) TransferRules(fields, p.rules);
   if (kKind == kTdnnAffine) fields.Always("<TimeOffsets>", c.settings.At<std::vector<int>>("time-offsets"));
-  kKind == kLinearAffine ? fields.Always("<Params>", p.values)
-                         : TransferWeights(fields, kKind == kTdnnAffine, p);
+  if (!fields.Int8(p))
+    kKind == kLinearAffine ? fields.Always("<Params>", p.values)
+                           : TransferWeights(fields, kKind == kTdnnAffine, p);
   switch (kKind) {
     case kFixedAffine:
       return;

@@ -1,5 +1,7 @@
 #include "model/inference.h"
 
+#include "engine/int8.h"
+
 namespace jebena {
 namespace {
 constexpr int kLongestRun = 384;
@@ -34,7 +36,7 @@ Inference::Inference(Device& device, Network network, const std::vector<float>& 
                      const InferenceOptions& options)
     : options_(options),
       network_(std::make_shared<Network>(std::move(network))),
-      engine_(device, network_->Compile()),
+      engine_(device, WithInt8Packed(network_->Compile(), device)),
       request_{.outputs = {"output"}, .time_step = options.frame_subsampling_factor, .lengths = {1}} {
   if (options.whole_sequences) return;
   if (request_.time_step < 1 || request_.time_step > kLargestTimeOffset) {
@@ -69,7 +71,7 @@ Inference::Inference(Device& device, Network network, const std::vector<float>& 
 Inference::Inference(Device& device, const Inference& other)
     : options_(other.options_),
       network_(other.network_),
-      engine_(device, other.engine_.graph()),
+      engine_(device, WithInt8Packed(other.engine_.graph(), device)),
       request_(other.request_),
       reach_(other.reach_),
       log_priors_(other.log_priors_) {}

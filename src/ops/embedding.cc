@@ -1,25 +1,27 @@
+#include "device/rows.h"
 #include "ops/ops.h"
-#include "ops/rows.h"
 
 namespace jebena {
 namespace {
 
 class EmbeddingOp final : public Op {
  public:
-  explicit EmbeddingOp(bool of_times) : of_times_(of_times) {}
+  EmbeddingOp(const Parameter& table, bool of_times) : table_(table), of_times_(of_times) {}
 
   const char* name() const override { return "Embedding"; }
   bool takes_indices() const override { return !of_times_; }
+  bool takes_int8() const override { return !of_times_; }
   bool is_constant() const override { return of_times_; }
 
   void Forward(Pass& p) const override {
     for (const int index : Indices(p)) {
-      if (index >= 0 && index < p.weights.rows()) continue;
+      if (index >= 0 && index < table_.rows()) continue;
       if (of_times_)
-        Fail("the network takes whole sequences of at most {} frames; cut longer ones", p.weights.rows());
-      Fail("{} is no index into a table of {} rows", index, p.weights.rows());
+        Fail("the network takes whole sequences of at most {} frames; cut longer ones", table_.rows());
+      Fail("{} is no index into a table of {} rows", index, table_.rows());
     }
-    CopyRows(p.device, {p.weights, 0, 0, Indices(p)}, {p.y});
+    if (!table_.packed) return CopyRows(p.device, {p.weights, 0, 0, Indices(p)}, {p.y});
+    for (int row = 0; const int index : Indices(p)) table_.packed->WidenRow(index, p.y.Row(row++));
   }
 
   // Round k adds the k-th use of each index, so that no two rows meet and the order is fixed.
@@ -61,17 +63,18 @@ class EmbeddingOp final : public Op {
 
   std::span<const int> Indices(Pass& p) const { return of_times_ ? p.State<Times>() : p.inputs[0].indices; }
 
+  const Parameter& table_;
   bool of_times_;
 };
 
 }  // namespace
 
 Tensor Embed(const Tensor& indices, Parameter& table) {
-  return indices.graph().Add(std::make_shared<EmbeddingOp>(false), {indices}, table.values.cols(), &table);
+  return indices.graph().Add(std::make_shared<EmbeddingOp>(table, false), {indices}, table.cols(), &table);
 }
 
 Tensor EmbedTimes(const Tensor& x, Parameter& table) {
-  return x.graph().Add(std::make_shared<EmbeddingOp>(true), {x}, table.values.cols(), &table);
+  return x.graph().Add(std::make_shared<EmbeddingOp>(table, true), {x}, table.cols(), &table);
 }
 
 }  // namespace jebena

@@ -1,3 +1,4 @@
+#include "ops/layer_norm.h"
 #include "ops/ops.h"
 
 namespace jebena {
@@ -5,7 +6,7 @@ namespace {
 
 class GainOp final : public Op {
  public:
-  explicit GainOp(int period) : period_(period) {}
+  GainOp(int period, bool repeats) : period_(period), repeats_(repeats) {}
 
   const char* name() const override { return "Gain"; }
   Needs NeedsAt(const Site& site) const override {
@@ -33,15 +34,20 @@ class GainOp final : public Op {
     return g.Apply("Add", {g.Apply("Mul", {c.inputs[0], row(0)}), row(1)});
   }
 
+  std::shared_ptr<const Op> After(const Op& first) const override {
+    return repeats_ ? nullptr : LayerNormFrom(first);
+  }
+
  private:
   int period_;
+  bool repeats_;
 };
 
 }  // namespace
 
 Tensor Gain(const Tensor& x, Parameter& rows) {
   if (x.cols() % rows.values.cols() != 0) Fail("its dimension is no multiple of its period");
-  return x.graph().Add(std::make_shared<GainOp>(rows.values.cols()), {x}, x.cols(), &rows);
+  return x.graph().Add(std::make_shared<GainOp>(rows.cols(), rows.cols() != x.cols()), {x}, x.cols(), &rows);
 }
 
 }  // namespace jebena

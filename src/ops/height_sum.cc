@@ -1,5 +1,5 @@
+#include "device/rows.h"
 #include "ops/ops.h"
-#include "ops/rows.h"
 
 namespace jebena {
 namespace {

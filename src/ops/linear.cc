@@ -6,10 +6,11 @@ namespace {
 
 class LinearOp final : public Op {
  public:
-  explicit LinearOp(bool has_bias) : has_bias_(has_bias) {}
+  explicit LinearOp(const Parameter& weights) : has_bias_(weights.has_bias), weights_(weights) {}
 
   const char* name() const override { return "Linear"; }
   bool reads_terms() const override { return true; }
+  bool takes_int8() const override { return true; }
 
   Needs NeedsAt(const Site& site) const override {
     Needs needs{.keeps_inputs = site.learns, .ones = site.output.rows()};
@@ -17,7 +18,11 @@ class LinearOp final : public Op {
     return needs;
   }
 
-  void Forward(Pass& p) const override { p.device.Gemm(1, Input(p), kPlain, p.weights, kTransposed, 0, p.y); }
+  void Forward(Pass& p) const override {
+    if (weights_.packed)
+      return p.device.MultiplyInt8({p.y.rows(), weights_.weight_cols(), p.blocks}, *weights_.packed, p.y);
+    p.device.Gemm(1, Input(p), kPlain, p.weights, kTransposed, 0, p.y);
+  }
 
   void Backward(Pass& p, Gradients& gradients) const override {
     if (p.learns) gradients.AddProduct(p.parameter, Input(p), p.dy);
@@ -70,6 +75,7 @@ class LinearOp final : public Op {
   }
 
   bool has_bias_;
+  const Parameter& weights_;
 };
 
 }  // namespace
@@ -80,8 +86,7 @@ Tensor Linear(const Tensor& x, Parameter& weights, const std::vector<int>& offse
   for (Tensor& part : parts) part = part.AsShift() && offsets == std::vector{0} ? part : part.Stored();
   for (const int offset : offsets) spliced.push_back(Append(parts).Shifted(offset));
   JEBENA_CHECK(x.cols() * std::ssize(offsets) == weights.weight_cols());
-  return x.graph().Add(std::make_shared<LinearOp>(weights.has_bias), {Append(spliced)}, weights.values.rows(),
-                       &weights);
+  return x.graph().Add(std::make_shared<LinearOp>(weights), {Append(spliced)}, weights.rows(), &weights);
 }
 
 }  // namespace jebena

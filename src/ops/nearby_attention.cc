@@ -2,8 +2,8 @@
 // frame,
 //
 //   s_k = scale (query . key_k) + bias_k,   w = softmax(s),   y = [sum_k w_k value_k, w].
+#include "device/rows.h"
 #include "ops/ops.h"
-#include "ops/rows.h"
 
 namespace jebena {
 namespace {

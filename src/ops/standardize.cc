@@ -1,6 +1,7 @@
-// Layer norm and group norm, without their gains.
+// Layer norm and group norm, without their gains; and the former with its gain.
+#include "device/rows.h"
+#include "ops/layer_norm.h"
 #include "ops/ops.h"
-#include "ops/rows.h"
 
 namespace jebena {
 namespace {
@@ -35,8 +36,8 @@ class StandardizeOp : public Op {
     return g.Reshaped(g.Apply("Div", {centred, g.Apply("Sqrt", {variance})}), {c.cols});
   }
 
- protected:
-  float epsilon_;
+  float epsilon() const { return epsilon_; }
+  bool takes_whole_rows() const { return groups_ == 1 && !over_time_; }
 
  private:
   struct Members {
@@ -57,6 +58,7 @@ class StandardizeOp : public Op {
     return {members.of_row, members.count};
   }
 
+  float epsilon_;
   int groups_;
   bool over_time_;
 };
@@ -97,7 +99,7 @@ class StandardizeColumnsOp final : public StandardizeOp {
       const MatrixView result = carver.Take(static_cast<int>(rows.size()), results.cols());
       const MatrixView columns = p.kept.Rows(n++ * Activation::kColumnRows, Activation::kColumnRows);
       compute(Activation{.norm = Activation::kBatchMoments,
-                         .epsilon = epsilon_,
+                         .epsilon = epsilon(),
                          .measure = true,
                          .columns = columns,
                          .bypass = {}},
@@ -107,7 +109,43 @@ class StandardizeColumnsOp final : public StandardizeOp {
   }
 };
 
+class LayerNormOp final : public Op {
+ public:
+  explicit LayerNormOp(float epsilon) : epsilon_(epsilon) {}
+
+  const char* name() const override { return "LayerNorm"; }
+  // The backward pass needs a place for dx, even if nothing reads it.
+  Needs NeedsAt(const Site& site) const override {
+    const int rows = site.output.rows(), cols = site.output.cols;
+    return {.keeps_inputs = true,
+            .kept_rows = rows,
+            .kept_cols = 2,
+            .temporary = !site.learns ? 0
+                                      : Carver::Floats(2, cols) +
+                                            (site.inputs[0]->has_gradient ? 0 : Carver::Floats(rows, cols))};
+  }
+
+  void Forward(Pass& p) const override { p.device.LayerNorm(epsilon_, p.weights, p.x, p.y, p.kept); }
+
+  void Backward(Pass& p, Gradients& gradients) const override {
+    Carver carver(p.device, p.backward_temporary);
+    const MatrixView gradient = p.learns ? carver.Take(2, p.x.cols()) : MatrixView();
+    p.device.LayerNormBackward(epsilon_, p.weights, p.x, p.kept, p.dy,
+                               p.dx.empty() ? carver.Take(p.x.rows(), p.x.cols()) : p.dx, gradient);
+    if (p.learns) gradients.Add(p.parameter, gradient);
+  }
+
+ private:
+  float epsilon_;
+};
+
 }  // namespace
+
+std::shared_ptr<const Op> LayerNormFrom(const Op& first) {
+  const auto* standardize = dynamic_cast<const StandardizeOp*>(&first);
+  if (standardize == nullptr || !standardize->takes_whole_rows()) return nullptr;
+  return std::make_shared<LayerNormOp>(standardize->epsilon());
+}
 
 Tensor Standardize(const Tensor& x, float epsilon, int groups, bool over_time) {
   if (x.cols() % groups != 0) Fail("a dimension of {} cannot be cut into {} groups", x.cols(), groups);

@@ -8,10 +8,14 @@ OrthonormalConstraint::OrthonormalConstraint(Device& device, MatrixView weights,
   scratch_.Reshape(device, weights.rows(), weights.cols());
 }
 
-// The factor stays on the device, so that nothing waits for it.
+// The factor stays on the device, so that nothing waits for it. P is near a multiple of I, and the step comes
+// from the difference, which rounding would drown.
 void OrthonormalConstraint::Step() {
   const bool wide = weights_.rows() <= weights_.cols();
-  device_.Gemm(1, weights_, wide ? kPlain : kTransposed, weights_, wide ? kTransposed : kPlain, 0, p_.view());
+  device_.Unrounded([&] {
+    device_.Gemm(1, weights_, wide ? kPlain : kTransposed, weights_, wide ? kTransposed : kPlain, 0,
+                 p_.view());
+  });
   device_.OrthonormalResidual(scale_, p_.view(), factor_.view());
   const MatrixView change = scratch_.Reshape(device_, weights_.rows(), weights_.cols());
   device_.Gemm(1, wide ? p_.view() : weights_, kPlain, wide ? weights_ : p_.view(), kPlain, 0, change);

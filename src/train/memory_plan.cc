@@ -79,7 +79,7 @@ MemoryPlan PlanMemory(const Device& device, const Graph& graph, const OptimizerO
   for (Plan& plan : plans) {
     const double plain_work = PlanWork(plan);
     EconomizeArena(plan, memory.ArenaLimit(limit), device);
-    memory.seconds.push_back((PlanWork(plan) + load.criterion_work) / device.NominalFlops());
+    memory.seconds.push_back((PlanWork(plan) + load.criterion_work) / device.speed().flops);
     const int64_t bytes = static_cast<int64_t>(plan.arena_floats) * kFloat;
     if (bytes <= memory.activations) continue;
     memory.activations = bytes;

@@ -20,7 +20,10 @@ Trainer::Trainer(Device& device, Network network, Criterion& criterion, const Tr
       network_(std::move(network)),
       engine_(device, network_.Compile(options.cut_at)),
       criterion_(criterion),
-      optimizer_(Optimizer::Make(engine_, options.optimizer)) {}
+      optimizer_(Optimizer::Make(engine_, options.optimizer)) {
+  // What is learnt must not be rounded away when it is saved.
+  for (Parameter* parameter : engine_.graph().parameters) parameter->int8 = false;
+}
 
 Network& Trainer::Export() {
   engine_.DownloadParameters();

@@ -1,5 +1,6 @@
 #include "whisper/runner.h"
 
+#include "engine/int8.h"
 #include "feat/whisper_mel.h"
 
 namespace jebena {
@@ -21,8 +22,8 @@ WhisperRunner::WhisperRunner(Device& device, const WhisperSetup& setup, std::sha
     text_.emplace_back(device, beam, sizes.positions, sizes.dim, sizes.heads);
     audio_.emplace_back(device, 1, frames, sizes.dim, sizes.heads).frames = frames;
   }
-  listener_.emplace(device, ListeningGraph());
-  stepper_.emplace(device, StepGraph());
+  listener_.emplace(device, WithInt8Packed(ListeningGraph(), device));
+  stepper_.emplace(device, WithInt8Packed(StepGraph(), device));
 }
 
 // The encoder, and from its output each block's keys and values.

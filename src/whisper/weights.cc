@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "engine/int8.h"
 #include "model/lora.h"
 
 namespace jebena {
@@ -23,9 +24,15 @@ void AddTensors(const std::string& prefix, const Parameter& parameter,
   const int taps = convolves ? 3 : 1, cols = values.cols() - (has_bias ? 1 : 0), channels = cols / taps;
   FloatTensor weight = {{values.rows(), channels}, {}}, bias = {{values.rows()}, {}};
   if (convolves) weight.shape.push_back(taps);
-  weight.values.reserve(values.values().size());
+  parameter.int8 ? weight.bytes.resize(static_cast<size_t>(values.rows()) * cols)
+                 : weight.values.reserve(values.values().size());
+  if (parameter.int8) tensors[prefix + ".weight_scale"].shape = {values.rows(), 1};
   for (int row = 0; row < values.rows(); ++row) {
-    for (int i = 0; i < cols; ++i) weight.values.push_back(values(row, i % taps * channels + i / taps));
+    if (parameter.int8)
+      tensors[prefix + ".weight_scale"].values.push_back(
+          RoundToInt8(values.Row(row).first(cols), &weight.bytes[static_cast<size_t>(row) * cols]));
+    for (int i = 0; i < cols && !parameter.int8; ++i)
+      weight.values.push_back(values(row, i % taps * channels + i / taps));
     if (has_bias) bias.values.push_back(values(row, cols));
   }
   tensors[prefix + ".weight"] = std::move(weight);
@@ -63,8 +70,9 @@ Network ReadWhisperNetwork(ModelFiles& files, const WhisperSetup& setup, int fro
   return network;
 }
 
-void WriteWhisperWeights(Network network, const WhisperSetup& setup, const std::string& file) {
+void WriteWhisperWeights(Network network, const WhisperSetup& setup, bool int8, const std::string& file) {
   MergeLora(network);
+  if (int8) ChooseInt8(network.Compile());
   std::map<std::string, FloatTensor> tensors;
   for (Component& component : network.components) {
     const PretrainedEncoder::Layer* layer = setup.encoder.LayerOf(component);

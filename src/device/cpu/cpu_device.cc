@@ -41,7 +41,16 @@ CpuDevice::CpuDevice(int threads, const cpu::Kernels& kernels)
 std::string CpuDevice::Description() const {
   return fmt::format("CPU ({} thread{}, {}, {})", pool_.size(), pool_.size() == 1 ? "" : "s",
                      kernels_.instruction_set,
-                     kernels_.own_gemm ? "own GEMM" : "OpenBLAS GEMM for " + BlasKernelName());
+                     rounds_             ? bf16_->name
+                     : kernels_.own_gemm ? "own GEMM"
+                                         : "OpenBLAS GEMM for " + BlasKernelName());
+}
+
+void CpuDevice::SetPrecision(Precision precision) {
+  Device::SetPrecision(precision);
+  rounds_ = precision == Precision::kBf16 || precision == Precision::kAuto;
+  if (rounds_ && !bf16_) bf16_ = kernels_.bf16_multipliers().front();
+  if (precision == Precision::kAuto) rounds_ = !bf16_->is_emulated;
 }
 
 int64_t CpuDevice::ScratchBytes(const DenominatorGraph& graph, int sequences, int frames) const {
@@ -52,11 +61,6 @@ int64_t CpuDevice::ScratchBytes(const DenominatorGraph& graph, int sequences, in
   const size_t per_thread = kernels_.own_gemm ? cpu::kStripFloats : kBlasFloats;
   return static_cast<int64_t>(
       sizeof(float) * (std::max(denominator, kPackedFloats) + kMostHalvedFloats + pool_.size() * per_thread));
-}
-
-double CpuDevice::NominalFlops() const {
-  // Two fused multiply-adds a cycle at 3 GHz, of which training sustains about three quarters.
-  return 0.75 * 3e9 * 4 * kernels_.lanes * std::min(pool_.size(), FreeCores());
 }
 
 DeviceMemory CpuDevice::Allocate(size_t floats) {

@@ -16,13 +16,20 @@ class CpuDevice final : public Device {
 
   std::string Description() const override;
   int64_t ScratchBytes(const DenominatorGraph& graph, int sequences, int frames) const override;
-  double NominalFlops() const override;
+  Speed speed() const override;
+  void SetPrecision(Precision precision) override;
+  // What its products use now.
+  const cpu::Multiplier& multiplier() const { return rounds_ ? *bf16_ : kernels_.fp32; }
+  // For tests, in place of the best.
+  void Use(const cpu::Multiplier& bf16) { bf16_ = bf16; }
+  void Use(const cpu::Int8Multiplier& int8) { int8_ = int8; }
   DeviceMemory Allocate(size_t floats) override;
   void Upload(ConstMatrixView host, MatrixView target) override { target.CopyFrom(host); }
   void Download(ConstMatrixView source, MatrixView host) override { host.CopyFrom(source); }
   void Synchronize() override {}
   void RunOnHost(int tasks, FunctionRef<void(int)> work) override;
 
+  void MultiplyInt8(const BlockMatrix& x, const Int8Matrix& weights, MatrixView y) override;
   void Add(float alpha, ConstMatrixView x, float beta, MatrixView y) override;
   void Fill(float value, MatrixView y) override;
   void SumSquares(const BlockMatrix& x, double* sum) override;
@@ -62,6 +69,12 @@ class CpuDevice final : public Device {
   void NormalizeWeights(ConstMatrixView v, ConstMatrixView gain, MatrixView w) override;
   void NormalizeWeightsBackward(ConstMatrixView v, ConstMatrixView gain, MatrixView gradient,
                                 MatrixView gain_gradient) override;
+  void LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView y,
+                 MatrixView kept) override;
+  void LayerNormBackward(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView kept,
+                         MatrixView dy, MatrixView dx, MatrixView gradient) override;
+  void Attend(const AttentionPass& pass) override { RunHeads(pass, false); }
+  void AttendBackward(const AttentionPass& pass) override { RunHeads(pass, true); }
   void Combine(ConstMatrixView factors, std::span<const Block> inputs,
                std::span<const Target> outputs) override;
   void Pool(TapTable sources, ConstMatrixView x, MatrixView y, MatrixView winners) override;
@@ -106,6 +119,10 @@ class CpuDevice final : public Device {
   ConstDoubleMatrixView GroupMeans(const RowGroups& groups, ConstMatrixView a, ConstMatrixView b);
   std::span<double> HostScratch(size_t count);
 
+  void RunHeads(const AttentionPass& pass, bool backward);
+
+  bool uses_blas() const { return !kernels_.own_gemm && !rounds_; }
+  bool skips_zeros() const { return kernels_.multiply_sparse != nullptr && !rounds_; }
   bool IsBetterTurned(const Product& product) const;
   void VectorGemm(const Product& product);
   void TurnedGemm(const Product& product);
@@ -119,6 +136,10 @@ class CpuDevice final : public Device {
   void BlasGemm(const Product& product);
 
   cpu::Kernels kernels_;
+  std::optional<cpu::Multiplier> bf16_;  // Chosen when it is first wanted.
+  bool rounds_ = false;
+  cpu::Int8Multiplier int8_ = kernels_.int8_multipliers().front();
+  std::vector<cpu::Int8Slice> slices_;
   ThreadPool pool_;
   DeviceMatrix strips_, scratch_, column_map_, step_strips_, second_part_;
   std::vector<double> host_scratch_;

@@ -25,7 +25,7 @@ HWY_INLINE Real operator-(Real p, Real q) { return hn::Sub(p.lanes, q.lanes); }
 HWY_INLINE Real operator*(Real p, Real q) { return hn::Mul(p.lanes, q.lanes); }
 HWY_INLINE Real operator/(Real p, Real q) { return hn::Div(p.lanes, q.lanes); }
 HWY_INLINE Real MulAdd(Real p, Real q, Real r) { return hn::MulAdd(p.lanes, q.lanes, r.lanes); }
-HWY_INLINE Real Exp(Real x) { return hn::Exp(kWide, x.lanes); }
+HWY_INLINE Real Exp(Real x) { return PowerOfTwo((x * kLog2OfE).lanes); }
 HWY_INLINE Real Sigmoid(Real x) { return HWY_NAMESPACE::Sigmoid(x.lanes); }
 HWY_INLINE Real Tanh(Real x) { return hn::Tanh(kWide, x.lanes); }
 

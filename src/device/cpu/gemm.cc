@@ -2,7 +2,6 @@
 // through OpenBLAS. Ours reads block matrices in one pass, where BLAS needs a call, and a pass over c, for
 // each pair of blocks.
 #include "device/cpu/product.h"
-#include "device/cpu/transpose.h"
 
 namespace jebena {
 namespace {
@@ -25,7 +24,7 @@ void CpuDevice::RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, const
                         Transpose op_b, float beta, MatrixView c) {
   const Product product(alpha, a, op_a, b, op_b, beta, c);
   if (IsVectorProduct(a, op_a, b, op_b)) return VectorGemm(product);
-  if (!kernels_.own_gemm && !PicksRows(a) && !PicksRows(b)) return BlasGemm(product);
+  if (uses_blas() && !PicksRows(a) && !PicksRows(b)) return BlasGemm(product);
   IsBetterTurned(product) ? TurnedGemm(product) : PackedGemm(product);
 }
 
@@ -34,17 +33,15 @@ void CpuDevice::RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, const
 bool CpuDevice::IsBetterTurned(const Product& p) const {
   if (!p.op_a || p.op_b || p.depth < cpu::kMaxDepth) return false;
   if (2 * p.c.rows() <= p.c.cols() && p.c.rows() <= 2 * cpu::kStripRows) return true;
-  if (kernels_.multiply_sparse == nullptr || std::min(p.c.rows(), p.c.cols()) < cpu::kSparseCols)
-    return false;
+  if (!skips_zeros() || std::min(p.c.rows(), p.c.cols()) < cpu::kSparseCols) return false;
   return cpu::ShareOfZeros(p.b) > cpu::ShareOfZeros(p.a) + cpu::kPartlySparseShare;
 }
 
 void CpuDevice::VectorGemm(const Product& p) {
   const MatrixView a = scratch_.Reshape(*this, 1, p.depth);
   for (int first = 0; first < p.depth; first += cpu::kMaxDepth) {
-    cpu::ForPieces(
-        p.a, kPlain, {0, 1}, Range{0, p.depth}.Within(first, cpu::kMaxDepth),
-        [&](ConstMatrixView piece, Range, Range k) { kernels_.copy(piece, a.Cols(k.begin, k.size())); });
+    cpu::ForPieces(p.a, kPlain, {0, 1}, Range{0, p.depth}.Within(first, cpu::kMaxDepth),
+                   [&](ConstMatrixView piece, Range, Range k) { a.Cols(k.begin, k.size()).CopyFrom(piece); });
   }
   const Partition cols(p.c.cols(), std::max(cpu::kLeastVectorProduct / p.depth, 16), 4);
   Run(cols.count, [&](int task, int) {
@@ -65,7 +62,7 @@ void CpuDevice::TurnedGemm(const Product& p) {
         const Range some = cols[task.begin];
         const MatrixView plain = c.Cols(some.begin, some.size()),
                          other = turned.Rows(some.begin, some.size());
-        back ? cpu::AddTransposed(other, 0, plain) : cpu::AddTransposed(plain, 0, other);
+        back ? kernels_.transpose(other, plain) : kernels_.transpose(plain, other);
       });
     };
     if (p.beta != 0) transpose(false);

@@ -7,7 +7,7 @@ constexpr int kTileVectors = kLanes == 16 ? 3 : 2;
 constexpr int kLowRows = 4;
 constexpr int kPanelWidth = kTileVectors * kLanes;
 constexpr int kLineFloats = 16;
-static_assert(kStripRows % kTileRows == 0);
+static_assert(kStripRows % kTileRows == 0 && kWidestPanel % kPanelWidth == 0);
 
 // Short rows that lie far apart defeat the hardware prefetcher.
 HWY_INLINE void PrefetchRowAhead(ConstMatrixView source, int row) {
@@ -22,26 +22,73 @@ HWY_INLINE void CopyRow(const float* source, int cols, float* target) {
   ForVectors(cols, [&](auto at) JEBENA_BODY { at.Store(at.Load(source), target); });
 }
 
-void Copy(ConstMatrixView source, MatrixView target) {
+void CopyAlong(ConstMatrixView source, int first, float* words, ptrdiff_t stride) {
   for (int r = 0; r < source.rows(); ++r) {
     PrefetchRowAhead(source, r);
-    CopyRow(source.RowData(r), source.cols(), target.RowData(r));
+    CopyRow(source.RowData(r), source.cols(), words + r * stride + first);
   }
 }
 
-void PackPanels(ConstMatrixView source, int col, float* panels, size_t panel_step) {
-  const int inset = col % kPanelWidth;
-  const int head = std::min(kPanelWidth - inset, source.cols());
-  for (int r = 0; r < source.rows(); ++r) {
+// Cuts a row that begins `inset` columns into a panel at the panels' edges: use(first column, columns,
+// words).
+template <class Use>
+HWY_INLINE void ForPanels(int inset, int cols, float* words, const Panels& panels, const Use& use) {
+  int done = std::min(panels.width - inset, cols);
+  use(0, done, words);
+  for (words -= inset; done < cols; done += panels.width)
+    use(done, std::min(panels.width, cols - done), words += panels.step);
+}
+
+void CopyAcross(ConstMatrixView source, int first, int col, const Panels& target) {
+  const Panels panels = target;
+  const int inset = col % panels.width;
+  float* words = panels.At(first, col);
+  for (int r = 0; r < source.rows(); ++r, words += panels.width) {
     PrefetchRowAhead(source, r);
-    const float* row = source.RowData(r);
-    float* panel = panels + col / kPanelWidth * panel_step + r * kPanelWidth;
-    CopyRow(row, head, panel + inset);
-    for (int done = head; done < source.cols(); done += kPanelWidth) {
-      panel += panel_step;
-      CopyRow(row + done, std::min(kPanelWidth, source.cols() - done), panel);
+    ForPanels(inset, source.cols(), words, panels,
+              [row = source.RowData(r)](int done, int cols, float* to)
+                  JEBENA_BODY { CopyRow(row + done, cols, to); });
+  }
+}
+
+void GatherRows(ConstMatrixView source, std::span<const int> rows, MatrixView target) {
+  constexpr int kAhead = 8;
+  for (int r = 0; r < target.rows(); ++r) {
+    const float* ahead = source.RowData(rows[std::min(r + kAhead, target.rows() - 1)]);
+    for (int col = 0; col < source.cols(); col += kLineFloats) __builtin_prefetch(ahead + col);
+    CopyRow(source.RowData(rows[r]), source.cols(), target.RowData(r));
+  }
+}
+
+// A square of vectors is its transpose once its lanes have been dealt out, even and odd, log2(kLanes) times.
+void TransposeWords(ConstMatrixView source, MatrixView target) {
+  int rows = 0, cols = 0;
+#if HWY_TARGET != HWY_SCALAR
+  rows = source.rows() / kLanes * kLanes, cols = source.cols() / kLanes * kLanes;
+  for (int r = 0; r < rows; r += kLanes) {
+    for (int c = 0; c < cols; c += kLanes) {
+      Vec square[2][kLanes];
+#pragma GCC unroll 16
+      for (int i = 0; i < kLanes; ++i) square[0][i] = LoadLanes(&source(r + i, c));
+      constexpr int kRounds = std::countr_zero(unsigned{kLanes});
+#pragma GCC unroll 4
+      for (int round = 0; round < kRounds; ++round) {
+        const Vec* from = square[round % 2];
+        Vec* to = square[1 - round % 2];
+#pragma GCC unroll 8
+        for (ptrdiff_t i = 0; i < kLanes / 2; ++i) {
+          to[i] = hn::ConcatEven(kWide, from[2 * i + 1], from[2 * i]);
+          to[i + kLanes / 2] = hn::ConcatOdd(kWide, from[2 * i + 1], from[2 * i]);
+        }
+      }
+#pragma GCC unroll 16
+      for (int i = 0; i < kLanes; ++i) StoreLanes(square[kRounds % 2][i], &target(c + i, r));
     }
   }
+#endif
+  AddTransposed(source.Rows(0, rows).Cols(cols, source.cols() - cols), 0,
+                target.Rows(cols, source.cols() - cols).Cols(0, rows));
+  AddTransposed(source.Rows(rows, source.rows() - rows), 0, target.Cols(rows, source.rows() - rows));
 }
 
 void MultiplyVector(float alpha, const float* a, ConstMatrixView b, float beta, float* c) {
@@ -78,17 +125,22 @@ struct RowSteps {
   static constexpr ptrdiff_t a_depth = 1, b_depth = kPanelWidth;
 };
 
-// sum + a b, in the register of the sum. AVX2 has one register to spare; left to choose, GCC puts results in
-// the factors' registers and ends up with a sum on the stack, which costs 7%.
-HWY_INLINE Vec AddProduct(Vec a, Vec b, Vec sum) {
+// The arithmetic of a tile, on words that are floats.
+struct Floats {
+  static constexpr int kTerms = 1;
+
+  // sum + a b, in the register of the sum. AVX2 has one register to spare; left to choose, GCC puts results
+  // in the factors' registers and ends up with a sum on the stack, which costs 7%.
+  static HWY_INLINE Vec AddProduct(Vec a, Vec b, Vec sum) {
 #if HWY_TARGET == HWY_AVX2
-  __m256 raw = sum.raw;
-  asm("vfmadd231ps %2, %1, %0" : "+x"(raw) : "x"(a.raw), "x"(b.raw));
-  return Vec{raw};
+    __m256 raw = sum.raw;
+    asm("vfmadd231ps %2, %1, %0" : "+x"(raw) : "x"(a.raw), "x"(b.raw));
+    return Vec{raw};
 #else
-  return hn::MulAdd(a, b, sum);
+    return hn::MulAdd(a, b, sum);
 #endif
-}
+  }
+};
 
 HWY_INLINE void FetchPair(const float* start) {
   __builtin_prefetch(start, 0, 2);
@@ -104,7 +156,7 @@ HWY_INLINE void Finish(At at, float alpha, Vec sum, float beta, float* row) {
 }
 
 // Rows and columns past the edge of c are computed from whatever the buffers hold, and dropped.
-template <class Steps, int kRows, int kVectors>
+template <class Math, class Steps, int kRows, int kVectors>
 HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, Steps steps, int depth,
                                float beta, float* c, ptrdiff_t stride, int rows, int cols, Ahead ahead) {
   Vec sums[kRows][kVectors];
@@ -123,7 +175,7 @@ HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, Step
       for (int i = 0; i < kRows; ++i) {
         const Vec factor = Splat(a[i * steps.a_row]);
 #pragma GCC unroll 3
-        for (int j = 0; j < kVectors; ++j) sums[i][j] = AddProduct(factor, row[j], sums[i][j]);
+        for (int j = 0; j < kVectors; ++j) sums[i][j] = Math::AddProduct(factor, row[j], sums[i][j]);
       }
     }
   };
@@ -162,15 +214,16 @@ HWY_NOINLINE void MultiplyTile(float alpha, const float* a, const float* b, Step
   }
 }
 
-template <class Steps>
+template <class Math, class Steps>
 HWY_INLINE auto TileFor(int rows, int cols) {
   if (cols > (kTileVectors - 1) * kLanes)
-    return rows <= kLowRows ? MultiplyTile<Steps, kLowRows, kTileVectors>
-                            : MultiplyTile<Steps, kTileRows, kTileVectors>;
-  return cols <= kLanes ? MultiplyTile<Steps, kTileRows, 1> : MultiplyTile<Steps, kTileRows, 2>;
+    return rows <= kLowRows ? MultiplyTile<Math, Steps, kLowRows, kTileVectors>
+                            : MultiplyTile<Math, Steps, kTileRows, kTileVectors>;
+  return cols <= kLanes ? MultiplyTile<Math, Steps, kTileRows, 1> : MultiplyTile<Math, Steps, kTileRows, 2>;
 }
 
 // One column, such as a bias's gradient, from a transposed strip: its rows lie in the lanes.
+template <class Math>
 void MultiplyColumn(float alpha, const float* strip, const float* b, int depth, float beta, MatrixView c) {
   constexpr int kVectors = std::min(kStripRows / kLanes, 12);
   static_assert(kStripRows % (kVectors * kLanes) == 0);
@@ -182,7 +235,7 @@ void MultiplyColumn(float alpha, const float* strip, const float* b, int depth, 
       const float* a = strip + k * kTransposedStripStride + first;
 #pragma GCC unroll 12
       for (int i = 0; i < kVectors; ++i)
-        sums[i] = hn::MulAdd(LoadLanes(a + i * kLanes), Splat(b[k * kPanelWidth]), sums[i]);
+        sums[i] = Math::AddProduct(LoadLanes(a + i * kLanes), Splat(b[k * kPanelWidth]), sums[i]);
     }
     float column[kVectors * kLanes] = {};
     for (int r = 0; beta != 0 && r < rows; ++r) column[r] = c(first + r, 0);
@@ -192,7 +245,7 @@ void MultiplyColumn(float alpha, const float* strip, const float* b, int depth, 
   }
 }
 
-template <class Steps>
+template <class Math, class Steps>
 void MultiplyTiles(float alpha, const float* a, Steps steps, const float* panels, int depth, float beta,
                    MatrixView c, Ahead ahead) {
   int tiles_left = Pieces(c.rows(), kTileRows) * Pieces(c.cols(), kPanelWidth);
@@ -202,8 +255,8 @@ void MultiplyTiles(float alpha, const float* a, Steps steps, const float* panels
     for (int col = 0; col < c.cols(); col += kPanelWidth) {
       const int cols = std::min(kPanelWidth, c.cols() - col);
       const int share = Pieces(static_cast<int>(ahead.size()), tiles_left--);
-      TileFor<Steps>(rows, cols)(alpha, a, panels + static_cast<size_t>(col) * depth, steps, depth, beta,
-                                 &c(row, col), c.stride(), rows, cols, ahead.first(share));
+      TileFor<Math, Steps>(rows, cols)(alpha, a, panels + static_cast<size_t>(col) * depth, steps, depth,
+                                       beta, &c(row, col), c.stride(), rows, cols, ahead.first(share));
       ahead = ahead.subspan(share);
     }
   }
@@ -211,50 +264,54 @@ void MultiplyTiles(float alpha, const float* a, Steps steps, const float* panels
 
 // In a transposed strip, each step of an AVX2 tile takes 6 floats from one or two new cache lines, too many
 // to stay in the L1 cache beside a panel. Gathering them pays if enough panels follow.
+template <class Math>
 void MultiplyTransposed(float alpha, const float* strip, const float* panels, int depth, float beta,
                         MatrixView c, Ahead ahead) {
   if (kLanes != 8 || c.cols() < 6 * kPanelWidth)
-    return MultiplyTiles(alpha, strip, PackedSteps<true>(), panels, depth, beta, c, ahead);
+    return MultiplyTiles<Math>(alpha, strip, PackedSteps<true>(), panels, depth, beta, c, ahead);
   float gathered[kMaxDepth * kTileRows + kLanes];
   for (int row = 0; row < c.rows(); row += kTileRows) {
     for (ptrdiff_t k = 0; k < depth; ++k)
       StoreLanes(LoadLanes(strip + k * kTransposedStripStride + row), gathered + k * kTileRows);
     const int share = Pieces(static_cast<int>(ahead.size()), Pieces(c.rows() - row, kTileRows));
-    MultiplyTiles(alpha, gathered, GatheredSteps(), panels, depth, beta,
-                  c.Rows(row, std::min(kTileRows, c.rows() - row)), ahead.first(share));
+    MultiplyTiles<Math>(alpha, gathered, GatheredSteps(), panels, depth, beta,
+                        c.Rows(row, std::min(kTileRows, c.rows() - row)), ahead.first(share));
     ahead = ahead.subspan(share);
   }
 }
 
+template <class Math>
 void MultiplyStrip(float alpha, const float* strip, bool transposed, const float* panels, int depth,
                    float beta, MatrixView c, Ahead ahead) {
-  if (!transposed) return MultiplyTiles(alpha, strip, PackedSteps<false>(), panels, depth, beta, c, ahead);
+  if (!transposed)
+    return MultiplyTiles<Math>(alpha, strip, PackedSteps<false>(), panels, depth, beta, c, ahead);
   const int tiled_cols = c.cols() - (c.cols() % kLanes <= kLanes / 2 ? c.cols() % kLanes : 0);
-  MultiplyTransposed(alpha, strip, panels, depth, beta, c.Cols(0, tiled_cols), ahead);
+  MultiplyTransposed<Math>(alpha, strip, panels, depth, beta, c.Cols(0, tiled_cols), ahead);
   for (int col = tiled_cols; col < c.cols(); ++col) {
     const float* panel = panels + static_cast<size_t>(col - col % kPanelWidth) * depth;
-    MultiplyColumn(alpha, strip, panel + col % kPanelWidth, depth, beta, c.Cols(col, 1));
+    MultiplyColumn<Math>(alpha, strip, panel + col % kPanelWidth, depth, beta, c.Cols(col, 1));
   }
 }
 
 void MultiplyRows(float alpha, ConstMatrixView a, const float* panels, float beta, MatrixView c,
                   Ahead ahead) {
-  MultiplyTiles(alpha, a.data(), RowSteps{a.stride()}, panels, a.cols(), beta, c, ahead);
+  MultiplyTiles<Floats>(alpha, a.data(), RowSteps{a.stride()}, panels, a.cols(), beta, c, ahead);
 }
 
 // As many independent sums as a tile has, and no memory.
-double MultiplyAddInRegisters(int rounds) {
+template <class Math>
+double Spin(int rounds) {
   constexpr int kSums = kTileRows * kTileVectors;
   Vec sums[kSums];
   for (int i = 0; i < kSums; ++i) sums[i] = Splat(static_cast<float>(i));
   const Vec factor = Splat(1 / static_cast<float>(rounds));
   for (int round = 0; round < rounds; ++round) {
 #pragma GCC unroll 24
-    for (int i = 0; i < kSums; ++i) sums[i] = hn::MulAdd(factor, factor, sums[i]);
+    for (int i = 0; i < kSums; ++i) sums[i] = Math::AddProduct(factor, factor, sums[i]);
   }
   Vec total = Splat(0);
 #pragma GCC unroll 24
   for (int i = 0; i < kSums; ++i) total = hn::Add(total, sums[i]);
   [[maybe_unused]] const volatile float used = SumLanes(total);
-  return 2.0 * kLanes * kSums * rounds;
+  return 2.0 * Math::kTerms * kLanes * kSums * rounds;
 }

@@ -1,12 +1,15 @@
 #include "device/cpu/kernels.h"
 
 #include <array>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 
 #include "base/random.h"
 #include "base/text.h"
+#include "device/cpu/extensions.h"
 #include "device/cpu/transpose.h"
+#include "matrix/int8_matrix.h"
 
 // The kernels keep vectors in arrays, which sizeless vector types forbid. The other sets gain nothing here.
 #define HWY_DISABLED_TARGETS \
@@ -32,18 +35,25 @@ namespace jebena::cpu::HWY_NAMESPACE {
 #include "device/cpu/mdlstm.inc"
 #include "device/cpu/paths.inc"
 #include "device/cpu/sparse_gemm.inc"
+#include "device/cpu/transformer.inc"
+// These build on gemm.inc.
+#include "device/cpu/amx.inc"
+#include "device/cpu/bf16.inc"
+#include "device/cpu/int8.inc"
 
 Kernels Table() {
   return {.instruction_set = hwy::TargetName(HWY_TARGET),
           .lanes = kLanes,
           .own_gemm = kLanes >= 8,
           .panel_width = kPanelWidth,
-          .copy = Copy,
-          .pack_panels = PackPanels,
+          .fp32 = {"fp32", 1, 1, false, CopyAlong, CopyAcross, MultiplyStrip<Floats>, Spin<Floats>},
+          .bf16_multipliers = Bf16Multipliers,
+          .int8_multipliers = Int8Multipliers,
+          .round_to_bytes = RoundToBytes,
+          .transpose = TransposeWords,
+          .gather = GatherRows,
           .multiply_vector = MultiplyVector,
-          .multiply_tiles = MultiplyStrip,
           .multiply_rows = MultiplyRows,
-          .multiply_add_in_registers = MultiplyAddInRegisters,
           .add = AddScaled,
           .multiply = MultiplyElements,
           .sum_squares = SumSquares,
@@ -57,6 +67,10 @@ Kernels Table() {
           .normalize_rows_backward = NormalizeRowsBackward,
           .softmax = Softmax,
           .softmax_backward = SoftmaxBackward,
+          .weigh_keys = WeighKeys,
+          .weigh_keys_backward = WeighKeysBackward,
+          .layer_norm = LayerNorm,
+          .layer_norm_backward = LayerNormBackward,
           .denominator = Denominator,
           .map = MapFormula,
           .map_backward = MapFormulaBackward,

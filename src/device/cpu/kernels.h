@@ -7,11 +7,15 @@
 
 #include "device/sequence_operands.h"
 
+namespace jebena {
+class Int8Matrix;
+}
+
 namespace jebena::cpu {
 
-// The packed operands of a product. A strip of op(a) has kStripRows rows and at most kMaxDepth columns, and
-// is stored as it lies in a. Its strides are odd numbers of cache lines, so that rows fall into different
-// sets.
+// The packed operands of a product are made of 32-bit words, each a float or a few narrower numbers that are
+// neighbours in depth. A strip of op(a) has kStripRows rows of at most kMaxDepth words, and is stored as it
+// lies in a. Its strides are odd numbers of cache lines, so that rows fall into different sets.
 constexpr int kStripRows = 96, kMaxDepth = 320;
 constexpr int kStripStride = 336, kTransposedStripStride = 112;
 constexpr int kStripFloats = kMaxDepth * kTransposedStripStride;
@@ -59,8 +63,53 @@ inline size_t DenominatorWorkspaceFloats(const DenominatorGraph& graph, size_t f
   return ((frames + 3) * graph.num_states() + (frames + 1) * (graph.num_pdfs + 1)) * lanes;
 }
 
-// Packs the transpose of `source`, whose first row is column `col` of the panels.
-void PackTransposed(ConstMatrixView source, int col, float* panels, size_t panel_step, int width);
+// Words in panels of `width` columns, which lie `step` apart and are each stored row by row.
+struct Panels {
+  float* At(int row, int col) const {
+    return data + col / width * step + ptrdiff_t{row} * width + col % width;
+  }
+
+  float* data;
+  int width;
+  ptrdiff_t step;
+};
+constexpr int kWidestPanel = 48;  // A multiple of every width.
+
+// One way to multiply.
+struct Multiplier {
+  // For a depth of so many terms.
+  int Words(int depth) const { return Pieces(depth, unit) * unit / terms; }
+  int most_depth() const { return kMaxDepth * terms; }
+
+  const char* name;
+  int terms;  // In a word.
+  int unit;   // A depth is filled up to a multiple of this, with zeros.
+  bool is_emulated;
+  // The rows of `source` run along the depth, from the term `first` of rows of words.
+  void (*pack_along)(ConstMatrixView source, int first, float* words, ptrdiff_t stride);
+  // The rows of `source` are the terms from `first` on, of the columns from `col` on.
+  void (*pack_across)(ConstMatrixView source, int first, int col, const Panels& panels);
+  // c = alpha strip panels + beta c.
+  void (*multiply)(float alpha, const float* strip, bool transposed, const float* panels, int words,
+                   float beta, MatrixView c, Ahead ahead);
+  // Runs at the peak rate, and returns the number of operations.
+  double (*spin)(int rounds);
+};
+
+// A part of a row of x, rounded to bytes, with their scale and their sum.
+struct Int8Slice {
+  static constexpr int kDepth = 512;
+
+  int8_t bytes[kDepth];
+  float scale;
+  int32_t sum;
+};
+
+// y = x W' + b, for the rows of W from `first` on, which is a multiple of kWidestPanel.
+struct Int8Multiplier {
+  const char* name;
+  void (*multiply)(View<const Int8Slice> x, const Int8Matrix& weights, int first, MatrixView y);
+};
 
 struct ScaledRow {
   const float* values;
@@ -106,27 +155,25 @@ struct Fan {
 struct Kernels {
   const char* instruction_set;
   int lanes;
-  // Whether multiply_strip is known to beat OpenBLAS here.
+  // Whether our product in fp32 is known to beat OpenBLAS here.
   bool own_gemm;
   // op(b) is packed as panels of this many columns, each stored row by row.
   int panel_width;
 
-  void (*copy)(ConstMatrixView source, MatrixView target);
-  // Packs `source`, whose first column is column `col` of the panels, which lie `panel_step` apart.
-  void (*pack_panels)(ConstMatrixView source, int col, float* panels, size_t panel_step);
+  Multiplier fp32;
+  // Those that this CPU runs, the best first.
+  std::vector<Multiplier> (*bf16_multipliers)();
+  std::vector<Int8Multiplier> (*int8_multipliers)();
+  void (*round_to_bytes)(std::span<const float> values, Int8Slice& slice);
+
+  // Moves bits, so it serves for words.
+  void (*transpose)(ConstMatrixView source, MatrixView target);
+  void (*gather)(ConstMatrixView source, std::span<const int> rows, MatrixView target);
   // c = alpha a b' + beta c, for one row of each of a and c.
   void (*multiply_vector)(float alpha, const float* a, ConstMatrixView b, float beta, float* c);
-  void (*multiply_tiles)(float alpha, const float* strip, bool transposed, const float* panels, int depth,
-                         float beta, MatrixView c, Ahead ahead);
-  void multiply_strip(float alpha, const float* strip, bool transposed, const float* panels, int depth,
-                      float beta, MatrixView c, Ahead ahead = {}) const {
-    multiply_tiles(alpha, strip, transposed, panels, depth, beta, c, ahead);
-  }
-  // The same for rows of a that are read where they lie. Their number is a multiple of 24.
+  // As fp32.multiply, for rows of a that are read where they lie. Their number is a multiple of 24.
   void (*multiply_rows)(float alpha, ConstMatrixView a, const float* panels, float beta, MatrixView c,
                         Ahead ahead);
-  // Runs at the peak rate, and returns the number of operations.
-  double (*multiply_add_in_registers)(int rounds);
 
   void (*add)(float alpha, ConstMatrixView x, float beta, MatrixView y);
   void (*multiply)(ConstMatrixView x, ConstMatrixView mask, MatrixView y);
@@ -143,6 +190,17 @@ struct Kernels {
   void (*normalize_rows_backward)(float target_rms, ConstMatrixView x, ConstMatrixView dy, MatrixView dx);
   void (*softmax)(float scale, ColumnRange range, std::span<float> row);
   void (*softmax_backward)(float scale, ConstMatrixView y, MatrixView gradient);
+  // A row of scores becomes weights, which are 0 beside the range. See attention.cc.
+  void (*weigh_keys)(float scale, ColumnRange range, std::span<float> row, float& top, float& sum,
+                     std::span<float> y);
+  // So too, and dP becomes dS.
+  void (*weigh_keys_backward)(float scale, ColumnRange range, float log_sum, float mean, std::span<float> row,
+                              std::span<float> gradient);
+  // `kept` has each row's mean and factor. The two rows of `sums` are added to.
+  void (*layer_norm)(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView y,
+                     MatrixView kept);
+  void (*layer_norm_backward)(const float* gain, ConstMatrixView x, ConstMatrixView kept, ConstMatrixView dy,
+                              MatrixView dx, MatrixView sums);
   void (*denominator)(const DenominatorGroup& group);
 
   void (*map)(Formula formula, ConstMatrixView x, ConstMatrixView z, MatrixView y);

@@ -103,6 +103,19 @@ void CpuDevice::ScaleColumnsGradient(ConstMatrixView x, ConstMatrixView dy, Matr
   }
 }
 
+void CpuDevice::LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView y,
+                          MatrixView kept) {
+  ForTiles(x, [&](Tile tile) { kernels_.layer_norm(epsilon, parameters, tile(x), tile(y), tile(kept)); });
+}
+
+void CpuDevice::LayerNormBackward(float, ConstMatrixView parameters, ConstMatrixView x, MatrixView kept,
+                                  MatrixView dy, MatrixView dx, MatrixView gradient) {
+  const auto sums = SumColumns(x, 2, [&](Tile tile, MatrixView out) {
+    kernels_.layer_norm_backward(parameters.data(), tile(x), tile(kept), tile(dy), tile(dx), out);
+  });
+  if (!gradient.empty()) gradient.CopyFrom(sums);
+}
+
 void CpuDevice::NormalizeWeights(ConstMatrixView v, ConstMatrixView gain, MatrixView w) {
   ForTiles(v, [&](Tile tile) {
     for (int r = tile.first; r < tile.first + tile.rows; ++r) {

@@ -3,6 +3,7 @@
 // cells. A thread takes a run of neighbouring tasks, with its own copy of the rows, so that what it fetches
 // ahead is what it will use.
 #include "device/cpu/cpu_device.h"
+#include "device/cpu/factor.h"
 
 namespace jebena {
 namespace {
@@ -10,55 +11,47 @@ namespace {
 // Products of changing rows with fixed weights, `width` columns at a time.
 class StationaryProduct {
  public:
-  StationaryProduct(const cpu::Kernels& kernels, int depth, int width)
-      : kernels_(kernels), depth_(depth), width_(width) {}
+  StationaryProduct(const cpu::Kernels& kernels, const cpu::Multiplier& multiplier, int depth, int width)
+      : kernels_(kernels), multiplier_(multiplier), depth_(depth), width_(width) {}
 
-  int packed_floats() const { return depth_ * width_; }
-  int StripsFor(int rows) const { return cpu::Pieces(rows, cpu::kStripRows) * slices_; }
-
-  // The panels of one slice of the depth lie together.
-  void Pack(ConstMatrixView weights, Transpose op, float* packed) const {
-    ForStrips(1, [&](int, int, int, int first_k, int depth) {
-      float* panels = packed + ptrdiff_t{first_k} * width_;
-      const size_t step = static_cast<size_t>(depth) * kernels_.panel_width;
-      op ? cpu::PackTransposed(weights.Cols(first_k, depth), 0, panels, step, kernels_.panel_width)
-         : kernels_.pack_panels(weights.Rows(first_k, depth), 0, panels, step);
-    });
-  }
+  int packed_floats() const { return cpu::Factor::Floats(multiplier_, depth_, width_); }
+  int StripsFor(int rows) const { return cpu::Pieces(rows, cpu::kStripRows) * slices_.count; }
+  cpu::Factor At(float* packed) const { return {kernels_, multiplier_, depth_, width_, packed}; }
 
   void LoadRows(ConstMatrixView rows, MatrixView strips) const {
-    ForStrips(rows.rows(), [&](int strip, int first_row, int count, int first_k, int depth) {
-      kernels_.copy(rows.Rows(first_row, count).Cols(first_k, depth),
-                    {strips.RowData(strip), count, depth, cpu::kStripStride});
+    ForStrips(rows.rows(), [&](int strip, cpu::Range some, int slice) {
+      cpu::PackStrip(multiplier_, rows, kPlain, some, slices_[slice], strips.RowData(strip));
     });
   }
 
   // The weights are too many for the cache, so each slice fetches the one that follows it in `panels`.
-  void AddProduct(ConstMatrixView strips, ConstMatrixView panels, int panel, MatrixView sum,
+  void AddProduct(ConstMatrixView strips, MatrixView panels, int panel, MatrixView sum,
                   std::vector<const float*>& ahead) const {
+    const cpu::Factor weights = At(panels.RowData(panel));
     const float* end = panels.RowData(panels.rows());
-    ForStrips(sum.rows(), [&](int strip, int first_row, int count, int first_k, int depth) {
-      const int floats = depth * width_;
-      const float *slice = &panels(panel, first_k * width_), *next = slice + floats;
+    ForStrips(sum.rows(), [&](int strip, cpu::Range some, int slice) {
+      const int floats = static_cast<int>(weights.Slice(slice).size());
+      const float* next = weights.Slice(slice).data() + floats;
       ahead.clear();
-      if (first_row == 0 && floats <= end - next) cpu::AddAhead({next, 1, floats}, ahead);
-      kernels_.multiply_strip(1, strips.RowData(strip), false, slice, depth, 1, sum.Rows(first_row, count),
-                              ahead);
+      if (some.begin == 0 && floats <= end - next) cpu::AddAhead({next, 1, floats}, ahead);
+      weights.MultiplySlice(slice, strips.RowData(strip), kPlain, 1, sum.Rows(some.begin, some.size()),
+                            ahead);
     });
   }
 
  private:
   template <class Use>
   void ForStrips(int rows, const Use& use) const {
-    const int step = cpu::Pieces(depth_, slices_);
     for (int row = 0, strip = 0; row < rows; row += cpu::kStripRows) {
-      for (int k = 0; k < depth_; k += step)
-        use(strip++, row, std::min(cpu::kStripRows, rows - row), k, std::min(step, depth_ - k));
+      for (int slice = 0; slice < slices_.count; ++slice)
+        use(strip++, cpu::Range{0, rows}.Within(row, cpu::kStripRows), slice);
     }
   }
 
   const cpu::Kernels& kernels_;
-  int depth_, width_, slices_ = cpu::Pieces(depth_, cpu::kMaxDepth);
+  const cpu::Multiplier& multiplier_;
+  int depth_, width_;
+  cpu::Partition slices_ = cpu::SlicesOf(depth_, multiplier_);
 };
 
 // Of a task. Rows that have come into the L1 cache should meet several panels, if the threads still get even
@@ -107,14 +100,14 @@ void CpuDevice::Lstm(const LstmPass& pass, MatrixView h) {
   constexpr int kGates = 4;
   const int dim = h.cols(), width = TaskWidth(dim, kernels_.panel_width, pool_.size()),
             tasks = cpu::Pieces(dim, width);
-  const StationaryProduct product(kernels_, dim, width);
+  const StationaryProduct product(kernels_, multiplier(), dim, width);
   const MatrixView panels = scratch_.Reshape(*this, tasks * kGates, product.packed_floats());
   const int runs = std::min(pool_.size(), tasks), run_strips = product.StripsFor(MostSequences(pass));
   const MatrixView all_strips = step_strips_.Reshape(*this, runs * run_strips, cpu::kStripFloats);
   Run(panels.rows(), [&](int panel, int) {
     const Units units(panel / kGates, width, dim);
-    product.Pack(pass.recurrent.Rows(panel % kGates * dim + units.first, units.count), kTransposed,
-                 panels.RowData(panel));
+    product.At(panels.RowData(panel))
+        .Pack(pass.recurrent.Rows(panel % kGates * dim + units.first, units.count), kTransposed);
   });
   for (int step = pass.given_steps; step < std::ssize(pass.steps); ++step) {
     const StepRows now = pass.steps[step], before = StepOrNone(pass, step - 1);
@@ -137,7 +130,7 @@ void CpuDevice::Lstm(const LstmPass& pass, MatrixView h) {
 void CpuDevice::LstmBackward(const LstmPass& pass, MatrixView dh) {
   const int dim = dh.cols(), width = TaskWidth(dim, kernels_.panel_width, pool_.size()),
             tasks = cpu::Pieces(dim, width);
-  const StationaryProduct product(kernels_, pass.gates.cols(), width);
+  const StationaryProduct product(kernels_, multiplier(), pass.gates.cols(), width);
   const MatrixView panels = scratch_.Reshape(*this, tasks, product.packed_floats());
   const int runs = std::min(pool_.size(), tasks), run_strips = product.StripsFor(MostSequences(pass));
   const MatrixView all_strips = step_strips_.Reshape(*this, runs * run_strips, cpu::kStripFloats);
@@ -145,7 +138,7 @@ void CpuDevice::LstmBackward(const LstmPass& pass, MatrixView dh) {
   Fill(0, carry);
   Run(tasks, [&](int task, int) {
     const Units units(task, width, dim);
-    product.Pack(pass.recurrent.Cols(units.first, units.count), kPlain, panels.RowData(task));
+    product.At(panels.RowData(task)).Pack(pass.recurrent.Cols(units.first, units.count), kPlain);
   });
   for (int step = static_cast<int>(pass.steps.size()) - 1; step >= 0; --step) {
     const StepRows now = pass.steps[step], after = StepOrNone(pass, step + 1);

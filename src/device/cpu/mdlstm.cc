@@ -122,8 +122,11 @@ void CpuDevice::Mdlstm(const MdlstmPass& pass, ConstMatrixView x, MatrixView y) 
   tasks.Arrange(*this, scratch_);
   Run(kScanDirections, [&](int direction, int) {
     const ConstMatrixView weights = tasks.Weights(direction);
-    cpu::PackTransposed(weights, 0, tasks.Panels(direction), static_cast<size_t>(weights.cols()) * width,
-                        width);
+    for (int col = 0; col < weights.rows(); col += width) {
+      const int cols = std::min(width, weights.rows() - col);
+      kernels_.transpose(weights.Rows(col, cols), {tasks.Panels(direction) + ptrdiff_t{col} * weights.cols(),
+                                                   weights.cols(), cols, width});
+    }
   });
   Run(tasks.count(), [&](int task, int worker) { kernels_.sweep_mdlstm(tasks.Sweep(task, worker)); });
   tasks.AddDirections(*this, 1.0F / kScanDirections, (MdlstmPass::kGates + 1) * pass.dim(), y);
@@ -135,8 +138,8 @@ void CpuDevice::MdlstmBackward(const MdlstmPass& pass, ConstMatrixView x, ConstM
   MdlstmTasks tasks(pass, x, /*backward=*/true, width, pool_.size());
   tasks.Arrange(*this, scratch_);
   Run(kScanDirections, [&](int direction, int) {
-    kernels_.pack_panels(tasks.Weights(direction), 0, tasks.Panels(direction),
-                         static_cast<size_t>(gates) * width);
+    kernels_.fp32.pack_across(tasks.Weights(direction), 0, 0,
+                              {tasks.Panels(direction), width, ptrdiff_t{gates} * width});
   });
   Run(tasks.count(),
       [&](int task, int worker) { kernels_.sweep_mdlstm_backward(tasks.Sweep(task, worker, dy)); });

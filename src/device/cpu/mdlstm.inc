@@ -12,8 +12,9 @@ void MultiplyLoose(const float* a, const float* b, LooseSteps steps, ptrdiff_t p
   for (int col = 0; col < c.cols(); col += kPanelWidth, b += panel_step) {
     const int cols = std::min(kPanelWidth, c.cols() - col);
     for (int row = 0; row < c.rows(); row += kTileRows) {
-      TileFor<LooseSteps>(c.rows() - row, cols)(1, a + row * steps.a_row, b, steps, depth, beta, &c(row, col),
-                                                c.stride(), std::min(kTileRows, c.rows() - row), cols, {});
+      TileFor<Floats, LooseSteps>(c.rows() - row, cols)(1, a + row * steps.a_row, b, steps, depth, beta,
+                                                        &c(row, col), c.stride(),
+                                                        std::min(kTileRows, c.rows() - row), cols, {});
     }
   }
 }

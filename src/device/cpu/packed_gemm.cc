@@ -1,6 +1,5 @@
 // The outer loops of our own matrix product. gemm.inc and sparse_gemm.inc have the inner ones.
 #include "device/cpu/product.h"
-#include "device/cpu/transpose.h"
 
 namespace jebena {
 namespace {
@@ -18,19 +17,6 @@ Range RowsOf(Range units, ConstMatrixView c) {
 
 }  // namespace
 
-void cpu::PackTransposed(ConstMatrixView source, int col, float* panels, size_t panel_step, int width) {
-  constexpr int kDepthAtOnce = 128;  // So much of a panel stays in the L1 cache.
-  for (int r = 0, rows = 0; r < source.rows(); r += rows) {
-    const int inset = (col + r) % width;
-    rows = std::min(width - inset, source.rows() - r);
-    const MatrixView panel(panels + (col + r) / width * panel_step + inset, source.cols(), rows, width);
-    for (int k = 0; k < source.cols(); k += kDepthAtOnce) {
-      const int depth = std::min(kDepthAtOnce, source.cols() - k);
-      AddTransposed(source.Rows(r, rows).Cols(k, depth), 0, panel.Rows(k, depth));
-    }
-  }
-}
-
 // Goto's scheme. The depth is cut into slices. A round packs some slices of op(b) for all threads, which then
 // take tiles of c and pack strips of op(a) as they go, fetching the next one meanwhile.
 //
@@ -39,18 +25,18 @@ void cpu::PackTransposed(ConstMatrixView source, int col, float* panels, size_t 
 // An element of a part is summed in order of depth, however the tiles are cut.
 void CpuDevice::PackedGemm(Product p) {
   constexpr int kRoundFloats = 1 << 18;  // Rounds of this size make the waits between them negligible.
-  p.partly_sparse = kernels_.multiply_sparse != nullptr && p.c.cols() >= cpu::kSparseCols &&
-                    p.c.rows() >= kRowUnit && cpu::ShareOfZeros(p.a) >= cpu::kPartlySparseShare;
+  p.partly_sparse = skips_zeros() && p.c.cols() >= cpu::kSparseCols && p.c.rows() >= kRowUnit &&
+                    cpu::ShareOfZeros(p.a) >= cpu::kPartlySparseShare;
   // Finding a strip's zeros is spread over wider tiles, if that leaves enough of them for the threads.
   const bool wide = p.partly_sparse && p.c.rows() >= pool_.size() * cpu::kStripRows;
   const int parts = p.halved ? 2 : 1;
-  const Partition depths(cpu::Pieces(p.depth, parts), cpu::kMaxDepth, 1),
-      cols(p.c.cols(), wide ? 4 * kTileCols : kTileCols, kernels_.panel_width);
+  const Partition depths = cpu::SlicesOf(cpu::Pieces(p.depth, parts), multiplier()),
+                  cols(p.c.cols(), wide ? 4 * kTileCols : kTileCols, kernels_.panel_width);
   const auto depth_of = [&](int part, int slice) {
     return Range{0, p.depth}.Within(part * depths.total + depths[slice].begin, depths[slice].size());
   };
   const int row_units = cpu::Pieces(p.c.rows(), kRowUnit), part_units = cols.count * row_units;
-  const int slice_floats = cols.count * cols.step * depths.step;
+  const int slice_floats = cols.count * cols.step * multiplier().Words(depths.step);
   const int part_floats = std::clamp(pool_.size(), parts, 4) * kRoundFloats / parts;
   const Partition rounds(depths.count, std::max(part_floats / slice_floats, 1), 1);
   const MatrixView packed = scratch_.Reshape(*this, parts * rounds.step, slice_floats);
@@ -61,7 +47,7 @@ void CpuDevice::PackedGemm(Product p) {
     const Range slices = rounds[round];
     const auto panels_of = [&](int part, int slice, Range c) {
       return packed.RowData(part * rounds.step + slice - slices.begin) +
-             static_cast<size_t>(c.begin) * depths[slice].size();
+             static_cast<size_t>(c.begin) * multiplier().Words(depth_of(part, slice).size());
     };
     RunInShares(parts * cols.count * slices.size(), 1, 1, [&](Range task, int) {
       const int slice = slices.begin + task.begin % slices.size(), column = task.begin / slices.size();
@@ -106,22 +92,22 @@ void CpuDevice::RunGemmBatch(Transpose op_a, Transpose op_b, float beta,
   }
   const bool of_vectors =
       op_b && batch[0].c.rows() == 1 && int64_t{batch[0].c.cols()} * depth >= cpu::kLeastVectorProduct;
-  if (!kernels_.own_gemm || depth > kShallow || of_vectors)
+  if (uses_blas() || depth > kShallow * multiplier().terms || of_vectors)
     return Device::RunGemmBatch(op_a, op_b, beta, batch);
 
   const int row_units = cpu::Pieces(batch[0].c.rows(), kRowUnit);
-  const MatrixView packed = scratch_.Reshape(*this, pool_.size(), kTileCols * depth);
+  const MatrixView packed = scratch_.Reshape(*this, pool_.size(), kTileCols * multiplier().Words(depth));
   std::vector<const Column*> held(pool_.size());  // In each worker's row of `packed`.
   const int units = static_cast<int>(columns.size()) * row_units;
   RunInShares(units, cpu::kStripRows / kRowUnit, row_units, [&](Range tile, int worker) {
     const Column& column = columns[tile.begin / row_units];
     const Product& p = column.product;
-    const Partition depths(p.depth, cpu::kMaxDepth, 1);
+    const Partition depths = cpu::SlicesOf(p.depth, multiplier());
     const Range r = RowsOf(tile, p.c), next = shares_.Next(worker);
     const bool is_held = held[worker] == &column;
     if (!is_held) held[worker] = &column;
     for (int slice = 0; slice < depths.count; ++slice) {
-      float* panels = packed.RowData(worker) + ptrdiff_t{kTileCols} * depths[slice].begin;
+      float* panels = packed.RowData(worker) + ptrdiff_t{kTileCols} * multiplier().Words(depths[slice].begin);
       if (!is_held) PackPanels(p, depths[slice], column.cols, panels);
       if (slice + 1 < depths.count) {
         ListAhead(p, r, depths[slice + 1], worker);
@@ -136,14 +122,8 @@ void CpuDevice::RunGemmBatch(Transpose op_a, Transpose op_b, float beta,
 }
 
 void CpuDevice::PackPanels(const Product& p, Range depth, Range cols, float* panels) {
-  const int width = kernels_.panel_width;
-  const size_t panel_step = static_cast<size_t>(depth.size()) * width;
-  cols = {p.first_col + cols.begin, p.first_col + cols.end};
-  cpu::ForPieces(p.b, p.op_b, depth, cols, [&](ConstMatrixView piece, Range piece_k, Range piece_c) {
-    float* top = panels + static_cast<size_t>(piece_k.begin - depth.begin) * width;
-    p.op_b ? cpu::PackTransposed(piece, piece_c.begin - cols.begin, top, panel_step, width)
-           : kernels_.pack_panels(piece, piece_c.begin - cols.begin, top, panel_step);
-  });
+  cpu::PackPanels(kernels_, multiplier(), p.b, p.op_b, depth,
+                  {p.first_col + cols.begin, p.first_col + cols.end}, panels);
 }
 
 void CpuDevice::ListAhead(const Product& p, Range rows, Range depth, int worker) {
@@ -156,31 +136,31 @@ void CpuDevice::ListAhead(const Product& p, Range rows, Range depth, int worker)
 void CpuDevice::MultiplyStrip(const Product& p, Range rows, Range depth, const float* panels, float beta,
                               MatrixView target, int worker) {
   const bool sparse = p.partly_sparse && cpu::ShareOfZeros(p.a, p.op_a, rows, depth) >= cpu::kSparseShare;
-  const bool transposed = p.op_a && !sparse;
   float* strip = strips_.view().RowData(worker);
-  const int stride = transposed ? cpu::kTransposedStripStride : cpu::kStripStride;
-  ConstMatrixView plain(strip, rows.size(), depth.size(), cpu::kStripStride);
-  cpu::ForPieces(p.a, p.op_a, rows, depth, [&](ConstMatrixView piece, Range piece_r, Range piece_k) {
-    if (!p.op_a && piece.rows() == rows.size() && piece.cols() == depth.size() && NeedsNoPacking(piece)) {
-      plain = piece;
-      return;
-    }
-    const ptrdiff_t down = piece_r.begin - rows.begin, deep = piece_k.begin - depth.begin;
-    float* corner = strip + (transposed ? deep * stride + down : down * stride + deep);
-    if (p.op_a && sparse) return cpu::AddTransposed(piece, 0, {corner, piece.cols(), piece.rows(), stride});
-    kernels_.copy(piece, {corner, piece.rows(), piece.cols(), stride});
-  });
+  const MatrixView own(strip, rows.size(), depth.size(), cpu::kStripStride);
+  ConstMatrixView plain = own;
+  if (p.op_a ? sparse : multiplier().terms == 1) {
+    cpu::ForPieces(p.a, p.op_a, rows, depth, [&](ConstMatrixView piece, Range r, Range k) {
+      if (p.op_a)
+        return kernels_.transpose(
+            piece, own.Rows(r.begin - rows.begin, r.size()).Cols(k.begin - depth.begin, k.size()));
+      if (piece.rows() == rows.size() && piece.cols() == depth.size() && NeedsNoPacking(piece)) plain = piece;
+    });
+  }
+  if (plain.data() == strip && !(p.op_a && sparse))
+    cpu::PackStrip(multiplier(), p.a, p.op_a, rows, depth, strip);
+  const int words = multiplier().Words(depth.size());
   cpu::Ahead ahead = ahead_[worker].starts;
   if (sparse) return kernels_.multiply_sparse(p.alpha, plain, panels, beta, target, ahead);
   // A dense strip in a wide tile: every few rows sweep the panels, so those must fit the cache.
   const Partition cols(target.cols(), kTileCols, kernels_.panel_width);
   for (int i = 0; i < cols.count; ++i) {
     const int share = cpu::Pieces(static_cast<int>(ahead.size()), cols.count - i);
-    const float* some = panels + ptrdiff_t{cols[i].begin} * depth.size();
+    const float* some = panels + ptrdiff_t{cols[i].begin} * words;
     const MatrixView c = target.Cols(cols[i].begin, cols[i].size());
-    plain.data() != strip ? kernels_.multiply_rows(p.alpha, plain, some, beta, c, ahead.first(share))
-                          : kernels_.multiply_strip(p.alpha, strip, transposed, some, depth.size(), beta, c,
-                                                    ahead.first(share));
+    plain.data() != strip
+        ? kernels_.multiply_rows(p.alpha, plain, some, beta, c, ahead.first(share))
+        : multiplier().multiply(p.alpha, strip, p.op_a, some, words, beta, c, ahead.first(share));
     ahead = ahead.subspan(share);
   }
 }

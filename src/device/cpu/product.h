@@ -4,14 +4,11 @@
 #include <bit>
 
 #include "device/cpu/cpu_device.h"
+#include "device/cpu/factor.h"
 
 namespace jebena {
 namespace cpu {
 
-// Whole register tiles, on every instruction set.
-constexpr int kRowUnit = 24;
-// With a slice's depth, this much of op(b) stays in the L2 cache.
-constexpr int kTileCols = 288;
 // A product that is no deeper is packed in one go, and summed in one part.
 constexpr int kShallow = 3 * kMaxDepth;
 // From so many weights, a product with one row reads them where they lie.
@@ -21,46 +18,6 @@ constexpr float kSparseShare = 0.45F;
 constexpr int kSparseCols = 128;
 // From this share, an operand is worth a look strip by strip: of an LSTM's inputs, only half are rectified.
 constexpr float kPartlySparseShare = 0.15F;
-
-// `total` in nearly equal pieces of at most `largest`, which are multiples of `unit` but for the last.
-struct Partition {
-  Partition(int total, int largest, int unit)
-      : total(total),
-        step(Pieces(Pieces(total, Pieces(total, largest)), unit) * unit),
-        count(Pieces(total, step)) {}
-  Range operator[](int i) const { return {i * step, std::min(total, (i + 1) * step)}; }
-
-  int total, step, count;
-};
-
-// Calls use(piece, rows) for the runs of neighbouring rows, and of zeros, among some of a block's picks.
-template <class Use>
-void ForRuns(const Block& block, ConstMatrixView view, Range rows, const Use& use) {
-  static constexpr float kZeros[kMaxDepth + kStripRows] = {};
-  JEBENA_CHECK(view.cols() <= std::ssize(kZeros));
-  const auto pick = [&](int row) { return block.picks[row - block.row]; };
-  for (Range run{rows.begin, rows.begin}; run.end < rows.end; run.begin = run.end) {
-    const int first = pick(run.end++), step = first == kNoRow ? 0 : 1;
-    while (run.end < rows.end && pick(run.end) == first + step * run.size()) ++run.end;
-    use(first == kNoRow ? ConstMatrixView(kZeros, run.size(), view.cols(), 0) : view.Rows(first, run.size()),
-        run);
-  }
-}
-
-// Calls use(piece, rows, cols) for the part of each block that lies in the given window of op(matrix). The
-// ranges are those of op(matrix); the piece is as it is stored.
-template <class Use>
-void ForPieces(const BlockMatrix& matrix, Transpose op, Range rows, Range cols, const Use& use) {
-  if (op) std::swap(rows, cols);
-  for (const Block& block : matrix.blocks()) {
-    const Range r = rows.Within(block.row, block.rows()), c = cols.Within(block.col, block.view.cols());
-    if (r.size() <= 0 || c.size() <= 0) continue;
-    const ConstMatrixView view = block.view.Cols(c.begin - block.col, c.size());
-    const auto use_run = [&](ConstMatrixView piece, Range run) { use(piece, op ? c : run, op ? run : c); };
-    block.picks.empty() ? use_run(view.Rows(r.begin - block.row, r.size()), r)
-                        : ForRuns(block, view, r, use_run);
-  }
-}
 
 // An estimate for a window of op(matrix), from a few of the rows that it is stored in.
 inline float ShareOfZeros(const BlockMatrix& matrix, Transpose op, Range rows, Range cols) {

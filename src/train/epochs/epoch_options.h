@@ -77,7 +77,7 @@ struct EpochOptions {
   int average_every = 100;
   double job_rate_factor = 0;
 
-  DeviceOptions device;
+  DeviceOptions device{.precision = "auto"};
   int report_iters = 0;
   std::string summary_dir;
   double checkpoint_interval = 600;

@@ -5,7 +5,7 @@
 
 #include "base/progress.h"
 #include "base/thread_pool.h"
-#include "device/cpu/kernels.h"
+#include "device/cpu/cpu_device.h"
 
 namespace jebena {
 namespace {
@@ -20,10 +20,11 @@ double MedianOf(std::vector<double> values) {
 // Of a core, while as many are busy as in a step. One that idled here would begin the next step cold.
 double PeakFlops(Device& device, int threads) {
   constexpr int kRounds = 20'000'000;
-  const cpu::Kernels kernels = cpu::ChooseKernels();
+  const auto* cpu = dynamic_cast<const CpuDevice*>(&device);
+  const auto spin = cpu != nullptr ? cpu->multiplier().spin : cpu::ChooseKernels().fp32.spin;
   std::atomic<double> flops = 0;
   const double start = ProcessSeconds();
-  device.RunOnHost(threads, [&](int) { flops += kernels.multiply_add_in_registers(kRounds); });
+  device.RunOnHost(threads, [&](int) { flops += spin(kRounds); });
   return flops / (ProcessSeconds() - start);
 }
 

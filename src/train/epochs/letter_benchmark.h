@@ -8,7 +8,7 @@ namespace jebena {
 struct BenchmarkOptions {
   void Register(Options& options);
 
-  DeviceOptions device{.use_gpu = "no", .num_threads = 1};
+  DeviceOptions device{.use_gpu = "no", .num_threads = 1, .precision = "auto"};
   StepOptions step;
   int batch_size = 8, frames = 800, height = 94, steps = 3;
 };

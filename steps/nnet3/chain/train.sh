@@ -86,7 +86,7 @@ show_plan() {
   fi
   if [[ $chain_xent_regularize =~ ^[0.]+$ ]]; then xent=false; fi
   submit "${gpu_request[@]}" "$dir/log/plan.log" nnet3-chain-plan --use-gpu="$use_gpu" "${schedule_options[@]}" \
-    "${memory_options[@]}" "${disk[@]}" \
+    "${device_options[@]}" "${disk[@]}" \
     --num-frames="$frames" --frames-per-iter="$per_archive" --chunk-width="$width" --xent=$xent \
     --shuffle-buffer-size="$trainer_shuffle_buffer_size" --optimizer="$trainer_optimizer" --extra-context="$extra_context" \
     --momentum="$trainer_optimization_momentum" "$(reference_network)" "$dir/den.fst" "$dir/log/job_memory" \

@@ -69,7 +69,7 @@ run_training_jobs() {
   pipe+=" nnet3-chain-merge-egs --minibatch-size=$minibatch --keep-remainder=true ark:- ark:- |"
   model="nnet3-am-copy --raw=true --learning-rate=$rate --scale=$shrink${edits:+ $(q "--edits=$edits")} $(q "$dir/$iter.mdl") - |"
   submit "${job_request[@]}" JOB=$first:${#jobs[@]} "$dir/log/train.$iter.JOB.log" nnet3-chain-train \
-    --use-gpu="$use_gpu" "${memory_options[@]}" "${objective_options[@]}" --xent-regularize="$chain_xent_regularize" \
+    --use-gpu="$use_gpu" "${device_options[@]}" "${objective_options[@]}" --xent-regularize="$chain_xent_regularize" \
     --apply-deriv-weights="$chain_apply_deriv_weights" --print-interval=10 \
     --backstitch-training-scale="$backstitch_scale" \
     --backstitch-training-interval="$trainer_optimization_backstitch_training_interval" "${added_options[@]}" \

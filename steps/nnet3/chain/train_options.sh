@@ -52,6 +52,7 @@ chain_alignment_subsampling_factor=3
 trainer_srand=0
 trainer_input_model=
 trainer_optimizer=natural-gradient
+trainer_precision=
 trainer_single_job=false
 trainer_num_epochs=10.0
 trainer_frames_per_iter=800000
@@ -118,7 +119,8 @@ read -r -a added_options <<<"$trainer_add_option"
 read -r -a egs_options <<<"$egs_opts"
 own_egs=false
 if [[ -z $egs_dir ]]; then own_egs=true egs_dir=$dir/egs; fi
-memory_options=(${max_memory:+"--max-memory=$max_memory"})
+[[ $trainer_precision =~ ^(|auto|fp32|bf16)$ ]] || die "--trainer.precision takes auto, fp32 or bf16, not '$trainer_precision'"
+device_options=(${max_memory:+"--max-memory=$max_memory"} ${trainer_precision:+"--precision=$trainer_precision"})
 objective_options=(--l2-regularize="$chain_l2_regularize" --leaky-hmm-coefficient="$chain_leaky_hmm_coefficient")
 schedule_options=(
   --num-epochs="$trainer_num_epochs" --frame-subsampling-factor="$chain_frame_subsampling_factor"

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "device/cpu/cpu_device.h"
+#include "support/blocks.h"
 #include "support/support.h"
 
 namespace jebena {
@@ -27,27 +28,6 @@ class DeviceTest : public testing::TestWithParam<cpu::Kernels> {
 INSTANTIATE_TEST_SUITE_P(Cpu, DeviceTest, testing::ValuesIn(KernelVariants()), [](const auto& info) {
   return std::string(info.param.instruction_set) + (info.param.own_gemm ? "" : "_OpenBLAS");
 });
-
-// Up to three by three blocks, in no particular order.
-std::vector<Block> CutUp(ConstMatrixView matrix, Random& random) {
-  const auto edges = [&](int size) {
-    std::vector<int> cuts = {0, random.Below(size), random.Below(size), size};
-    std::ranges::sort(cuts);
-    cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
-    return cuts;
-  };
-  const std::vector<int> rows = edges(matrix.rows()), cols = edges(matrix.cols());
-  std::vector<Block> blocks;
-  for (size_t r = 1; r < rows.size(); ++r) {
-    for (size_t c = 1; c < cols.size(); ++c) {
-      blocks.push_back(
-          {matrix.Rows(rows[r - 1], rows[r] - rows[r - 1]).Cols(cols[c - 1], cols[c] - cols[c - 1]),
-           rows[r - 1], cols[c - 1]});
-    }
-  }
-  random.Shuffle(blocks);
-  return blocks;
-}
 
 TEST_P(DeviceTest, MultipliesBlockMatrices) {
   for (const auto [m, n, k] : {std::array{1, 1, 1},

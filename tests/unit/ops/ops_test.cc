@@ -42,6 +42,19 @@ TEST_P(Ops, HaveTheSameBitsWithMoreThreadsAndWithLessMemory) {
   }
 }
 
+double Largest(const Matrix& matrix) { return MaxDifference(matrix, Matrix(matrix.rows(), matrix.cols())); }
+
+// By emulation, on a CPU that lacks it.
+TEST_P(Ops, InBf16AreNearAndHaveTheSameBitsWithMoreThreadsAndWithLessMemory) {
+  CpuDevice exact(1), one(1), three(3);
+  one.SetPrecision(Precision::kBf16), three.SetPrecision(Precision::kBf16);
+  const OpTrial trial(GetParam(), true);
+  const OpTrial::Result expected = trial.Run(exact), found = trial.Run(one),
+                        again = trial.Run(three, true, 0);
+  EXPECT_TRUE(again.output == found.output && again.gradients == found.gradients);
+  EXPECT_LT(MaxDifference(found.output, expected.output), 0.03 * Largest(expected.output));
+}
+
 TEST_P(Ops, AreTheSameFusedAndComposed) {
   CpuDevice device(1);
   for (const bool whole : Ways()) {

@@ -1,7 +1,9 @@
 // Moving the rows of one sequence, which lie among those of the others, to and from a matrix of their own.
 #pragma once
 
-#include "engine/op.h"
+#include <utility>
+
+#include "device/device.h"
 
 namespace jebena {
 

@@ -1,0 +1,69 @@
+#include "device/cpu/factor.h"
+
+namespace jebena::cpu {
+namespace {
+
+// A line is a row of op(a) or a column of op(b). In these two, `matrix` has its lines as rows, or as columns.
+
+void PackAlong(const Multiplier& multiplier, const BlockMatrix& matrix, Range lines, Range depth,
+               float* words) {
+  ForPieces(matrix, kPlain, lines, depth, [&](ConstMatrixView piece, Range some, Range k) {
+    multiplier.pack_along(piece, k.begin - depth.begin,
+                          words + ptrdiff_t{kStripStride} * (some.begin - lines.begin), kStripStride);
+  });
+  if (const int filling = multiplier.Words(depth.size()) * multiplier.terms - depth.size(); filling > 0)
+    multiplier.pack_along({kZeros, lines.size(), filling, 0}, depth.size(), words, kStripStride);
+}
+
+void PackAcross(const Multiplier& multiplier, const BlockMatrix& matrix, Range lines, Range depth,
+                const Panels& panels) {
+  ForPieces(matrix, kPlain, depth, lines, [&](ConstMatrixView piece, Range k, Range some) {
+    multiplier.pack_across(piece, k.begin - depth.begin, some.begin - lines.begin, panels);
+  });
+  const int filling = multiplier.Words(depth.size()) * multiplier.terms - depth.size();
+  for (int done = 0; filling > 0 && done < lines.size(); done += kTileCols)
+    multiplier.pack_across({kZeros, filling, std::min(kTileCols, lines.size() - done), 0}, depth.size(), done,
+                           panels);
+}
+
+}  // namespace
+
+void PackStrip(const Multiplier& multiplier, const BlockMatrix& a, Transpose op, Range rows, Range depth,
+               float* strip) {
+  op ? PackAcross(multiplier, a, rows, depth, {strip, kTransposedStripStride, 0})
+     : PackAlong(multiplier, a, rows, depth, strip);
+}
+
+// A transposed b is made into words a few columns at a time, which are turned while they are in the L1 cache.
+void PackPanels(const Kernels& kernels, const Multiplier& multiplier, const BlockMatrix& b, Transpose op,
+                Range depth, Range cols, float* panels) {
+  constexpr int kMostLines = 16;
+  const int words = multiplier.Words(depth.size()), at_once = std::min(kMostLines, kernels.panel_width);
+  const Panels target{panels, kernels.panel_width, ptrdiff_t{words} * kernels.panel_width};
+  if (!op) return PackAcross(multiplier, b, cols, depth, target);
+  alignas(64) float lines[kMostLines * kStripStride];
+  for (int col = 0; col < cols.size(); col += at_once) {
+    const Range some = cols.Within(cols.begin + col, at_once);
+    PackAlong(multiplier, b, some, depth, lines);
+    kernels.transpose({lines, some.size(), words, kStripStride},
+                      {target.At(0, col), words, some.size(), target.width});
+  }
+}
+
+void Factor::Pack(ConstMatrixView b, Transpose op) const {
+  for (int slice = 0; slice < slices_.count; ++slice)
+    PackPanels(kernels_, multiplier_, b, op, slices_[slice], {0, op ? b.rows() : b.cols()},
+               Slice(slice).data());
+}
+
+void Factor::Multiply(ConstMatrixView a, Transpose op, float beta, MatrixView c, float* strip) const {
+  for (int row = 0; row < c.rows(); row += kStripRows) {
+    const Range rows = Range{0, c.rows()}.Within(row, kStripRows);
+    for (int slice = 0; slice < slices_.count; ++slice) {
+      PackStrip(multiplier_, a, op, rows, slices_[slice], strip);
+      MultiplySlice(slice, strip, op, slice == 0 ? beta : 1, c.Rows(row, rows.size()));
+    }
+  }
+}
+
+}  // namespace jebena::cpu
