@@ -14,8 +14,8 @@ void AssignMemory(Plan& plan);
 // within the limit. If it cannot be, returns false and leaves the smallest plan found. No result changes by a
 // bit.
 bool FitArena(Plan& plan, size_t limit_floats);
-// So too; but on a CPU, a large plan for chunks gives up what little work brings back even if it fits. That
-// is a third of its memory or so, for 3% more work.
+// So too; but on a CPU, a large plan gives up what little work brings back even if it fits. That is a third
+// of its memory or so, for 3% more work.
 bool EconomizeArena(Plan& plan, size_t limit_floats, const Device& device);
 
 // The floating-point operations of the plan, with passes over memory counted at what they cost beside them.

@@ -17,6 +17,6 @@ bench_an4() {
     tail -n 1 an4.runs >seed.runs
     show seed "Jebena, seed $seed" 1:1 2:1 3:0 4:2
   done
-  target "an4: times as fast as Kaldi" "$(calculate "$scaled / $(median an4 1)")" ">= 4"
+  target "an4: times as fast as Kaldi" "$(calculate "$scaled / $(median an4 1)")" ">= $(by_cpu 6 5)"
   target "an4: median WER" "$(median an4 4)" "<= 5.7"
 }

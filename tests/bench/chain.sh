@@ -24,13 +24,16 @@ same_bytes() { target "$1" "$(cmp -s "$2.raw" "$3.raw" && echo 1 || echo 0)" "==
 
 # bench_network NETWORK LEAST_SPEED
 bench_network() {
-  local n=$1 repeat flops planned cap
+  local n=$1 repeat flops planned cap ours=("$passes" "$JEBENA_BIN" --precision=auto)
   start_chain "$n"
   heading "$n, $((8 * passes)) steps" "CPU s" "wall s" "peak MB" objective
   for ((repeat = 0; repeat < repeats; repeat++)); do
     train_chain "$n.kaldi" "$passes" "$kaldi/bin"
-    train_chain "$n.1" "$passes" "$JEBENA_BIN" --num-threads=1 --profile
-    train_chain "$n.2" "$passes" "$JEBENA_BIN" --num-threads=2
+    train_chain "$n.1" "${ours[@]}" --num-threads=1 --profile
+    train_chain "$n.left" "${ours[@]}" --num-threads=1 &
+    train_chain "$n.right" "${ours[@]}" --num-threads=1
+    wait $!
+    train_chain "$n.2" "${ours[@]}" --num-threads=2
   done
   show "$n.kaldi" Kaldi 1:1 2:1 3:0 4:4
   show "$n.1" "Jebena, 1 thread" 1:1 2:1 3:0 4:4
@@ -40,13 +43,13 @@ bench_network() {
   planned=$(sed -n 's/.*Plan: .* take \([0-9]*\) MB at the peak.*/\1/p' "$n.1.log")
   target "$n: times as fast as Kaldi" "$(ratio "$n".{kaldi,1} 1)" ">= $2"
   target "$n: share of Kaldi's memory" "$(ratio "$n".{1,kaldi} 3)" "<= 0.6"
-  target "$n: objective less Kaldi's" "$(calculate "$(median "$n.1" 4) - $(median "$n.kaldi" 4)" 4)" ">= -0.02"
-  target "$n: two threads against one" "$(ratio "$n".{1,2} 2)" ">= 1.8"
+  target "$n: objective less Kaldi's" "$(difference "$n".{1,kaldi} 4 4)" ">= -0.02"
+  gain_of_two "$n" "$n" 2
   same_bytes "$n: they write the same bytes" "$n".{1,2}
   target "$n: error of the planned memory" "$(calculate "sqrt(($planned / $(median "$n.1" 3) - 1) ^ 2)")" "<= 0.1"
   [[ $n == tdnnf ]] || return 0
   cap=$(calculate "0.7 * $(median "$n.1" 3)" 0)
-  train_chain "$n.capped" "$passes" "$JEBENA_BIN" --num-threads=1 --max-memory="${cap}M"
+  train_chain "$n.capped" "${ours[@]}" --num-threads=1 --max-memory="${cap}M"
   target "$n: MB with --max-memory=${cap}M" "$(calculate "$(median "$n.capped" 3)" 0)" "<= $cap"
   target "$n: times as long with it" "$(ratio "$n".{capped,1} 1)" "<= 1.35"
   same_bytes "$n: the same bytes with it" "$n".{1,capped}
@@ -56,7 +59,7 @@ bench_chain() {
   local network
   for network in $networks; do
     case $network in
-      tdnnf) bench_network tdnnf 2.7 ;;
+      tdnnf) bench_network tdnnf "$(by_cpu 5 2.7)" ;;
       tdnn) bench_network tdnn 1.7 ;;
       *) die "--networks takes tdnnf and tdnn, not '$network'" ;;
     esac

@@ -21,6 +21,19 @@ calculate() { awk "BEGIN { printf \"%.${2:-2}f\", $1 }"; }
 # ratio NAME NAME COLUMN
 ratio() { calculate "$(median "$1" "$3") / $(median "$2" "$3")"; }
 
+# difference NAME NAME COLUMN [DECIMALS]
+difference() { calculate "$(median "$1" "$3") - $(median "$2" "$3")" "${4:-2}"; }
+
+# by_cpu VALUE VALUE: the first on a CPU with bf16 instructions.
+by_cpu() { if grep -q 'unning on the .*bf16' peak.log; then echo "$1"; else echo "$2"; fi; }
+
+# gain_of_two WHAT NAME COLUMN: of NAME.2 over NAME.1, as a share of what NAME.left and NAME.right gain together.
+gain_of_two() {
+  local threads processes
+  threads=$(ratio "$2".{1,2} "$3") processes=$(calculate "$(ratio "$2".{1,left} "$3") + $(ratio "$2".{1,right} "$3")")
+  target "$1: two threads gain $threads, as a share of two processes' $processes" "$(calculate "$threads / $processes")" ">= 0.9"
+}
+
 # heading TITLE COLUMN_TITLE...
 heading() { printf '\n%-34s%s\n' "$1" "$(printf ' %10s' "${@:2}")"; }
 
@@ -36,10 +49,12 @@ show() {
 target() {
   local verdict=met
   awk "BEGIN { exit !($2 $3) }" || verdict=MISSED
-  printf '  %-66s %8s  %-8s %s\n' "$1" "$2" "$3" $verdict | tee -a targets
+  printf '  %-76s %8s  %-8s %s\n' "$1" "$2" "$3" $verdict | tee -a targets
 }
 
 need_kaldi() { "$JEBENA_ROOT/tools/install_kaldi.sh" "$kaldi"; }
+
+need_torch() { "$JEBENA_ROOT/tools/install_conda.sh" "$torch" transformers pytorch-cpu numpy tensorboard transformers; }
 
 need_shared() { [[ -e $shared/$1 ]] || die "$shared/$1 is missing; JEBENA_SHARED says where the shared folder is"; }
 

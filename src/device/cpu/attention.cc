@@ -71,19 +71,20 @@ class Head {
       });
     });
     for (int query = 0; const int row : queries_) {
-      kernels_.add(1 / sums[query], w_.y.Rows(query, 1), 0, OfHead(pass_.y).Rows(row, 1));
+      kernels_.add(1 / sums[query], w_.y.Rows(query, 1), 0, w_.y.Rows(query, 1));
       pass_.log_sums(row, head_) = pass_.scale() * tops[query] + std::log(sums[query]);
       ++query;
     }
+    Scatter(w_.y, queries_, pass_.y);
   }
 
   void Backward() const {
     const std::span<float> means = w_.rows.Row(0);
     const MatrixView dy = w_.y;
     Gather(pass_.dy, queries_, dy);
+    Gather(pass_.y, queries_, w_.dq);
     for (int query = 0; query < dy.rows(); ++query)
-      means[query] =
-          kernels_.sum_row(dy.RowData(query), OfHead(pass_.y).RowData(queries_[query]), size_).product;
+      means[query] = kernels_.sum_row(dy.RowData(query), w_.dq.RowData(query), size_).product;
     Clear(w_.dq);
     ForKeyBlocks([&](Range keys, ConstMatrixView k, ConstMatrixView v) {
       const Factor by_keys = Packed(0, k, kTransposed), by_values = Packed(1, v, kTransposed),
@@ -124,8 +125,7 @@ class Head {
     kernels_.gather(OfHead(all), rows, own);
   }
   void Scatter(ConstMatrixView own, std::span<const int> rows, MatrixView all) const {
-    for (int r = 0; r < own.rows() && !all.empty(); ++r)
-      std::ranges::copy(own.Row(r), OfHead(all).RowData(rows[r]));
+    if (!all.empty()) kernels_.scatter(own, rows, OfHead(all));
   }
 
   Factor Packed(int place, ConstMatrixView b, Transpose op) const {

@@ -51,12 +51,23 @@ void CopyAcross(ConstMatrixView source, int first, int col, const Panels& target
   }
 }
 
+HWY_INLINE void PrefetchPickAhead(ConstMatrixView all, std::span<const int> rows, size_t place) {
+  constexpr size_t kAhead = 8;
+  const float* ahead = all.RowData(rows[std::min(place + kAhead, rows.size() - 1)]);
+  for (int col = 0; col < all.cols(); col += kLineFloats) __builtin_prefetch(ahead + col);
+}
+
 void GatherRows(ConstMatrixView source, std::span<const int> rows, MatrixView target) {
-  constexpr int kAhead = 8;
   for (int r = 0; r < target.rows(); ++r) {
-    const float* ahead = source.RowData(rows[std::min(r + kAhead, target.rows() - 1)]);
-    for (int col = 0; col < source.cols(); col += kLineFloats) __builtin_prefetch(ahead + col);
+    PrefetchPickAhead(source, rows, r);
     CopyRow(source.RowData(rows[r]), source.cols(), target.RowData(r));
+  }
+}
+
+void ScatterRows(ConstMatrixView source, std::span<const int> rows, MatrixView target) {
+  for (int r = 0; r < source.rows(); ++r) {
+    PrefetchPickAhead(target, rows, r);
+    CopyRow(source.RowData(r), source.cols(), target.RowData(rows[r]));
   }
 }
 

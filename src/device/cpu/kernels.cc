@@ -52,6 +52,7 @@ Kernels Table() {
           .round_to_bytes = RoundToBytes,
           .transpose = TransposeWords,
           .gather = GatherRows,
+          .scatter = ScatterRows,
           .multiply_vector = MultiplyVector,
           .multiply_rows = MultiplyRows,
           .add = AddScaled,

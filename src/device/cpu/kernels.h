@@ -169,6 +169,7 @@ struct Kernels {
   // Moves bits, so it serves for words.
   void (*transpose)(ConstMatrixView source, MatrixView target);
   void (*gather)(ConstMatrixView source, std::span<const int> rows, MatrixView target);
+  void (*scatter)(ConstMatrixView source, std::span<const int> rows, MatrixView target);
   // c = alpha a b' + beta c, for one row of each of a and c.
   void (*multiply_vector)(float alpha, const float* a, ConstMatrixView b, float beta, float* c);
   // As fp32.multiply, for rows of a that are read where they lie. Their number is a multiple of 24.
