@@ -13,12 +13,13 @@ CudaDevice::CudaDevice(const GpuSurvey& survey, GpuMath math, int host_threads)
     : math_(math), pool_(host_threads) {
   // Guesses for the plan's times: 64 multiply-adds a cycle at 1.4 GHz, of which training sustains half.
   constexpr double kFlopsPerMultiprocessor = 0.5 * 64 * 2 * 1.4e9, kFloatsPerMultiprocessor = 2e9,
-                   kHost = 5e10;
+                   kHost = 4e9;
   int multiprocessors = 0;
   size_t free = 0, total = 0;
   Check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, survey.chosen), "starting");
   Check(cudaMemGetInfo(&free, &total), "starting");
-  speed_ = {kFlopsPerMultiprocessor * multiprocessors, kFloatsPerMultiprocessor * multiprocessors, kHost};
+  const double flops = kFlopsPerMultiprocessor * multiprocessors;
+  speed_ = {{math == GpuMath::kFp32 ? flops : 2 * flops, flops, kFloatsPerMultiprocessor * multiprocessors, kHost}};
   free_bytes_ = static_cast<int64_t>(free);
   description_ = fmt::format("{} in {}, with CUDA {}, a driver for {} and cuBLAS {}",
                              survey.gpus[survey.chosen].ToString(),

@@ -10,6 +10,7 @@
 #include "base/function_ref.h"
 #include "base/options.h"
 #include "device/sequence_operands.h"
+#include "device/speed.h"
 #include "matrix/linalg.h"
 
 namespace jebena {
@@ -22,13 +23,6 @@ class Profile;
 // Of the factors of matrix products; their sums, and all else, are in fp32 or better. kAuto is bf16 on a CPU
 // that has instructions for it. kUsual is fp32, until an int8 model says that speed comes first.
 enum class Precision { kUsual, kFp32, kBf16, kAuto };
-
-// What a device does in a second, for planning.
-struct Speed {
-  double flops;   // In large matrix products.
-  double floats;  // Read or written, by the other operations.
-  double host;    // Flops in the host's small products of doubles.
-};
 
 using DeviceMemory = std::unique_ptr<float, std::function<void(float*)>>;
 

@@ -36,6 +36,8 @@ struct Needs {
   size_t temporary = 0;                             // Floats, within a pass.
   int ones = 0;                                     // Rows of Pass::ones.
   int64_t products = 0;     // The multiplications in the forward pass's matrix products.
+  bool rounds = true;       // Whether those follow Device::precision.
+  int64_t more_floats = 0;  // That the forward pass goes over, beside all that is named here.
   int64_t table_bytes = 0;  // On the host.
 };
 

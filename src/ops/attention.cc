@@ -24,6 +24,7 @@ class AttentionOp final : public Op {
                 .kept_cols = a_.heads,
                 .temporary = AttentionPass::WorkspaceFloats(queries[0], keys[0], cols, a_.heads)};
     for (size_t n = 0; n < queries.size(); ++n) needs.products += 2L * queries[n] * keys[n] * cols;
+    needs.more_floats = needs.products / size_ + 4L * site.output.rows() * cols;
     return needs;
   }
 

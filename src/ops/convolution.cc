@@ -73,6 +73,7 @@ class PlainConvolutionOp final : public ConvolutionOp {
   Needs NeedsAt(const Site& site) const override {
     Needs needs = ConvolutionOp::NeedsAt(site);
     needs.ones = site.output.rows() * c_.sliding.output_height();
+    needs.more_floats = int64_t{needs.ones} * cols_ * c_.groups / 2;
     needs.table_bytes = Taps::Bytes(c_.sliding, site);
     return needs;
   }
@@ -143,6 +144,7 @@ class WinogradConvolutionOp final : public ConvolutionOp {
     Needs needs = ConvolutionOp::NeedsAt(site);
     needs.temporary = Winograd::WorkspaceFloats(c_, site.output.layout);
     needs.products /= 2;
+    needs.more_floats = 2 * static_cast<int64_t>(needs.temporary);
     return needs;
   }
 

@@ -14,4 +14,6 @@ std::unique_ptr<Optimizer> MakeNaturalGradient(Engine& engine, const OptimizerOp
 Optimizer::Bytes NaturalGradientBytes(const Parameter& parameter, const OptimizerOptions& options);
 bool IsPreconditioned(const Parameter& parameter, const OptimizerOptions& options);
 
+Work NaturalGradientWork(const Parameter& parameter, int rows, double steps);
+
 }  // namespace jebena

@@ -215,6 +215,12 @@ std::unique_ptr<Optimizer> MakeNaturalGradient(Engine& engine, const OptimizerOp
   return std::make_unique<NaturalGradient>(engine, options);
 }
 
+Work NaturalGradientWork(const Parameter& p, int rows, double steps) {
+  const Parameter::NaturalGradient& n = p.natural;
+  Work work = Preconditioner::WorkOfStep(p.cols(), p.rows(), rows, {n.rank_in, n.alpha_in, n.history, n.update_period, true}, steps);
+  return work += Preconditioner::WorkOfStep(p.rows(), p.cols(), rows, {n.rank_out, n.alpha_out, n.history, n.update_period, true}, steps);
+}
+
 Optimizer::Bytes NaturalGradientBytes(const Parameter& parameter, const OptimizerOptions& options) {
   const int64_t velocity =
       options.momentum > 0 ? static_cast<int64_t>(parameter.values.values().size_bytes()) : 0;

@@ -45,6 +45,8 @@ class Optimizer {
   };
   static Bytes BytesFor(const Graph& graph, const OptimizerOptions& options);
   static int64_t ScratchBytes(const Graph& graph, const Plan& plan, const OptimizerOptions& options);
+  // On average over a run of so many steps.
+  static Work WorkOfStep(const Graph& graph, const Plan& plan, const OptimizerOptions& options, double steps);
 
   virtual ~Optimizer() = default;
 

@@ -10,7 +10,7 @@ namespace {
 // Floors under d and rho: absolute, and relative to the largest eigenvalue.
 constexpr double kSmallestVariance = 1e-10, kSmallestShare = 5e-4;
 constexpr int kStepsAlwaysReestimated = 10;
-constexpr int kRowsForEstimate = 1024, kRowsForScale = 256;
+constexpr int kRowsForEstimate = 512, kRowsForScale = 64;
 // Y is formed this many columns at a time, and twice, rather than kept.
 constexpr int kColumnsAtOnce = 64;
 
@@ -19,8 +19,13 @@ double Total(const std::vector<double>& values) { return std::accumulate(values.
 // Between the rows of a sample. It is prime, so as to visit every sequence of a minibatch.
 int SampleStep(int rows, int least_rows) {
   int step = 1;
-  for (const int prime : {3, 5, 7, 11}) step = rows >= prime * least_rows ? prime : step;
+  for (const int prime : {3, 5, 7, 11, 19, 37}) step = rows >= prime * least_rows ? prime : step;
   return step;
+}
+
+int64_t PeriodFor(const Preconditioner::Settings& settings, int rows) {
+  constexpr int kFewRows = 192, kManyRows = 3072;
+  return int64_t{settings.update_period} * (settings.sampled && rows >= kFewRows && rows < kManyRows ? 2 : 1);
 }
 
 }  // namespace
@@ -79,8 +84,7 @@ void Preconditioner::Measure(const BlockMatrix& all, DeviceMatrix& scratch) {
 }
 
 void Preconditioner::Observe(const BlockMatrix& x, DeviceMatrix& scratch, bool frozen) {
-  reestimating_ =
-      steps_ <= kStepsAlwaysReestimated || (steps_ - kStepsAlwaysReestimated) % settings_.update_period == 0;
+  reestimating_ = steps_ <= kStepsAlwaysReestimated || (steps_ - kStepsAlwaysReestimated) % PeriodFor(settings_, x.rows()) == 0;
   // The first estimate comes from the first minibatch itself.
   for (int pass = steps_ > 0 ? 0 : x.rows() > rank_ ? 3 : 1; pass > 0; --pass) {
     Measure(x, scratch);
@@ -183,6 +187,16 @@ void Preconditioner::Restore(Reader& in) {
     Fail("a preconditioner has another shape");
   ComputeE();
   device_.Upload(host_w_, w_.view());
+}
+
+Work Preconditioner::WorkOfStep(int dim, int other_dim, int rows, const Settings& settings, double steps) {
+  constexpr double kStepsOfProducts = 0.08, kStepsOfEigenvectors = 0.8;
+  const double rank = std::min(settings.rank, dim - 1), size = 1.0 * dim * other_dim;
+  const double share = std::min((kStepsAlwaysReestimated + 3) / steps + 1.0 / static_cast<double>(PeriodFor(settings, rows)), 1.0);
+  const double passed = (1 - share) * rows / SampleStep(rows, kRowsForScale) + 2 * share * rows / SampleStep(rows, kRowsForEstimate);
+  return {.flops = 2 * rank * (passed * dim + 2 * size),
+          .floats = 2 * passed * (dim + rank) + 3 * size + 3 * rank * (dim + other_dim),
+          .host = share * rank * rank * (kStepsOfProducts * dim + kStepsOfEigenvectors * rank)};
 }
 
 int64_t Preconditioner::StateBytes(int dim, int rank) {

@@ -18,8 +18,9 @@
 //   R <- diag(c)^(-1/2) U' Y,   rho <- (tr T - sum sqrt(c)) / (D - r),   d <- sqrt(c) - rho.
 //
 // Both are statistics of X, and its neighbouring frames say much the same. If `sampled`, they are therefore
-// taken from every few rows of a tall X: at least 1,024 on a step that re-estimates, and otherwise 256. The
-// first estimate has no others to lean on, and takes all.
+// taken from every few rows of a tall X: at least 512 on a step that re-estimates, and otherwise 64. The
+// first estimate has no others to lean on, and takes all. And since the eigenproblem costs a small minibatch
+// as much as a large one, an X of 192 to 3,071 rows re-estimates half as often.
 #pragma once
 
 #include <vector>
@@ -60,6 +61,8 @@ class Preconditioner {
   void Save(Writer& out) const;
   void Restore(Reader& in);
   static int64_t StateBytes(int dim, int rank);
+  // On average over a run of so many steps.
+  static Work WorkOfStep(int dim, int other_dim, int rows, const Settings& settings, double steps);
 
  private:
   void Measure(const BlockMatrix& all, DeviceMatrix& scratch);

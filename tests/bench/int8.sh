@@ -17,7 +17,7 @@ bench_int8() {
   need_torch
   if [[ ! -d $peer/base ]]; then
     "$torch/bin/python" -m venv --system-site-packages "$peer"
-    "$peer/bin/python" -m pip install --quiet faster-whisper
+    "$peer/bin/python" -m pip install --quiet faster-whisper "av<16"
     "$peer/bin/ct2-transformers-converter" --model openai/whisper-base --quantization int8 --copy_files tokenizer.json \
       --output_dir "$peer/base" >convert.log 2>&1 || die "$(tail -n 3 convert.log)"
   fi
