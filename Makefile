@@ -24,7 +24,7 @@ help:
 	@echo "make deb        Make a Debian package, in $(BUILD)"
 	@echo "make wheel      Make the Python package, with the libraries that it needs, in $(BUILD)/wheel"
 	@echo "make build      Build the programs and the tests"
-	@echo "make test       Run the tests"
+	@echo "make test       Run the tests, and say which skipped"
 	@echo "make test-peers Install Vosk, ONNX Runtime, kaldiio, Lhotse, pympi and TensorBoard, and run them on our files"
 	@echo "make sanitize   Run them under the address and undefined-behaviour sanitizers, in $(BUILD)-sanitize"
 	@echo "make sanitize-threads  Run the C interface's tests under the thread sanitizer, in $(BUILD)-threads"
@@ -64,12 +64,13 @@ demo: programs
 	egs/prompts/run.sh $(DEMO_FLAGS)
 
 test: build
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure; status=$$?; \
+		tools/count_skips.sh $(BUILD)/Testing/Temporary/LastTest.log; exit $$status
 
 test-peers: build
 	@tools/install_packages.sh test
 	tools/install_peers.sh $(PEERS)
-	JEBENA_PEERS=$(PEERS) JEBENA_TORCH=$(PEERS) bats --print-output-on-failure tests/peers tests/interop/tensorboard.bats
+	JEBENA_PEERS=$(PEERS) JEBENA_TORCH=$(PEERS) bats --print-output-on-failure tests/peers tests/interop/onnx.bats tests/interop/tensorboard.bats
 
 # A finding must not pass for the status 1 of a refusal, which many tests expect.
 sanitize:

@@ -4,7 +4,7 @@
 load ../support/common
 
 twin() {
-  [[ -x ${JEBENA_TORCH:-}/bin/python ]] || skip "JEBENA_TORCH names no PyTorch installation"
+  [[ -x ${JEBENA_TORCH:-}/bin/python ]] || lacks_peer "JEBENA_TORCH names no PyTorch installation"
   "$JEBENA_TORCH/bin/python" "$BATS_TEST_DIRNAME/pytorch_twin.py" "$JEBENA_BIN/../tests/descent-probe" "$1"
 }
 

@@ -5,7 +5,7 @@ load ../support/common
 load ../support/toy_letters
 
 @test "TensorBoard shows the reported curves, without the steps that a resumed run does again" {
-  "${JEBENA_TORCH:-}/bin/python" -c 'import tensorboard' || skip "JEBENA_TORCH names no Python with TensorBoard"
+  "${JEBENA_TORCH:-}/bin/python" -c 'import tensorboard' || lacks_peer "JEBENA_TORCH names no Python with TensorBoard"
   export TOY=$PWD
   make_toy_letters
   train=(letter-train --batch-size=4 --epochs=2 --report-iters=1 --summary-dir=curves --checkpoint-interval=1e-9)

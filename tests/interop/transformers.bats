@@ -4,7 +4,7 @@
 load ../support/common
 
 twin() {
-  [[ -x ${JEBENA_TORCH:-}/bin/transformers ]] || skip "JEBENA_TORCH names no PyTorch installation with transformers"
+  [[ -x ${JEBENA_TORCH:-}/bin/transformers ]] || lacks_peer "JEBENA_TORCH names no PyTorch installation with transformers"
   "$JEBENA_TORCH/bin/python" "$BATS_TEST_DIRNAME/transformers_twin.py" "$JEBENA_BIN/../tests" "$@"
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Other people's software on our files. "make test-peers" installs it and runs this; CI does not.
+# Other people's software on models that are trained on AN4. "make test-peers" installs it and runs this; CI does not.
 # JEBENA_AN4_WORK may name a finished run of egs/an4, which saves training one.
 load ../support/common
 load ../support/toy_librispeech
@@ -77,32 +77,6 @@ expect_onnx() {
   expect_onnx model.onnx scores features ivectors
 }
 
-@test "ONNX Runtime runs letter models with every kind of layer" {
-  subset_data_dir.sh "$AN4/data/test" 12 data
-  letter-alphabet data alphabet.txt
-  printf '%s\n' 'V -1 NFEAT 1 0' 'C2 1 6 5 3 1 2 4 1 2 1' T 'M 3 2 2 2 1 0' 'WN 3 C2 6 10 3 3 1 1 -1 -1 1 2' 'GLU 2' \
-    'LN 0 1 2' 'A 2 3 1 3 1 1' HT 'V 0 20 1 0' 'RO 1 3 0 2' 'LSTM 20 16 2 1' 'LN 0' 'WN 0 L 32 NLABEL' 'LSM 0' >all.arch
-  cat >spliced.xconfig <<'END'
-input name=input dim=NFEAT
-band-mask-layer name=masks frequency-width=3 frequency-masks=1
-relu-renorm-layer name=tdnn dim=32 input=Append(-2,0,3) target-rms=0.5
-tdnnf-layer name=tdnnf dim=32 bottleneck-dim=8 time-stride=2
-conv-layer name=even dim=16 kernel=4 stride=2 activation=sigmoid
-dense-layer name=labels dim=NLABEL
-output name=output
-END
-  conf=$ROOT/egs/an4/conf
-  for network in "deepspeech --xconfig=$conf/deepspeech.xconfig" "wav2letter --xconfig=$conf/wav2letter-ctc.xconfig" \
-    'wav2letter --arch=all.arch' 'wav2letter --xconfig=spliced.xconfig'; do
-    letter-init --alphabet=alphabet.txt --features="${network%% *}" "${network#* }" 0.mdl
-    rm -rf exp
-    letter-train --epochs=2 --batch-size=3 --learning-rate=0.01 0.mdl data '' exp
-    jebena export --format onnx exp model.onnx
-    letter-compute exp/final.mdl data ark:scores
-    expect_onnx model.onnx scores data/wav.scp
-  done
-}
-
 @test "kaldiio reads compressed, binary and text archives, and alignments" {
   copy-feats "scp:$TEST/feats.scp" ark:binary
   copy-feats ark:binary ark,t:text
@@ -120,9 +94,3 @@ END
 }
 
 @test "Lhotse imports a data directory" { peer with_lhotse "$TEST"; }
-
-@test "ONNX Runtime runs every op, on a whole sequence and on a chunk" {
-  "$JEBENA_BIN/../tests/onnx-probe" ark:numbers
-  peer with_onnx_ops numbers >result
-  tell "$(<result)"
-}

@@ -15,13 +15,29 @@ import onnxruntime
 import soundfile
 
 
+def whisper_features(samples, filters):
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, 200, "reflect"), 400)[::160][:-1]
+    power = np.abs(np.fft.rfft(frames * np.hanning(401)[:-1])) ** 2
+    mels = np.linspace(0, 15 + 27 * np.log(8) / np.log(6.4), filters + 2)
+    edges = np.where(mels < 15, mels * 1000 / 15, 1000 * 6.4 ** ((mels - 15) / 27))
+    peaks = 2 / (edges[2:] - edges[:-2])
+    triangles = np.array([np.interp(40 * np.arange(201), edges[i : i + 3], [0, peaks[i], 0]) for i in range(filters)])
+    logs = np.log10(np.maximum(power @ triangles.T, 1e-10))
+    return np.maximum(logs, logs.max() - 8) / 4 + 1
+
+
 def letter_features(file, settings):
+    samples = soundfile.read(file)[0]
+    if settings.startswith("waveform") and settings.endswith("normalize utterance"):
+        return ((samples - samples.mean()) / np.sqrt(samples.var() + 1e-7))[:, None]
     kind, *numbers, normalize = re.fullmatch(
         r"(\w+), (\d+) Hz, (\d+) ms every (\d+) ms, (\d+) filters, (\d+) cepstra, normalize (\w+)", settings
     ).groups()
     rate, window_ms, step_ms, filters, cepstra = map(int, numbers)
+    if kind == "whisper":
+        return whisper_features(samples, filters)
     length, size = rate * window_ms // 1000, 512
-    frames = np.lib.stride_tricks.sliding_window_view(soundfile.read(file)[0], length)[:: rate * step_ms // 1000]
+    frames = np.lib.stride_tricks.sliding_window_view(samples, length)[:: rate * step_ms // 1000]
     if kind == "deepspeech":
         frames, lowest, floor = frames * np.hanning(length + 1)[:-1], 20, 1e-12
     else:

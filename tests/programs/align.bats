@@ -53,7 +53,7 @@ field() { python3 -c 'import json, sys; found = json.load(sys.stdin); words = fo
 }
 
 @test "ffmpeg reads our subtitles, and we read its" {
-  command -v ffmpeg >/dev/null || skip "no ffmpeg"
+  need_program ffmpeg ffmpeg
   sed -i 's/<acb>/acb/' talk.txt
   align --format json talk.txt >expected.json
   for pair in srt:vtt vtt:srt; do
@@ -66,7 +66,7 @@ field() { python3 -c 'import json, sys; found = json.load(sys.stdin); words = fo
 }
 
 @test "Praat reads our TextGrids, and we read its in every form and encoding" {
-  command -v praat_nogui >/dev/null || skip "no Praat"
+  need_program praat_nogui praat
   cat >resave.praat <<'END'
 for encoding from 1 to 4
   Text writing preferences: if encoding = 1 then "UTF-8" else if encoding = 2 then "UTF-16" else

@@ -35,7 +35,7 @@ for word, start in zip(said["words"], (0.1, 0.4), strict=True):
     assert start - 0.08 < word["start"] < word["end"] < start + 0.28 and 0.3 < word["confidence"] <= 1, said'
   jebena transcribe --format=ctm 'my model' "$CLIPS"/test[12].wav >heard.ctm
   printf '%s\n' 'test1 1 s 0 0.6 ba c' 'test2 1 s 0 0.7 ab ca' >said.stm
-  command -v sctk >/dev/null || skip "sctk is not installed"
+  need_program sctk sctk
   [[ $(sctk sclite -r said.stm stm -h heard.ctm ctm -o rsum stdout | awk '$2 == "Sum" { print $5, $7, $11 }') == '4 4 0' ]]
 }
 

@@ -4,7 +4,7 @@ load ../support/common
 
 setup() {
   enter_test_folder
-  command -v ffmpeg >/dev/null || skip "no ffmpeg"
+  need_program ffmpeg ffmpeg
   mkdir -p book/page
   # Paper, with one black bar in the first line's outline, and one in its box but outside the outline.
   ffmpeg -v error -f lavfi -i color=white:200x100 -vf drawbox=20:12:30:8:black:fill,drawbox=150:32:20:6:black:fill \

@@ -60,7 +60,7 @@ best() {
 }
 
 @test "scores agree with sclite's" {
-  command -v sctk >/dev/null || skip "sctk is not installed"
+  need_program sctk sctk
   awk 'BEGIN { srand(1); for (u = 100; u < 400; u++) { said = heard = "s-u" u
     for (n = 0; n < 15; n++) { word = " w" int(1000 * rand()); said = said word; r = rand()
       heard = heard (r < 0.03 ? "" : r < 0.1 ? " wrong" : r < 0.13 ? word " extra" : word) }

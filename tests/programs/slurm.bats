@@ -15,6 +15,7 @@ setup_file() {
 }
 setup() {
   enter_test_folder
+  need_program slurmctld slurmctld
   [[ -z ${MISSING:-} ]] || skip "$MISSING"
 }
 teardown_file() { [[ -n ${MISSING:-} ]] || stop_slurm; }
@@ -102,7 +103,7 @@ teardown() { touch go; }
 }
 
 @test "no file is asked for before it exists, which NFS would remember" {
-  command -v strace >/dev/null || skip "strace is not installed"
+  need_program strace strace
   strace -o calls -e trace=%file -e status=failed slurm.pl JOB=1:2 log/JOB.log sleep 1
   grep -q ENOENT calls
   run -1 grep -E '/[12]\.log"|\.(state|out)"' calls

@@ -26,8 +26,26 @@ need_shared() {
   [[ -d $FIXTURES ]] || skip "no ../shared folder, and JEBENA_SHARED names none"
 }
 
+# lacks_peer REASON: skips the test. .ci/run installs the peer, so in CI the test fails instead.
+lacks_peer() {
+  [[ ${CI:-} == true ]] || skip "$1"
+  echo "With CI=true this test may not skip: $1" >&2
+  return 1
+}
+
+# need_program PROGRAM PACKAGE: CI can have it only if this release of the system has the package.
+need_program() {
+  if command -v "$1" >/dev/null; then return; fi
+  [[ $(LC_ALL=C apt-cache policy "$2" 2>/dev/null) == *'Candidate: '[0-9]* ]] || skip "$2 is not installed, and apt has none"
+  lacks_peer "$2 is not installed"
+}
+
 need_kaldi() {
-  [[ -x ${JEBENA_KALDI:-}/bin/copy-feats ]] || skip "JEBENA_KALDI names no Kaldi installation"
+  [[ -x ${JEBENA_KALDI:-}/bin/copy-feats ]] || lacks_peer "JEBENA_KALDI names no Kaldi installation"
+}
+
+need_peers() {
+  [[ -x ${JEBENA_PEERS:-}/bin/python ]] || lacks_peer "JEBENA_PEERS names no folder of tools/install_peers.sh"
 }
 
 is_sanitized() { grep -q __asan_init "$JEBENA_BIN/copy-feats"; }
