@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Aligns a corpus without any model, by training one on it. docs/alignment.md is the guide.
+# Aligns a corpus without any model, by training one on it. docs/guides/align.md is the guide.
 set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/path.sh"
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Your own recordings and their transcripts, in any language that is written with letters. docs/own-data.md is the guide.
+# Your own recordings and their transcripts, in any language that is written with letters. docs/guides/train.md is the guide.
 set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/path.sh"
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fine-tunes a pretrained model on your own recordings. docs/pretrained.md is the guide.
+# Fine-tunes a pretrained model on your own recordings. docs/guides/pretrained.md is the guide.
 set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/path.sh"
 

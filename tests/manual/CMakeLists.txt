@@ -1,13 +1,13 @@
-# The examples of docs/extending.md, compiled as the page says. Their rows go into copies of the two tables, which
-# come first on the include path.
-set(page ${PROJECT_SOURCE_DIR}/docs/extending.md)
+# The examples of docs/contributing/extending.md, compiled as the page says. Their rows go into copies of the two
+# tables, which come first on the include path.
+set(page ${PROJECT_SOURCE_DIR}/docs/contributing/extending.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
 file(READ ${page} text)
 
 # example(NAME START FILE): the code block that begins so becomes that file, or its last row.
 function(example name start file)
   if(NOT text MATCHES "```cpp\n(${start}[^`]*)```")
-    message(FATAL_ERROR "docs/extending.md has no example that begins with ${start}")
+    message(FATAL_ERROR "${page} has no example that begins with ${start}")
   endif()
   set(code "${CMAKE_MATCH_1}")
   if(file MATCHES "inc$")

@@ -49,9 +49,9 @@ install_and_move() {
 
 @test "the manual's programs build against an installation" {
   install_and_move
-  example docs/install.md cmake >CMakeLists.txt
-  example docs/install.md cpp >listen.cc
-  example docs/extending.md cpp >count-frames.cc
+  example docs/api.md cmake >CMakeLists.txt
+  example docs/api.md cpp >listen.cc
+  example docs/contributing/extending.md cpp >count-frames.cc
   printf '#include "%s"\n' decoder/{align_words,bayes_risk}.h letter_search/letter_decoder.h >named.cc
   printf '%s\n' 'add_executable(count-frames count-frames.cc named.cc)' \
     'target_link_libraries(count-frames Jebena::table)' >>CMakeLists.txt
