@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "base/module.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "device/cpu/cpu_device.h"
 #include "jobs/settings.h"
@@ -20,17 +21,6 @@ namespace jebena {
 namespace {
 
 constexpr int64_t kGigabyte = 1 << 30;
-
-// The value of a line "name : value" of a file in /proc.
-std::string SystemFact(const char* file, std::string_view name) {
-  std::ifstream in(file);
-  for (std::string line; std::getline(in, line);) {
-    const size_t colon = line.find(':');
-    if (colon != std::string::npos && Trim(line.substr(0, colon)) == name)
-      return std::string(Trim(line.substr(colon + 1)));
-  }
-  return "";
-}
 
 std::set<std::string> CpuFlags() {
   const auto words =

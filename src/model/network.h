@@ -44,7 +44,7 @@ struct Network {
   // If a node is named, it becomes the output kCutPort, and those behind it read the input of that name.
   Graph Compile(const std::string& cut_at = "");
   // The same graph, for questions about shapes.
-  Graph Shapes() const { return const_cast<Network*>(this)->Compile(); }
+  Graph Shapes(const std::string& cut_at = "") const { return const_cast<Network*>(this)->Compile(cut_at); }
 
   // The nodes that the given ones depend on, themselves included, each after those that it reads.
   std::vector<int> DependencyOrder(const std::vector<int>& targets) const;

@@ -15,7 +15,8 @@ class MdlstmOp final : public Op {
             .kept_rows = DiagonalScan::kDirections * site.output.rows(),
             .kept_cols = MdlstmPass::StateCols(site.inputs[0]->cols, site.output.cols),
             .temporary = weights_,
-            .products = static_cast<int64_t>(weights_) * site.output.rows()};
+            .products = static_cast<int64_t>(weights_) * site.output.rows(),
+            .rounds = false};
   }
 
   void Forward(Pass& p) const override { p.device.Mdlstm(Scan(p), p.x, p.y); }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "engine/plan_memory.h"
+#include "engine/plan_time.h"
 
 namespace jebena {
 namespace {
@@ -79,11 +80,11 @@ MemoryPlan PlanMemory(const Device& device, const Graph& graph, const OptimizerO
   for (Plan& plan : plans) {
     const double plain_work = PlanWork(plan);
     EconomizeArena(plan, memory.ArenaLimit(limit), device);
-    memory.seconds.push_back((PlanWork(plan) + load.criterion_work) / device.speed().flops);
     const int64_t bytes = static_cast<int64_t>(plan.arena_floats) * kFloat;
     if (bytes <= memory.activations) continue;
     memory.activations = bytes;
     memory.largest = plan.request;
+    memory.passes = WorkOfPlan(graph, plan);
     memory.recomputed_share = PlanWork(plan) / plain_work - 1;
   }
   if (gpu && plans[0].repeats && memory.peak() + gpu->replay <= limit.bytes) memory.replay = gpu->replay;

@@ -38,12 +38,12 @@ struct MemoryPlan {
   int64_t replay = 0;      // For Device::AllowReplay, if there is room after all else.
   int64_t beside_gpu = 0;  // The host's memory, if the others are a GPU's.
 
-  Request largest = {};              // The one whose activations those are.
-  double recomputed_share = 0;       // Its extra work, as a share of the work without recomputation.
-  std::vector<double> seconds = {};  // Of each request.
+  Request largest = {};         // The one whose activations those are.
+  double recomputed_share = 0;  // Its extra work, as a share of the work without recomputation.
+  Work passes = {};             // Its forward and backward passes.
 };
 
-// What a job holds and does beside its network and optimiser, in bytes and in the units of PlanWork.
+// What a job holds beside its network and optimiser, in bytes.
 struct Workload {
   int64_t program = 0;  // Code, thread stacks, buffers and the allocator's slack.
   int model_copies = 1;
@@ -51,7 +51,6 @@ struct Workload {
   int64_t examples = 0;
   int input_copies = 0;  // Of a request's inputs, among the examples too.
   int64_t criterion_model = 0, criterion_scratch = 0;
-  double criterion_work = 0;
   int64_t least_fixed = 0;  // What earlier shapes have claimed already.
 };
 

@@ -89,14 +89,14 @@ void ExampleFeeder::StartTrainer(Device& device, Network network) {
   plans_.clear();
 }
 
-const MemoryPlan& ExampleFeeder::PlanFor(const ChainExample& minibatch) {
+const ChainPlan& ExampleFeeder::PlanFor(const ChainExample& minibatch) {
   Engine& engine = trainer_->engine();
   Request request = RequestFor(engine.graph(), minibatch, Mode::kTraining);
   request.outputs = criterion_.outputs();
-  if (const auto known = std::ranges::find(plans_, request, &MemoryPlan::largest); known != plans_.end())
+  if (const auto known = std::ranges::find(plans_, request, &ChainPlan::largest); known != plans_.end())
     return *known;
-  const MemoryPlan plan = PlanChainMemory(engine.device(), engine.graph(), criterion_.denominator(), request,
-                                          options_.optimizer, memory_limit_, fixed_bytes_);
+  const ChainPlan plan = PlanChainStep(engine.device(), engine.graph(), criterion_.denominator(), request,
+                                       options_.optimizer, memory_limit_, fixed_bytes_);
   // The buffers beside the arena have grown, so earlier shapes must be planned again.
   if (plan.fixed() > fixed_bytes_) plans_.clear();
   fixed_bytes_ = plan.fixed();

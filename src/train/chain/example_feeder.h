@@ -39,7 +39,7 @@ class ExampleFeeder {
   const Score& total_score() const { return total_; }
 
   // Fits the engine to the memory limit for this shape of minibatch, and logs a plan that raises the peak.
-  const MemoryPlan& PlanFor(const ChainExample& minibatch);
+  const ChainPlan& PlanFor(const ChainExample& minibatch);
   int64_t ModelBytes() const { return model_bytes_; }
   int64_t CheckpointBytes();
 
@@ -62,7 +62,7 @@ class ExampleFeeder {
   Score total_, interval_;
   int minibatches_ = 0;
   int examples_trained_ = 0, examples_skipped_ = 0;
-  std::vector<MemoryPlan> plans_;
+  std::vector<ChainPlan> plans_;
   int64_t model_bytes_, fixed_bytes_ = 0, peak_bytes_ = 0, most_activations_ = 0;
   bool replays_ = true;
 };

@@ -28,9 +28,10 @@ std::string RunPlan::ToString() const {
   return fmt::format(
       "memory: {}\n"
       "disk: about {} for the examples in {} archives, and {} for models\n"
-      "time: about {} for {} iterations of up to {} jobs, if they share this machine\n",
+      "time: about {} for {} iterations of up to {} jobs, if they share this machine{}\n",
       ChainMemoryInWords(memory), FormatBytes(examples_bytes), archives, FormatBytes(models_bytes),
-      FormatDuration(seconds), iterations, most_jobs);
+      FormatDuration(seconds), iterations, most_jobs,
+      cpu_seconds > 0 ? "; " + FormatDuration(cpu_seconds) + " of CPU time" : "");
 }
 
 RunPlan PlanRun(const Device& device, const Network& network, const Fst& den, const RunPlanOptions& options) {
@@ -55,6 +56,7 @@ RunPlan PlanRun(const Device& device, const Network& network, const Fst& den, co
             extra_rows = context.left + context.right + spare_rows;
   const DenominatorGraph graph = MakeDenominatorGraph(den, network.DimOf(Node::kOutput, "output"));
   const MemoryLimit limit = MemoryLimit::For(device, options.max_memory);
+  const double archive_frames = static_cast<double>(options.num_frames) / plan.archives;
   double seconds_per_frame = 0;
   // Twice round, because a job keeps the buffers of every shape that it has met.
   for (int round = 0; round < 2; ++round) {
@@ -65,15 +67,15 @@ RunPlan PlanRun(const Device& device, const Network& network, const Fst& den, co
       Request request{Mode::kTraining, ChainOutputNames(options.xent), 0, step,
                       std::vector(sequences, frames)};
       request.extra.left = spare_rows;
-      const MemoryPlan memory =
-          PlanChainMemory(device, shapes, graph, request, options.optimizer, limit, plan.memory.fixed());
+      const ChainPlan memory = PlanChainStep(device, shapes, graph, request, options.optimizer, limit,
+                                             plan.memory.fixed(), archive_frames / (sequences * width));
       if (memory.peak() >= plan.memory.peak()) plan.memory = memory;
-      if (width == widths[0]) seconds_per_frame = memory.seconds[0] / (sequences * frames * step);
+      if (width == widths[0]) seconds_per_frame = memory.seconds / (sequences * frames * step);
     }
   }
 
   // Features take a byte each and an index another; a numerator graph takes about 30 bytes an input frame.
-  constexpr double kSupervisionBytes = 30, kSecondsToStartAJob = 0.3;
+  constexpr double kSupervisionBytes = 30;
   // An example's one i-vector takes two bytes a value.
   const double feature_bytes = ((network.DimOf(Node::kInput, "input") + 1.0) * (widths[0] + extra_rows + 8) +
                                 2 * std::max(network.DimOf(Node::kInput, "ivector"), 0)) /
@@ -88,16 +90,21 @@ RunPlan PlanRun(const Device& device, const Network& network, const Fst& den, co
   // merged, and two copies of the model. Its four programs, the runner and the shells come on top.
   constexpr int64_t kProcessesBytes = 64 << 20;
   constexpr double kGrowthInMemory = 4;
-  const double archive_frames = static_cast<double>(options.num_frames) / plan.archives;
   const double held_frames =
       std::min(1.0 * options.shuffle_buffer * std::ranges::max(widths), archive_frames) +
       4.0 * static_cast<double>(plan.memory.largest.lengths.size()) * plan.memory.largest.lengths[0] * step;
   plan.job_bytes = plan.memory.host_peak() + kProcessesBytes + 2 * model_bytes +
                    std::llround(kGrowthInMemory * held_frames * (feature_bytes + kSupervisionBytes));
-  const double seconds_per_job = seconds_per_frame * static_cast<double>(options.num_frames) / plan.archives;
-  for (const Iteration& iteration : schedule) {
-    plan.seconds += static_cast<double>(iteration.jobs.size()) * (seconds_per_job + kSecondsToStartAJob);
-  }
+  // A job's programs start, copy the model about, and pass each example through the pipe.
+  constexpr double kStepsToStart = 4e8, kStepsOfAParameter = 100, kStepsOfAFrame = 2000;
+  const Speed speed = device.speed();
+  const Work beside{.host = kStepsToStart +
+                            kStepsOfAParameter * static_cast<double>(network.NumParameters()) +
+                            kStepsOfAFrame * archive_frames};
+  for (const Iteration& iteration : schedule)
+    plan.seconds += static_cast<double>(iteration.jobs.size()) *
+                    (seconds_per_frame * archive_frames + speed.Seconds(beside));
+  if (!device.own_memory()) plan.cpu_seconds = plan.seconds * speed.cores;
   return plan;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/network.h"
+#include "train/chain/chain_plan.h"
 #include "train/chain/schedule.h"
-#include "train/memory_plan.h"
 #include "wfst/fst.h"
 
 namespace jebena {
@@ -26,11 +26,11 @@ struct RunPlan {
   // For people.
   std::string ToString() const;
 
-  MemoryPlan memory;  // Of the shape of minibatch that needs the most.
+  ChainPlan memory;  // Of the shape of minibatch that needs the most.
   int archives = 0, iterations = 0, most_jobs = 0;
   int64_t examples_bytes = 0, models_bytes = 0;
-  int64_t job_bytes = 0;  // On the host, with the programs that feed the trainer.
-  double seconds = 0;     // If all the jobs share the device.
+  int64_t job_bytes = 0;                // On the host, with the programs that feed the trainer.
+  double seconds = 0, cpu_seconds = 0;  // If all the jobs share the device.
 };
 
 RunPlan PlanRun(const Device& device, const Network& network, const Fst& den, const RunPlanOptions& options);

@@ -64,12 +64,12 @@ class TrainingJob {
 
  private:
   void LogPlan(const ChainExample& first) {
-    const MemoryPlan& plan = trainer_->PlanFor(first);
+    const ChainPlan& plan = trainer_->PlanFor(first);
     const double steps = static_cast<double>(options_.expected_examples - trainer_->examples_seen()) /
                          static_cast<double>(plan.largest.lengths.size());
     Log("Plan: {} of disk for the model and {} for a checkpoint{}", FormatBytes(trainer_->ModelBytes()),
         FormatBytes(trainer_->CheckpointBytes()),
-        steps > 0 ? "; about " + FormatDuration(steps * plan.seconds[0]) + " in all" : "");
+        steps > 0 ? "; about " + FormatDuration(steps * plan.seconds) + " in all" : "");
   }
 
   void Resume() {

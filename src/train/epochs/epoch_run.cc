@@ -201,10 +201,11 @@ void EpochRun::LogPlan() const {
     Log("Plan: the frozen layers run once for each utterance, and {} of their output stay in {}",
         FormatBytes(plan_.frozen_bytes), options_.utterances.feature_cache);
   }
-  Log("Plan: time: about {} on this machine, {} an epoch and {} a validation",
-      FormatDuration(plan_.seconds_per_epoch * left / batches_per_epoch() +
-                     plan_.seconds_per_validation * ValidationsLeft()),
-      FormatDuration(plan_.seconds_per_epoch), FormatDuration(plan_.seconds_per_validation));
+  const double seconds =
+      plan_.seconds_per_epoch * left / batches_per_epoch() + plan_.seconds_per_validation * ValidationsLeft();
+  Log("Plan: time: about {} on this machine, {} an epoch and {} a validation{}", FormatDuration(seconds),
+      FormatDuration(plan_.seconds_per_epoch), FormatDuration(plan_.seconds_per_validation),
+      plan_.cores > 0 ? "; " + FormatDuration(seconds * plan_.cores) + " of CPU time" : "");
   if (dev_.empty()) {
     Log("There is no dev data, so the last model will be the final one{}",
         options_.dev.early_stop_epochs + options_.dev.plateau_epochs > 0 ? ", with no early stop or plateau"

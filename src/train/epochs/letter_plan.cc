@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "train/epochs/batches.h"
+#include "train/epochs/epoch_time.h"
 #include "train/epochs/frozen_part.h"
 #include "train/epochs/windows.h"
 
@@ -153,7 +154,6 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
   std::vector<Extremes> sets = {Extremes(training)};
   for (const DevSet& set : dev) sets.emplace_back(set.utterances);
   std::vector<Request> requests;
-  std::vector<size_t> last_of_set;
   for (const Extremes& set : sets) {
     const bool trains = &set == sets.data();
     const Mode mode = trains ? Mode::kTraining : Mode::kInference;
@@ -162,7 +162,6 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
                           : set.LargestRequests(graph, mode, options.batches.batch_size,
                                                 trains && unsplit ? INT_MAX : PieceSize(model, options.step)),
                       std::back_inserter(requests));
-    last_of_set.push_back(requests.size() - 1);
   }
   Workload load = WorkloadOf(model, graph, sets, options);
   // Of the frozen part's output, for so many frames of features.
@@ -181,14 +180,8 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
                     .disk = DiskBytes(model.network, !dev.empty(), options)};
   const MemoryPlan& memory = result.memory;
   result.arena_limit = memory.ArenaLimit(limit);
-  for (size_t i = 0; i < sets.size(); ++i) {
-    if (!options.utterances.feature_cache.empty()) result.frozen_bytes += frozen_bytes(sets[i].frames);
-    // Windows are not full, and in training one in each batch has a single utterance.
-    const double padding = !model.whisper ? 1 : i == 0 ? 1.5 : 1.2;
-    (i == 0 ? result.seconds_per_epoch : result.seconds_per_validation) +=
-        padding * memory.seconds[last_of_set[i]] * static_cast<double>(sets[i].frames) /
-        static_cast<double>(FramesOf(requests[last_of_set[i]]));
-  }
+  for (const Extremes& set : sets)
+    result.frozen_bytes += options.utterances.feature_cache.empty() ? 0 : frozen_bytes(set.frames);
   if (memory.peak() > limit.bytes) {
     const bool images = !memory.largest.heights.empty();
     Fail("training needs at least {}, but {}; allow that much, or {}", result.MemoryInWords(),
@@ -200,6 +193,13 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
          : images  ? "lower --piece-pixels, or scale the images down"
                    : "lower --piece-frames");
   }
+  const int piece_size = PieceSize(model, options.step);
+  result.seconds_per_epoch = SecondsOfAnEpoch(device, model, training, options, Mode::kTraining,
+                                              unsplit ? INT_MAX : piece_size, result.arena_limit);
+  for (const DevSet& set : dev)
+    result.seconds_per_validation += SecondsOfAnEpoch(device, model, set.utterances, options,
+                                                      Mode::kInference, piece_size, result.arena_limit);
+  result.cores = device.own_memory() ? 0 : device.speed().cores;
   return result;
 }
 

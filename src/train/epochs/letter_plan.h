@@ -13,6 +13,7 @@ struct LetterPlan {
   int64_t disk = 0;
   int64_t frozen_bytes = 0;  // In the feature cache.
   double seconds_per_epoch = 0, seconds_per_validation = 0;
+  double cores = 0;  // That those are for; 0 with a GPU.
 
   std::string MemoryInWords() const;
 };
