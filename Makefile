@@ -97,7 +97,7 @@ docs: programs
 	tools/program_reference.sh >$(BUILD)/programs.md
 	mv $(BUILD)/programs.md docs/programs.md
 
-bench: programs
+bench: build
 	@tools/install_packages.sh bench
 	tests/bench/run.sh $(BENCH_FLAGS)
 

@@ -1,3 +1,4 @@
+#include "base/hand_over.h"
 #include "base/program.h"
 #include "train/chain/training_job.h"
 
@@ -10,6 +11,7 @@ int main(int argc, char** argv) {
     TrainingJobOptions job;
     job.Register(options);
     const auto args = options.Parse(4);
-    RunTrainingJob(job, {args[0], args[1], args[2], args[3]});
+    if (HandOver(job.workers, options.words())) return;
+    RunTrainingJob(job, {args[0], args[1], args[2], args[3]}, *OpenDevice(job.device));
   });
 }

@@ -15,6 +15,7 @@ using Labels = std::vector<int>;
 struct GraphTargets {
   const Supervision* supervision;
   std::span<const float> frame_weights = {};
+  std::shared_ptr<const Trellis> trellis = {};  // Of Lfmmi::TrellisOf, if that has been called already.
 };
 
 // For CTC and ASG, by sequence. The loss is the weighted sum of the sequences'.

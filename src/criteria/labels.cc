@@ -107,18 +107,24 @@ class Ctc : public PathCriterion {
   using PathCriterion::PathCriterion;
 
   void Start(std::span<const Output> outputs) override {
-    const auto& [layout, scores, gradient] = outputs[0];
-    const DeviceMatrix logs(device_, scores.rows(), scores.cols()),
-        log_gradient(device_, gradient.rows(), scores.cols());
-    device_.LogSoftmax(scores, logs.view());
-    AddTerm(-1, Begin(outputs[0]), logs.view(), log_gradient.view(), false);
-    if (!gradient.empty()) device_.LogSoftmaxBackward(logs.view(), log_gradient.view(), gradient);
+    const ConstMatrixView scores = outputs[0].scores;
+    const MatrixView gradient = outputs[0].gradient;
+    const MatrixView logs = logs_.Reshape(device_, scores.rows(), scores.cols()),
+                     log_gradient = log_gradient_.Reshape(device_, gradient.rows(), scores.cols());
+    device_.Repeat([&] {
+      device_.LogSoftmax(scores, logs);
+      device_.Fill(0, log_gradient);
+      AddTerm(-1, Begin(outputs[0]), logs, log_gradient, false);
+      if (!gradient.empty()) device_.LogSoftmaxBackward(logs, log_gradient, gradient);
+    });
   }
 
  private:
   Acceptor TargetPaths(const Labels& target, int, int labels) const override {
     return CtcAcceptor(target, labels - 1);
   }
+
+  DeviceMatrix logs_, log_gradient_;
 };
 
 class CrossEntropy final : public Ctc {
@@ -139,12 +145,15 @@ class Asg final : public PathCriterion {
   }
 
   void Start(std::span<const Output> outputs) override {
-    const auto& [layout, scores, gradient] = outputs[0];
+    const ConstMatrixView scores = outputs[0].scores;
+    const MatrixView gradient = outputs[0].gradient;
     JEBENA_CHECK(transitions_.rows() == scores.cols() && transitions_.cols() == scores.cols());
     std::vector<Acceptor> spellings = Begin(outputs[0]);
-    if (!gradient.empty()) device_.Fill(0, gradient);
-    AddTerm(1, {AllPaths(transitions_)}, scores, gradient, !gradient.empty());
-    AddTerm(-1, std::move(spellings), scores, gradient, !gradient.empty());
+    device_.Repeat([&] {
+      if (!gradient.empty()) device_.Fill(0, gradient);
+      AddTerm(1, {AllPaths(transitions_)}, scores, gradient, !gradient.empty());
+      AddTerm(-1, std::move(spellings), scores, gradient, !gradient.empty());
+    });
   }
 
   Score Finish() override {

@@ -1,5 +1,6 @@
 #include "criteria/lfmmi.h"
 
+#include <bit>
 #include <numeric>
 
 #include "chain/den_graph.h"
@@ -115,15 +116,22 @@ Lfmmi::Lfmmi(Device& device, const Fst& den, int num_pdfs, const ChainOptions& o
   }
 }
 
-void Lfmmi::Load(Targets targets) {
-  const Supervision& supervision = *std::get<GraphTargets>(targets).supervision;
-  const std::span<const float> frame_weights = std::get<GraphTargets>(targets).frame_weights;
+std::shared_ptr<const Trellis> Lfmmi::TrellisOf(const Supervision& supervision) const {
   if (supervision.label_dim != denominator_.num_pdfs) {
     Fail("the examples have {} pdfs, but the network has {} outputs; they come from different trees",
          supervision.label_dim, denominator_.num_pdfs);
   }
-  trellis_ = MakeTrellis(supervision);
-  posteriors_.Reshape(device_, 1, static_cast<int>(trellis_.arcs.size()));
+  const auto trellis = std::make_shared<Trellis>(MakeTrellis(supervision));
+  device_.Prepare(*trellis);
+  return trellis;
+}
+
+void Lfmmi::Load(Targets targets) {
+  const auto& [given, frame_weights, trellis] = std::get<GraphTargets>(targets);
+  const Supervision& supervision = *given;
+  trellis_ = trellis ? trellis : TrellisOf(supervision);
+  // With room to spare, or each largest numerator so far would allocate.
+  posteriors_.Reshape(device_, 1, static_cast<int>(std::bit_ceil(trellis_->arcs.size())));
   sequences_ = supervision.num_sequences;
   weight_ = supervision.weight;
   const int rows = static_cast<int>(frame_weights.size());
@@ -135,21 +143,27 @@ void Lfmmi::Start(std::span<const Output> outputs) {
   if (!xent.scores.empty() && xent.scores.cols() != chain.scores.cols())
     Fail("the network's nodes 'output' and 'output-xent' have different dimensions");
   sums_ = {.frames = static_cast<double>(chain.scores.rows())};
-  const std::span<float> posteriors = posteriors_.view().Row(0);
   const float l2 = weight_ * options_.l2_regularize;
-  if (l2 != 0) device_.SumSquares(chain.scores, &sums_.squares);
-  if (!chain.gradient.empty())
-    device_.Map({Formula::kScorePenalty, l2, options_.out_of_range_regularize}, chain.scores, chain.scores,
-                chain.gradient);
-  device_.Denominator(denominator_, options_.leaky_hmm_coefficient, sequences_, chain.scores, weight_,
-                      chain.gradient, &sums_.denominator);
-  device_.ForwardBackward(trellis_, chain.scores, posteriors, &sums_.numerator);
-  if (!chain.gradient.empty()) device_.AddAtArcs(trellis_, posteriors, -weight_, chain.gradient);
+  device_.Repeat([&] {
+    if (l2 != 0) device_.SumSquares(chain.scores, &sums_.squares);
+    if (!chain.gradient.empty())
+      device_.Map({Formula::kScorePenalty, l2, options_.out_of_range_regularize}, chain.scores, chain.scores,
+                  chain.gradient);
+    device_.Denominator(denominator_, options_.leaky_hmm_coefficient, sequences_, chain.scores, weight_,
+                        chain.gradient, &sums_.denominator);
+  });
+  device_.Once([&] { StartNumerator(chain, xent); });
+}
 
-  if (!xent.scores.empty()) device_.DotAtArcs(trellis_, posteriors, xent.scores, &sums_.cross_entropy);
+void Lfmmi::StartNumerator(Output chain, Output xent) {
+  const std::span<float> posteriors = posteriors_.view().Row(0).first(trellis_->arcs.size());
+  device_.ForwardBackward(*trellis_, chain.scores, posteriors, &sums_.numerator);
+  if (!chain.gradient.empty()) device_.AddAtArcs(*trellis_, posteriors, -weight_, chain.gradient);
+
+  if (!xent.scores.empty()) device_.DotAtArcs(*trellis_, posteriors, xent.scores, &sums_.cross_entropy);
   if (!xent.gradient.empty()) {
     device_.Fill(0, xent.gradient);
-    device_.AddAtArcs(trellis_, posteriors, -weight_ * options_.xent_regularize, xent.gradient);
+    device_.AddAtArcs(*trellis_, posteriors, -weight_ * options_.xent_regularize, xent.gradient);
   }
   for (const MatrixView gradient : {chain.gradient, xent.gradient}) {
     if (!gradient.empty() && !frame_weights_.view().empty())
@@ -166,14 +180,14 @@ Score Lfmmi::Finish() {
 }
 
 std::vector<Labels> Lfmmi::Align(const RowLayout& layout, ConstMatrixView host) const {
-  std::vector<double> totals(trellis_.final_log_weights.size(), -INFINITY);
+  std::vector<double> totals(trellis_->final_log_weights.size(), -INFINITY);
   std::vector<const Trellis::Arc*> came_by(totals.size());
   totals[0] = 0;
-  for (const Trellis::Arc& arc : trellis_.arcs) {
+  for (const Trellis::Arc& arc : trellis_->arcs) {
     const double total = totals[arc.from] + arc.log_weight + host(arc.row, arc.col);
     if (total > totals[arc.to]) std::tie(totals[arc.to], came_by[arc.to]) = std::pair(total, &arc);
   }
-  for (size_t state = 0; state < totals.size(); ++state) totals[state] += trellis_.final_log_weights[state];
+  for (size_t state = 0; state < totals.size(); ++state) totals[state] += trellis_->final_log_weights[state];
   const auto best = std::ranges::max_element(totals);
   std::vector<Labels> paths(sequences_, Labels(std::isfinite(*best) ? layout.rows() / sequences_ : 0));
   for (const Trellis::Arc* arc = came_by[best - totals.begin()]; arc != nullptr && std::isfinite(*best);

@@ -31,6 +31,9 @@ class Lfmmi final : public Criterion {
   bool has_xent() const { return options_.xent_regularize != 0; }
   const DenominatorGraph& denominator() const { return denominator_; }
 
+  // Any thread may call it.
+  std::shared_ptr<const Trellis> TrellisOf(const Supervision& supervision) const;
+
   std::vector<std::string> outputs() const override { return ChainOutputNames(has_xent()); }
   void Load(Targets targets) override;
   void Start(std::span<const Output> outputs) override;
@@ -39,11 +42,13 @@ class Lfmmi final : public Criterion {
   std::vector<Labels> Align(const RowLayout& layout, ConstMatrixView host) const override;
 
  private:
+  void StartNumerator(Output chain, Output xent);
+
   Device& device_;
   ChainOptions options_;
   DenominatorGraph denominator_;
 
-  Trellis trellis_;
+  std::shared_ptr<const Trellis> trellis_;
   DeviceMatrix posteriors_, frame_weights_;
   int sequences_ = 0;
   float weight_ = 1;

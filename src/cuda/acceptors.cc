@@ -98,7 +98,7 @@ void CudaDevice::SumPaths(std::span<PathSum> sums, ConstMatrixView scores, Matri
   const auto states = queue_.Send(host.states);
   const auto rows = queue_.Send(host.rows);
   const Buffer<Wide> alpha(queue_, host.values), beta(queue_, backward ? host.values : 0),
-      totals(queue_, sums.size());
+      totals(queue_, sums.size(), Purpose::kResult);
   const PathTables tables{*tasks, *states, *rows, OnDevice(scores), *alpha, *beta, *totals};
 
   if (const PathScan scan(host.tasks, host.arcs); scan.BeatsSweep()) {
@@ -122,7 +122,7 @@ void CudaDevice::SumPaths(std::span<PathSum> sums, ConstMatrixView scores, Matri
   if (host.counts == 0) return;
 
   const auto arcs = queue_.Send(host.arcs);
-  const Buffer<float> counts(queue_, host.counts);
+  const Buffer<float> counts(queue_, host.counts, Purpose::kResult);
   ForSums(queue_, count, host.Most(&PathTask::arcs), host.Most(&PathTask::frames),
           CountArcs{tables, *arcs, *counts});
   queue_.Fetch(*counts, [sums](std::span<const float> values) {

@@ -54,25 +54,31 @@ void CheckCublas(cublasStatus_t status, const char* doing) {
 }
 
 // A single row may have any stride.
-int LeadingDimension(In m) { return m.rows() == 1 ? std::max(m.stride(), m.cols()) : m.stride(); }
+template <class T>
+int LeadingDimension(DeviceView<T> m) {
+  return m.rows() == 1 ? std::max(m.stride(), m.cols()) : m.stride();
+}
 
 // To cuBLAS, which goes by columns, each matrix is its transpose; so it is asked for c' = op(b)' op(a)'.
+template <class T>
 struct ProductCall {
+  static constexpr cudaDataType kType = std::is_same_v<T, Half> ? CUDA_R_16BF : CUDA_R_32F;
+
   void Start(cudaStream_t /*that of the handle*/) const {
     const cublasOperation_t first = op_b ? CUBLAS_OP_T : CUBLAS_OP_N,
                             second = op_a ? CUBLAS_OP_T : CUBLAS_OP_N;
     const int depth = op_a ? a.rows() : a.cols();
     const int lda = LeadingDimension(a), ldb = LeadingDimension(b), ldc = LeadingDimension(c);
     CheckCublas(calls.set_workspace(handle, workspace.address(), workspace.size()), "a matrix product");
-    CheckCublas(batch.count == 1
-                    ? calls.gemm(handle, first, second, c.cols(), c.rows(), depth, &alpha, b.address(),
-                                 CUDA_R_32F, ldb, a.address(), CUDA_R_32F, lda, &beta, c.address(),
-                                 CUDA_R_32F, ldc, type, CUBLAS_GEMM_DEFAULT)
-                    : calls.batched_gemm(handle, first, second, c.cols(), c.rows(), depth, &alpha,
-                                         b.address(), CUDA_R_32F, ldb, batch.b_step, a.address(), CUDA_R_32F,
-                                         lda, batch.a_step, &beta, c.address(), CUDA_R_32F, ldc, batch.c_step,
-                                         batch.count, type, CUBLAS_GEMM_DEFAULT),
-                "a matrix product");
+    CheckCublas(
+        batch.count == 1
+            ? calls.gemm(handle, first, second, c.cols(), c.rows(), depth, &alpha, b.address(), kType, ldb,
+                         a.address(), kType, lda, &beta, c.address(), CUDA_R_32F, ldc, type,
+                         CUBLAS_GEMM_DEFAULT)
+            : calls.batched_gemm(handle, first, second, c.cols(), c.rows(), depth, &alpha, b.address(), kType,
+                                 ldb, batch.b_step, a.address(), kType, lda, batch.a_step, &beta, c.address(),
+                                 CUDA_R_32F, ldc, batch.c_step, batch.count, type, CUBLAS_GEMM_DEFAULT),
+        "a matrix product");
   }
   void Touch(Footprint& touch) const {
     for (int i = 0; i < batch.count; ++i)
@@ -88,7 +94,7 @@ struct ProductCall {
   cublasComputeType_t type;
   float alpha, beta;
   Transpose op_a, op_b;
-  In a, b;
+  DeviceView<const T> a, b;
   Out c;
   Cublas::Batch batch;
   DeviceArray<char> workspace;
@@ -135,11 +141,7 @@ GpuFault LoadCublas(std::string& version) {
   return {GpuFault::kCublas, fmt::format("cuBLAS {} is incomplete ({}); {}", version, dlerror(), mend)};
 }
 
-Cublas::Cublas(Queue& queue, GpuMath math)
-    : queue_(queue),
-      compute_type_(math == GpuMath::kTf32   ? CUBLAS_COMPUTE_32F_FAST_TF32
-                    : math == GpuMath::kBf16 ? CUBLAS_COMPUTE_32F_FAST_16BF
-                                             : CUBLAS_COMPUTE_32F) {
+Cublas::Cublas(Queue& queue, GpuMath math) : math(math), queue_(queue) {
   CheckCublas(calls.create(&handle_), "starting");
   CheckCublas(calls.set_stream(handle_, queue.stream()), "starting");
 }
@@ -148,13 +150,26 @@ Cublas::~Cublas() { calls.destroy(handle_); }
 
 void Cublas::Multiply(float alpha, ConstMatrixView a, Transpose op_a, ConstMatrixView b, Transpose op_b,
                       float beta, MatrixView c, Batch batch) const {
+  Submit(math == GpuMath::kTf32   ? CUBLAS_COMPUTE_32F_FAST_TF32
+         : math == GpuMath::kBf16 ? CUBLAS_COMPUTE_32F_FAST_16BF
+                                  : CUBLAS_COMPUTE_32F,
+         alpha, a, op_a, b, op_b, beta, c, batch);
+}
+
+void Cublas::Multiply(float alpha, View<const Half> a, Transpose op_a, View<const Half> b, Transpose op_b,
+                      float beta, MatrixView c) const {
+  Submit(CUBLAS_COMPUTE_32F, alpha, a, op_a, b, op_b, beta, c, {1, 0, 0, 0});
+}
+
+template <class T>
+void Cublas::Submit(cublasComputeType_t type, float alpha, View<const T> a, Transpose op_a, View<const T> b,
+                    Transpose op_b, float beta, MatrixView c, Batch batch) const {
   if (c.empty()) return;
   const size_t bytes = WorkspaceBytes(c, op_a ? a.rows() : a.cols());
   if (!queue_.is_recording() && (*workspace_).empty()) workspace_ = Buffer<char>(queue_, kMostWorkspaceBytes);
   const Buffer<char> own(queue_, queue_.is_recording() ? bytes : 0);
-  queue_.Submit(ProductCall{handle_, compute_type_, alpha, beta, op_a, op_b, OnDevice(a), OnDevice(b),
-                            OnDevice(c), batch,
-                            (*(queue_.is_recording() ? own : workspace_)).Part(0, bytes)});
+  queue_.Submit(ProductCall<T>{handle_, type, alpha, beta, op_a, op_b, OnDevice(a), OnDevice(b), OnDevice(c),
+                               batch, (*(queue_.is_recording() ? own : workspace_)).Part(0, bytes)});
 }
 
 }  // namespace jebena::gpu

@@ -14,8 +14,8 @@ GpuFault LoadCublas(std::string& version);
 
 class Cublas {
  public:
-  // Rows that start at multiples of so many floats suit the tensor cores.
-  static constexpr int kAlignment = 4;
+  // Rows that start at multiples of so many floats, or halves, suit the tensor cores.
+  static constexpr int kAlignment = 4, kHalfAlignment = 8;
   static constexpr size_t kMostWorkspaceBytes = 16 << 20;
   // Several products of one shape, whose matrices lie so many floats apart.
   struct Batch {
@@ -31,12 +31,19 @@ class Cublas {
   // c = alpha op(a) op(b) + beta c.
   void Multiply(float alpha, ConstMatrixView a, Transpose op_a, ConstMatrixView b, Transpose op_b, float beta,
                 MatrixView c, Batch batch = {1, 0, 0, 0}) const;
+  void Multiply(float alpha, View<const Half> a, Transpose op_a, View<const Half> b, Transpose op_b,
+                float beta, MatrixView c) const;
+
+  GpuMath math;  // For factors that are floats.
 
  private:
+  template <class T>
+  void Submit(cublasComputeType_t type, float alpha, View<const T> a, Transpose op_a, View<const T> b,
+              Transpose op_b, float beta, MatrixView c, Batch batch) const;
+
   Queue& queue_;
   mutable Buffer<char> workspace_;  // Of the products that run one after the other.
   cublasHandle_t handle_ = nullptr;
-  cublasComputeType_t compute_type_;
 };
 
 }  // namespace jebena::gpu

@@ -19,7 +19,8 @@ CudaDevice::CudaDevice(const GpuSurvey& survey, GpuMath math, int host_threads)
   Check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, survey.chosen), "starting");
   Check(cudaMemGetInfo(&free, &total), "starting");
   const double flops = kFlopsPerMultiprocessor * multiprocessors;
-  speed_ = {{math == GpuMath::kFp32 ? flops : 2 * flops, flops, kFloatsPerMultiprocessor * multiprocessors, kHost}};
+  speed_ = {
+      {math == GpuMath::kFp32 ? flops : 2 * flops, flops, kFloatsPerMultiprocessor * multiprocessors, kHost}};
   free_bytes_ = static_cast<int64_t>(free);
   description_ = fmt::format("{} in {}, with CUDA {}, a driver for {} and cuBLAS {}",
                              survey.gpus[survey.chosen].ToString(),
@@ -38,10 +39,23 @@ std::optional<OwnMemory> CudaDevice::own_memory() const {
 }
 
 DeviceMemory CudaDevice::Allocate(size_t floats) {
-  DeviceMemory memory(static_cast<float*>(queue_.Allocate(floats * sizeof(float))),
-                      [queue = owner_](float* address) { queue->Free(address); });
+  DeviceMemory memory(static_cast<float*>(queue_.Take(floats * sizeof(float))),
+                      [queue = owner_](float* address) { queue->GiveBack(address); });
   queue_.Zero(memory.get(), floats * sizeof(float));
   return memory;
+}
+
+void CudaDevice::SetPrecision(Precision precision) {
+  Device::SetPrecision(precision);
+  cublas_.math = precision == Precision::kFp32 ? GpuMath::kFp32 : math_;
+}
+
+// A trellis that was sent in a recording lies in its inbox.
+void CudaDevice::Record(bool recurs, FunctionRef<void()> work) {
+  queue_.Record(recurs, [&] {
+    work();
+    if (queue_.is_recording()) trellis_.reset();
+  });
 }
 
 void CudaDevice::Borrow(int rows, int cols, DeviceMatrix& /*scratch*/, FunctionRef<void(MatrixView)> use) {
@@ -81,13 +95,10 @@ std::future<void> CudaDevice::StartOnHost(int tasks, std::function<void(int)> wo
   return std::async(std::launch::async, [this, tasks, work = std::move(work)] { RunOnHost(tasks, work); });
 }
 
-// The factors of an update differ at every step. Read from memory, they leave its graph the same.
 void CudaDevice::Add(float alpha, ConstMatrixView x, float beta, MatrixView y) {
   CheckSameShape(x, y);
-  AddScaled::Factors factors{alpha, beta};
-  const Buffer<AddScaled::Factors> sent = queue_.Send(&factors, queue_.is_recording() ? 1 : 0);
-  if (queue_.is_recording()) factors = {};
-  ForElements(queue_, y, AddScaled{factors, *sent, OnDevice(x), OnDevice(y)});
+  const Changing<AddScaled::Factors> factors(queue_, {alpha, beta});
+  ForElements(queue_, y, AddScaled{*factors, OnDevice(x), OnDevice(y)});
 }
 
 void CudaDevice::Fill(float value, MatrixView y) { ForElements(queue_, y, FillWith{value, OnDevice(y)}); }

@@ -14,9 +14,9 @@ class CudaDevice final : public Device {
  public:
   // The most of an operand that a product gathers at a time, and of a result that it aligns.
   static constexpr int64_t kMostPackedFloats = 8 << 20, kMostResultFloats = 4 << 20;
-  // Those, uploads that run ahead, cuBLAS's workspace, and tables and partial sums.
-  static constexpr int64_t kOverheadBytes = (2 * kMostPackedFloats + kMostResultFloats) * sizeof(float) +
-                                            Queue::kMostAhead + Cublas::kMostWorkspaceBytes + (16 << 20);
+  // Those, cuBLAS's workspace, and tables and partial sums.
+  static constexpr int64_t kOverheadBytes =
+      (2 * kMostPackedFloats + kMostResultFloats) * sizeof(float) + Cublas::kMostWorkspaceBytes + (16 << 20);
 
   // On the calling thread's GPU, which the survey chose.
   CudaDevice(const GpuSurvey& survey, GpuMath math, int host_threads);
@@ -24,6 +24,8 @@ class CudaDevice final : public Device {
   std::string Description() const override { return description_; }
   int64_t ScratchBytes(const DenominatorGraph& graph, int sequences, int frames) const override;
   Speed speed() const override { return speed_; }
+  void SetPrecision(Precision precision) override;
+  bool rounds() const override { return cublas_.math != GpuMath::kFp32; }
   std::optional<OwnMemory> own_memory() const override;
   DeviceMemory Allocate(size_t floats) override;
   void Borrow(int rows, int cols, DeviceMatrix& scratch, FunctionRef<void(MatrixView)> use) override;
@@ -32,8 +34,10 @@ class CudaDevice final : public Device {
   void Synchronize() override;
   void RunOnHost(int tasks, FunctionRef<void(int)> work) override;
   std::future<void> StartOnHost(int tasks, std::function<void(int)> work) override;
-  void AllowReplay(bool allowed) override { queue_.AllowReplay(allowed); }
-  void Repeat(FunctionRef<void()> work) override { queue_.Repeat(work); }
+  void AllowReplay(bool allowed) override { queue_.AllowReplay(allowed && !is_profiled()); }
+  void Repeat(FunctionRef<void()> work) override { Record(true, work); }
+  void Once(FunctionRef<void()> work) override { Record(false, work); }
+  void KeepMemory() override { queue_.KeepMemory(); }
 
   void Sample(const BlockMatrix& x, int phase, int step, FunctionRef<void(const BlockMatrix&)> use) override;
   void Add(float alpha, ConstMatrixView x, float beta, MatrixView y) override;
@@ -54,6 +58,7 @@ class CudaDevice final : public Device {
 
   void Denominator(const DenominatorGraph& graph, float leak, int sequences, ConstMatrixView scores,
                    float scale, MatrixView gradient, double* log_probability) override;
+  void Prepare(Trellis& trellis) const override;
   void ForwardBackward(const Trellis& trellis, ConstMatrixView scores, std::span<float> posteriors,
                        double* log_probability) override;
   void AddAtArcs(const Trellis& trellis, std::span<const float> weights, float scale, MatrixView y) override;
@@ -93,6 +98,8 @@ class CudaDevice final : public Device {
  private:
   void RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
                float beta, MatrixView c) override;
+  void RunGemmBatch(Transpose op_a, Transpose op_b, float beta, std::span<const GemmOperands> batch) override;
+  void Record(bool recurs, FunctionRef<void()> work);
 
   struct GraphCopy;
   struct TrellisCopy;

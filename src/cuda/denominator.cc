@@ -108,7 +108,8 @@ struct CudaDevice::GraphCopy {
 };
 
 const CudaDevice::GraphCopy& CudaDevice::CopyOf(const DenominatorGraph& graph) {
-  if (graph_ == nullptr || !graph_->IsOf(graph)) graph_ = std::make_shared<GraphCopy>(queue_, graph);
+  if (graph_ == nullptr || !graph_->IsOf(graph))
+    queue_.Unrecorded([&] { graph_ = std::make_shared<GraphCopy>(queue_, graph); });
   return *graph_;
 }
 
@@ -137,7 +138,8 @@ void CudaDevice::SweepDenominator(const GraphCopy& copy, float leak, int sequenc
   const int blocks = copy.shape.blocks, directions = gradient.empty() ? 1 : 2,
             warps = Pieces(sequences, kWarp);
   const auto by_time = [&](int rows) { return MatrixBuffer<float>(queue_, (frames + 1) * rows, sequences); };
-  const auto x = by_time(graph.num_pdfs), a = by_time(states), a_parts = by_time(blocks), z = by_time(1);
+  const auto x = by_time(graph.num_pdfs), a = by_time(states), a_parts = by_time(blocks);
+  const MatrixBuffer<float> z(queue_, frames + 1, sequences, 1, Purpose::kResult);
   const auto b = by_time(gradient.empty() ? 0 : states), b_parts = by_time(blocks), c = by_time(1);
   const DenominatorSweep forward{*copy.forward.arcs, *copy.forward.first_state, *a, *a_parts, *z};
   const DenominatorSweep backward{*copy.backward.arcs, *copy.backward.first_state, *b, *b_parts, *c};

@@ -1,7 +1,6 @@
 // Products of block matrices. cuBLAS takes plain ones, so an operand is either gathered into one, or
-// multiplied block by block. The shapes say which costs less.
-#include <set>
-
+// multiplied block by block. The shapes say which costs less. In bf16, the operands of all but
+// narrow products are gathered, and rounded on the way.
 #include "cuda/cuda_device.h"
 #include "cuda/gather.h"
 
@@ -36,15 +35,14 @@ class Operand {
   bool IsWorthGathering(GpuMath math, int64_t floats_of_c, int64_t floats_of_other) const {
     // Costs are in floats that are read and written. A further product takes about as long as these.
     constexpr int64_t kCall = 1 << 20;
-    std::set<int> depths, outers;
+    int64_t depths = 0, outers = 0;
     for (const Block& block : matrix_.blocks()) {
       if (!block.picks.empty() || (math != GpuMath::kFp32 && !IsAligned(block.view))) return true;
-      depths.insert(rows_are_depth_ ? block.row : block.col);
-      outers.insert(rows_are_depth_ ? block.col : block.row);
+      (rows_are_depth_ ? depths : outers) += block.col == 0 && block.row > 0;
+      (rows_are_depth_ ? outers : depths) += block.row == 0 && block.col > 0;
     }
-    return floats() <= (std::ssize(depths) - 1) * floats_of_c +
-                           (std::ssize(outers) - 1) * floats_of_other / 2 +
-                           (std::ssize(matrix_.blocks()) - 1) * kCall;
+    return floats() <=
+           depths * floats_of_c + outers * floats_of_other / 2 + (std::ssize(matrix_.blocks()) - 1) * kCall;
   }
 
   // Lowers the step along this operand's rows, so that what is gathered at a time stays small.
@@ -57,30 +55,28 @@ class Operand {
 
   // Valid until the next call.
   std::vector<Piece> Pieces(Queue& queue, Range outer, Range depth) {
-    const Range rows = rows_are_depth_ ? depth : outer, cols = rows_are_depth_ ? outer : depth;
-    std::vector<Piece> pieces;
-    std::vector<Block> blocks;
+    const auto [rows, cols] = AsStored(outer, depth);
+    const std::vector<Block> blocks = Window(rows, cols);
     gathered_ = {};
     if (gathers_) {
       gathered_ = MatrixBuffer<float>(queue, rows.size(), cols.size(), Cublas::kAlignment);
-      pieces.push_back({gathered_.view(), outer, depth});
+      gpu::Gather(queue, blocks, gathered_.view());
+      return {{gathered_.view(), outer, depth}};
     }
-    for (const Block& block : matrix_.blocks()) {
-      const Range r = rows.Within({block.row, block.row + block.rows()});
-      const Range c = cols.Within({block.col, block.col + block.view.cols()});
-      if (r.size() <= 0 || c.size() <= 0) continue;
-      ConstMatrixView view = block.view.Cols(c.begin - block.col, c.size());
-      if (block.picks.empty()) view = view.Rows(r.begin - block.row, r.size());
-      if (!gathers_) {
-        pieces.push_back({view, rows_are_depth_ ? c : r, rows_are_depth_ ? r : c});
-        continue;
-      }
-      blocks.push_back(
-          {view, r.begin - rows.begin, c.begin - cols.begin,
-           block.picks.empty() ? block.picks : block.picks.subspan(r.begin - block.row, r.size())});
+    std::vector<Piece> pieces;
+    for (const Block& block : blocks) {
+      const int row = rows.begin + block.row, col = cols.begin + block.col;
+      const auto [own_outer, own_depth] = AsStored({row, row + block.rows()}, {col, col + block.view.cols()});
+      pieces.push_back({block.view, own_outer, own_depth});
     }
-    gpu::Gather(queue, blocks, gathered_.view());
     return pieces;
+  }
+
+  MatrixBuffer<Half> Rounded(Queue& queue, Range outer, Range depth) const {
+    const auto [rows, cols] = AsStored(outer, depth);
+    MatrixBuffer<Half> halves(queue, rows.size(), cols.size(), Cublas::kHalfAlignment);
+    gpu::Gather(queue, Window(rows, cols), halves.view());
+    return halves;
   }
 
   ConstMatrixView AtDepth(const Piece& piece, Range depth) const {
@@ -89,6 +85,26 @@ class Operand {
   }
 
  private:
+  // Or the other way.
+  std::pair<Range, Range> AsStored(Range outer, Range depth) const {
+    return rows_are_depth_ ? std::pair(depth, outer) : std::pair(outer, depth);
+  }
+
+  std::vector<Block> Window(Range rows, Range cols) const {
+    std::vector<Block> blocks;
+    for (const Block& block : matrix_.blocks()) {
+      const Range r = rows.Within({block.row, block.row + block.rows()});
+      const Range c = cols.Within({block.col, block.col + block.view.cols()});
+      if (r.size() <= 0 || c.size() <= 0) continue;
+      const ConstMatrixView view = block.view.Cols(c.begin - block.col, c.size());
+      const bool picks = !block.picks.empty();
+      blocks.push_back({picks ? view : view.Rows(r.begin - block.row, r.size()), r.begin - rows.begin,
+                        c.begin - cols.begin,
+                        picks ? block.picks.subspan(r.begin - block.row, r.size()) : block.picks});
+    }
+    return blocks;
+  }
+
   const BlockMatrix& matrix_;
   bool rows_are_depth_, gathers_ = false;
   MatrixBuffer<float> gathered_;
@@ -101,7 +117,39 @@ std::vector<Range> Slabs(int total, int step) {
   return slabs;
 }
 
+// How far the matrices of a batch lie apart, if they are plain, alike and evenly spaced.
+std::optional<int64_t> Spacing(std::span<const GemmOperands> batch, const auto& matrix_of) {
+  std::vector<ConstMatrixView> views;
+  for (const GemmOperands& operands : batch) {
+    const BlockMatrix matrix = matrix_of(operands);
+    if (matrix.blocks().size() > 1 || !matrix.blocks()[0].picks.empty()) return std::nullopt;
+    views.push_back(matrix.blocks()[0].view);
+  }
+  const int64_t step = views[1].data() - views[0].data();
+  const auto form = [](ConstMatrixView view) { return std::tuple(view.rows(), view.cols(), view.stride()); };
+  for (size_t i = 1; i < views.size(); ++i) {
+    if (form(views[i]) != form(views[0]) || views[i].data() - views[i - 1].data() != step)
+      return std::nullopt;
+  }
+  return step >= 0 ? std::optional(step) : std::nullopt;
+}
+
 }  // namespace
+
+// The heads of attention are such a batch. Their results lie side by side, and do not overlap.
+void CudaDevice::RunGemmBatch(Transpose op_a, Transpose op_b, float beta,
+                              std::span<const GemmOperands> batch) {
+  if (batch.size() > 1) {
+    const auto a = Spacing(batch, std::mem_fn(&GemmOperands::a)),
+               b = Spacing(batch, std::mem_fn(&GemmOperands::b)),
+               c = Spacing(batch, std::mem_fn(&GemmOperands::c));
+    if (a && b && c) {
+      return cublas_.Multiply(1, batch[0].a.blocks()[0].view, op_a, batch[0].b.blocks()[0].view, op_b, beta,
+                              batch[0].c, {static_cast<int>(batch.size()), *a, *b, *c});
+    }
+  }
+  Device::RunGemmBatch(op_a, op_b, beta, batch);
+}
 
 void CudaDevice::RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b,
                          Transpose op_b, float beta, MatrixView c) {
@@ -111,10 +159,14 @@ void CudaDevice::RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, cons
   Operand left(a, op_a), right(b, !op_b);
   const int64_t floats = int64_t{c.rows()} * c.cols();
   int row_step = c.rows(), col_step = c.cols(), depth_step = depth;
-  if (left.IsWorthGathering(math_, floats, right.floats())) left.Gather(row_step, depth_step);
-  if (right.IsWorthGathering(math_, floats, left.floats())) right.Gather(col_step, depth_step);
+  constexpr int kLeastSideInHalves = 32;
+  const GpuMath math = cublas_.math;
+  const bool in_halves =
+      math == GpuMath::kBf16 && std::min({c.rows(), c.cols(), depth}) >= kLeastSideInHalves;
+  if (in_halves || left.IsWorthGathering(math, floats, right.floats())) left.Gather(row_step, depth_step);
+  if (in_halves || right.IsWorthGathering(math, floats, left.floats())) right.Gather(col_step, depth_step);
   // A weight gradient has the bias as an odd column.
-  const bool by_way_of_copy = math_ != GpuMath::kFp32 && !IsAligned(c);
+  const bool by_way_of_copy = math != GpuMath::kFp32 && !IsAligned(c);
   if (by_way_of_copy) row_step = std::min<int>(row_step, std::max<int64_t>(kMostResultFloats / col_step, 1));
 
   using Pieces = std::vector<Operand::Piece>;
@@ -135,18 +187,19 @@ void CudaDevice::RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, cons
   };
   for (const Range k : Slabs(depth, depth_step)) {
     for (const Range cols : Slabs(c.cols(), col_step)) {
-      const Pieces rights = right.Pieces(queue_, cols, k);
+      const Pieces rights = in_halves ? Pieces() : right.Pieces(queue_, cols, k);
+      const MatrixBuffer<Half> right_halves =
+          in_halves ? right.Rounded(queue_, cols, k) : MatrixBuffer<Half>();
       for (const Range rows : Slabs(c.rows(), row_step)) {
-        const Pieces lefts = left.Pieces(queue_, rows, k);
         const MatrixView part = c.Rows(rows.begin, rows.size()).Cols(cols.begin, cols.size());
-        const float kept = k.begin == 0 ? beta : 1;
-        if (!by_way_of_copy) {
-          multiply(lefts, rights, rows, cols, k, kept, part);
-          continue;
-        }
-        const MatrixBuffer<float> copy(queue_, rows.size(), cols.size(), Cublas::kAlignment);
-        multiply(lefts, rights, rows, cols, k, 0, copy.view());
-        Add(1, copy.view(), kept, part);
+        const MatrixBuffer<float> copy(queue_, by_way_of_copy ? rows.size() : 0, cols.size(),
+                                       Cublas::kAlignment);
+        const float kept = k.begin == 0 ? beta : 1, first_beta = by_way_of_copy ? 0 : kept;
+        const MatrixView target = by_way_of_copy ? copy.view() : part;
+        in_halves ? cublas_.Multiply(alpha, left.Rounded(queue_, rows, k).view(), op_a, right_halves.view(),
+                                     op_b, first_beta, target)
+                  : multiply(left.Pieces(queue_, rows, k), rights, rows, cols, k, first_beta, target);
+        if (by_way_of_copy) Add(1, copy.view(), kept, part);
       }
     }
   }

@@ -14,6 +14,20 @@ constexpr dim3 kTile = {kWarp, kTileRows};
 // Threads: a block for each multiprocessor of an H100. Work with fewer at a time is worth dividing further.
 constexpr int kFullGpu = 132 * kBlockThreads;
 
+// What differs at every step, such as the factors of an update. Read from memory, it leaves a graph the same.
+template <class T>
+class Changing {
+ public:
+  Changing(Queue& queue, const T& value)
+      : sent_(queue.Send(&value, queue.is_recording() ? 1 : 0)), given_(queue.is_recording() ? T{} : value) {}
+
+  Argument<T> operator*() const { return {given_, *sent_}; }
+
+ private:
+  Buffer<T> sent_;
+  T given_;
+};
+
 // A block is a warp wide, but narrower over few columns and wider over few rows.
 template <class Op>
 void ForElements(Queue& queue, int rows, int cols, const Op& op) {

@@ -55,7 +55,8 @@ void CudaDevice::MapBackward(Formula formula, bool by_second, ConstMatrixView x,
 void CudaDevice::DropElements(float proportion, uint64_t key, ConstMatrixView x, MatrixView y) {
   CheckSameShape(x, y);
   const auto threshold = static_cast<uint32_t>(double{proportion} * 0x1p31);
-  ForElements(queue_, y, DropAtRandom{key, threshold, 1 / (1 - proportion), OnDevice(x), OnDevice(y)});
+  const Changing changing(queue_, key);
+  ForElements(queue_, y, DropAtRandom{*changing, threshold, 1 / (1 - proportion), OnDevice(x), OnDevice(y)});
 }
 
 void CudaDevice::Standardize(const RowGroups& groups, float epsilon, ConstMatrixView x, MatrixView y,
@@ -137,10 +138,10 @@ void CudaDevice::FilterGradient(TapTable sources, ConstMatrixView x, ConstMatrix
 
 void CudaDevice::Descend(const Descent& d, ConstMatrixView g, MatrixView m, MatrixView v, MatrixView w) {
   CheckSameShape(g, w);
-  ForElements(
-      queue_, w,
-      DescentStep{d.scale, d.decay, d.shrink, d.rate, d.first_keep, d.first_take, d.second_keep,
-                  d.second_scale, d.epsilon, d.ahead, OnDevice(g), OnDevice(m), OnDevice(v), OnDevice(w)});
+  const Changing<DescentStep::Rule> rule(
+      queue_, {d.scale, d.decay, d.shrink, d.rate, d.first_keep, d.first_take, d.second_keep, d.second_scale,
+               d.epsilon, d.ahead});
+  ForElements(queue_, w, DescentStep{*rule, OnDevice(g), OnDevice(m), OnDevice(v), OnDevice(w)});
 }
 
 }  // namespace jebena::gpu

@@ -24,8 +24,6 @@ Queue::Queue() {
   int device = 0, has_pools = 0;
   Check(cudaGetDevice(&device), "starting");
   Check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "making a stream");
-  Check(cudaStreamCreateWithFlags(&copies_, cudaStreamNonBlocking), "making a stream");
-  Check(cudaEventCreateWithFlags(&copied_, cudaEventDisableTiming), "making an event");
   Check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, device), "starting");
   if (has_pools == 0) {
     Warn("This GPU's driver has no memory pools, so every operation waits for it; expect it to be slow");
@@ -40,25 +38,26 @@ Queue::Queue() {
 
 // Results that are still due are dropped: their places may be gone.
 Queue::~Queue() {
+  FreeKept();
   cudaStreamSynchronize(stream_);
   if (replay_ != nullptr) Free(std::exchange(replay_, nullptr)->memory());
   for (const Chunk& chunk : chunks_) cudaFreeHost(chunk.memory);
   if (pool_ != nullptr) cudaMemPoolTrimTo(pool_, 0);
-  cudaEventDestroy(copied_);
-  cudaStreamDestroy(copies_);
   cudaStreamDestroy(stream_);
 }
 
-void* Queue::AllocateOn(cudaStream_t stream, size_t bytes) {
+void* Queue::Allocate(size_t bytes) {
   void* address = nullptr;
   if (bytes == 0) return address;
+  Flush();
   cudaError_t status =
-      pool_ == nullptr ? cudaMalloc(&address, bytes) : cudaMallocAsync(&address, bytes, stream);
+      pool_ == nullptr ? cudaMalloc(&address, bytes) : cudaMallocAsync(&address, bytes, stream_);
   if (status == cudaErrorMemoryAllocation && pool_ != nullptr) {
     // Memory that queued work is done with becomes free only once that has run.
+    FreeKept();
     Check(cudaStreamSynchronize(stream_), "its work");
     Check(cudaMemPoolTrimTo(pool_, 0), "giving back memory");
-    status = cudaMallocAsync(&address, bytes, stream);
+    status = cudaMallocAsync(&address, bytes, stream_);
   }
   if (status == cudaErrorMemoryAllocation) {
     size_t free = 0, total = 0;
@@ -73,16 +72,33 @@ void* Queue::AllocateOn(cudaStream_t stream, size_t bytes) {
   return address;
 }
 
-void* Queue::Allocate(size_t bytes) {
-  if (bytes > 0) Flush();
-  return AllocateOn(stream_, bytes);
+// The same requests then get the same addresses. An arena grows as a job meets its shapes, so it may take the
+// larger one of the job before.
+void* Queue::Take(size_t bytes) {
+  constexpr size_t kLeastArena = 1 << 20, kMostGrowth = 4;
+  if (!keeps_ || bytes == 0) return Allocate(bytes);
+  const auto fit = kept_.lower_bound({bytes, nullptr});
+  if (fit == kept_.end() || fit->first > (bytes < kLeastArena ? bytes : kMostGrowth * bytes)) {
+    if (bytes >= kLeastArena) FreeKept();
+    return taken_.emplace(Allocate(bytes), bytes).first->first;
+  }
+  const auto [size, address] = kept_.extract(fit).value();
+  return taken_.emplace(address, size).first->first;
+}
+
+void Queue::GiveBack(void* address) noexcept {
+  const auto taken = taken_.extract(address);
+  taken ? static_cast<void>(kept_.emplace(taken.mapped(), address)) : Free(address);
+}
+
+void Queue::FreeKept() noexcept {
+  for (const auto& [size, address] : std::exchange(kept_, {})) Free(address);
 }
 
 void* Queue::Borrow(size_t bytes, Purpose purpose) {
-  void* address = replay_ == nullptr || bytes == 0 ? nullptr
-                  : purpose == Purpose::kResult    ? replay_->PlaceResult(bytes)
-                  : recording_                     ? replay_->Borrow(bytes)
-                                                   : nullptr;
+  void* address = !recording_ || bytes == 0     ? nullptr
+                  : purpose == Purpose::kResult ? replay_->PlaceResult(bytes)
+                                                : replay_->Borrow(bytes);
   return address != nullptr ? address : Allocate(bytes);
 }
 
@@ -116,37 +132,24 @@ void* Queue::Stage(size_t bytes) {
   return chunk->memory + std::exchange(chunk->used, chunk->used + bytes);
 }
 
-void Queue::CopyRows(ConstMatrixView source, MatrixView target, cudaMemcpyKind kind, cudaStream_t stream) {
+void Queue::CopyRows(ConstMatrixView source, MatrixView target, cudaMemcpyKind kind) {
   const int cols = source.cols();
   const bool gapless = source.rows() == 1 || (source.stride() == cols && target.stride() == cols);
-  Check(gapless ? cudaMemcpyAsync(target.data(), source.data(), BytesOf(source), kind, stream)
+  Check(gapless ? cudaMemcpyAsync(target.data(), source.data(), BytesOf(source), kind, stream_)
                 : cudaMemcpy2DAsync(target.data(), sizeof(float) * target.stride(), source.data(),
                                     sizeof(float) * source.stride(), sizeof(float) * cols, source.rows(),
-                                    kind, stream),
+                                    kind, stream_),
         "copying a matrix");
 }
 
-// A batch crosses the bus on a second stream while earlier work goes on. Its place in the arena may still be
-// in use, so it lands elsewhere first.
 void Queue::Upload(ConstMatrixView host, MatrixView target) {
-  constexpr size_t kLeastAhead = 64 << 10;
   JEBENA_CHECK(host.rows() == target.rows() && host.cols() == target.cols());
   for (int first = 0, rows = 0; first < host.rows() && !host.empty(); first += rows) {
     rows = std::min(RowsPerPiece(host), host.rows() - first);
     const size_t bytes = BytesOf(host.Rows(first, rows));
     const MatrixView pinned(static_cast<float*>(Stage(bytes)), rows, host.cols());
     pinned.CopyFrom(host.Rows(first, rows));
-    if (bytes < kLeastAhead || ahead_ + bytes > kMostAhead || pool_ == nullptr) {
-      CopyRows(pinned, target.Rows(first, rows), cudaMemcpyHostToDevice, stream_);
-      continue;
-    }
-    ahead_ += bytes;
-    const MatrixView landing(static_cast<float*>(AllocateOn(copies_, bytes)), rows, host.cols());
-    CopyRows(pinned, landing, cudaMemcpyHostToDevice, copies_);
-    Check(cudaEventRecord(copied_, copies_), "ordering its streams");
-    Check(cudaStreamWaitEvent(stream_, copied_, 0), "ordering its streams");
-    CopyRows(landing, target.Rows(first, rows), cudaMemcpyDeviceToDevice, stream_);
-    Free(landing.data());
+    CopyRows(pinned, target.Rows(first, rows), cudaMemcpyHostToDevice);
   }
 }
 
@@ -156,7 +159,7 @@ void Queue::Download(ConstMatrixView source, MatrixView host) {
     rows = std::min(RowsPerPiece(host), host.rows() - first);
     const MatrixView piece = host.Rows(first, rows);
     const MatrixView pinned(static_cast<float*>(Stage(BytesOf(piece))), rows, host.cols());
-    CopyRows(source.Rows(first, rows), pinned, cudaMemcpyDeviceToHost, stream_);
+    CopyRows(source.Rows(first, rows), pinned, cudaMemcpyDeviceToHost);
     due_.emplace_back([=] { piece.CopyFrom(pinned); });
   }
 }
@@ -185,7 +188,7 @@ void Queue::Wait() {
   Check(cudaStreamSynchronize(stream_), "its work");
   for (const auto& deliver : due) deliver();
   for (Chunk& chunk : chunks_) chunk.used = 0;
-  staged_ = ahead_ = 0;
+  staged_ = 0;
   if (replay_ != nullptr) replay_->EmptyBoxes();
 }
 
@@ -200,9 +203,9 @@ void Queue::AllowReplay(bool allowed) {
   Free(std::exchange(replay_, nullptr)->memory());
 }
 
-void Queue::Repeat(FunctionRef<void()> work) {
+void Queue::Record(bool recurs, FunctionRef<void()> work) {
   if (replay_ == nullptr || recording_) return work();
-  replay_->Begin();
+  replay_->Begin(recurs);
   recording_ = true;
   try {
     work();
@@ -214,6 +217,13 @@ void Queue::Repeat(FunctionRef<void()> work) {
   }
   recording_ = false;
   JEBENA_CHECK(!replay_->has_lent());
+}
+
+void Queue::Unrecorded(FunctionRef<void()> work) {
+  Flush();
+  const bool was_recording = std::exchange(recording_, false);
+  work();
+  recording_ = was_recording;
 }
 
 void Queue::Flush() {

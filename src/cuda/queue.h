@@ -4,6 +4,8 @@
 #include <cuda_runtime_api.h>
 
 #include <functional>
+#include <map>
+#include <set>
 #include <span>
 #include <utility>
 #include <vector>
@@ -14,6 +16,8 @@
 #include "matrix/matrix.h"
 
 namespace jebena::gpu {
+
+using Half = uint16_t;  // A number in bf16.
 
 // The seam's views carry device addresses in host types. These two are where the types change.
 template <class T>
@@ -47,8 +51,6 @@ class Buffer;
 
 class Queue {
  public:
-  // Uploads of this much may run ahead of the stream, in memory of their own.
-  static constexpr size_t kMostAhead = 16 << 20;
   // With this much in pinned memory, the next transfer waits until it can be reused.
   static constexpr size_t kMostStaged = 256 << 20;
 
@@ -62,6 +64,10 @@ class Queue {
   // Both are ordered with the work, so memory may be freed while work on it is still to come.
   void* Allocate(size_t bytes);
   void Free(void* address) noexcept;
+  // As those two, for matrices. After KeepMemory, one that is given back waits for the next of its size.
+  void* Take(size_t bytes);
+  void GiveBack(void* address) noexcept;
+  void KeepMemory() { keeps_ = true; }
   // For the length of an operation; Free takes it back.
   void* Borrow(size_t bytes, Purpose purpose);
   void Zero(void* address, size_t bytes);
@@ -87,7 +93,9 @@ class Queue {
 
   // See Device.
   void AllowReplay(bool allowed);
-  void Repeat(FunctionRef<void()> work);
+  void Record(bool recurs, FunctionRef<void()> work);
+  // For what must outlast the work that is being recorded.
+  void Unrecorded(FunctionRef<void()> work);
   bool is_recording() const { return recording_; }
 
   // See Recording::Add.
@@ -106,23 +114,25 @@ class Queue {
     size_t size, used;
   };
 
+  void FreeKept() noexcept;
   // Before any call that cannot be recorded.
   void Flush();
-  void* AllocateOn(cudaStream_t stream, size_t bytes);
   // Pinned memory until the next Wait. Its transfer must be queued before any more is taken.
   void* Stage(size_t bytes);
   void* StartSend(const void* host, size_t bytes);
   const void* StartFetch(const void* source, size_t bytes);
-  void CopyRows(ConstMatrixView source, MatrixView target, cudaMemcpyKind kind, cudaStream_t stream);
+  void CopyRows(ConstMatrixView source, MatrixView target, cudaMemcpyKind kind);
 
-  cudaStream_t stream_ = nullptr, copies_ = nullptr;
-  cudaEvent_t copied_ = nullptr;
+  cudaStream_t stream_ = nullptr;
   cudaMemPool_t pool_ = nullptr;  // Null where the driver has no pools.
   std::vector<Chunk> chunks_;
-  size_t staged_ = 0, ahead_ = 0;
+  size_t staged_ = 0;
   std::vector<std::function<void()>> due_;
   std::unique_ptr<Replay> replay_;
   bool recording_ = false;
+  bool keeps_ = false;
+  std::map<void*, size_t> taken_;
+  std::set<std::pair<size_t, void*>> kept_;
   std::vector<void*> freed_;  // While recorded calls may still use them.
 };
 
@@ -166,8 +176,8 @@ template <class T>
 class MatrixBuffer {
  public:
   MatrixBuffer() = default;
-  MatrixBuffer(Queue& queue, int rows, int cols, int alignment = 1)
-      : buffer_(queue, static_cast<size_t>(rows) * Pieces(cols, alignment) * alignment),
+  MatrixBuffer(Queue& queue, int rows, int cols, int alignment = 1, Purpose purpose = Purpose::kScratch)
+      : buffer_(queue, static_cast<size_t>(rows) * Pieces(cols, alignment) * alignment, purpose),
         view_((*buffer_).address(), rows, cols, Pieces(cols, alignment) * alignment) {}
 
   DeviceView<T> operator*() const { return OnDevice(view_); }

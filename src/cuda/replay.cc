@@ -1,5 +1,6 @@
 #include "cuda/replay.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "cuda/status.h"
@@ -17,19 +18,31 @@ size_t Aligned(size_t bytes) {
 
 Replay::Replay(cudaStream_t stream, void* memory)
     : stream_(stream),
-      inbox_{static_cast<char*>(memory), kInboxBytes},
-      outbox_{inbox_.device + kInboxBytes, kOutboxBytes},
-      ring_(outbox_.device + kOutboxBytes),
+      inbox_(static_cast<char*>(memory)),
+      outbox_(inbox_ + kInboxBytes),
+      ring_(outbox_ + kOutboxBytes),
       ring_next_(ring_) {
   void* pinned = nullptr;
-  Check(cudaMallocHost(&pinned, kInboxBytes + kOutboxBytes), "pinning host memory");
-  inbox_.host = static_cast<char*>(pinned);
-  outbox_.host = inbox_.host + kInboxBytes;
+  Check(cudaMallocHost(&pinned, kPinnedInboxBytes + kOutboxBytes), "pinning host memory");
+  host_inbox_ = static_cast<char*>(pinned);
+  host_outbox_ = host_inbox_ + kPinnedInboxBytes;
   // The gaps between results are fetched with them.
-  Check(cudaMemsetAsync(outbox_.device, 0, kOutboxBytes, stream_), "clearing memory");
+  Check(cudaMemsetAsync(outbox_, 0, kOutboxBytes, stream_), "clearing memory");
 }
 
-Replay::~Replay() { cudaFreeHost(inbox_.host); }
+Replay::~Replay() { cudaFreeHost(host_inbox_); }
+
+// The stream puts what comes now after all that read the inbox before.
+void Replay::Begin(bool recurs) {
+  recurs_ = recurs;
+  ring_next_ = ring_;
+  inbox_used_ = unsent_ = 0;
+}
+
+char* Replay::Lend(char* place, size_t bytes) {
+  lent_.emplace(std::ranges::lower_bound(lent_, std::pair(place, bytes)), place, bytes);
+  return place;
+}
 
 // Going round puts off the reuse of memory, which would make one call wait for another.
 void* Replay::Borrow(size_t bytes) {
@@ -40,42 +53,43 @@ void* Replay::Borrow(size_t bytes) {
     }
     if (place + bytes > ring_ + kRingBytes) continue;
     ring_next_ = place + bytes;
-    lent_[place] = bytes;
-    return place;
+    return Lend(place, bytes);
   }
   return nullptr;
 }
 
-char* Replay::Take(Box& box, size_t bytes) {
-  bytes = Aligned(bytes);
-  if (box.used + bytes > box.size) return nullptr;
-  char* place = box.device + std::exchange(box.used, box.used + bytes);
-  lent_[place] = bytes;
-  return place;
-}
-
 void* Replay::Send(const void* host, size_t bytes) {
-  char* place = Take(inbox_, bytes);
-  if (place != nullptr) std::memcpy(inbox_.host + (place - inbox_.device), host, bytes);
-  return place;
+  const size_t room = Aligned(bytes);
+  if (inbox_used_ + room > kInboxBytes || host_inbox_used_ + room > kPinnedInboxBytes) return nullptr;
+  std::memcpy(host_inbox_ + std::exchange(host_inbox_used_, host_inbox_used_ + room), host, bytes);
+  unsent_ += room;
+  return Lend(inbox_ + std::exchange(inbox_used_, inbox_used_ + room), room);
 }
 
-void* Replay::PlaceResult(size_t bytes) { return Take(outbox_, bytes); }
+void* Replay::PlaceResult(size_t bytes) {
+  bytes = Aligned(bytes);
+  if (bytes > (recurs_ ? kOutboxBytes - results_end_ : results_begin_)) return nullptr;
+  return Lend(
+      outbox_ + (recurs_ ? std::exchange(results_end_, results_end_ + bytes) : results_begin_ -= bytes),
+      bytes);
+}
 
 const void* Replay::HostSide(const void* result) const {
-  const uintptr_t offset = reinterpret_cast<uintptr_t>(result) - reinterpret_cast<uintptr_t>(outbox_.device);
-  return offset < outbox_.size ? outbox_.host + offset : nullptr;
+  const uintptr_t offset = reinterpret_cast<uintptr_t>(result) - reinterpret_cast<uintptr_t>(outbox_);
+  return offset < kOutboxBytes ? host_outbox_ + offset : nullptr;
 }
 
 void Replay::Flush() {
-  constexpr size_t kMostKnown = 64;
-  if (const size_t sent = std::exchange(inbox_.sent, inbox_.used); sent < inbox_.used) {
-    Check(cudaMemcpyAsync(inbox_.device + sent, inbox_.host + sent, inbox_.used - sent,
+  constexpr size_t kMostKnown = 128;
+  if (const size_t bytes = std::exchange(unsent_, 0); bytes > 0) {
+    Check(cudaMemcpyAsync(inbox_ + inbox_used_ - bytes, host_inbox_ + host_inbox_used_ - bytes, bytes,
                           cudaMemcpyHostToDevice, stream_),
           "copying tables");
   }
   if (recording_.empty()) return;
-  if (const auto known = graphs_.find(recording_.bytes()); known != graphs_.end()) {
+  if (!recurs_) {
+    recording_.Start(stream_);
+  } else if (const auto known = graphs_.find(recording_.bytes()); known != graphs_.end()) {
     if (known->second == nullptr) known->second = recording_.MakeGraph(stream_);
     Check(cudaGraphLaunch(known->second.get(), stream_), "starting a graph");
   } else {
@@ -88,13 +102,16 @@ void Replay::Flush() {
 }
 
 void Replay::FetchResults() {
-  if (outbox_.used == 0) return;
-  Check(cudaMemcpyAsync(outbox_.host, outbox_.device, outbox_.used, cudaMemcpyDeviceToHost, stream_),
+  if (results_begin_ == results_end_) return;
+  Check(cudaMemcpyAsync(host_outbox_ + results_begin_, outbox_ + results_begin_,
+                        results_end_ - results_begin_, cudaMemcpyDeviceToHost, stream_),
         "copying results");
 }
 
 void Replay::EmptyBoxes() {
-  if (lent_.empty() || lent_.begin()->first >= ring_) inbox_.used = inbox_.sent = outbox_.used = 0;
+  host_inbox_used_ = 0;
+  if (std::ranges::none_of(lent_, [&](const auto& loan) { return HostSide(loan.first) != nullptr; }))
+    results_begin_ = results_end_ = kLooseOutboxBytes;
 }
 
 }  // namespace jebena::gpu

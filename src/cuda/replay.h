@@ -2,10 +2,11 @@
 // recording with the very same bytes, so it can never be out of date.
 //
 // For that the work needs the same addresses each time, and gets them from memory that is set aside: a ring
-// for what its operations borrow, and a box in each direction, which crosses the bus in one piece.
+// for what its operations borrow, and a box in each direction, which crosses the bus in one piece. Each piece
+// of work finds the ring and the device's side of the inbox empty. Results stay until the next wait, so those
+// of work that does not come again lie apart, below the others.
 #pragma once
 
-#include <map>
 #include <unordered_map>
 
 #include "cuda/recording.h"
@@ -14,7 +15,7 @@ namespace jebena::gpu {
 
 class Replay {
  public:
-  static constexpr size_t kInboxBytes = 4 << 20, kOutboxBytes = 16 << 20, kRingBytes = 236 << 20;
+  static constexpr size_t kInboxBytes = 16 << 20, kOutboxBytes = 20 << 20, kRingBytes = 220 << 20;
   static constexpr size_t kBytes = kInboxBytes + kOutboxBytes + kRingBytes;
 
   // `memory` is kBytes on the device, and stays the caller's.
@@ -22,7 +23,7 @@ class Replay {
   Replay(const Replay&) = delete;
   ~Replay();
 
-  void* memory() const { return inbox_.device; }
+  void* memory() const { return inbox_; }
   Recording& recording() { return recording_; }
 
   // Each gives null if there is no room.
@@ -30,12 +31,14 @@ class Replay {
   void* Send(const void* host, size_t bytes);
   void* PlaceResult(size_t bytes);
   // False if it is not from those three.
-  bool Return(void* address) { return lent_.erase(static_cast<char*>(address)) > 0; }
+  bool Return(void* address) {
+    return std::erase_if(lent_, [&](const auto& loan) { return loan.first == address; }) > 0;
+  }
   bool has_lent() const { return !lent_.empty(); }
   // Where a result will be on the host; null if it is not in the box.
   const void* HostSide(const void* result) const;
 
-  void Begin() { ring_next_ = ring_; }
+  void Begin(bool recurs);
   // Queues what has been recorded.
   void Flush();
   // On the two sides of a wait for the stream, and for the reading of its results.
@@ -43,19 +46,17 @@ class Replay {
   void EmptyBoxes();
 
  private:
-  struct Box {
-    char* device;
-    size_t size;
-    char* host = nullptr;
-    size_t used = 0, sent = 0;
-  };
+  static constexpr size_t kLooseOutboxBytes = 4 << 20, kPinnedInboxBytes = 2 * kInboxBytes;
 
-  char* Take(Box& box, size_t bytes);
+  char* Lend(char* place, size_t bytes);
 
   cudaStream_t stream_;
-  Box inbox_, outbox_;
-  char *ring_, *ring_next_;
-  std::map<char*, size_t> lent_;
+  char *inbox_, *outbox_, *ring_, *ring_next_;
+  char *host_inbox_ = nullptr, *host_outbox_ = nullptr;
+  size_t inbox_used_ = 0, unsent_ = 0, host_inbox_used_ = 0;
+  size_t results_begin_ = kLooseOutboxBytes, results_end_ = kLooseOutboxBytes;
+  bool recurs_ = false;
+  std::vector<std::pair<char*, size_t>> lent_;  // By address.
   Recording recording_;
   std::unordered_map<std::string, GraphHandle> graphs_;  // Null for what has come only once.
 };

@@ -42,23 +42,33 @@ int WidestLevel(const TrellisSchedule& schedule) {
   return widest;
 }
 
+struct TrellisTables {
+  explicit TrellisTables(const Trellis& trellis)
+      : schedule(trellis), by_element(ArcsByElement(trellis.arcs)) {}
+
+  TrellisSchedule schedule;
+  HostLists<Neighbour> incoming = ListEdges(schedule, &TrellisEdge::to, &TrellisEdge::from);
+  HostLists<Neighbour> outgoing = ListEdges(schedule, &TrellisEdge::from, &TrellisEdge::to);
+  HostLists<int> by_element;
+};
+
 }  // namespace
 
 struct CudaDevice::TrellisCopy {
-  TrellisCopy(Queue& queue, const Trellis& trellis, const TrellisSchedule& schedule)
-      : host(trellis),
-        segments(schedule.segments()),
-        nodes(schedule.nodes()),
-        threads(std::min(Pieces(WidestLevel(schedule), kWarp) * kWarp, kBlockThreads)),
-        first_level(queue.Send(schedule.first_level)),
-        first_node(queue.Send(schedule.first_node)),
-        edges(queue.Send(schedule.edges)),
-        arcs(queue.Send(schedule.arcs)),
-        incoming(queue, ListEdges(schedule, &TrellisEdge::to, &TrellisEdge::from)),
-        outgoing(queue, ListEdges(schedule, &TrellisEdge::from, &TrellisEdge::to)),
-        by_element(queue, ArcsByElement(trellis.arcs)) {}
+  TrellisCopy(Queue& queue, std::shared_ptr<const TrellisTables> tables)
+      : host(std::move(tables)),
+        segments(host->schedule.segments()),
+        nodes(host->schedule.nodes()),
+        threads(std::min(Pieces(WidestLevel(host->schedule), kWarp) * kWarp, kBlockThreads)),
+        first_level(queue.Send(host->schedule.first_level)),
+        first_node(queue.Send(host->schedule.first_node)),
+        edges(queue.Send(host->schedule.edges)),
+        arcs(queue.Send(host->schedule.arcs)),
+        incoming(queue, host->incoming),
+        outgoing(queue, host->outgoing),
+        by_element(queue, host->by_element) {}
 
-  Trellis host;
+  std::shared_ptr<const TrellisTables> host;
   int segments, nodes, threads;
   Buffer<int> first_level, first_node;
   Buffer<TrellisEdge> edges;
@@ -67,12 +77,17 @@ struct CudaDevice::TrellisCopy {
   ListBuffers<int> by_element;
 };
 
+void CudaDevice::Prepare(Trellis& trellis) const {
+  trellis.tables = std::make_shared<TrellisTables>(trellis);
+}
+
 const CudaDevice::TrellisCopy& CudaDevice::CopyOf(const Trellis& trellis) {
   JEBENA_CHECK(!trellis.final_log_weights.empty());
-  if (trellis_ == nullptr || !SameBytes(trellis_->host.arcs, trellis.arcs) ||
-      !SameBytes(trellis_->host.final_log_weights, trellis.final_log_weights)) {
+  if (trellis_ == nullptr || trellis_->host != trellis.tables) {
     trellis_.reset();
-    trellis_ = std::make_shared<TrellisCopy>(queue_, trellis, TrellisSchedule(trellis));
+    trellis_ = std::make_shared<TrellisCopy>(
+        queue_, trellis.tables ? std::static_pointer_cast<const TrellisTables>(trellis.tables)
+                               : std::make_shared<TrellisTables>(trellis));
   }
   return *trellis_;
 }

@@ -7,11 +7,11 @@
 namespace jebena {
 namespace {
 
-constexpr int kQueriesAtOnce = 192;
+constexpr int kQueriesAtOnce = 256;
 
-// So that a tile stays in the cache, and still has work for several threads.
+// So that a tile fills a GPU, and stays in its cache.
 int HeadsAtOnce(int heads, int keys) {
-  constexpr int kTileFloats = 1 << 18, kLeastHeads = 2;
+  constexpr int kTileFloats = 1 << 21, kLeastHeads = 2;
   return std::min(std::max(kTileFloats / kQueriesAtOnce / keys, kLeastHeads), heads);
 }
 

@@ -50,11 +50,14 @@ class Device {
   virtual Speed speed() const = 0;
   virtual void SetPrecision(Precision precision) { precision_ = precision; }
   Precision precision() const { return precision_; }
+  virtual bool rounds() const = 0;
   // Runs `work` with its products in fp32.
   void Unrounded(FunctionRef<void()> work);
   virtual std::optional<OwnMemory> own_memory() const { return std::nullopt; }
   // Zeroed.
   virtual DeviceMemory Allocate(size_t floats) = 0;
+  // From now on, memory that is freed serves the next allocation of its size, so that recordings stay valid.
+  virtual void KeepMemory() {}
   // Lends `use` a matrix without values: `scratch`, or on a GPU one that makes no other work wait.
   virtual void Borrow(int rows, int cols, DeviceMatrix& scratch, FunctionRef<void(MatrixView)> use);
   virtual void Upload(ConstMatrixView host, MatrixView target) = 0;
@@ -66,9 +69,12 @@ class Device {
   // The same, beside whatever the device does next if that needs no host threads. An invalid future is done.
   virtual std::future<void> StartOnHost(int tasks, std::function<void(int)> work);
 
-  // `work` is likely to come again with the same arguments, but for the factors of Add. While replay is
-  // allowed, a GPU then starts them all at once and runs independent ones side by side. No bit changes.
+  // `work` is likely to come again with the same arguments, but for tables, keys and the factors of Add and
+  // Descend. While replay is allowed, a GPU then starts it all at once and runs independent operations side
+  // by side. No bit changes.
   virtual void Repeat(FunctionRef<void()> work) { work(); }
+  // For work that will not: it still allocates nothing, and its tables cross the bus together.
+  virtual void Once(FunctionRef<void()> work) { work(); }
   virtual void AllowReplay(bool /*allowed*/) {}
 
   // From now on Timed keeps accounts, which are logged at the end.
@@ -181,6 +187,8 @@ class Device {
   // `scores`. Unless `gradient` is empty, `scale` times the derivative is added to it.
   virtual void Denominator(const DenominatorGraph& graph, float leak, int sequences, ConstMatrixView scores,
                            float scale, MatrixView gradient, double* log_probability) = 0;
+  // Makes the tables that the next three would make. Any thread may call it, while the device is busy.
+  virtual void Prepare(Trellis& /*trellis*/) const {}
   // The log of the sum over all paths, and the posterior of each arc. Posteriors and weights are on the
   // device.
   virtual void ForwardBackward(const Trellis& trellis, ConstMatrixView scores, std::span<float> posteriors,
@@ -235,6 +243,7 @@ class DeviceMatrix {
 
 struct DeviceOptions {
   void Register(Options& options);
+  bool operator==(const DeviceOptions&) const = default;
 
   std::string use_gpu = "optional";
   int num_threads = 0;

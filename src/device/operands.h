@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -102,7 +103,8 @@ struct Trellis {
   };
 
   std::vector<Arc> arcs;
-  std::vector<float> final_log_weights;  // Per state; -infinity if it is not final.
+  std::vector<float> final_log_weights;     // Per state; -infinity if it is not final.
+  std::shared_ptr<const void> tables = {};  // Of Device::Prepare.
 };
 
 // One update of parameters w from a gradient g; optim/descent.cc has the rules.

@@ -120,13 +120,9 @@ std::vector<Matrix> Computation::Split(int output, ConstMatrixView fetched) cons
   return sequences;
 }
 
-void Computation::Run(FunctionRef<void()> pass) {
-  plan_.repeats && !device_.is_profiled() ? device_.Repeat(pass) : pass();
-}
-
 void Computation::Forward(Random random) {
   random_ = random;
-  Run([&] {
+  device_.Repeat([&] {
     for (size_t i = 0; i < forward_.size(); ++i) {
       const Op& op = *plan_.steps[i].op;
       device_.Timed(op.name(), [&] { op.Forward(forward_[i]); });
@@ -143,7 +139,7 @@ void Computation::Backward(Gradients& gradients) {
         device_.Add(1, Gradient(step.spares[i]), 1, Gradient(step.inputs[i]));
     }
   };
-  Run([&] {
+  device_.Repeat([&] {
     for (const Plan::Action& action : plan_.backward) {
       const Plan::Step& step = plan_.steps[action.step];
       Pass& pass = (backward_.empty() ? forward_ : backward_)[action.step];

@@ -45,7 +45,6 @@ class Computation {
   MatrixView Gradient(int value) const;
   std::vector<Band> BandsOf(const Plan::Step& step) const;
   std::vector<Pass> Bind(const std::vector<DeviceMatrix>& parameters, ConstMatrixView ones, bool backward);
-  void Run(FunctionRef<void()> pass);
 
   Plan plan_;
   Device& device_;

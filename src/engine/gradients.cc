@@ -27,10 +27,12 @@ MatrixView Gradients::Open(int parameter) {
 }
 
 double Gradients::SquaredNorm() {
-  for (size_t i = 0; i < sums_.size(); ++i) {
-    squares_[i] = 0;
-    if (reached_[i]) device_.SumSquares(sums_[i].view(), &squares_[i]);
-  }
+  device_.Repeat([&] {
+    for (size_t i = 0; i < sums_.size(); ++i) {
+      squares_[i] = 0;
+      if (reached_[i]) device_.SumSquares(sums_[i].view(), &squares_[i]);
+    }
+  });
   device_.Synchronize();
   return std::accumulate(squares_.begin(), squares_.end(), 0.0);
 }

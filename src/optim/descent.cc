@@ -56,17 +56,16 @@ class GradientDescent final : public Optimizer {
   bool Step(const Update& update) override {
     JEBENA_CHECK(update.stretch == 1);
     ++steps_;
-    for (int i = 0; i < count(); ++i) {
-      if (gradients_[i].empty()) continue;
-      const State& state = states_[i];
-      Descent rule = RuleAt(options_, steps_, RateOf(i, update), update.scale);
-      rule.decay += 2 * parameter(i).rules.l2 * update.decay_weight * options_.l2_regularize_factor;
-      if (!state.before.view().empty()) device_.Add(1, engine_.Parameters(i), 0, state.before.view());
-      device_.Descend(rule, gradients_[i], state.moments[0].view(), state.moments[1].view(),
-                      engine_.Parameters(i));
-    }
-    LimitChanges();
-    for (int i = 0; i < count() && steps_ % kConstraintPeriod == 0; ++i) Constrain(i);
+    device_.Repeat([&] {
+      for (int i = 0; i < count(); ++i) {
+        if (!gradients_[i].empty()) Descend(i, update);
+      }
+    });
+    device_.Synchronize();
+    device_.Repeat([&] {
+      for (int i = 0; i < count(); ++i) LimitChange(i);
+      for (int i = 0; i < count() && steps_ % kConstraintPeriod == 0; ++i) Constrain(i);
+    });
     Discard();
     return true;
   }
@@ -102,25 +101,28 @@ class GradientDescent final : public Optimizer {
     double squares = 0;
   };
 
-  // The gradient's memory takes the change. Only a network that has such parameters waits for the device
-  // here.
-  void LimitChanges() {
-    const auto is_limited = [&](int i) {
-      return !gradients_[i].empty() && !states_[i].before.view().empty();
-    };
-    for (int i = 0; i < count(); ++i) {
-      if (!is_limited(i)) continue;
-      device_.Add(1, engine_.Parameters(i), 0, gradients_[i]);
-      device_.Add(-1, states_[i].before.view(), 1, gradients_[i]);
-      device_.SumSquares(gradients_[i], &states_[i].squares);
-    }
-    device_.Synchronize();
-    for (int i = 0; i < count(); ++i) {
-      const auto share =
-          is_limited(i) ? static_cast<float>(parameter(i).rules.max_change / std::sqrt(states_[i].squares))
-                        : 1;
-      if (share < 1) device_.Add(1 - share, states_[i].before.view(), share, engine_.Parameters(i));
-    }
+  // Under a max-change, the gradient's memory takes the change. Only such a network then waits for the
+  // device.
+  void Descend(int i, const Update& update) {
+    State& state = states_[i];
+    const MatrixView values = engine_.Parameters(i), before = state.before.view();
+    Descent rule = RuleAt(options_, steps_, RateOf(i, update), update.scale);
+    rule.decay += 2 * parameter(i).rules.l2 * update.decay_weight * options_.l2_regularize_factor;
+    if (!before.empty()) device_.Add(1, values, 0, before);
+    device_.Descend(rule, gradients_[i], state.moments[0].view(), state.moments[1].view(), values);
+    if (before.empty()) return;
+    device_.Add(1, values, 0, gradients_[i]);
+    device_.Add(-1, before, 1, gradients_[i]);
+    device_.SumSquares(gradients_[i], &state.squares);
+  }
+
+  // A GPU does it with a share of 1 too, which keeps its graph the same.
+  void LimitChange(int i) {
+    if (gradients_[i].empty() || states_[i].before.view().empty()) return;
+    const float share =
+        std::min(static_cast<float>(parameter(i).rules.max_change / std::sqrt(states_[i].squares)), 1.0F);
+    if (share < 1 || device_.own_memory())
+      device_.Add(1 - share, states_[i].before.view(), share, engine_.Parameters(i));
   }
 
   OptimizerOptions options_;

@@ -40,10 +40,13 @@ class NaturalGradient final : public Optimizer {
     if (!back) ++steps_;
     const double scale = update.stretch * (LimitChanges(!back) * (1 - options_.momentum));
     if (!std::isnan(scale)) {
-      device_.Repeat([&] { ForReached([&](int i) { ApplyChange(i, scale); }); });
-      ForReached([&](int i) {
-        if (!back && update.random.For(engine_.graph().parameter_keys[i]).Below(kConstraintPeriod) == 0)
-          Constrain(i);
+      // One draw for all parameters leaves a GPU two graphs to know.
+      const bool constrains = !back && update.random.For(0).Below(kConstraintPeriod) == 0;
+      device_.Repeat([&] {
+        ForReached([&](int i) {
+          ApplyChange(i, scale);
+          if (constrains) Constrain(i);
+        });
       });
     }
     Discard();
@@ -146,7 +149,9 @@ class NaturalGradient final : public Optimizer {
 
   void FinishLearning() {
     if (learning_.valid()) learning_.get();
-    for (Preconditioner* learner : learners_) learner->Refresh();
+    device_.Repeat([&] {
+      for (Preconditioner* learner : learners_) learner->Refresh();
+    });
   }
 
   // In the gradient's place.
@@ -217,8 +222,10 @@ std::unique_ptr<Optimizer> MakeNaturalGradient(Engine& engine, const OptimizerOp
 
 Work NaturalGradientWork(const Parameter& p, int rows, double steps) {
   const Parameter::NaturalGradient& n = p.natural;
-  Work work = Preconditioner::WorkOfStep(p.cols(), p.rows(), rows, {n.rank_in, n.alpha_in, n.history, n.update_period, true}, steps);
-  return work += Preconditioner::WorkOfStep(p.rows(), p.cols(), rows, {n.rank_out, n.alpha_out, n.history, n.update_period, true}, steps);
+  Work work = Preconditioner::WorkOfStep(p.cols(), p.rows(), rows,
+                                         {n.rank_in, n.alpha_in, n.history, n.update_period, true}, steps);
+  return work += Preconditioner::WorkOfStep(
+             p.rows(), p.cols(), rows, {n.rank_out, n.alpha_out, n.history, n.update_period, true}, steps);
 }
 
 Optimizer::Bytes NaturalGradientBytes(const Parameter& parameter, const OptimizerOptions& options) {

@@ -5,7 +5,7 @@ namespace jebena {
 OrthonormalConstraint::OrthonormalConstraint(Device& device, MatrixView weights, float scale,
                                              DeviceMatrix& scratch)
     : device_(device), weights_(weights), scale_(scale), scratch_(scratch) {
-  scratch_.Reshape(device, weights.rows(), weights.cols());
+  if (!device.own_memory()) scratch_.Reshape(device, weights.rows(), weights.cols());
 }
 
 // The factor stays on the device, so that nothing waits for it. P is near a multiple of I, and the step comes
@@ -17,10 +17,11 @@ void OrthonormalConstraint::Step() {
                  p_.view());
   });
   device_.OrthonormalResidual(scale_, p_.view(), factor_.view());
-  const MatrixView change = scratch_.Reshape(device_, weights_.rows(), weights_.cols());
-  device_.Gemm(1, wide ? p_.view() : weights_, kPlain, wide ? weights_ : p_.view(), kPlain, 0, change);
-  device_.ScaleRows({factor_.view().data(), change.rows(), 1, 0}, change);
-  device_.Add(1, change, 1, weights_);
+  device_.Borrow(weights_.rows(), weights_.cols(), scratch_, [&](MatrixView change) {
+    device_.Gemm(1, wide ? p_.view() : weights_, kPlain, wide ? weights_ : p_.view(), kPlain, 0, change);
+    device_.ScaleRows({factor_.view().data(), change.rows(), 1, 0}, change);
+    device_.Add(1, change, 1, weights_);
+  });
 }
 
 }  // namespace jebena

@@ -87,7 +87,7 @@ MemoryPlan PlanMemory(const Device& device, const Graph& graph, const OptimizerO
     memory.passes = WorkOfPlan(graph, plan);
     memory.recomputed_share = PlanWork(plan) / plain_work - 1;
   }
-  if (gpu && plans[0].repeats && memory.peak() + gpu->replay <= limit.bytes) memory.replay = gpu->replay;
+  if (gpu && memory.peak() + gpu->replay <= limit.bytes) memory.replay = gpu->replay;
   return memory;
 }
 

@@ -40,8 +40,10 @@ Computation& Trainer::Prepare(Request request, Targets targets) {
 Score Trainer::Run(Computation& computation, Random masks, Matrix* output, bool steps_back) {
   Device& device = engine_.device();
   const auto lap = [&] { return std::exchange(lap_, {}).Seconds(); };
-  computation.Forward(masks);
-  if (output != nullptr) *output = computation.Fetch(0);
+  device.Repeat([&] {
+    computation.Forward(masks);
+    if (output != nullptr) *output = computation.Fetch(0);
+  });
   seconds_ = {.forward = lap()};
   StartCriterion(criterion_, computation);
 

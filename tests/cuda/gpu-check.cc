@@ -8,13 +8,13 @@
 namespace jebena {
 namespace {
 
-// Large enough for several rows to a thread, and for the second stream.
+// Large enough for several rows to a thread.
 constexpr TrialShape kLargeShape = {2053, 521};
 
 // Prints a line, and returns whether it passed.
 bool Report(const char* name, double difference, double tolerance, bool repeats) {
   const bool passed = difference <= tolerance && repeats;
-  WriteFile("-", fmt::format("{:<6} {:<18} differs by {:.1e}{}\n", passed ? "ok" : "FAILED", name, difference,
+  WriteFile("-", fmt::format("{:<6} {:<20} differs by {:.1e}{}\n", passed ? "ok" : "FAILED", name, difference,
                              repeats ? "" : ", and from its own second run"));
   return passed;
 }
@@ -34,21 +34,27 @@ bool CheckOperation(const OperationTrial& trial, Device& cpu, Device& gpu, bool 
   return Report(trial.name, difference, kOperationTolerance, repeats);
 }
 
-bool CheckTraining(const System& system, Device& cpu, Device& gpu) {
+bool CheckTraining(const System& system, Device& cpu, Device& gpu, bool in_bf16) {
   const std::vector<double> expected = system.Losses(cpu), losses = system.Losses(gpu);
   double difference = 0;
   for (size_t i = 0; i < losses.size(); ++i)
     difference = std::max(
         difference, std::isfinite(losses[i] - expected[i]) ? std::abs(losses[i] - expected[i]) : INFINITY);
-  return Report(system.name, difference, kLossTolerance, losses == system.Losses(gpu));
+  return Report(fmt::format("{}{}", system.name, in_bf16 ? " in bf16" : "").c_str(), difference,
+                in_bf16 ? kToleranceInBf16 * std::abs(expected[0]) : kLossTolerance,
+                losses == system.Losses(gpu));
 }
 
 void Compare(bool large) {
-  const auto cpu = OpenDevice({.use_gpu = "no"}), gpu = OpenDevice({.use_gpu = "yes", .gpu_math = "fp32"});
+  const auto cpu = OpenDevice({.use_gpu = "no"});
+  auto gpu = OpenDevice({.use_gpu = "yes", .gpu_math = "fp32"});
   WriteFile("-", fmt::format("{}\nagainst the {}\n", gpu->Description(), cpu->Description()));
   int failures = 0;
   for (const OperationTrial& trial : OperationTrials()) failures += !CheckOperation(trial, *cpu, *gpu, large);
-  for (const System& system : Systems()) failures += !CheckTraining(system, *cpu, *gpu);
+  for (const System& system : Systems()) failures += !CheckTraining(system, *cpu, *gpu, false);
+  gpu.reset();
+  gpu = OpenDevice({.use_gpu = "yes", .gpu_math = "bf16"});
+  for (const System& system : Systems()) failures += !CheckTraining(system, *cpu, *gpu, true);
   if (failures > 0)
     Fail("{} of the checks failed; do not train on this GPU, and please report the lines above", failures);
 }
@@ -86,7 +92,7 @@ int main(int argc, char** argv) {
     options.Add("large", &large, "Compare the operations on large matrices too");
     options.Add("seconds", &seconds,
                 "How long to time each system at the size of its benchmark; 0 for not at all");
-    options.Add("gpu-math", &math, "For the timing: fp32, tf32 or bf16. The comparisons are in fp32");
+    options.Add("gpu-math", &math, "For the timing: fp32, tf32 or bf16");
     options.Parse(0);
 
     if (const GpuFault fault = SurveyGpus().fault) Fail("{}", fault.message);

@@ -46,6 +46,22 @@ TEST_P(Graphs, AgreeWithFiniteDifferencesAndWithTheCpu) {
   EXPECT_LT(trial.GradientError(*gpu), 0.01);
 }
 
+TEST_P(Graphs, AreNearTheCpuInBf16AndReplayWithTheSameBits) {
+  const OpTrial trial(GetParam(), true);
+  const auto gpu = OpenEmulator(GpuMath::kBf16);
+  const OpTrial::Result expected = trial.Run(cpu_), direct = trial.Run(*gpu);
+  const double largest =
+      MaxDifference(expected.output, Matrix(expected.output.rows(), expected.output.cols()));
+  EXPECT_LT(MaxDifference(direct.output, expected.output), 0.03 * largest);
+  gpu->KeepMemory();
+  gpu->AllowReplay(true);
+  machine_.order = emulator::Order::kShuffled;
+  trial.Run(*gpu);
+  const OpTrial::Result replayed = trial.Run(*gpu);
+  EXPECT_GT(record_.graphs_made, 0);
+  EXPECT_TRUE(replayed.output == direct.output && replayed.gradients == direct.gradients);
+}
+
 INSTANTIATE_TEST_SUITE_P(All, Graphs, ::testing::ValuesIn(OpCases()),
                          [](const auto& info) { return info.param.name; });
 
@@ -143,6 +159,23 @@ TEST_F(Emulated, LowerPrecisionsRoundTheProducts) {
   const double bf16 = Difference(exact, products.RunOn(*OpenEmulator(GpuMath::kBf16), {37, 131}));
   EXPECT_TRUE(tf32 > kOperationTolerance && tf32 < 0x1p-10) << tf32;
   EXPECT_TRUE(bf16 > 0x1p-10 && bf16 < 0x1p-7) << bf16;
+}
+
+// Both round the same factors to the nearest, so only the order of the sums differs.
+TEST_F(Emulated, ProductsOfHalvesAreTheCpusInBf16) {
+  const auto run = [](Device& device) {
+    Trial t(device, {131, 67});
+    const Block blocks[] = {{t.Gaussian(11, 66), 0, 0, t.Picks(131, 11)}, {t.Gaussian(131, 1), 0, 66}};
+    const BlockMatrix x(131, 67, blocks);
+    device.Gemm(0.5F, x, kPlain, t.Gaussian(37, 67), kTransposed, 0, t.Unset(131, 37));
+    device.Gemm(1, t.Gaussian(131, 41), kTransposed, x, kPlain, 0.5F, t.Gaussian(41, 67));
+    device.Unrounded([&] { device.Gemm(1, x, kPlain, t.Gaussian(67, 37), kPlain, 0, t.Unset(131, 37)); });
+    return t.Finish();
+  };
+  const Outcome exact = run(cpu_), found = run(*OpenEmulator(GpuMath::kBf16));
+  cpu_.SetPrecision(Precision::kBf16);
+  EXPECT_LT(Difference(run(cpu_), found), 1e-6);
+  EXPECT_GT(Difference(exact, found), 1e-3);
 }
 
 TEST_F(Emulated, ADriverWithoutPoolsGivesTheSameBits) {

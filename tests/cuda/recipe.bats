@@ -28,6 +28,7 @@ toy_prompts() {
   for log in log/{train.{0,1}.{1,2,3},combine}.log decode_test/log/decode.1.log; do
     grep 'Running on GPU 0 (Emulator.* 300 MB free' "$log"
   done
+  grep 'as the job before did' log/train.1.2.log
   first=$(nnet3-select-jobs log/train.0.1.log) last=$(nnet3-select-jobs log/compute_prob_train.final.log)
   awk "BEGIN { exit ${last%% *} < ${first%% *} + 0.05 }"
 
@@ -36,4 +37,42 @@ toy_prompts() {
   near "$rate" 0 20
   "$ROOT/steps/nnet3/decode.sh" --nj 1 exp/chain/tdnnf/graph data/test_hires exp/chain/tdnnf/decode_on_cpu
   cmp exp/chain/tdnnf/decode_{test,on_cpu}/scoring_kaldi/best.txt
+}
+
+# same_with_workers OPTION...: the first worker is killed within a job.
+same_with_workers() {
+  local recipe=("$ROOT/egs/prompts/run.sh" --corpus corpus --work work --nj 2 --stop-stage 15 --trainer.num-epochs 0.1
+    --trainer.frames-per-iter 3000 --trainer.num-chunk-per-minibatch 8 --trainer.optimization.num-jobs-final 2 "$@")
+  local dir=work/exp/chain/tdnnf
+  toy_prompts corpus
+  run -0 "${recipe[@]}" --trainer.workers false
+  mv $dir alone
+  run -1 grep -r 'job before did' alone/log
+
+  # A job's pipe is a child of its worker.
+  mkdir own
+  cat >own/nnet3-chain-shuffle-egs <<END
+#!/bin/bash
+if mkdir "$PWD/killed" 2>/dev/null; then
+  id=\$\$
+  until [[ \$(</proc/\$id/comm) == nnet3-chain-wor* ]]; do id=\$(ps -o ppid= -p \$id | xargs) && ((id > 1)) || break; done
+  if ((id > 1)); then kill -KILL \$id; else rmdir "$PWD/killed"; fi
+fi
+exec "$JEBENA_BIN/nnet3-chain-shuffle-egs" "\$@"
+END
+  chmod +x own/*
+  ln -s "$JEBENA_BIN"/* own 2>/dev/null || true
+  JEBENA_BIN=$PWD/own run -0 "${recipe[@]}" --trainer.workers true
+  grep 'The worker has died' $dir/log/train.0.*.log
+  grep 'as the job before did' $dir/log/train.*.log
+  cmp {alone,$dir}/final.mdl
+}
+
+@test "on the CPU, a worker's model has the bytes of separate jobs', though it is killed" {
+  same_with_workers --use-gpu false
+}
+
+@test "and so it has on the GPU, with graphs" {
+  export JEBENA_GPUS=0 JEBENA_GPU_MODULE=$JEBENA_BIN/../lib/libemulated_gpu.so JEBENA_EMULATOR="memory=900M lock=$PWD/gpu"
+  same_with_workers --use-gpu true
 }

@@ -18,6 +18,32 @@ TEST_P(Trainings, FollowTheCpusLossForTwentySteps) {
   EXPECT_EQ(GetParam().Losses(*OpenEmulator()), losses);
 }
 
+TEST_P(Trainings, StayNearTheCpusLossFromTheUsualStartAndInBf16) {
+  const std::vector<double> expected = GetParam().Losses(cpu_, Size::kSmallAsUsual);
+  for (const auto& [math, share] :
+       {std::pair{GpuMath::kFp32, kToleranceAsUsual}, {GpuMath::kBf16, kToleranceInBf16}}) {
+    EXPECT_THAT(GetParam().Losses(*OpenEmulator(math), Size::kSmallAsUsual),
+                ::testing::Pointwise(::testing::DoubleNear(share * std::abs(expected[0])), expected));
+  }
+}
+
+// The small batches of letters differ in their lengths, so one is given again and again.
+TEST_P(Trainings, HaveTheSameBitsWithAndWithoutGraphs) {
+  const auto losses = [&](GpuMath math, int64_t memory) {
+    machine_.memory = memory;
+    record_ = {};
+    const auto gpu = OpenEmulator(math);
+    const auto training = GetParam().start(*gpu, Size::kSmallAsUsual);
+    std::vector<double> all;
+    for (int step = 0; step < 4; ++step) all.push_back(training->Step(4 * step));
+    EXPECT_EQ(record_.graphs_made > 0, memory > 300 << 20);
+    return all;
+  };
+  machine_.order = emulator::Order::kShuffled;
+  for (const GpuMath math : {GpuMath::kFp32, GpuMath::kBf16})
+    EXPECT_EQ(losses(math, 2000 << 20), losses(math, 300 << 20));
+}
+
 TEST_P(Trainings, MoveBetweenTheDevicesThroughCheckpoints) {
   const std::vector<double> expected = GetParam().Losses(cpu_);
   const auto gpu = OpenEmulator();
@@ -52,6 +78,7 @@ const std::map<std::string, std::vector<std::string>> kHotKernels = {
       "AddLabelPosteriors>", "CountArcs>", "DescentStep>"}},
     {"conformer",
      {"ApplyFormula>", "ApplyFormulaBackward>", "FilterWindow>", "FilterTerms>", "StandardizeRow>"}},
+    {"transformer", {"ApplyFormula>", "RowSoftmax>", "StandardizeRow>", "DescentStep>"}},
     {"mdlstm",
      {"GatherBlocks", "PoolWindow>", "PoolWindowBackward>", "CombineRows>", "MdlstmCells>",
       "MdlstmCellsBackward>", "FrameMatrices>", "JoinStretches>", "SplitStretches>", "AddLabelPosteriors>"}}};
@@ -85,24 +112,38 @@ TEST_P(Trainings, FillTheGpuAndWaitForItTwiceAtTheSizeOfTheirBenchmark) {
 INSTANTIATE_TEST_SUITE_P(All, Trainings, ::testing::ValuesIn(Systems().begin(), Systems().end()),
                          [](const auto& info) { return info.param.name; });
 
-TEST_F(Emulated, AChainJobHasTheSameBitsWithAndWithoutGraphs) {
-  const std::vector<double> replayed = Systems()[0].Losses(*OpenEmulator());
-  EXPECT_GT(std::exchange(record_.graphs_made, 0), 0);
-  machine_.memory = 300 << 20;
-  EXPECT_EQ(Systems()[0].Losses(*OpenEmulator()), replayed);
-  EXPECT_EQ(record_.graphs_made, 0);
+TEST_F(Emulated, ASettledStepAllocatesNothingAndMakesFewCalls) {
+  machine_.skips_work = true;
+  for (const std::string_view name : {"chain", "deepspeech", "transformer"}) {
+    for (const GpuMath math : {GpuMath::kFp32, GpuMath::kBf16}) {
+      const auto gpu = OpenEmulator(math);
+      const auto training = std::ranges::find(Systems(), name, &System::name)->start(*gpu, Size::kBenchmark);
+      // The natural gradient has a few kinds of step.
+      const int settled = name == "chain" ? 24 : 3;
+      for (int step = 0; step < settled + (name == "chain" ? 8 : 2); ++step) {
+        record_ = {};
+        training->Step(step);
+        if (step < settled) continue;
+        SCOPED_TRACE(fmt::format("{}, step {}", name, step));
+        EXPECT_EQ(record_.allocations, 0);
+        EXPECT_EQ(record_.graphs_made, 0);
+        EXPECT_LE(record_.calls, 30);
+        EXPECT_EQ(record_.waits, 2);
+      }
+    }
+  }
 }
 
-TEST_F(Emulated, ASettledChainStepMakesNoGraphAndFewCalls) {
-  machine_.skips_work = true;
+// As a worker's jobs do.
+TEST_F(Emulated, ASecondTrainingFindsTheMemoryAndTheGraphsOfTheFirst) {
   const auto gpu = OpenEmulator();
-  const auto training = Systems()[0].start(*gpu, Size::kBenchmark);
-  int step = 0;
-  while (step < 16) training->Step(step++);
+  gpu->KeepMemory();
+  const std::vector<double> first = Systems()[0].Losses(*gpu);
+  Systems()[0].Losses(*gpu);
   record_ = {};
-  while (step < 24) training->Step(step++);
+  EXPECT_EQ(Systems()[0].Losses(*gpu), first);
   EXPECT_EQ(record_.graphs_made, 0);
-  EXPECT_LE(record_.calls / 8, 130);
+  EXPECT_EQ(record_.allocations, 0);
 }
 
 TEST_F(Emulated, AChainJobRecomputesToFitTheGpuOrRefuses) {

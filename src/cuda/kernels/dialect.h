@@ -120,6 +120,16 @@ using Out = DeviceView<float>;
 template <class T>
 using Table = DeviceArray<const T>;
 
+// A value that is given with the launch, or else lies in memory.
+template <class T>
+struct Argument {
+  JEBENA_KERNEL T operator*() const { return sent.empty() ? given : sent[0]; }
+  void Touch(auto& touch) const { touch(sent); }
+
+  T given;
+  Table<T> sent;
+};
+
 // Those of key k are items[first[k]] to items[first[k + 1] - 1].
 template <class T>
 struct Lists {

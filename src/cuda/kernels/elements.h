@@ -20,20 +20,20 @@ struct AddScaled {
   };
 
   JEBENA_KERNEL void operator()(int r, int c) const {
-    const auto [alpha, beta] = sent.empty() ? given : sent[0];
+    const auto [alpha, beta] = *factors;
     const float scaled = alpha * x(r, c);
     y(r, c) = beta == 0 ? scaled : fmaf(y(r, c), beta, scaled);
   }
-  void Touch(auto& touch) const { touch(sent, x, y); }
+  void Touch(auto& touch) const { touch(factors, x, y); }
 
-  Factors given;
-  Table<Factors> sent;  // If there are any, in place of those.
+  Argument<Factors> factors;
   In x;
   Out y;
 };
 
 struct ScaleByRow {
   JEBENA_KERNEL void operator()(int r, int c) const { y(r, c) *= factors(r, 0); }
+  void Touch(auto& touch) const { touch(factors, y); }
 
   In factors;
   Out y;
@@ -50,13 +50,14 @@ struct ApplyMask {
 // The draws are the CPU's, so that a run drops the same elements on either device.
 struct DropAtRandom {
   JEBENA_KERNEL void operator()(int r, int c) const {
-    uint32_t bits = static_cast<uint32_t>(MixBits(key + r)) + c * 0x9e3779b9U;
+    uint32_t bits = static_cast<uint32_t>(MixBits(*key + r)) + c * 0x9e3779b9U;
     bits = (bits ^ bits >> 16) * 0x85ebca6bU;
     bits = (bits ^ bits >> 13) * 0xc2b2ae35U;
     y(r, c) = bits >> 1 < threshold ? 0 : x(r, c) * scale;
   }
+  void Touch(auto& touch) const { touch(key, x, y); }
 
-  uint64_t key;
+  Argument<uint64_t> key;
   uint32_t threshold;
   float scale;
   In x;
@@ -67,6 +68,7 @@ struct GainAndOffset {
   JEBENA_KERNEL void operator()(int r, int c) const {
     y(r, c) = fmaf(x(r, c), gain(0, c % gain.cols()), offset.empty() ? 0 : offset(0, c % offset.cols()));
   }
+  void Touch(auto& touch) const { touch(gain, offset, x, y); }
 
   In gain, offset, x;
   Out y;
@@ -160,7 +162,13 @@ struct FilterWindow {
 };
 
 struct DescentStep {
+  struct Rule {
+    float scale, decay, shrink, rate, first_keep, first_take, second_keep, second_scale, epsilon, ahead;
+  };
+
   JEBENA_KERNEL void operator()(int r, int c) const {
+    const auto [scale, decay, shrink, rate, first_keep, first_take, second_keep, second_scale, epsilon,
+                ahead] = *rule;
     const float weight = w(r, c), gradient = fmaf(weight, decay, g(r, c) * scale);
     float step = gradient;
     if (!m.empty()) {
@@ -173,8 +181,9 @@ struct DescentStep {
     }
     w(r, c) = fmaf(-step, rate, weight * shrink);
   }
+  void Touch(auto& touch) const { touch(rule, g, m, v, w); }
 
-  float scale, decay, shrink, rate, first_keep, first_take, second_keep, second_scale, epsilon, ahead;
+  Argument<Rule> rule;
   In g;
   Out m, v, w;
 };

@@ -18,6 +18,7 @@ class CpuDevice final : public Device {
   int64_t ScratchBytes(const DenominatorGraph& graph, int sequences, int frames) const override;
   Speed speed() const override;
   void SetPrecision(Precision precision) override;
+  bool rounds() const override { return rounds_; }
   // What its products use now.
   const cpu::Multiplier& multiplier() const { return rounds_ ? *bf16_ : kernels_.fp32; }
   // For tests, in place of the best.

@@ -86,13 +86,27 @@ void ExampleFeeder::StartTrainer(Device& device, Network network) {
                                   .takes_mean = false,
                                   .statistics_decay = options_.batchnorm_stats_scale});
   for (const std::string& output : criterion_.outputs()) trainer_->engine().graph().OutputNode(output);
+  reach_ = ReachOf(trainer_->engine().graph());
   plans_.clear();
+  layouts_.clear();
 }
 
-const ChainPlan& ExampleFeeder::PlanFor(const ChainExample& minibatch) {
+ChainBatch ExampleFeeder::Prepare(std::string key, ChainExample minibatch) {
+  ChainBatch batch{std::move(key), std::move(minibatch)};
+  InContext("minibatch '" + batch.key + "'", [&] {
+    batch.request = RequestFor(reach_, batch.example, Mode::kTraining);
+    batch.request.outputs = criterion_.outputs();
+    batch.trellis = criterion_.TrellisOf(batch.example.outputs[0].supervision);
+    auto plan = std::ranges::find(layouts_, batch.request, &Plan::request);
+    if (plan == layouts_.end())
+      plan = layouts_.insert(plan, MakePlan(trainer_->engine().graph(), batch.request));
+    batch.inputs = InputsFor(*plan, batch.example);
+  });
+  return batch;
+}
+
+const ChainPlan& ExampleFeeder::PlanFor(const Request& request) {
   Engine& engine = trainer_->engine();
-  Request request = RequestFor(engine.graph(), minibatch, Mode::kTraining);
-  request.outputs = criterion_.outputs();
   if (const auto known = std::ranges::find(plans_, request, &ChainPlan::largest); known != plans_.end())
     return *known;
   const ChainPlan plan = PlanChainStep(engine.device(), engine.graph(), criterion_.denominator(), request,
@@ -105,7 +119,7 @@ const ChainPlan& ExampleFeeder::PlanFor(const ChainExample& minibatch) {
   most_activations_ = std::max(most_activations_, plan.activations);
   replays_ =
       replays_ && plan.replay > 0 && fixed_bytes_ + most_activations_ + plan.replay <= memory_limit_.bytes;
-  engine.device().AllowReplay(replays_ && !engine.device().is_profiled());
+  engine.device().AllowReplay(replays_);
   if (plan.peak() > peak_bytes_) Log("Plan: {}", ChainMemoryInWords(plan));
   peak_bytes_ = std::max(peak_bytes_, plan.peak());
   return plans_.emplace_back(plan);
@@ -141,13 +155,14 @@ void ExampleFeeder::Restore(Reader& in) {
   trainer_->optimizer().Restore(in);
 }
 
-Computation& ExampleFeeder::Load(const ChainExample& minibatch) {
-  const ChainOutput& output = minibatch.outputs[0];
+Computation& ExampleFeeder::Load(const ChainBatch& batch) {
+  const ChainOutput& output = batch.example.outputs[0];
   Computation& computation = trainer_->Prepare(
-      PlanFor(minibatch).largest,
+      PlanFor(batch.request).largest,
       GraphTargets{&output.supervision,
-                   options_.apply_deriv_weights ? output.deriv_weights : std::span<const float>()});
-  SetInputs(minibatch, computation);
+                   options_.apply_deriv_weights ? output.deriv_weights : std::span<const float>(),
+                   batch.trellis});
+  SetInputs(batch.inputs, computation);
   return computation;
 }
 
@@ -158,7 +173,7 @@ bool ExampleFeeder::BackstitchIsDue() const {
 }
 
 // In backstitch, both passes have the same dropout masks, and the score is that of the first.
-bool ExampleFeeder::Step(const ChainExample& minibatch, Computation& computation) {
+bool ExampleFeeder::Step(const ChainBatch& batch, Computation& computation) {
   const bool back = BackstitchIsDue();
   const Random masks = Random(options_.srand, "dropout").For(minibatches_);
   Update update{.stretch = back ? -options_.backstitch_scale : 1,
@@ -166,18 +181,19 @@ bool ExampleFeeder::Step(const ChainExample& minibatch, Computation& computation
   const Score score = trainer_->Run(computation, masks, nullptr, back);
   if (!score.is_finite() || !trainer_->Step(update).is_finite) return false;
   update.stretch = 1 + options_.backstitch_scale;
-  if (back && !(trainer_->Run(Load(minibatch), masks).is_finite() && trainer_->Step(update).is_finite))
+  if (back && !(trainer_->Run(Load(batch), masks).is_finite() && trainer_->Step(update).is_finite))
     return false;
   total_ += score;
   interval_ += score;
   return true;
 }
 
-bool ExampleFeeder::Train(const std::string& key, const ChainExample& minibatch) {
-  const bool learned = InContext("minibatch '" + key + "'", [&] { return Step(minibatch, Load(minibatch)); });
+bool ExampleFeeder::Train(const ChainBatch& batch) {
+  const ChainExample& minibatch = batch.example;
+  const bool learned = InContext("minibatch '" + batch.key + "'", [&] { return Step(batch, Load(batch)); });
   (learned ? examples_trained_ : examples_skipped_) += minibatch.outputs[0].supervision.num_sequences;
   if (!learned) {
-    Warn("Skipping minibatch '{}': {}", key, WhyNotFinite(minibatch));
+    Warn("Skipping minibatch '{}': {}", batch.key, WhyNotFinite(minibatch));
     if (trainer_->Skip())
       Fail("{} minibatches in a row were not finite; check the features, or lower the learning rate",
            Trainer::kMostSkippedInARow);

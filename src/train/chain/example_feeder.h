@@ -24,13 +24,24 @@ struct ChainJobOptions {
   int backstitch_interval = 1;
 };
 
+// A minibatch, with all that the host can do for it beforehand.
+struct ChainBatch {
+  std::string key;
+  ChainExample example;
+  Request request = {};
+  std::shared_ptr<const Trellis> trellis = {};
+  std::vector<Matrix> inputs = {};
+};
+
 class ExampleFeeder {
  public:
   ExampleFeeder(Device& device, Network network, const Fst& den, const ChainJobOptions& options);
 
+  // One other thread may call this while a step goes on.
+  ChainBatch Prepare(std::string key, ChainExample minibatch);
   // A minibatch whose objective or update is not finite is skipped with a warning, and gives false; several
   // in a row are an error.
-  bool Train(const std::string& key, const ChainExample& minibatch);
+  bool Train(const ChainBatch& batch);
   // Logs the totals.
   const Network& Finish();
 
@@ -39,7 +50,7 @@ class ExampleFeeder {
   const Score& total_score() const { return total_; }
 
   // Fits the engine to the memory limit for this shape of minibatch, and logs a plan that raises the peak.
-  const ChainPlan& PlanFor(const ChainExample& minibatch);
+  const ChainPlan& PlanFor(const Request& request);
   int64_t ModelBytes() const { return model_bytes_; }
   int64_t CheckpointBytes();
 
@@ -48,8 +59,8 @@ class ExampleFeeder {
   void Restore(Reader& in);
 
   // The two halves of Train. Once a shape of minibatch has been seen, Step allocates nothing.
-  Computation& Load(const ChainExample& minibatch);
-  bool Step(const ChainExample& minibatch, Computation& computation);
+  Computation& Load(const ChainBatch& batch);
+  bool Step(const ChainBatch& batch, Computation& computation);
 
  private:
   void StartTrainer(Device& device, Network network);
@@ -63,6 +74,8 @@ class ExampleFeeder {
   int minibatches_ = 0;
   int examples_trained_ = 0, examples_skipped_ = 0;
   std::vector<ChainPlan> plans_;
+  Reach reach_;
+  std::vector<Plan> layouts_;  // Prepare's own.
   int64_t model_bytes_, fixed_bytes_ = 0, peak_bytes_ = 0, most_activations_ = 0;
   bool replays_ = true;
 };

@@ -39,7 +39,7 @@ FrameContext SpareContext(const ChainExample& example, const Request& request, F
 
 }  // namespace
 
-Request RequestFor(const Graph& graph, const ChainExample& example, Mode mode) {
+Request RequestFor(const Reach& reach, const ChainExample& example, Mode mode) {
   const ChainOutput& output = example.outputs[0];
   if (example.outputs.size() != 1 || output.name != "output")
     Fail("only examples with the one output 'output' are supported");
@@ -48,30 +48,33 @@ Request RequestFor(const Graph& graph, const ChainExample& example, Mode mode) {
       .first_time = output.indexes[0].t,
       .time_step = std::max(output.TimeStep(), 1),
       .lengths = std::vector<int>(output.supervision.num_sequences, output.supervision.frames_per_sequence)};
-  if (const Reach reach = ReachOf(graph); reach.sees_whole_sequences)
-    request.extra = SpareContext(example, request, reach.context);
+  if (reach.sees_whole_sequences) request.extra = SpareContext(example, request, reach.context);
   return request;
 }
 
-void SetInputs(const ChainExample& example, Computation& computation) {
-  for (int i = 0; i < std::ssize(computation.plan().inputs); ++i) {
-    const std::string& name = computation.plan().inputs[i].name;
+std::vector<Matrix> InputsFor(const Plan& plan, const ChainExample& example) {
+  std::vector<Matrix> inputs;
+  for (const auto& [name, value] : plan.inputs) {
     const ExampleInput* input = example.FindInput(name);
     if (input == nullptr) Fail("the network needs the input '{}', which the example lacks", name);
-    if (input->features.cols() != computation.Input(i).cols()) {
+    if (const int cols = plan.values[value].cols; input->features.cols() != cols)
       Fail("the example's '{}' has dimension {}, but the network takes {}", name, input->features.cols(),
-           computation.Input(i).cols());
-    }
-    computation.device().Upload(RowsInLayout(*input, computation.InputShape(i).layout), computation.Input(i));
+           cols);
+    inputs.push_back(RowsInLayout(*input, plan.values[value].layout));
   }
+  return inputs;
+}
+
+void SetInputs(std::span<const Matrix> inputs, Computation& computation) {
+  for (int i = 0; const Matrix& input : inputs) computation.device().Upload(input, computation.Input(i++));
 }
 
 Computation& RunExample(const ChainExample& example, Mode mode, std::vector<std::string> outputs,
                         Engine& engine) {
-  Request request = RequestFor(engine.graph(), example, mode);
+  Request request = RequestFor(ReachOf(engine.graph()), example, mode);
   request.outputs = std::move(outputs);
   Computation& computation = engine.Prepare(request);
-  SetInputs(example, computation);
+  SetInputs(InputsFor(computation.plan(), example), computation);
   computation.Forward();
   return computation;
 }

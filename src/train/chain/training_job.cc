@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/progress.h"
+#include "base/system.h"
 #include "model/model.h"
 #include "table/table.h"
 #include "train/chain/job_checkpoint.h"
@@ -25,8 +26,8 @@ void AddToDigest(const ChainExample& minibatch, Digest& digest) {
 
 class TrainingJob {
  public:
-  TrainingJob(const TrainingJobOptions& options, const TrainingJobFiles& files)
-      : options_(options), files_(files), device_(OpenDevice(options.device)), minibatches_(files.examples) {
+  TrainingJob(const TrainingJobOptions& options, const TrainingJobFiles& files, Device& device)
+      : options_(options), files_(files), device_(device), minibatches_(files.examples) {
     Network network = ReadNetwork(files.network);
     const Fst den = ReadFst(files.denominator);
     Digest job;
@@ -35,13 +36,13 @@ class TrainingJob {
     Codec<Fst>::Write(out, den);
     options.trainer.WriteWhatMatters(out);
     checkpoint_ = {options.checkpoint, job.value()};
-    trainer_.emplace(*device_, std::move(network), den, options.trainer);
+    trainer_.emplace(device_, std::move(network), den, options.trainer);
   }
 
   void DryRun() {
-    const auto first = minibatches_.Next();
+    const auto first = NextBatch();
     if (!first) Fail("{} has no examples", files_.examples);
-    LogPlan(first->value);
+    LogPlan(*first);
   }
 
   void Run() {
@@ -63,8 +64,14 @@ class TrainingJob {
   }
 
  private:
-  void LogPlan(const ChainExample& first) {
-    const ChainPlan& plan = trainer_->PlanFor(first);
+  std::optional<ChainBatch> NextBatch() {
+    std::optional<Entry<ChainExample>> entry = minibatches_.Next();
+    if (!entry) return std::nullopt;
+    return trainer_->Prepare(std::move(entry->key), std::move(entry->value));
+  }
+
+  void LogPlan(const ChainBatch& first) {
+    const ChainPlan& plan = trainer_->PlanFor(first.request);
     const double steps = static_cast<double>(options_.expected_examples - trainer_->examples_seen()) /
                          static_cast<double>(plan.largest.lengths.size());
     Log("Plan: {} of disk for the model and {} for a checkpoint{}", FormatBytes(trainer_->ModelBytes()),
@@ -103,25 +110,34 @@ class TrainingJob {
     Progress progress("examples", options_.expected_examples - trainer_->examples_seen());
     const Stopwatch clock;
     double waiting = 0;
-    const auto fetch = [&] {
-      // Another thread reads only so that this one can hear a signal.
-      return std::async(saver.saves() ? std::launch::async : std::launch::deferred,
-                        [&] { return minibatches_.Next(); });
+    const double worked_before = ThreadSeconds();
+    // A GPU's next batch is made during the step. Otherwise another thread reads only so that this one can
+    // hear a signal.
+    const bool reads_ahead = device_.own_memory().has_value();
+    const auto start = [&] {
+      return std::async(reads_ahead || saver.saves() ? std::launch::async : std::launch::deferred,
+                        [&] { return NextBatch(); });
     };
-    RunTrainingLoop(saver, fetch, [&](const std::optional<Entry<ChainExample>>& entry, double waited) {
+    std::future<std::optional<ChainBatch>> next;
+    const auto fetch = [&] { return next.valid() ? std::move(next) : start(); };
+    RunTrainingLoop(saver, fetch, [&](const std::optional<ChainBatch>& batch, double waited) {
       waiting += waited;
-      if (progress.done() == 0) LogPlan(entry->value);
-      const bool learned = trainer_->Train(entry->key, entry->value);
-      Count(entry->value);
-      progress.Advance(entry->value.outputs[0].supervision.num_sequences);
+      if (reads_ahead) next = start();
+      if (progress.done() == 0) LogPlan(*batch);
+      const bool learned = trainer_->Train(*batch);
+      Count(batch->example);
+      progress.Advance(batch->example.outputs[0].supervision.num_sequences);
       return learned;
     });
     Log("Waited for examples for {:.2f} of {:.2f} seconds", waiting, clock.Seconds());
+    Log("The job took {:.0f} ms to start, and its main thread then {:.3f} CPU seconds",
+        1000 * (since_start_.Seconds() - clock.Seconds()), ThreadSeconds() - worked_before);
   }
 
+  Stopwatch since_start_;
   const TrainingJobOptions& options_;
   const TrainingJobFiles& files_;
-  std::unique_ptr<Device> device_;
+  Device& device_;
   SequentialReader<ChainExample> minibatches_;
   std::optional<ExampleFeeder> trainer_;
   JobCheckpoint checkpoint_{};
@@ -136,15 +152,17 @@ void TrainingJobOptions::Register(Options& options) {
   trainer.Register(options);
   options.Add("binary", &binary, "Write the binary form");
   options.Add("dry-run", &dry_run, "Log the plan of memory, disk and time for the first minibatch, and stop");
+  options.Add("workers", &workers,
+              "Let an nnet3-chain-worker that watches this folder run the job, if the folder exists");
   options.Add("checkpoint", &checkpoint, "Where to save the job's state; by default beside an output file");
   options.Add("checkpoint-interval", &checkpoint_interval, "Seconds between checkpoints; 0 for none at all");
   options.Add("expected-examples", &expected_examples,
               "If positive, any other number of examples is an error");
 }
 
-void RunTrainingJob(const TrainingJobOptions& options, const TrainingJobFiles& files) {
+void RunTrainingJob(const TrainingJobOptions& options, const TrainingJobFiles& files, Device& device) {
   if (options.checkpoint_interval < 0) Fail("--checkpoint-interval must not be negative");
-  TrainingJob job(options, files);
+  TrainingJob job(options, files, device);
   options.dry_run ? job.DryRun() : job.Run();
 }
 

@@ -12,7 +12,7 @@ struct TrainingJobOptions {
   ChainJobOptions trainer;
   bool binary = true;
   bool dry_run = false;
-  std::string checkpoint;
+  std::string checkpoint, workers;
   double checkpoint_interval = 240;
   int64_t expected_examples = 0;
 };
@@ -23,6 +23,6 @@ struct TrainingJobFiles {
 
 // A job that finds a checkpoint of the same network, graph and options passes over the minibatches that it
 // has trained on, checks that they are the same, and goes on to the bytes of an unbroken run.
-void RunTrainingJob(const TrainingJobOptions& options, const TrainingJobFiles& files);
+void RunTrainingJob(const TrainingJobOptions& options, const TrainingJobFiles& files, Device& device);
 
 }  // namespace jebena

@@ -152,6 +152,7 @@ void EpochRun::Restore(RunState saved, LetterModel model, Reader& in) {
 void EpochRun::SetModel(LetterModel model) {
   trainer_.emplace(*device_, std::move(model), options_.step, options_.seed, options_.utterances);
   trainer_->LimitArena(plan_.arena_limit);
+  trainer_->AllowReplay(plan_.memory.replay > 0);
 }
 
 int EpochRun::total_updates() const {

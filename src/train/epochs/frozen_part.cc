@@ -48,6 +48,7 @@ FrozenPart::FrozenPart(Engine& engine, const LetterModel& model, const Utterance
   identity_ = identity_.With(Join(model.source.lines, "\n"))
                   .With(engine.graph().nodes[engine.graph().OutputNode(kCutPort)].name);
   if (engine.device().own_memory()) identity_ = identity_.With(engine.device().Description());
+  if (engine.device().rounds()) identity_ = identity_.With("rounded");
   for (const Parameter* parameter : engine.graph().parameters) {
     if (parameter->frozen()) identity_ = identity_.With(BytesOfValues(parameter->values));
   }

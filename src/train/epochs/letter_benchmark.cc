@@ -74,6 +74,7 @@ BenchmarkResult BenchmarkLetterTraining(LetterModel model, const BenchmarkOption
 
   const auto device = OpenDevice(options.device);
   UtteranceFeeder trainer(*device, std::move(model), options.step, 0);
+  trainer.AllowReplay(true);
   const int threads = options.device.num_threads > 0 ? options.device.num_threads : FreeCores();
   std::vector<double> wall, cpu, peaks;
   for (int update = 0; update <= options.steps; ++update) {

@@ -17,6 +17,7 @@ class UtteranceFeeder {
                   const UtteranceOptions& data = {});
 
   void LimitArena(size_t floats) { trainer_.engine().LimitArena(floats); }
+  void AllowReplay(bool allowed) { trainer_.engine().device().AllowReplay(allowed); }
 
   // Skips a batch that is not finite, with a warning, and throws after several in a row. `between_pieces` is
   // called where the trainer may be saved, as it was before this batch.

@@ -7,6 +7,7 @@ set -euo pipefail
 . "$JEBENA_ROOT/steps/nnet3/chain/train_options.sh"
 . "$JEBENA_ROOT/steps/nnet3/chain/train_state.sh"
 . "$JEBENA_ROOT/steps/nnet3/chain/train_iterations.sh"
+. "$JEBENA_ROOT/steps/nnet3/chain/train_workers.sh"
 
 make_phone_lm() {
   local alignments=() n
@@ -189,6 +190,8 @@ if $own_egs; then at_stage -3 make_examples; fi
 make_schedule
 if $has_lda; then at_stage -2 estimate_lda; fi
 at_stage -1 init_model
-train_iterations
+start_workers
+beside_workers train_iterations
+stop_workers
 at_stage "$num_iters" combine_models
 clean_up

@@ -20,11 +20,11 @@ make_schedule() {
   num_iters=${#schedule[@]}
   ((stage <= num_iters + 1)) || die "--stage $stage is past the last stage, $num_iters, which combines the models"
   combined_models=()
-  total_jobs=0
+  total_jobs=0 most_jobs=0
   for line in "${schedule[@]}"; do
     read_iteration "$line"
     if $combined; then combined_models=($((iter + 1)) "${combined_models[@]}"); fi
-    total_jobs=$((total_jobs + ${#jobs[@]}))
+    total_jobs=$((total_jobs + ${#jobs[@]})) most_jobs=$((${#jobs[@]} > most_jobs ? ${#jobs[@]} : most_jobs))
   done
   # By archive, from 1. Kaldi's folders of examples do not say.
   archive_sizes=(0)
@@ -59,7 +59,8 @@ for_job() { if (($# == 1)); then echo "$1"; else echo "\$(cut -d, -fJOB <<<$(IFS
 
 # The jobs of an iteration are independent, so running them in turn gives the same model as running them at once.
 run_training_jobs() {
-  local seed=$((iter + trainer_srand)) first=1 sizes=() archive pipe model
+  local seed=$((iter + trainer_srand)) first=1 sizes=() archive pipe model request=("${job_request[@]}")
+  if [[ -d ${workers_folder:-} ]]; then request=(); fi
   while [[ -f $dir/$((iter + 1)).$first.raw ]]; do first=$((first + 1)); done
   ((first <= ${#jobs[@]})) || return 0
   for archive in "${jobs[@]%:*}"; do sizes+=("${archive_sizes[archive]:-0}"); done
@@ -68,7 +69,7 @@ run_training_jobs() {
   pipe+=" nnet3-chain-shuffle-egs --buffer-size=$trainer_shuffle_buffer_size --srand=$seed ark:- ark:- |"
   pipe+=" nnet3-chain-merge-egs --minibatch-size=$minibatch --keep-remainder=true ark:- ark:- |"
   model="nnet3-am-copy --raw=true --learning-rate=$rate --scale=$shrink${edits:+ $(q "--edits=$edits")} $(q "$dir/$iter.mdl") - |"
-  submit "${job_request[@]}" JOB=$first:${#jobs[@]} "$dir/log/train.$iter.JOB.log" nnet3-chain-train \
+  submit "${request[@]}" JOB=$first:${#jobs[@]} "$dir/log/train.$iter.JOB.log" nnet3-chain-train "${worker_options[@]}" \
     --use-gpu="$use_gpu" "${device_options[@]}" "${objective_options[@]}" --xent-regularize="$chain_xent_regularize" \
     --apply-deriv-weights="$chain_apply_deriv_weights" --print-interval=10 \
     --backstitch-training-scale="$backstitch_scale" \

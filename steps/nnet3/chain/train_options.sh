@@ -8,6 +8,7 @@ Trains the network of DIR/configs and writes DIR/final.mdl.
   --exit-stage N   Stop before this iteration
   --cmd CMD        What runs the jobs (run.pl)
   --use-gpu WISH   true, false, optional or wait (optional)
+  --trainer.workers WISH  Whether one process on each device runs all jobs: true, false or auto, for run.pl with a GPU (auto)
   --max-memory N   For each job, such as 700M; the model is the same (what is free)
   --flat-start true  Train on whole utterances; --tree-dir is from prepare_flat_start.sh, and --lat-dir is left out
   --trainer.input-model FILE  Go on from this network, and not from DIR/configs
@@ -22,6 +23,7 @@ stage=
 exit_stage=
 use_gpu=optional
 max_memory=
+trainer_workers=auto
 dry_run=false
 flat_start=false
 
@@ -133,6 +135,8 @@ schedule_options=(
   --backstitch-training-scale="$trainer_optimization_backstitch_training_scale"
 )
 
+[[ $trainer_workers =~ ^(auto|true|false)$ ]] || die "--trainer.workers takes true, false or auto, not '$trainer_workers'"
+[[ $trainer_workers != true || $cmd == *run.pl* ]] || die "--trainer.workers true is for run.pl; on a cluster each job is a process"
 gpu_request=(--gpu 1)
 case ${use_gpu,,} in
   true | yes) use_gpu=yes ;;

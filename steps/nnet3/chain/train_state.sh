@@ -6,7 +6,7 @@ current_settings() {
   echo "format 1"
   for name in $(compgen -v | grep -E '^(feat_cmvn|egs_(opts|chunk_width)$|chain_|trainer_)' | sort); do
     if [[ $name == *_backstitch_* ]] && ! $backstitch; then continue; fi
-    [[ $name == trainer_@(diagnostics_period|least_update_share|input_model) || ${!name} == natural-gradient ]] || echo "$name ${!name}"
+    [[ $name == trainer_@(diagnostics_period|least_update_share|input_model|precision|workers) || ${!name} == natural-gradient ]] || echo "$name ${!name}"
   done
   ((extra_context == 0)) || echo "egs_chunk_context $egs_chunk_left_context $egs_chunk_right_context"
   if $own_egs && $flat_start; then

@@ -10,7 +10,7 @@
 namespace jebena {
 namespace {
 
-int CountBatches(Size size) { return size == Size::kSmall ? 4 : 2; }
+int CountBatches(Size size) { return size != Size::kBenchmark ? 4 : 3; }
 
 Matrix Noise(int rows, int cols, Random& random) {
   Matrix noise(rows, cols);
@@ -28,7 +28,7 @@ struct ChainShape {
   int features, dim, bottleneck, layers, pdfs, states, arcs_per_state, sequences, frames;
 };
 
-Network Tdnnf(const ChainShape& shape) {
+Network Tdnnf(const ChainShape& shape, Size size) {
   std::string text =
       fmt::format("input dim={} name=input\nrelu-batchnorm-layer name=tdnn dim={} input=Append(-1,0,1)\n",
                   shape.features, shape.dim);
@@ -52,7 +52,7 @@ Network Tdnnf(const ChainShape& shape) {
     const std::string& name = component.name;
     Parameter& c = component.parameters[0];
     c.rules.rate = 0.002F;
-    if (!name.starts_with("output")) continue;
+    if (!name.starts_with("output") || size == Size::kSmallAsUsual) continue;
     // Where a first gradient lacks a direction, the natural gradient takes one from rounding errors, which
     // two devices do not share. So the outputs do not start at zero, which would leave the layers below no
     // gradient; and as their own gradients add up to 0, they keep all other directions.
@@ -78,7 +78,7 @@ ChainExample ChainBatch(const ChainShape& shape, const Fst& den, FrameContext co
     for (int frame = 0; frame < shape.frames; ++frame) {
       const Arc& arc = den.states[state].arcs[random.Below(shape.arcs_per_state)];
       std::vector<int> next = {fst.AddState()};
-      if (frame + 1 < shape.frames) next.push_back(fst.AddState());
+      if (frame + 1 < shape.frames && random.Below(8) > 0) next.push_back(fst.AddState());
       for (const int from : last) {
         for (const int to : next) {
           const int label = to == next[0] ? arc.input : den.states[state].arcs[0].input;
@@ -103,8 +103,8 @@ ChainExample ChainBatch(const ChainShape& shape, const Fst& den, FrameContext co
 class ChainTraining : public Training {
  public:
   ChainTraining(Device& device, Size size)
-      : shape_(size == Size::kSmall ? ChainShape{13, 37, 7, 2, 11, 23, 3, 5, 11}
-                                    : ChainShape{40, 768, 96, 12, 3280, 6028, 12, 64, 50}) {
+      : shape_(size != Size::kBenchmark ? ChainShape{13, 37, 7, 2, 11, 23, 3, 5, 11}
+                                        : ChainShape{40, 768, 96, 12, 3280, 6028, 12, 64, 50}) {
     Random random(1, "chain");
     Fst den;
     den.start = 0;
@@ -115,7 +115,7 @@ class ChainTraining : public Training {
                                      random.Below(shape_.states)});
       den.states[i % shape_.states].final_cost = 0;
     }
-    Network network = Tdnnf(shape_);
+    Network network = Tdnnf(shape_, size);
     for (int i = 0; i < CountBatches(size); ++i)
       batches_.push_back(ChainBatch(shape_, den, ReachOf(network.Shapes()).context, random.For(i)));
     ChainJobOptions options;
@@ -125,7 +125,7 @@ class ChainTraining : public Training {
 
   double Step(int number) override {
     const Score before = trainer_->total_score();
-    trainer_->Train("batch", batches_[number % batches_.size()]);
+    trainer_->Train(trainer_->Prepare("batch", batches_[number % batches_.size()]));
     const Score& after = trainer_->total_score();
     return (before.log_probability - after.log_probability) / (after.frames - before.frames);
   }
@@ -170,7 +170,7 @@ class LetterTraining : public Training {
     for (int i = 0; i < CountBatches(size) * task_.sequences; ++i) {
       jebena::Batch& batch = i % task_.sequences == 0 ? batches_.emplace_back() : batches_.back();
       Utterance& utterance = utterances_.emplace_back();
-      const int shortfall = size == Size::kSmall ? random.Below(task_.frames / 3) : 0;
+      const int shortfall = size != Size::kBenchmark ? random.Below(task_.frames / 3) : 0;
       const int cols = task_.cols - (task_.model.features.is_image() ? shortfall % 3 : 0);
       Matrix& features = batch.features.emplace_back(Noise(task_.frames - shortfall, cols, random));
       const int tokens = task_.model.alphabet.num_tokens();
@@ -186,7 +186,8 @@ class LetterTraining : public Training {
       }
       batch.utterances.push_back(&utterance);
     }
-    trainer_.emplace(device, task_.model, task_.options, 1);
+    trainer_.emplace(device, task_.model, task_.options, 1)
+        .AllowReplay(device.own_memory() && device.own_memory()->free > 2 * device.own_memory()->replay);
   }
 
   double Step(int number) override {
@@ -212,27 +213,31 @@ class LetterTraining : public Training {
   std::optional<UtteranceFeeder> trainer_;
 };
 
+// With the usual epsilon, Adam makes a full step of a gradient that is only a rounding error.
+OptimizerOptions AdamFor(Size size) {
+  return size == Size::kSmallAsUsual ? OptimizerOptions() : OptimizerOptions{.epsilon = 1e-4F};
+}
+
 std::unique_ptr<Training> StartChain(Device& device, Size size) {
   return std::make_unique<ChainTraining>(device, size);
 }
 
 std::unique_ptr<Training> StartDeepSpeech(Device& device, Size size) {
-  const bool small = size == Size::kSmall;
+  const bool small = size != Size::kBenchmark;
   LetterModel model = ModelWithLabels("deepspeech", "ctc", small ? 7 : 29);
   const int features = model.features.dim();
   std::string text = Join(DeepSpeechNetwork({.hidden = small ? 37 : 512, .layer_norm = small}).lines, "\n");
   text.replace(text.find("NFEAT"), 5, std::to_string(features));
   text.replace(text.find("NLABEL"), 6, std::to_string(model.alphabet.size()));
   model.network = FromXconfig(text);
-  // With the usual epsilon, Adam makes a full step of a gradient that is only a rounding error.
-  const StepOptions options{.optimizer = {.epsilon = 1e-4F}};
+  const StepOptions options{.optimizer = AdamFor(size)};
   return std::make_unique<LetterTraining>(
       device, size,
       LetterTask{model, options, 0.002, small ? 3 : 16, small ? 23 : 150, features, 4, {0.02, "s of audio"}});
 }
 
 std::unique_ptr<Training> StartWav2letter(Device& device, Size size) {
-  const bool small = size == Size::kSmall;
+  const bool small = size != Size::kBenchmark;
   LetterModel model = ModelWithLabels("wav2letter", "asg", small ? 7 : 30);
   std::string text =
       "V -1 1 NFEAT 0\nC NFEAT 33 5 2 -1\nR\nWN 3 C 33 66 7 1 -1\nGLU 2\nDO 0.1\nRO 2 0 3 1\nL 33 NLABEL";
@@ -251,7 +256,7 @@ std::unique_ptr<Training> StartWav2letter(Device& device, Size size) {
 }
 
 std::unique_ptr<Training> StartConformer(Device& device, Size size) {
-  const bool small = size == Size::kSmall;
+  const bool small = size != Size::kBenchmark;
   LetterModel model = ModelWithLabels("wav2letter", "ctc", small ? 7 : 29);
   const int features = model.features.dim();
   std::string text =
@@ -261,7 +266,7 @@ std::unique_ptr<Training> StartConformer(Device& device, Size size) {
     text += fmt::format("conformer-layer name=block{} {}\n", i, small ? "heads=2 kernel=3" : "");
   model.network = FromXconfig(
       text + fmt::format("dense-layer name=labels dim={}\noutput name=output", model.alphabet.size()));
-  const StepOptions options{.optimizer = {.epsilon = 1e-4F}, .piece_frames = 1 << 20};
+  const StepOptions options{.optimizer = AdamFor(size), .piece_frames = 1 << 20};
   return std::make_unique<LetterTraining>(device, size,
                                           LetterTask{model,
                                                      options,
@@ -273,8 +278,34 @@ std::unique_ptr<Training> StartConformer(Device& device, Size size) {
                                                      {0.01, "s of audio"}});
 }
 
+// At the benchmark's size, it is Whisper-base's encoder.
+std::unique_ptr<Training> StartTransformer(Device& device, Size size) {
+  const bool small = size != Size::kBenchmark;
+  LetterModel model = ModelWithLabels("wav2letter", "ctc", small ? 7 : 29);
+  model.features.filters = 80;
+  std::string text = fmt::format(
+      "input name=input dim=80\nconv-layer name=first dim={0} kernel=3 padding=1 activation=gelu\n"
+      "conv-layer name=second dim={0} kernel=3 stride=2 padding=1 activation=gelu\npositions-layer "
+      "name=positions\n",
+      small ? 32 : 512);
+  for (int i = 0; i < (small ? 1 : 6); ++i)
+    text += fmt::format("transformer-layer name=block{} heads={}\n", i, small ? 2 : 8);
+  model.network = FromXconfig(
+      text + fmt::format("layer-norm-layer name=norm\ndense-layer name=labels dim={}\noutput name=output",
+                         model.alphabet.size()));
+  return std::make_unique<LetterTraining>(device, size,
+                                          LetterTask{model,
+                                                     {.optimizer = AdamFor(size)},
+                                                     small ? 0.002 : 0.0001,
+                                                     small ? 3 : 8,
+                                                     small ? 23 : 500,
+                                                     80,
+                                                     8,
+                                                     {0.01, "s of audio"}});
+}
+
 std::unique_ptr<Training> StartMdlstm(Device& device, Size size) {
-  const bool small = size == Size::kSmall;
+  const bool small = size != Size::kBenchmark;
   LetterModel model = ModelWithLabels("image", "ctc", small ? 5 : 80);
   std::string text = "input name=input dim=1\n";
   const std::vector<int> dims =
@@ -303,19 +334,17 @@ std::unique_ptr<Training> StartMdlstm(Device& device, Size size) {
 
 }  // namespace
 
-std::vector<double> System::Losses(Device& device) const {
-  const std::unique_ptr<Training> training = start(device, Size::kSmall);
+std::vector<double> System::Losses(Device& device, Size size) const {
+  const std::unique_ptr<Training> training = start(device, size);
   std::vector<double> losses;
   for (int step = 0; step < kComparedSteps; ++step) losses.push_back(training->Step(step));
   return losses;
 }
 
 std::span<const System> Systems() {
-  static constexpr System kSystems[] = {{"chain", StartChain},
-                                        {"deepspeech", StartDeepSpeech},
-                                        {"wav2letter", StartWav2letter},
-                                        {"conformer", StartConformer},
-                                        {"mdlstm", StartMdlstm}};
+  static constexpr System kSystems[] = {
+      {"chain", StartChain},         {"deepspeech", StartDeepSpeech},   {"wav2letter", StartWav2letter},
+      {"conformer", StartConformer}, {"transformer", StartTransformer}, {"mdlstm", StartMdlstm}};
   return kSystems;
 }
 

@@ -1,4 +1,4 @@
-// The four systems, in their real trainers, on made-up batches whose features show their labels.
+// The systems, in their real trainers, on made-up batches whose features show their labels.
 #pragma once
 
 #include <memory>
@@ -10,9 +10,12 @@ namespace jebena {
 
 constexpr int kComparedSteps = 20;
 constexpr double kLossTolerance = 1e-3;
+// As shares of the first loss.
+constexpr double kToleranceAsUsual = 0.01, kToleranceInBf16 = 0.03;
 
-// Small enough for the emulator; or with the network and the batch of the system's benchmark.
-enum class Size { kSmall, kBenchmark };
+// Small enough for the emulator, from a start that does not magnify rounding errors or from the usual one; or
+// with the network and the batch of the system's benchmark.
+enum class Size { kSmall, kSmallAsUsual, kBenchmark };
 
 class Training {
  public:
@@ -27,7 +30,7 @@ class Training {
 };
 
 struct System {
-  std::vector<double> Losses(Device& device) const;
+  std::vector<double> Losses(Device& device, Size size = Size::kSmall) const;
 
   const char* name;
   std::unique_ptr<Training> (*start)(Device& device, Size size);

@@ -20,12 +20,16 @@ namespace {
 // As it is stored.
 struct ColumnMajor {
   bool IsValid() const { return rows >= 0 && cols >= 0 && leading >= std::max(rows, 1); }
-  size_t Floats() const { return size_t{1} * leading * (cols - 1) + rows; }
-  const float* Address(int index) const { return static_cast<const float*>(address) + index * step; }
-  float* Values(int index) const {
-    return reinterpret_cast<float*>(
-        BytesAt(Address(index), sizeof(float) * Floats(),
+  size_t Elements() const { return size_t{1} * leading * (cols - 1) + rows; }
+  template <class T = float>
+  T* Values(int index) const {
+    return reinterpret_cast<T*>(
+        BytesAt(static_cast<const T*>(address) + index * step, sizeof(T) * Elements(),
                 "a matrix of cuBLAS went outside device memory; see its leading dimension"));
+  }
+  // Those of a batch may lie one after the other, or side by side within the leading dimension.
+  bool OverlapsItself(int count) const {
+    return count > 1 && step < Elements() && (step < rows || step * (count - 1) + rows > leading);
   }
 
   const void* address;
@@ -39,11 +43,17 @@ ColumnMajor Stored(const void* address, cublasOperation_t op, int rows, int cols
 }
 
 // The tensor cores keep 10 bits of a mantissa for TF32, and 7 for bf16.
-const float* Rounded(const ColumnMajor& matrix, int index, cublasComputeType_t type,
+const float* Rounded(const ColumnMajor& matrix, int index, cudaDataType stored, cublasComputeType_t type,
                      std::vector<float>& copy) {
-  if (type == CUBLAS_COMPUTE_32F) return matrix.Values(index);
+  if (stored == CUDA_R_16BF) {
+    const uint16_t* halves = matrix.Values<uint16_t>(index);
+    copy.resize(TheMachine().skips_work ? 0 : matrix.Elements());
+    for (float& value : copy) value = std::bit_cast<float>(uint32_t{*halves++} << 16);
+    return copy.data();
+  }
+  if (type == CUBLAS_COMPUTE_32F || TheMachine().skips_work) return matrix.Values(index);
   const uint32_t unit = type == CUBLAS_COMPUTE_32F_FAST_TF32 ? 1 << 13 : 1 << 16;
-  copy.assign(matrix.Values(index), matrix.Values(index) + matrix.Floats());
+  copy.assign(matrix.Values(index), matrix.Values(index) + matrix.Elements());
   for (float& value : copy) {
     if (value == value) value = std::bit_cast<float>((std::bit_cast<uint32_t>(value) + unit / 2) & -unit);
   }
@@ -111,12 +121,12 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
                     b = Stored(b_address, op_b, k, n, ldb, b_step);
   const ColumnMajor c = {c_address, m, n, ldc, c_step};
   if (!a.IsValid() || !b.IsValid() || !c.IsValid() || count < 0) return CUBLAS_STATUS_INVALID_VALUE;
-  const bool of_floats = a_type == CUDA_R_32F && b_type == CUDA_R_32F && c_type == CUDA_R_32F;
-  if (!of_floats || (type != CUBLAS_COMPUTE_32F && type != CUBLAS_COMPUTE_32F_FAST_TF32 &&
-                     type != CUBLAS_COMPUTE_32F_FAST_16BF))
-    return CUBLAS_STATUS_NOT_SUPPORTED;
+  const bool may_round = type == CUBLAS_COMPUTE_32F_FAST_TF32 || type == CUBLAS_COMPUTE_32F_FAST_16BF;
+  const bool is_listed = type == CUBLAS_COMPUTE_32F ? a_type == CUDA_R_32F || a_type == CUDA_R_16BF
+                                                    : may_round && a_type == CUDA_R_32F;
+  if (!is_listed || b_type != a_type || c_type != CUDA_R_32F) return CUBLAS_STATUS_NOT_SUPPORTED;
   if (m == 0 || n == 0) return CUBLAS_STATUS_SUCCESS;
-  if (c_address == a_address || c_address == b_address || (count > 1 && c_step < c.Floats()))
+  if (c_address == a_address || c_address == b_address || c.OverlapsItself(count))
     Fault("a result of cuBLAS overlaps another matrix");
   // The scalars are on the host, and are read during the call.
   Defer(handle->stream, [=, context = *handle, alpha = *static_cast<const float*>(alpha),
@@ -128,7 +138,8 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
                   -1, std::min(context.workspace_bytes, kSpoilt));
     }
     for (int i = 0; i < count; ++i) {
-      const float *a_values = Rounded(a, i, type, a_copy), *b_values = Rounded(b, i, type, b_copy);
+      const float *a_values = Rounded(a, i, a_type, type, a_copy),
+                  *b_values = Rounded(b, i, b_type, type, b_copy);
       float* c_values = c.Values(i);
       if (TheMachine().skips_work) continue;
       cblas_sgemm(CblasColMajor, ToCblas(op_a), ToCblas(op_b), m, n, k, alpha, a_values, lda, b_values, ldb,

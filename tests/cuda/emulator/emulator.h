@@ -23,6 +23,8 @@ struct Machine {
   std::string lock = {};  // A file, for a GPU that one process at a time may have.
   Order order = Order::kForwards;
   bool skips_work = false;  // Launches are only checked and counted, and results are made up.
+  // A file for the Record, at the end. The work is then skipped, and a graph is not even checked.
+  std::string counts = {};
 };
 Machine& TheMachine();
 
@@ -34,7 +36,8 @@ struct Launch {
 struct Record {
   int waits = 0;  // Calls that stop the host until the GPU has caught up.
   int calls = 0;  // Those that queue work, or the getting or freeing of memory. A graph is one.
-  int graphs_made = 0;
+  int graphs_made = 0, allocations = 0;
+  int64_t bytes_copied = 0;  // In either direction.
   int64_t peak_bytes = 0;
   bool lists_launches = false;
   std::vector<Launch> launches = {};

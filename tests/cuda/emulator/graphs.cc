@@ -122,6 +122,8 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t runnable) {
 cudaError_t cudaGraphLaunch(cudaGraphExec_t runnable, cudaStream_t stream) {
   RefuseInCapture("a graph was launched during a capture");
   for (const Launch& launch : runnable->graph->launches) NoteLaunch(stream, launch);
-  Defer(stream, [graph = runnable->graph] { RunGraph(*graph); });
+  Defer(stream, [graph = runnable->graph] {
+    if (TheMachine().counts.empty()) RunGraph(*graph);
+  });
   return cudaSuccess;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <fstream>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -27,6 +28,9 @@ Machine ParseMachine(const char* text) {
       machine.memory = ParseBytes(value);
     } else if (name == "lock") {
       machine.lock = value;
+    } else if (name == "counts") {
+      machine.counts = value;
+      machine.skips_work = true;
     } else if (name == "pools" || name == "skips_work") {
       (name == "pools" ? machine.pools : machine.skips_work) = ParseBool(value);
     } else if (name == "order" && (value == "backwards" || value == "shuffled")) {
@@ -54,7 +58,15 @@ Machine& TheMachine() {
 }
 
 Record& TheRecord() {
-  static Record record;
+  static struct Written : Record {
+    ~Written() {
+      if (file.empty()) return;
+      std::ofstream(file) << fmt::format("calls {}\nallocations {}\nwaits {}\ngraphs {}\nbytes {}\n", calls,
+                                         allocations, waits, graphs_made, bytes_copied);
+    }
+
+    std::string file = TheMachine().counts;
+  } record;
   return record;
 }
 

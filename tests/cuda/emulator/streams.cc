@@ -6,11 +6,6 @@
 
 #include "cuda/emulator/internals.h"
 
-struct CUevent_st {
-  cudaStream_t stream = nullptr;
-  int64_t place = 0;
-};
-
 namespace jebena::emulator {
 namespace {
 
@@ -39,6 +34,7 @@ cudaError_t TakeMemory(void** address, size_t bytes) {
   size_t free = 0, total = 0;
   cudaMemGetInfo(&free, &total);
   if (bytes > free) return cudaErrorMemoryAllocation;
+  ++TheRecord().allocations;
   used_bytes += static_cast<int64_t>(bytes);
   TheRecord().peak_bytes = std::max(TheRecord().peak_bytes, used_bytes);
   *address = Reserve(bytes);
@@ -72,27 +68,6 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   NoteWait();
   stream->RunUntil(stream->End());
-  return cudaSuccess;
-}
-
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) {
-  *event = new CUevent_st;
-  return cudaSuccess;
-}
-
-cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  delete event;
-  return cudaSuccess;
-}
-
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-  *event = {stream, stream->End()};
-  return cudaSuccess;
-}
-
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
-  if (event->stream != nullptr)
-    Defer(stream, [awaited = *event] { awaited.stream->RunUntil(awaited.place); });
   return cudaSuccess;
 }
 
@@ -158,6 +133,7 @@ cudaError_t cudaMemcpy2DAsync(void* target, size_t target_pitch, const void* sou
                               size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
   if (width > target_pitch || width > source_pitch) return cudaErrorInvalidPitchValue;
   if (width == 0 || height == 0) return cudaSuccess;
+  TheRecord().bytes_copied += static_cast<int64_t>(width * height);
   Defer(stream, [=] {
     const bool to_host = kind == cudaMemcpyDeviceToHost;
     char* to = SideOfCopy(target, (height - 1) * target_pitch + width, to_host);

@@ -41,7 +41,7 @@ Network TrainToy(int threads, int steps) {
   CpuDevice device(threads);
   ExampleFeeder trainer(device, NetworkFrom(SmallTdnnfConfig(kToyPdfs)), ToyDenominator(), ToyOptions());
   for (int step = 0; step < steps; ++step)
-    trainer.Train("toy", ToyMinibatch(20, 12 + step % 2 * 3, Random(step, "toy")));
+    trainer.Train(trainer.Prepare("toy", ToyMinibatch(20, 12 + step % 2 * 3, Random(step, "toy"))));
   return trainer.Finish();
 }
 
@@ -71,7 +71,7 @@ void ExpectResumesToTheSameBytes(const ChainJobOptions& options) {
     ExampleFeeder reborn(device, first, ToyDenominator(), options);
     EXPECT_EQ(checkpoint.Restore(reborn).value_or(JobCheckpoint::Position{}).minibatches, step);
     for (ExampleFeeder* trainer : {&unbroken, &reborn})
-      trainer->Train("toy", ToyMinibatch(5, 12, Random(step, "toy")));
+      trainer->Train(trainer->Prepare("toy", ToyMinibatch(5, 12, Random(step, "toy"))));
     checkpoint.Save(reborn, {step + 1, 0});
   }
   JobCheckpoint{folder / "unbroken", 7}.Save(unbroken, {20, 0});
@@ -102,7 +102,7 @@ TEST(ExampleFeeder, AStepAllocatesNothing) {
   CpuDevice device(2);
   ExampleFeeder trainer(device, NetworkFrom(SmallTdnnfConfig(kToyPdfs)), ToyDenominator(), ToyOptions());
   for (int step = 0; step < 16; ++step) {
-    const ChainExample minibatch = ToyMinibatch(20, 12, Random(step, "toy"));
+    const ChainBatch minibatch = trainer.Prepare("toy", ToyMinibatch(20, 12, Random(step, "toy")));
     Computation& computation = trainer.Load(minibatch);
     const int64_t before = allocations;
     ASSERT_TRUE(trainer.Step(minibatch, computation));
@@ -118,10 +118,10 @@ TEST(ExampleFeeder, SkipsAMinibatchThatIsNotFinite) {
   features(20, 0) = NAN;
   bad.inputs[0].features = features;
   ExampleFeeder trainer(device, NetworkFrom(SmallTdnnfConfig(kToyPdfs)), ToyDenominator(), ToyOptions());
-  trainer.Train("good", ToyMinibatch(20, 12, Random(0, "toy")));
-  trainer.Train("bad", bad);
+  trainer.Train(trainer.Prepare("good", ToyMinibatch(20, 12, Random(0, "toy"))));
+  trainer.Train(trainer.Prepare("bad", bad));
   EXPECT_TRUE(Encoded(trainer.Finish(), true) == Encoded(TrainToy(1, 1), true));
-  EXPECT_REFUSED(for (int i = 0; i < 4; ++i) trainer.Train("bad", bad), "in a row");
+  EXPECT_REFUSED(for (int i = 0; i < 4; ++i) trainer.Train(trainer.Prepare("bad", bad)), "in a row");
 }
 
 TEST(ExampleFeeder, NamesMissingContext) {
@@ -129,7 +129,7 @@ TEST(ExampleFeeder, NamesMissingContext) {
   ChainExample shifted = ToyMinibatch(2, 5, Random(0, "toy"));
   for (Index& index : shifted.inputs[0].indexes) index.t += 2;
   ExampleFeeder trainer(device, NetworkFrom(SmallTdnnfConfig(kToyPdfs)), ToyDenominator(), ToyOptions());
-  EXPECT_REFUSED(trainer.Train("shifted", shifted),
+  EXPECT_REFUSED(trainer.Train(trainer.Prepare("shifted", shifted)),
                  "minibatch 'shifted': the network needs 'input' at frame -5");
 }
 
@@ -179,7 +179,7 @@ TEST(ExampleFeeder, TakesKaldisFirstStep) {
   options.apply_deriv_weights = false;
   ExampleFeeder trainer(device, before, ReadFst(Fixture("chain/den.fst")), options);
   for (const auto& [key, minibatch] : SequentialReader<ChainExample>("ark:" + Fixture("egs/merged.ark"))) {
-    trainer.Train(key, minibatch);
+    trainer.Train(trainer.Prepare(key, minibatch));
   }
   const Network& ours = trainer.Finish();
   for (const Component& component : before.components) {

@@ -44,9 +44,9 @@ class AnyTraining : public testing::TestWithParam<Combination> {
     const ChainExample example = ToyMinibatch(kSequences, kFrames, random);
     const Supervision& supervision = example.outputs[0].supervision;
     if (!is_ctc()) {
-      Computation& computation = trainer_->Prepare(RequestFor(trainer_->engine().graph(), example, mode),
-                                                   GraphTargets{&supervision});
-      SetInputs(example, computation);
+      Computation& computation = trainer_->Prepare(
+          RequestFor(ReachOf(trainer_->engine().graph()), example, mode), GraphTargets{&supervision});
+      SetInputs(InputsFor(computation.plan(), example), computation);
       return -trainer_->Run(computation, random).log_probability;
     }
     const Matrix features = example.inputs[0].features.ToMatrix();
