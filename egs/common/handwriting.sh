@@ -12,10 +12,7 @@ usage+="
   --augment SPECS   Changes to the training lines (default: ${augment:-none})
   --lm-order N      Of the character n-gram from the training text (default: 6)
   --dev true        Score only the dev lines, so as to choose settings
-  --skip-bad true   Leave out training images that cannot be read
-  --max-memory N    For the training, such as 2G; the model is the same (default: what is free)
-  --dry-run         Stop before the training, with its plan of memory, disk and time
-  --trainer.NAME X  Goes to steps/letters/train.sh, such as --trainer.epochs 20"
+  --skip-bad true   Leave out training images that cannot be read"
 invert=true direction='' lm_order=6 skip_bad=false system=mdlstm
 . "$JEBENA_ROOT/egs/common/options.sh"
 . "$JEBENA_ROOT/egs/common/letters.sh"

@@ -3,17 +3,20 @@
 
 usage+="
   --max-memory N    For each training job, such as 700M; the model is the same (default: what is free)
-  --dry-run         Stop before the training, with its plan of memory, disk and time
-  --trainer.* X, --chain.* X, --egs.* X, --feat.* X, --cleanup.* X
-                    Go to steps/nnet3/chain/train.sh, such as --trainer.num-epochs 8"
+  --dry-run         Stop before the training, with its plan of memory, disk and time"
 dev=false
 max_memory=
 dry_run=false
 if [[ ${system:-chain} == chain ]]; then
   usage+="
+  --trainer.* X, --chain.* X, --egs.* X, --feat.* X, --cleanup.* X
+                    Go to steps/nnet3/chain/train.sh, such as --trainer.num-epochs 8
   --use-gpu WISH    optional (default) trains on a GPU if there is one; true or wait needs one, and decodes chain
                     models on it too; false does without"
   use_gpu=optional
+else
+  usage+="
+  --trainer.NAME X  An option of steps/letters/train.sh, such as --trainer.epochs 4"
 fi
 
 more_train_options=()

@@ -5,7 +5,8 @@
 //
 //   U_j = B_j . x,   V_j = G_j . w,   M_j(tile) = sum over groups g of U_j(tile + g) V_j(g)',   y = A' M,
 //
-// and the backward pass is the transpose of each step. Rounding errors are about ten times the plain sum's.
+// and the backward pass is the transpose of each step. Rounding errors are about ten times the plain sum's in
+// fp32, and in bf16 three and a half times.
 #pragma once
 
 #include "engine/op.h"

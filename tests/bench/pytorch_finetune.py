@@ -16,6 +16,7 @@ import time
 import numpy as np
 import torch
 import transformers as hf
+from edit_distance import distance
 from torch.nn import functional
 
 NAME, WORK = sys.argv[1], pathlib.Path(sys.argv[2])
@@ -93,15 +94,6 @@ def loss_of(scores, text):
     target = torch.tensor([LETTERS.index(letter) for letter in text], dtype=torch.long)
     loss = functional.ctc_loss(scores, target, [len(scores)], [len(text)], len(LETTERS), "sum", zero_infinity=True)
     return loss / max(len(text), 1)
-
-
-def distance(said, heard):
-    row = list(range(len(heard) + 1))
-    for i, one in enumerate(said, 1):
-        corner, row[0] = row[0], i
-        for j, other in enumerate(heard, 1):
-            corner, row[j] = row[j], min(row[j] + 1, row[j - 1] + 1, corner + (one != other))
-    return row[-1]
 
 
 @torch.no_grad()

@@ -16,8 +16,14 @@ toy_prompts() {
   cp lexicon.txt "$words/cmudict-en-us.dict"
 }
 
-@test "three jobs an iteration take turns on the GPU, and their model decodes on it" {
+setup_file() {
+  cd "$BATS_FILE_TMPDIR" || return
   toy_prompts corpus
+  "$ROOT/egs/prompts/run.sh" --corpus corpus --work work --nj 2 --stop-stage 14
+}
+
+@test "three jobs an iteration take turns on the GPU, and their model decodes on it" {
+  cd "$BATS_FILE_TMPDIR"
   # A second process on the GPU would be refused, and with --use-gpu true would fail.
   export JEBENA_GPUS=0 JEBENA_GPU_MODULE=$JEBENA_BIN/../lib/libemulated_gpu.so JEBENA_EMULATOR="memory=300M lock=$PWD/gpu"
   run -0 "$ROOT/egs/prompts/run.sh" --corpus corpus --work work --nj 2 --use-gpu true --trainer.num-epochs 0.15 \
@@ -41,12 +47,12 @@ toy_prompts() {
 
 # same_with_workers OPTION...: the first worker is killed within a job.
 same_with_workers() {
-  local recipe=("$ROOT/egs/prompts/run.sh" --corpus corpus --work work --nj 2 --stop-stage 15 --trainer.num-epochs 0.1
-    --trainer.frames-per-iter 3000 --trainer.num-chunk-per-minibatch 8 --trainer.optimization.num-jobs-final 2 "$@")
+  local recipe=("$ROOT/egs/prompts/run.sh" --corpus corpus --work work --nj 2 --stage 15 --stop-stage 15 --trainer.num-epochs 0.06
+    --trainer.frames-per-iter 1000 --trainer.num-chunk-per-minibatch 2 --trainer.optimization.num-jobs-{initial,final}=2 "$@")
   local dir=work/exp/chain/tdnnf
-  toy_prompts corpus
+  cd "$BATS_FILE_TMPDIR" && rm -rf alone own killed
   run -0 "${recipe[@]}" --trainer.workers false
-  mv $dir alone
+  cp -r $dir alone
   run -1 grep -r 'job before did' alone/log
 
   # A job's pipe is a child of its worker.

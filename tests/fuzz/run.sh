@@ -45,6 +45,8 @@ make_seeds() {
     nnet3-am-copy --binary="${form#*:}" nnet.mdl "../model/nnet.$form"
     nnet3-am-copy --binary="${form#*:}" --raw=true nnet.mdl "../model/raw.$form"
   done
+  printf '<Nnet3> \n\n<NumComponents> \4\1\0\0\0<ComponentName> a <LinearComponent> <LearningRate> \4\0\0\0\0<Int8> \4\1\0\0\0%b' \
+    '<Weights> \04\01\0\0\0FV \04\01\0\0\0abcdFV \04\0\0\0\0x' | cat <(printf '\0B') - >../model/bytes
   for method in 2 3 5; do copy-feats --compress --compression-method=$method ark:../archive/matrix.b:true ark:../archive/compressed.$method; done
   printf 'a b c\nb a\n' | estimate-ngram - ../arpa/trigram
   { printf 'a ' && arpa2fst --write-symbol-table=words.txt ../arpa/trigram -; } >../archive/fst

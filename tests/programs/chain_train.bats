@@ -80,6 +80,71 @@ interrupt() {
   cmp out.raw "$TOY/reference.raw"
 }
 
+@test "in bf16 too, the bytes depend on no signal, thread or cap" {
+  train() { nnet3-chain-train --precision=bf16 "${@:2}" "$TOY/0.raw" "$TOY/den.fst" "$(twice)" "$1"; }
+  train whole.raw --num-threads=1
+  run -1 cmp whole.raw "$TOY/reference.raw"
+  interrupt TERM 143 --precision=bf16
+  run -1 train other.raw --num-threads=2 --max-memory=20M
+  [[ $output =~ need\ at\ least\ ([0-9]+)\ MB ]]
+  run -0 train out.raw --num-threads=2 --max-memory="${BASH_REMATCH[1]}M"
+  [[ $output == *'bf16)'*'Going on from'*'more work to recompute'* ]]
+  cmp out.raw whole.raw
+  run -1 train out.raw --precision=fp16
+  [[ $output == *'must be auto, fp32 or bf16'* ]]
+}
+
+@test "a worker gives a job its log, its error and its bytes; without the folder, the job runs alone" {
+  job() { nnet3-chain-train --workers=workers "$TOY/0.raw" "$TOY/den.fst" "$@"; }
+  mkdir -m 755 workers
+  run -1 job "$(twice)" out.raw
+  [[ $output == *'others have access'* ]]
+  chmod 700 workers
+  nnet3-chain-worker workers 3>&- &
+  for file in first second; do
+    run -0 job "$(twice)" $file.raw
+    cmp $file.raw "$TOY/reference.raw"
+  done
+  [[ $output == *'as the job before did'*'Overall average objective'* ]]
+  run -1 job ark:missing out.raw
+  [[ ${lines[-1]} == ERROR*missing* ]]
+  wait $!
+
+  job "$(twice)" alone.raw 3>&- &
+  await compgen -G 'workers/job-*'
+  rm -r workers
+  wait $!
+  cmp alone.raw "$TOY/reference.raw"
+}
+
+@test "a worker whose job is stopped saves a checkpoint, and ends" {
+  local worker status=0
+  mkdir -m 700 workers
+  mkfifo feed
+  exec 5<>feed
+  nnet3-chain-worker workers 3>&- &
+  worker=$!
+  nnet3-chain-train --workers=workers --print-interval=1 "$TOY/0.raw" "$TOY/den.fst" ark:feed out.raw 2>log 3>&- &
+  cat "$TOY/minibatches" >&5
+  await grep -q 'minibatches 1-1' log
+  kill $!
+  wait $worker || status=$?
+  [[ $status == 143 && -f out.raw.checkpoint && ! -e out.raw ]]
+}
+
+@test "the machine's rates are measured once, and a damaged record of them is made again" {
+  export JEBENA_CACHE=$PWD/cache
+  planned() { nnet3-chain-train --dry-run --num-threads=1 "$TOY/0.raw" "$TOY/den.fst" "$(twice)" out.raw 2>&1 | sed -n 's/.*about \(.*\) ms a step/\1/p'; }
+  usual=$(planned)
+  file=$(echo cache/speed-*)
+  awk 'NR == 1 { print $1, $2 / 10, $3 / 10, $4 / 10, $5 / 10 }' "$file" >slower && mv slower "$file"
+  near "$(planned)" $((10 * usual)) 10
+  echo '1 0 nonsense' >"$file"
+  (($(planned) < 5 * usual))
+  [[ $(<"$file") != *nonsense* ]]
+  (($(JEBENA_CACHE=$PWD/$file/below planned) > 0))
+}
+
 @test "--dry-run gives the plan and writes nothing" {
   run -0 nnet3-chain-train --dry-run --expected-examples=384 "$TOY/0.raw" "$TOY/den.fst" "$(twice)" out.raw
   [[ $output == *'at the peak'*'of disk'*'in all'* && $output != *objective* && ! -e out.raw ]]

@@ -58,6 +58,10 @@ for word, start in zip(said["words"], (0.1, 0.4), strict=True):
   jebena export exp model --mfcc-config "$ROOT/egs/an4/conf/mfcc_hires.conf"
   jebena transcribe model "$FIXTURES"/wav/*.wav --format ctm | cut -d ' ' -f 1-5 >heard
   texts_near heard "$FIXTURES/decode/best.ctm" 0.035
+  jebena export exp bytes --int8 --mfcc-config "$ROOT/egs/an4/conf/mfcc_hires.conf"
+  (($(stat --format=%s bytes/am/final.mdl) * 2 < $(stat --format=%s model/am/final.mdl)))
+  jebena transcribe bytes "$FIXTURES"/wav/*.wav | cmp - <(jebena transcribe model "$FIXTURES"/wav/*.wav)
+  refused 'for our own bundles' export exp other --int8 --format vosk
   # The bundle follows the training's normalisation.
   echo --norm-means=false >exp/cmvn_opts
   jebena export exp raw --mfcc-config "$ROOT/egs/an4/conf/mfcc_hires.conf"

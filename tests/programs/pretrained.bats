@@ -59,6 +59,21 @@ start_hub() {
   [[ $output == *'--beam must be from 1'* ]]
 }
 
+@test "with --int8 a bundle is smaller, says what the floats say, and can be imported again" {
+  TOY_WIDTH=2048 toy whisper toy
+  jebena import toy floats
+  jebena import --int8 toy bytes
+  (($(stat --format=%s bytes/am/model.safetensors) * 2 < $(stat --format=%s floats/am/model.safetensors)))
+  said=$(jebena transcribe floats short.wav)
+  [[ -n $said && $(jebena transcribe bytes short.wav) == "${said:0:8}"* ]]
+  jebena transcribe --format=ctm --num-threads=1 bytes short.wav | cmp - <(jebena transcribe --format=ctm --num-threads=2 bytes short.wav)
+  jebena import bytes/am widened
+  [[ $(jebena transcribe widened short.wav) == "${said:0:8}"* ]]
+  toy wav2vec2 small
+  run -1 jebena import --int8 small other
+  [[ $output == *'has no large one'* && ! -e other ]]
+}
+
 @test "a CTC model becomes a letter model" {
   toy wav2vec2 toy
   jebena import toy bundle

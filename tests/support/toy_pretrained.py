@@ -5,6 +5,7 @@ Usage: toy_pretrained.py whisper|wav2vec2 FOLDER [-TENSOR | +TENSOR | SETTING=JS
 
 import json
 import math
+import os
 import pathlib
 import random
 import struct
@@ -12,6 +13,7 @@ import sys
 
 kind, folder, changes = sys.argv[1], pathlib.Path(sys.argv[2]), sys.argv[3:]
 shapes = {}
+width = int(os.environ.get("TOY_WIDTH", "12"))  # Of Whisper's feed-forward layers.
 
 
 def layer(name, *shape, bias=True):
@@ -30,12 +32,12 @@ if kind == "whisper":
     config = {"d_model": 8, "num_mel_bins": 80, "vocab_size": 33, "max_source_positions": 150}
     config |= {"max_target_positions": 100}
     for side in "encoder", "decoder":
-        config |= {f"{side}_layers": 1, f"{side}_attention_heads": 2, f"{side}_ffn_dim": 12}
+        config |= {f"{side}_layers": 1, f"{side}_attention_heads": 2, f"{side}_ffn_dim": width}
         at = f"model.{side}.layers.0."
         for name in ["self_attn", "encoder_attn"][: 1 + (side == "decoder")]:
             attention(at + name, at + name + "_layer_norm", False)
-        layer(at + "fc1", 12, 8)
-        layer(at + "fc2", 8, 12)
+        layer(at + "fc1", width, 8)
+        layer(at + "fc2", 8, width)
         layer(at + "final_layer_norm", 8)
         layer(f"model.{side}.layer_norm", 8)
         layer(f"model.{side}.embed_positions", 150 if side == "encoder" else 100, 8, bias=False)

@@ -98,7 +98,8 @@ struct Multiplier {
 
 // A part of a row of x, rounded to bytes, with their scale and their sum.
 struct Int8Slice {
-  static constexpr int kDepth = 512;
+  // A few columns of a transformer are far larger than the rest, and coarsen only their own slice.
+  static constexpr int kDepth = 128;
 
   int8_t bytes[kDepth];
   float scale;
