@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
       "access to that.\n"
       "Usage: nnet3-chain-worker [options] <folder>";
   return RunProgram(argc, argv, usage, [](Options& options) {
-    double seconds = 60;
+    double seconds = 300;
     options.Add("seconds", &seconds, "Take no job after so long, so that others get a turn on the GPU");
     const auto args = options.Parse(1);
     ServeTrainingJobs(args[0], seconds);

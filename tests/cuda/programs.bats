@@ -52,7 +52,7 @@ refuses() {
   refuses cublas=11 'the cuBLAS here is 11.0.0, but this build has the headers of 1?.?; install cuBLAS 1?'
   refuses cublas=0 'there is no cuBLAS (*libcublas.so.1?*LD_LIBRARY_PATH'
   refuses architecture=61 'compute capability 6.1*for the architectures 75*-DJEBENA_CUDA_ARCHITECTURES=61'
-  refuses memory=100M '100 MB of 100 MB free) has less than the 256 MB*nvidia-smi'
+  refuses memory=100M '100 MB of 100 MB free) has less than the 224 MB*nvidia-smi'
   [[ $output == WARNING*'The GPU cannot be used: '*'100 MB free'* ]]
   JEBENA_EMULATOR=cublas=11 run -1 compute --use-gpu=wait
 }
@@ -124,7 +124,7 @@ refuses() {
   [[ $output == *'there is no NVIDIA driver'*'these parts failed: compare'* ]]
 
   gpu-kit/run.sh --small true --parts 'compare speed' --precisions tf32
-  [[ $(grep -c '^ok ' gpu-report/report.txt) == 23 ]]
+  [[ $(grep -c '^ok ' gpu-report/report.txt) == 30 ]]
   grep -E '^mdlstm, .* [0-9]+\.[0-9]+$' gpu-report/report.txt
 }
 
@@ -134,7 +134,7 @@ refuses() {
   letter-init --pretrained=toy --head=whisper --language=en 0.mdl
   for wish in no yes; do
     jebena-transcribe --use-gpu=$wish --format=ctm bundle "$TOY/dev/u2-03.wav" >ctm.$wish
-    letter-train --use-gpu=$wish --optimizer=sgd --learning-rate=0.1 --max-updates=2 0.mdl "$TOY/dev" "$TOY/dev" $wish 2>&1 |
+    letter-train --use-gpu=$wish --precision=fp32 --optimizer=sgd --learning-rate=0.1 --max-updates=2 0.mdl "$TOY/dev" "$TOY/dev" $wish 2>&1 |
       sed -n 's/.*best model.*dev loss \([0-9.]*\).*/\1/p' >loss.$wish
   done
   texts_near ctm.{no,yes} 0.021

@@ -74,11 +74,12 @@ def compare_layers(name, outputs):
         agree(f"{name} layer {layer}", ours, theirs[0, : len(ours)])
 
 
-def train_ours(initial, text, optimizer, rate, steps):
+def train_ours(initial, text, optimizer, rate, steps, precision="fp32"):
     pathlib.Path("data/text").write_text(f"clip {text}\n")
     shutil.rmtree("exp", ignore_errors=True)
     run(
         "letter-train",
+        f"--precision={precision}",
         f"--optimizer={optimizer}",
         f"--learning-rate={rate}",
         f"--epochs={steps}",
@@ -130,16 +131,25 @@ def compare_whisper_training(name, model, features):
             some(features, decoder_input_ids=tokens[:, :-1]).logits[0], tokens[0, 1:]
         )
 
-    def both(*settings):
-        train_ours("0.mdl", text, *settings)
+    def rounded_loss_of(some):
+        with torch.autocast("cpu", torch.bfloat16):
+            return loss_of(some)
+
+    def both(*settings, rounded=False):
+        train_ours("0.mdl", text, *settings, "bf16" if rounded else "fp32")
         run("jebena-export", "--format=huggingface", "exp", "exported")
         ours = hf.WhisperForConditionalGeneration.from_pretrained("exported", dtype=torch.float32)
-        return ours, train_theirs(model, loss_of, *settings)
+        return ours, train_theirs(model, rounded_loss_of if rounded else loss_of, *settings)
 
-    flat = torch.nn.utils.parameters_to_vector
-    agree_in_change(
-        f"{name} gradient", *(flat(some.parameters()) - flat(model.parameters()) for some in both("sgd", 1, 1))
-    )
+    def gradients(rounded):
+        flat = torch.nn.utils.parameters_to_vector
+        return [flat(some.parameters()) - flat(model.parameters()) for some in both("sgd", 1, 1, rounded=rounded)]
+
+    ours, exact = gradients(False)
+    agree_in_change(f"{name} gradient", ours, exact)
+    our_error, their_error = (float((some - exact).norm() / exact.norm()) for some in gradients(True))
+    print(f"{name} gradient in bf16: {our_error:.1e} of its norm, and autocast's {their_error:.1e}")
+    assert TOLERANCE / 10 < our_error < 1.5 * their_error
     agree_in_loss(name, loss_of(model), *map(loss_of, both("adam", 1e-3 if name == "v3" else 1e-6, 20)))
 
 

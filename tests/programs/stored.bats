@@ -22,7 +22,7 @@ expect_scores() {
   cp -r "$ROOT"/tests/data/version1/epochs/* .
   letter-compute --use-gpu=no 0.mdl data ark,t:- | expect_scores 0.scores
   letter-compute --use-gpu=no images.mdl img ark,t:- | expect_scores images.scores
-  run -0 letter-train --use-gpu=no --epochs=4 --learning-rate=0.02 --epsilon=1e-4 0.mdl data '' .
+  run -0 letter-train --use-gpu=no --precision=fp32 --epochs=4 --learning-rate=0.02 --epsilon=1e-4 0.mdl data '' .
   [[ $output == *'Going on from ./checkpoints/2.checkpoint'* && $output != *'begins afresh'* ]]
   letter-compute --use-gpu=no final.mdl data ark,t:- | expect_scores final.scores
 }

@@ -14,7 +14,7 @@ load ../support/toy_librispeech
     echo "${id%%-*};${file#*/};$(grep -h "^$id " "${file%/*}"/*.txt | cut -d ' ' -f 2- | sed 's/E/Ɛ\xcc\x81/g; s/ /, /')."
   done | sed -e '1i Speaker;File;Sentence' -e 's/$/\r/' >"$corpus/all.csv"
   sed -i '/3-7-0015/ s/[^;]*$/MICH MICH BAD/' "$corpus/all.csv"
-  recipe=("$ROOT/egs/custom/run.sh" --corpus "$corpus/all.csv" --work "$work" --nj 1 --trainer.num-epochs 2 --trainer.frames-per-iter 20000)
+  recipe=("$ROOT/egs/custom/run.sh" --corpus "$corpus/all.csv" --work "$work" --nj 1 --trainer.num-epochs 4 --trainer.frames-per-iter 20000)
 
   run -0 "${recipe[@]}"
   [[ $output == *'1 whole speakers'*'0 by speaker'*'minutes of speech is too little'* ]]

@@ -63,11 +63,11 @@ loss_falls() { awk -v first="$(loss_of first)" -v last="$(loss_of last)" 'BEGIN 
   # loss_of_model FOLDER OPTION...: on the data, before any update counts.
   loss_of_model() {
     letter-init --pretrained="$1" --head=whisper --language=en "${@:2}" 0.mdl && rm -rf look
-    letter-train --learning-rate=0 --max-updates=1 0.mdl data data look 2>&1 | sed -n 's/.*best model.*dev loss \([0-9.]*\).*/\1/p'
+    letter-train --precision=fp32 --learning-rate=0 --max-updates=1 0.mdl data data look 2>&1 | sed -n 's/.*best model.*dev loss \([0-9.]*\).*/\1/p'
   }
   untouched=$(loss_of_model "$TOY/whisper")
   near "$(loss_of_model "$TOY/whisper" --lora=2)" "$untouched" 1e-3
-  trained=$(letter-train --learning-rate=0.01 --batch-size=8 --epochs=100 0.mdl data data exp 2>&1 | sed -n 's/.*best model.*dev loss \([0-9.]*\).*/\1/p')
+  trained=$(letter-train --precision=fp32 --learning-rate=0.01 --batch-size=8 --epochs=100 0.mdl data data exp 2>&1 | sed -n 's/.*best model.*dev loss \([0-9.]*\).*/\1/p')
   awk -v a="$trained" -v b="$untouched" 'BEGIN { exit !(a < b - 0.5) }'
   jebena export --format huggingface exp merged
   near "$(loss_of_model merged)" "$trained" 1e-3

@@ -19,7 +19,7 @@ follow() {
     [[ $line != @(jebena new|*/run.sh)\ * ]] || echo "$line" >>trained
     # To save time, the copy of this recipe gets a narrower network and fewer epochs, as a user could give it.
     if [[ $line == 'jebena new custom '* ]]; then
-      sed -i -E 's/^(tiny +[0-9]+) +[0-9]+ +[0-9]+ +[0-9]+ +([0-9.]+) +[0-9]+/\1 3 64 16 \2 2/' "${line##* }/conf/sizes.sh"
+      sed -i -E 's/^(tiny +[0-9]+) +[0-9]+ +[0-9]+ +[0-9]+ +([0-9.]+) +[0-9]+/\1 3 64 16 \2 4/' "${line##* }/conf/sizes.sh"
     fi
   done 4< <(commands "$1")
   [[ -f $name ]]

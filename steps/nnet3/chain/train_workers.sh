@@ -3,7 +3,7 @@
 
 worker_options=()
 
-# keep_worker NUMBER: it leases the device in place of its jobs, and queues again each minute so that others get a turn.
+# keep_worker NUMBER: it leases the device in place of its jobs, and queues again every five minutes so that others get a turn.
 # If it cannot start, the folder goes, and the jobs run by themselves.
 keep_worker() {
   local failures=0
