@@ -5,10 +5,13 @@ namespace jebena {
 
 struct Work {
   Work& operator+=(const Work& other) {
-    flops += other.flops, unrounded_flops += other.unrounded_flops, floats += other.floats, host += other.host;
+    flops += other.flops, unrounded_flops += other.unrounded_flops, floats += other.floats,
+        host += other.host;
     return *this;
   }
-  Work operator*(double factor) const { return {flops * factor, unrounded_flops * factor, floats * factor, host * factor}; }
+  Work operator*(double factor) const {
+    return {flops * factor, unrounded_flops * factor, floats * factor, host * factor};
+  }
 
   double flops = 0;            // In matrix products,
   double unrounded_flops = 0;  // and in those that are always in fp32.
@@ -20,7 +23,8 @@ struct Speed {
   // Of the device's threads together, or of one core.
   double Seconds(const Work& work) const { return CoreSeconds(work) / cores; }
   double CoreSeconds(const Work& work) const {
-    return work.flops / rates.flops + work.unrounded_flops / rates.unrounded_flops + work.floats / rates.floats + work.host / rates.host;
+    return work.flops / rates.flops + work.unrounded_flops / rates.unrounded_flops +
+           work.floats / rates.floats + work.host / rates.host;
   }
 
   Work rates;  // In a second.

@@ -68,11 +68,13 @@ int64_t Optimizer::ScratchBytes(const Graph& graph, const Plan& plan, const Opti
   return floats * int64_t{sizeof(float)};
 }
 
-Work Optimizer::WorkOfStep(const Graph& graph, const Plan& plan, const OptimizerOptions& options, double steps) {
+Work Optimizer::WorkOfStep(const Graph& graph, const Plan& plan, const OptimizerOptions& options,
+                           double steps) {
   // The gradient's length, and then the parameters and two moments, read and written.
   constexpr double kPasses = 8;
   Work work;
-  for (const Parameter* p : graph.parameters) work.floats += p->frozen() ? 0 : kPasses * p->rows() * p->cols();
+  for (const Parameter* p : graph.parameters)
+    work.floats += p->frozen() ? 0 : kPasses * p->rows() * p->cols();
   for (const Plan::Step& step : plan.steps) {
     if (step.learns && IsPreconditioned(*graph.parameters[step.parameter], options))
       work += NaturalGradientWork(*graph.parameters[step.parameter], plan.values[step.output].rows(), steps);

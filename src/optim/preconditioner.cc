@@ -84,7 +84,8 @@ void Preconditioner::Measure(const BlockMatrix& all, DeviceMatrix& scratch) {
 }
 
 void Preconditioner::Observe(const BlockMatrix& x, DeviceMatrix& scratch, bool frozen) {
-  reestimating_ = steps_ <= kStepsAlwaysReestimated || (steps_ - kStepsAlwaysReestimated) % PeriodFor(settings_, x.rows()) == 0;
+  reestimating_ = steps_ <= kStepsAlwaysReestimated ||
+                  (steps_ - kStepsAlwaysReestimated) % PeriodFor(settings_, x.rows()) == 0;
   // The first estimate comes from the first minibatch itself.
   for (int pass = steps_ > 0 ? 0 : x.rows() > rank_ ? 3 : 1; pass > 0; --pass) {
     Measure(x, scratch);
@@ -192,8 +193,10 @@ void Preconditioner::Restore(Reader& in) {
 Work Preconditioner::WorkOfStep(int dim, int other_dim, int rows, const Settings& settings, double steps) {
   constexpr double kStepsOfProducts = 0.08, kStepsOfEigenvectors = 0.8;
   const double rank = std::min(settings.rank, dim - 1), size = 1.0 * dim * other_dim;
-  const double share = std::min((kStepsAlwaysReestimated + 3) / steps + 1.0 / static_cast<double>(PeriodFor(settings, rows)), 1.0);
-  const double passed = (1 - share) * rows / SampleStep(rows, kRowsForScale) + 2 * share * rows / SampleStep(rows, kRowsForEstimate);
+  const double share = std::min(
+      (kStepsAlwaysReestimated + 3) / steps + 1.0 / static_cast<double>(PeriodFor(settings, rows)), 1.0);
+  const double passed = (1 - share) * rows / SampleStep(rows, kRowsForScale) +
+                        2 * share * rows / SampleStep(rows, kRowsForEstimate);
   return {.flops = 2 * rank * (passed * dim + 2 * size),
           .floats = 2 * passed * (dim + rank) + 3 * size + 3 * rank * (dim + other_dim),
           .host = share * rank * rank * (kStepsOfProducts * dim + kStepsOfEigenvectors * rank)};

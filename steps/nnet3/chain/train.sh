@@ -78,7 +78,7 @@ count_frames() {
 
 # Runs where the jobs will, so that it sees their memory. Sets $job_request for the launcher.
 show_plan() {
-  local frames xent=true disk=() width=$egs_chunk_width per_archive=$trainer_frames_per_iter
+  local frames option xent=true disk=() threads=() width=$egs_chunk_width per_archive=$trainer_frames_per_iter
   frames=$(count_frames)
   if ! $own_egs; then
     width=$(<"$egs_dir/info/frames_per_eg") per_archive=$((frames / $(<"$egs_dir/info/num_archives") + 1))
@@ -86,8 +86,9 @@ show_plan() {
     disk=(--folder="$dir")
   fi
   if [[ $chain_xent_regularize =~ ^[0.]+$ ]]; then xent=false; fi
+  for option in "${added_options[@]}"; do [[ $option != --num-threads=* ]] || threads=("$option"); done
   submit "${gpu_request[@]}" "$dir/log/plan.log" nnet3-chain-plan --use-gpu="$use_gpu" "${schedule_options[@]}" \
-    "${device_options[@]}" "${disk[@]}" \
+    "${device_options[@]}" "${threads[@]}" "${disk[@]}" \
     --num-frames="$frames" --frames-per-iter="$per_archive" --chunk-width="$width" --xent=$xent \
     --shuffle-buffer-size="$trainer_shuffle_buffer_size" --optimizer="$trainer_optimizer" --extra-context="$extra_context" \
     --momentum="$trainer_optimization_momentum" "$(reference_network)" "$dir/den.fst" "$dir/log/job_memory" \
