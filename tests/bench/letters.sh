@@ -46,7 +46,7 @@ against_pytorch() {
     [[ $2 != [0-9]* || $setting != *-compiled ]] || continue
     torch_step "$1.$setting" "${@:2:4}" "$setting"
     show "$1.$setting" "PyTorch, $setting, once" 4:3 5:3 3:0
-    if awk "BEGIN { exit !($(ratio "$1".{"$setting",$best} 4) < 1) }"; then best=$setting; fi
+    if awk "BEGIN { exit !($(ratio "$1".{"$setting","$best"} 4) < 1) }"; then best=$setting; fi
   done
   for ((repeat = 0; repeat < repeats; repeat++)); do
     torch_step "$1.torch" "${@:2:4}" "$best"

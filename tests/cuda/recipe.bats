@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The demo recipe, shortened and on two minutes of tones, with one emulated GPU of 300 MB.
+# shellcheck disable=SC2030,SC2031
 load ../support/common
 load ../support/toy_librispeech
 
@@ -48,7 +49,7 @@ setup_file() {
 # same_with_workers OPTION...: the first worker is killed within a job.
 same_with_workers() {
   local recipe=("$ROOT/egs/prompts/run.sh" --corpus corpus --work work --nj 2 --stage 15 --stop-stage 15 --trainer.num-epochs 0.06
-    --trainer.frames-per-iter 1000 --trainer.num-chunk-per-minibatch 2 --trainer.optimization.num-jobs-{initial,final}=2 "$@")
+    --trainer.frames-per-iter 1000 --trainer.num-chunk-per-minibatch 2 --trainer.optimization.num-jobs-{initial,final}"=2" "$@")
   local dir=work/exp/chain/tdnnf
   cd "$BATS_FILE_TMPDIR" && rm -rf alone own killed
   run -0 "${recipe[@]}" --trainer.workers false
