@@ -13,7 +13,7 @@ The options after -- go to the demo.
                         speed       each benchmark, beside PyTorch where python3 has it
                         demo        trains and decodes 24 minutes of speech
   --precisions LIST   For speed: of fp32, tf32 and bf16 (all)
-  --small true        Tiny sizes, for an emulated GPU; the times mean nothing
+  --small true        Tiny sizes, for an emulated GPU; the times mean nothing, and any WER passes
   --work DIR          For the report and the logs (gpu-report)"
 parts="compare sanitizer speed demo" precisions="fp32 tf32 bf16" small=false work=gpu-report
 . parse_options.sh
@@ -67,6 +67,7 @@ part_demo() {
   grep -h 'Running on' demo/exp/chain/tdnnf/log/train.0.1.log
   grep 'final.mdl: objective' demo.log
   cat demo/RESULTS
+  $small || awk 'END { exit $2 > 20 }' demo/RESULTS || die "the network's WER is over 20; on a CPU it is about 12"
 }
 
 run_parts() {

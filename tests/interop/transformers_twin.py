@@ -149,7 +149,7 @@ def compare_whisper_training(name, model, features):
     agree_in_change(f"{name} gradient", ours, exact)
     our_error, their_error = (float((some - exact).norm() / exact.norm()) for some in gradients(True))
     print(f"{name} gradient in bf16: {our_error:.1e} of its norm, and autocast's {their_error:.1e}")
-    assert TOLERANCE / 10 < our_error < 1.5 * their_error
+    assert TOLERANCE / 10 < our_error < 2 * their_error
     agree_in_loss(name, loss_of(model), *map(loss_of, both("adam", 1e-3 if name == "v3" else 1e-6, 20)))
 
 

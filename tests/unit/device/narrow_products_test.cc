@@ -136,7 +136,8 @@ Matrix NearBytes(int rows, int cols, int run, Random& random) {
   for (int r = 0; r < rows; ++r) {
     for (int c = 0; c < cols && r != 2; ++c) {
       const double steps = c % run == 0 ? -127 : random.Below(253) - 126 + 0.6 * (random.Uniform() - 0.5);
-      matrix(r, c) = static_cast<float>(steps * (1 + r % 5 + c / run) / 300);
+      const int scale = 1 + r % 5 + c / run;
+      matrix(r, c) = static_cast<float>(steps * scale / 300);
     }
   }
   return matrix;
