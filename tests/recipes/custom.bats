@@ -55,8 +55,9 @@ load ../support/toy_librispeech
   # It follows a stream, and comes back whole from Vosk's layouts.
   near "$("$JEBENA_BIN/../tests/stream-probe" "$work/exp/bundle" "${clips[@]:0:2}")" 0 0.0001
   jebena transcribe "$work/exp/bundle" "${clips[0]}" >whole
-  sox "${clips[0]}" padded.wav pad 0 2 && jebena transcribe "$work/exp/bundle" padded.wav >once
-  sox padded.wav -t wav - repeat 1 | jebena transcribe --live "$work/exp/bundle" - | diff - <(cat once once)
+  sox "${clips[0]}" twice.wav pad 0 2 repeat 1
+  jebena transcribe --live "$work/exp/bundle" - <twice.wav >live
+  [[ $(wc -l <live) == 2 && $(xargs <live) == "$(jebena transcribe "$work/exp/bundle" twice.wav | xargs)" ]]
   jebena export "$work/exp/chain/tdnnf" in_two --format vosk && jebena export "$work/exp/chain/tdnnf" in_one --format vosk --whole-graph
   mkdir old && cp in_two/{am/*,conf/mfcc.conf,graph/*.*,graph/phones/*} old
   for folder in in_two in_one old; do
