@@ -5,7 +5,6 @@
 #include <numbers>
 
 #include "base/random.h"
-#include "matrix/linalg.h"
 
 namespace jebena {
 namespace {
@@ -94,8 +93,8 @@ MelExtractor::MelExtractor(const MelOptions& options)
       analyser_(options.frames),
       filters_(MelFilters(options, analyser_.fft_size())),
       cosines_(options.kind == MelKind::kCepstra ? LifteredCosines(options) : Matrix()),
-      power_(kBlockFrames, filters_.cols()),
-      bands_(kBlockFrames, filters_.rows()),
+      power_(kBlockFrames, filters_.inputs()),
+      bands_(kBlockFrames, filters_.outputs()),
       energies_(kBlockFrames) {}
 
 int MelExtractor::dim() const {
@@ -121,18 +120,15 @@ void MelExtractor::ComputeBlock(std::span<const float> signal, int first_frame, 
       value = std::sqrt(value);
     }
   }
-  // BLAS rounds by the shape. The products are of whole blocks, so that a stream gets a file's bits.
   const MatrixView bands = bands_.Rows(0, frames);
-  Gemm(1, power_, kPlain, filters_, kTransposed, 0, bands_);
+  filters_.Apply(power_.Rows(0, frames), bands);
   if (options_.use_log) {
     for (float& value : bands_.values().first(static_cast<size_t>(frames) * bands.cols())) {
       value = std::log(std::max(value, FLT_EPSILON));
     }
   }
   if (options_.kind == MelKind::kCepstra) {
-    Matrix cepstra(bands_.rows(), features.cols());
-    Gemm(1, bands_, kPlain, cosines_, kTransposed, 0, cepstra);
-    features.CopyFrom(cepstra.Rows(0, frames));
+    cosines_.Apply(bands, features);
   } else {
     features.Cols(dim() - options_.bins, options_.bins).CopyFrom(bands);
   }

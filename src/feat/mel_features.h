@@ -9,6 +9,7 @@
 
 #include "base/options.h"
 #include "feat/spectrum.h"
+#include "matrix/frame_map.h"
 #include "matrix/matrix.h"
 
 namespace jebena {
@@ -52,7 +53,7 @@ class MelExtractor {
 
   MelOptions options_;
   SpectrumAnalyser analyser_;
-  Matrix filters_, cosines_;
+  FrameMap filters_, cosines_;
   Matrix power_, bands_;
   std::vector<float> energies_;
 };

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "matrix/frame_map.h"
 #include "matrix/linalg.h"
 
 namespace jebena {
@@ -81,10 +82,10 @@ Matrix TransformFrames(ConstMatrixView features, ConstMatrixView transform) {
          dim);
   }
   Matrix result(features.rows(), transform.rows());
+  FrameMap(transform.Cols(0, dim)).Apply(features, result);
   for (int t = 0; t < result.rows() && transform.cols() > dim; ++t) {
-    for (int d = 0; d < result.cols(); ++d) result(t, d) = transform(d, dim);
+    for (int d = 0; d < result.cols(); ++d) result(t, d) += transform(d, dim);
   }
-  Gemm(1, features, kPlain, transform.Cols(0, dim), kTransposed, 1, result);
   return result;
 }
 

@@ -82,14 +82,17 @@ void GaussianSelection::Write(Writer& out) const {
   out.Newline();
 }
 
-UbmScorer::UbmScorer(const DiagGmm& gmm) : parameters_(gmm.size(), 2 * gmm.dim() + 1) {
+UbmScorer::UbmScorer(const DiagGmm& gmm) {
   // A Gaussian of weight zero must not bring an infinity into the product.
   constexpr float kLeastConstant = -1e30f;
-  parameters_.Cols(0, dim()).CopyFrom(gmm.means_over_variances());
-  for (int g = 0; g < size(); ++g) {
-    for (int d = 0; d < dim(); ++d) parameters_(g, dim() + d) = -0.5f * gmm.inverse_variances()(g, d);
-    parameters_(g, 2 * dim()) = std::max(gmm.constants()[g], kLeastConstant);
+  const int dim = gmm.dim();
+  Matrix parameters(gmm.size(), 2 * dim + 1);
+  parameters.Cols(0, dim).CopyFrom(gmm.means_over_variances());
+  for (int g = 0; g < gmm.size(); ++g) {
+    for (int d = 0; d < dim; ++d) parameters(g, dim + d) = -0.5f * gmm.inverse_variances()(g, d);
+    parameters(g, 2 * dim) = std::max(gmm.constants()[g], kLeastConstant);
   }
+  parameters_ = FrameMap(parameters);
 }
 
 void UbmScorer::ForEachFrame(ConstMatrixView features, const GaussianSelection* among,
@@ -99,7 +102,7 @@ void UbmScorer::ForEachFrame(ConstMatrixView features, const GaussianSelection* 
   if (among != nullptr && among->frames.size() != features.rows()) {
     Fail("Gaussians were selected for {} frames, but there are {}", among->frames.size(), features.rows());
   }
-  Matrix powers(std::min(kBlock, features.rows()), parameters_.cols()), scores(powers.rows(), size());
+  Matrix powers(std::min(kBlock, features.rows()), parameters_.inputs()), scores(powers.rows(), size());
   Candidates candidates;
   for (int first = 0; first < features.rows(); first += kBlock) {
     const int frames = std::min(kBlock, features.rows() - first);
@@ -108,7 +111,7 @@ void UbmScorer::ForEachFrame(ConstMatrixView features, const GaussianSelection* 
       float* squares = std::copy(x.begin(), x.end(), powers.RowData(r));
       *std::transform(x.begin(), x.end(), squares, [](float value) { return value * value; }) = 1;
     }
-    Gemm(1, powers.Rows(0, frames), kPlain, parameters_, kTransposed, 0, scores.Rows(0, frames));
+    parameters_.Apply(powers.Rows(0, frames), scores.Rows(0, frames));
     for (int r = 0, t = first; r < frames; ++r, ++t) {
       const std::span<const float> row = scores.Row(r);
       candidates.clear();

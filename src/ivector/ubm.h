@@ -7,6 +7,7 @@
 #include "base/function_ref.h"
 #include "gmm/diag_gmm.h"
 #include "gmm/gmm_stats.h"
+#include "matrix/frame_map.h"
 #include "table/codec.h"
 
 namespace jebena {
@@ -25,8 +26,8 @@ class UbmScorer {
  public:
   explicit UbmScorer(const DiagGmm& gmm);
 
-  int size() const { return parameters_.rows(); }
-  int dim() const { return parameters_.cols() / 2; }
+  int size() const { return parameters_.outputs(); }
+  int dim() const { return parameters_.inputs() / 2; }
 
   // The best `most` Gaussians of each frame, the best first; with `among`, the best of those.
   double Select(ConstMatrixView features, int most, const GaussianSelection* among,
@@ -46,7 +47,7 @@ class UbmScorer {
   void ForEachFrame(ConstMatrixView features, const GaussianSelection* among, FunctionRef<float(int)> beam,
                     FunctionRef<void(int, Candidates&)> use) const;
 
-  Matrix parameters_;
+  FrameMap parameters_;
 };
 
 // Throws if the shapes differ.

@@ -56,9 +56,11 @@ load ../support/toy_librispeech
   # It follows a stream, and comes back whole from Vosk's layouts.
   near "$("$JEBENA_BIN/../tests/stream-probe" "$work/exp/bundle" "${clips[@]:0:2}")" 0 0.0001
   jebena transcribe "$work/exp/bundle" "${clips[0]}" >whole
-  sox "${clips[0]}" twice.wav pad 0 2 repeat 1
-  jebena transcribe --live "$work/exp/bundle" - <twice.wav >live
-  [[ $(wc -l <live) == 2 && $(xargs <live) == "$(jebena transcribe "$work/exp/bundle" twice.wav | xargs)" ]]
+  sox "${clips[0]}" -t wav - | jebena transcribe --live --pause 10 "$work/exp/bundle" - | diff - whole
+  # A pause ends an utterance. The language model then begins anew, so a doubtful word may fall otherwise.
+  sox -R -r 16000 -n -b 16 pause.wav synth 2 whitenoise vol 0.01
+  sox "${clips[0]}" pause.wav "${clips[0]}" -t wav - | jebena transcribe --live "$work/exp/bundle" - >live
+  [[ $(cut -d ' ' -f 1 live | xargs) == "$first $first" ]]
   jebena export "$work/exp/chain/tdnnf" in_two --format vosk && jebena export "$work/exp/chain/tdnnf" in_one --format vosk --whole-graph
   mkdir old && cp in_two/{am/*,conf/mfcc.conf,graph/*.*,graph/phones/*} old
   for folder in in_two in_one old; do
