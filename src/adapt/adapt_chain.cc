@@ -10,16 +10,29 @@
 namespace jebena {
 namespace {
 
-// Any number of the phrases. Their rival is any run of phones, each at a price, which says nothing;
-// without it, every sound would be taken for the nearest phrase.
+// The rival of the phrases, which says nothing: any run of phones and of the phrases' own words. Without the
+// phones, every sound would be taken for the nearest phrase. Without the words, a long phrase would save so
+// much over spelling out its phones that it could afford a wrong word or two.
+std::vector<LexiconEntry> OtherSpeech(const std::vector<Sentence>& phrases, ChainLexicon& lexicon) {
+  // Chosen with tests/bench/phrases.py, on held-out AN4 and Dutch.
+  constexpr float kCostOfAPhone = 3, kCostOfAWord = 2.5;
+  const int nothing = lexicon.words().Number(kNothingWord);
+  std::vector<LexiconEntry> ways = lexicon.AnyPhoneAs(nothing, kCostOfAPhone);
+  std::set<std::string> words;
+  for (const Sentence& phrase : phrases) words.insert(phrase.begin(), phrase.end());
+  for (const std::string& word : words) lexicon.AddWays(word, nothing, kCostOfAWord, ways);
+  return ways;
+}
+
+// Any number of the phrases, and of runs of other speech.
 Fst PhraseGrammar(const std::vector<Sentence>& phrases, SymbolTable& words) {
-  constexpr float kCostOfAPhone = 2, kCostOfATurn = 10;
+  constexpr float kCostOfATurn = 10;
   Fst grammar;
   const int between = grammar.start = grammar.AddState(), in_other_speech = grammar.AddState();
   grammar.states[between].final_cost = 0;
   const int nothing = words.Add(kNothingWord), passage = words.Number("#0");
-  grammar.AddArc(between, {nothing, nothing, kCostOfATurn + kCostOfAPhone, in_other_speech});
-  grammar.AddArc(in_other_speech, {nothing, nothing, kCostOfAPhone, in_other_speech});
+  grammar.AddArc(between, {nothing, nothing, kCostOfATurn, in_other_speech});
+  grammar.AddArc(in_other_speech, {nothing, nothing, 0, in_other_speech});
   grammar.AddArc(in_other_speech, {passage, kEpsilon, 0, between});
   // As a tree, so that each run of inputs has one path.
   std::map<std::pair<int, int>, int> children;
@@ -64,7 +77,7 @@ void AdaptChain(const BundleFolder& bundle, const AdaptOptions& options, BundleW
     WriteFst(writer.Add(kGrammarFile), grammar);
   } else {
     grammar = PhraseGrammar(wishes.phrases, words);
-    other_speech = lexicon.AnyPhoneAs(words.Number(kNothingWord));
+    other_speech = OtherSpeech(wishes.phrases, lexicon);
     // A phrase that begins well must not push its rival out of the beam.
     constexpr float kWideBeam = 100;
     ChainSearch search = ChainParts::Read(bundle).search;

@@ -1,6 +1,7 @@
 #include "adapt/chain_lexicon.h"
 
 #include <numeric>
+#include <ranges>
 
 #include "base/files.h"
 #include "base/lines.h"
@@ -67,7 +68,7 @@ bool ChainLexicon::Learn(const std::string& word, const Phones& phones) {
   return Has(word);
 }
 
-std::vector<LexiconEntry> ChainLexicon::AnyPhoneAs(int word) const {
+std::vector<LexiconEntry> ChainLexicon::AnyPhoneAs(int word, float cost) const {
   std::set<int> used, alone;
   for (const auto& [text, ways] : entries_) {
     if (IsSpoken(text)) used.insert(ways.begin()->begin(), ways.begin()->end());
@@ -75,8 +76,17 @@ std::vector<LexiconEntry> ChainLexicon::AnyPhoneAs(int word) const {
   for (const int phone : used)
     alone.insert(PhoneAt(PlainPhone(phones_.Symbol(phone)), true, true).value_or(phone));
   std::vector<LexiconEntry> entries;
-  for (const int phone : alone) entries.push_back({word, {phone}, 0});
+  for (const int phone : alone) entries.push_back({word, {phone}, cost});
   return entries;
+}
+
+void ChainLexicon::AddWays(const std::string& word, int label, float cost,
+                           std::vector<LexiconEntry>& lexicon) const {
+  for (const std::vector<int>& way : entries_.at(word)) {
+    const std::string& last = phones_.Symbol(way.back());
+    lexicon.push_back(
+        {label, way, cost, {}, !ContinuesWord(word), !last.ends_with("_B") && !last.ends_with("_I")});
+  }
 }
 
 Fst ChainLexicon::AsFst(const Fst& grammar, std::vector<LexiconEntry> more,
@@ -87,14 +97,9 @@ Fst ChainLexicon::AsFst(const Fst& grammar, std::vector<LexiconEntry> more,
   }
   wanted.erase(kEpsilon);
   std::vector<LexiconEntry> lexicon = std::move(more);
-  for (const auto& [word, ways] : entries_) {
+  for (const std::string& word : std::views::keys(entries_)) {
     const int number = words_.Find(word).value_or(kEpsilon);
-    if (!wanted.contains(number)) continue;
-    for (const std::vector<int>& way : ways) {
-      const std::string& last = phones_.Symbol(way.back());
-      lexicon.push_back(
-          {number, way, 0, {}, !ContinuesWord(word), !last.ends_with("_B") && !last.ends_with("_I")});
-    }
+    if (wanted.contains(number)) AddWays(word, number, 0, lexicon);
   }
   // The first symbol is for the grammar, the last for the pause, and those between for the words.
   const std::vector<int> numbers = DisambiguationNumbers(lexicon);

@@ -19,7 +19,9 @@ class ChainLexicon final : public Repertoire {
 
   SymbolTable& words() { return words_; }
   // Each phone of speech by itself, as a way to say that word.
-  std::vector<LexiconEntry> AnyPhoneAs(int word) const;
+  std::vector<LexiconEntry> AnyPhoneAs(int word, float cost) const;
+  // The word's pronunciations, as ways to say `label`.
+  void AddWays(const std::string& word, int label, float cost, std::vector<LexiconEntry>& lexicon) const;
   // L for the words of the grammar and those `more`. `disambig` gets its inputs that are no phones.
   Fst AsFst(const Fst& grammar, std::vector<LexiconEntry> more, std::vector<int>& disambig) const;
   void Write(BundleWriter& writer) const;

@@ -47,8 +47,8 @@ load ../support/toy_librispeech
   jebena adapt --text subject.txt "$work/exp/bundle" expectant
   jebena adapt --phrases said.txt expectant narrow
   [[ $(jebena transcribe expectant "${clips[0]}") == "$said" && $(jebena transcribe narrow "${clips[0]}") == "$said" ]]
-  # The second clip has the phrase's own words in another order, which some models take for it.
-  [[ $(jebena transcribe narrow "${clips[@]:2}" | grep -c $'\t$') == 10 ]]
+  # The second clip has the phrase's own words in another order, and must not be taken for it.
+  [[ $(jebena transcribe narrow "${clips[@]:1}" | grep -c $'\t$') == 11 ]]
   echo 'room 101' >names
   run -1 jebena adapt --words names "$work/exp/bundle" numbered
   [[ $output == *'names, line 1'*'as it is spoken'* && ! -e numbered ]]
