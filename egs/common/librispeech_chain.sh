@@ -10,17 +10,17 @@
 # Perturbation reads each recording six times, and decoding Opus costs eight times as much as the MFCCs. So lossy
 # audio is decoded once, to data/train_wav.
 three_speeds() {
-  local source=data/train parts=exp/features/log/split_wav job
-  if grep -qE '\.(opus|ogg|mp3)$' data/train/wav.scp; then
+  local source=data/$speech parts=exp/features/log/split_wav job
+  if grep -qE '\.(opus|ogg|mp3)$' "$source/wav.scp"; then
     source=data/train_wav
-    copy_data_dir.sh --audio-only true data/train $source
-    split_data.sh --audio-only $source "$nj" $parts
+    copy_data_dir.sh --audio-only true "data/$speech" $source
+    split_data.sh --audio-only --whole-speakers=true $source "$nj" $parts
     submit JOB=1:"$nj" exp/features/log/wav_copy.JOB.log wav-copy scp:$parts/JOB/wav.scp \
       "ark,scp:$PWD/$source/audio.JOB.ark,$parts/JOB/decoded.scp"
     for ((job = 1; job <= nj; job++)); do cat $parts/$job/decoded.scp; done >$source/wav.scp
     rm -r $parts
   fi
-  "$JEBENA_ROOT/utils/data/perturb_data_dir_speed_3way.sh" $source data/train_sp
+  "$JEBENA_ROOT/utils/data/perturb_data_dir_speed_3way.sh" "$source" data/train_sp
   gmm_features train_sp
 }
 
@@ -129,7 +129,7 @@ rescore() {
 
 network_stages() {
   local train=train_sp made=(data/train_{sp,wav}) ivectors=() ivector_options=() lattices hires
-  if ! $perturb; then train=train made=(); fi
+  if ! $perturb; then train=$speech made=(); fi
   dir=exp/chain/$network tree_dir=exp/chain/tree_$network lattices=${gmm}_lats_$train
   in_sets _hires "$train" "${test_sets[@]}"
   hires=("${paths[@]}")
@@ -137,7 +137,8 @@ network_stages() {
     ivectors=(exp/ivectors) ivector_options=(--feat.online-ivector-dir "exp/ivectors/$train")
   fi
 
-  in_sets /wav.scp,/utt2spk,/text train "${test_sets[@]}"
+  in_sets /wav.scp,/utt2spk,/text "$speech" "${test_sets[@]}"
+  [[ $speech == train ]] || paths+=("data/$speech/segments")
   run_stage 11 "perturbation, and the network's MFCCs" \
     --in "${audio[@]}" "$conf"/mfcc{,_hires}.conf "${paths[@]}" --out "${made[@]}" "${hires[@]}" \
     --shared exp/features/log -- network_inputs "$train" "$seed" "${test_sets[@]}"

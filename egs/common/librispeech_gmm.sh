@@ -2,6 +2,8 @@
 # data/lang_test and a speaker-adapted model in $gmm.
 # shellcheck shell=bash disable=SC2154,SC2034
 
+# The set that the last GMMs and the network learn from.
+speech=train
 gmm_options=()
 if [[ -n $gmm_passes ]]; then
   gmm_options=(--num-iters $((gmm_passes + 1)) --max-iter-inc $((gmm_passes - 1)))
@@ -34,7 +36,7 @@ monophone_stage() {
 climb() {
   local from=$1 to=$2 data=$3 lang=$4 script=$5 leaves=$6 gaussians=$7 aligner=(align_si.sh)
   # Whole chapters, so that each has enough speech for its transform.
-  [[ $data == data/train ]] || subset_data_dir.sh --speakers data/train "$(at_most "$8" "$9" train)" "$data"
+  [[ $data == "data/$speech" ]] || subset_data_dir.sh --speakers data/train "$(at_most "$8" "$9" train)" "$data"
   leaves=$(affordable "$leaves" 750 "$data") gaussians=$(affordable "$gaussians" 120 "$data")
   if [[ $from == exp/mono ]]; then aligner+=(--boost-silence 1.25); fi
   if [[ -f $from/final.alimdl ]]; then aligner=(align_fmllr.sh); fi
@@ -50,6 +52,25 @@ gmm_stage() {
   if (($# > 6)); then gmm_data+=_$3 outputs+=("$gmm_data"); fi
   run_stage "$1" "$2" --in data/train "$gmm_lang" "$gmm" --out "${outputs[@]}" --model "exp/$3" \
     -- climb "$gmm" "exp/$3" "$gmm_data" "$gmm_lang" "$4" "$5" "$6" "${7:-0}" "${8:-0}" "${gmm_options[@]}"
+  gmm=exp/$3
+}
+
+# clean_and_climb FROM TO ARGUMENT...: as climb, on what the first model hears to be transcribed rightly.
+clean_and_climb() {
+  # After an interruption, the stage finds what it had cleaned.
+  if [[ ! -f $3/cmvn.scp ]]; then
+    step cleanup/clean_and_segment_data.sh data/train "$4" "$1" "${1}_cleaning" "$3"
+    gmm_features "$speech"
+  fi
+  climb "$@"
+}
+
+# cleaning_stage NUMBER TITLE NAME SCRIPT LEAVES GAUSSIANS: as gmm_stage, on data/train_cleaned.
+cleaning_stage() {
+  speech=train_cleaned gmm_data=data/train_cleaned
+  run_stage "$1" "$2" --in data/train "$gmm_lang" "$gmm" "$conf/mfcc.conf" --out "$gmm"_{ali,cleaning} "$gmm_data" \
+    --shared exp/features/log --model "exp/$3" \
+    -- clean_and_climb "$gmm" "exp/$3" "$gmm_data" "$gmm_lang" "$4" "$5" "$6" 0 0 "${gmm_options[@]}"
   gmm=exp/$3
 }
 

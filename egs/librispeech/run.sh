@@ -6,8 +6,10 @@ set -euo pipefail
 usage="Trains and scores a chain model on LibriSpeech.
 Usage: run.sh [options]
 
-  --network NAME    tdnn_1b, a TDNN (default), or tdnnf_1d, a deeper, factored one"
+  --network NAME    tdnn_1b, a TDNN (default), or tdnnf_1d, a deeper, factored one
+  --clean false     Train on all of each utterance, also where the GMMs hear other words than are written"
 network=tdnn_1b
+clean=true
 . "$JEBENA_ROOT/egs/common/librispeech.sh"
 
 resource=12
@@ -48,7 +50,11 @@ gmm_stage 5 "triphone GMMs" tri1 train_deltas.sh 2000 10000 5000 25
 gmm_stage 6 "GMMs with LDA and MLLT" tri2 train_lda_mllt.sh 2500 15000 10000 35
 gmm_stage 7 "speaker-adapted GMMs" tri3 train_sat.sh 4200 40000 30000 50
 pronunciation_stage 8
-gmm_stage 9 "speaker-adapted GMMs on all the speech" tri4 train_sat.sh 7000 150000
+if $clean; then
+  cleaning_stage 9 "cleaning all the speech, and speaker-adapted GMMs on it" tri4 train_sat.sh 7000 150000
+else
+  gmm_stage 9 "speaker-adapted GMMs on all the speech" tri4 train_sat.sh 7000 150000
+fi
 gmm_decoding_stage
 network_stages
 finish_recipe

@@ -11,7 +11,7 @@ new code, the logs and any findings."
 . parse_options.sh
 ((seconds >= 1 && jobs >= 1)) || die "--seconds and --jobs must be at least 1"
 (($# > 0)) || set -- archive model egs arpa xconfig arch csv list dictionary manifest ledger transcripts ctm prose safetensors \
-  subtitles textgrid elan page
+  subtitles textgrid elan page cleaning
 fuzz=$(absolute "$build/tests/fuzz/fuzz")
 need_files "$fuzz"
 mkdir -p "$build/fuzzing"
@@ -20,7 +20,7 @@ cd "$build/fuzzing"
 # Small valid files, written by the ordinary programs.
 make_seeds() {
   local form method toy=exp
-  mkdir -p seeds/{archive,model,egs,arpa,xconfig,arch,csv,list,dictionary,manifest,ledger,transcripts,ctm,prose,safetensors,subtitles,textgrid,elan,page,$toy}
+  mkdir -p seeds/{archive,model,egs,arpa,xconfig,arch,csv,list,dictionary,manifest,ledger,transcripts,ctm,prose,safetensors,subtitles,textgrid,elan,page,cleaning,$toy}
   cd seeds/$toy
   make_toy_corpus 117
   chain-est-phone-lm ark:phones - | chain-make-den-fst tree 0.trans_mdl - den.fst normalization.fst
@@ -29,7 +29,8 @@ make_seeds() {
   cp 0.trans_mdl final.mdl
   "$JEBENA_ROOT/steps/nnet3/chain/get_egs.sh" --frames-per-eg 12 . . . egs
   printf '%s\n' 'input dim=2 name=input' 'relu-batchnorm-layer name=a dim=3 input=Append(-1,0)' \
-    'tdnnf-layer name=b dim=3 bottleneck-dim=2 time-stride=1' 'output-layer name=output dim=6' >../xconfig/tiny
+    'tdnnf-layer name=b dim=3 bottleneck-dim=2 time-stride=1' 'fast-lstmp-layer name=c cell-dim=2 dropout-proportion=0' \
+    'lstmp-layer name=d cell-dim=1' 'output-layer name=output dim=6' >../xconfig/tiny
   nnet3-xconfig-to-configs --xconfig-file=../xconfig/tiny --config-dir=.
   nnet3-init final.config - | nnet3-am-init 0.trans_mdl - nnet.mdl
   for form in b:true t:false; do
@@ -61,7 +62,7 @@ make_seeds() {
   printf 'jebena-ledger 1\nhome /work\n00 data/wav.scp\n' >ledger/one
   printf 'a.wav\tYes, no\nb.png\t\n' >transcripts/printed
   printf 'u-1 yes\nu-2\n' >transcripts/keyed
-  printf ';; note\na 1 0.5 0.2 yes 0.9\nb/a.wav 1 0 1 no\n' >ctm/words
+  printf ';; note\na 1 0.5 0.2 yes 0.9\nb/a.wav 1 0 1 no\n' | tee cleaning/words >ctm/words
   printf 'It is\r\nwrapped. Is it?\n\nÉén\n' >prose/wrapped
   printf 'WEBVTT\n\n00:01.000 --> 00:02.000 align:start\n<v Ann>a &amp; <00:01.500><c>b</c>\n' >subtitles/cue
   echo '"ooTextFile" "TextGrid" 0 9 <exists> 2 "IntervalTier" "a" 0 9 1 0 4 "b ""c" "TextTier" "d" 0 9 1 2 "e"' >textgrid/short

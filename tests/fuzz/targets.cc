@@ -8,6 +8,7 @@
 #include <map>
 #include <sstream>
 
+#include "align/clean_data.h"
 #include "base/files.h"
 #include "bundle/folder.h"
 #include "chain/example.h"
@@ -75,6 +76,15 @@ void ReadArpa(const std::string& file) {
 
 void Import(const std::string& file) { ImportCorpus(file, {.spoken_form = true}); }
 
+void Clean(const std::string& ctm) {
+  DataDir data;
+  data.files = {{"text", {{"a", "yes no yes"}}},
+                {"wav.scp", {{"a", "a.wav"}}},
+                {"utt2dur", {{"a", "2"}}},
+                {"utt2spk", {{"a", "a"}}}};
+  CleanData(data, ctm, "no");
+}
+
 struct Target {
   const char* file;  // Some readers go by the ending.
   void (*read)(const std::string& file);
@@ -107,6 +117,7 @@ const std::map<std::string, Target>& Targets() {
       {"subtitles", {"input.vtt", [](const std::string& file) { ReadTimedText(file); }}},
       {"textgrid", {"input.TextGrid", [](const std::string& file) { ReadTimedText(file); }}},
       {"elan", {"input.eaf", [](const std::string& file) { ReadTimedText(file); }}},
+      {"cleaning", {"input", Clean}},
       {"page", {"input.xml", CutLines}},
       {"csv", {"input.csv", Import}},
       {"list", {"input.txt", Import}},

@@ -186,3 +186,16 @@ interrupted() {
   run -0 "$STEPS/train_deltas.sh" --num-iters 3 20 30 "${data[@]}"
   [[ $output != *"going on"* ]]
 }
+
+@test "cleaning keeps right transcripts whole, and leaves out words that are not said and speech that is not written" {
+  mkdir data && cp "$WORK"/train/{{feats,cmvn}.scp,utt2spk} data
+  feat-to-len scp:data/feats.scp ark,t:- | awk '{ print $1, $2 / 100 }' >data/utt2dur
+  awk '{ print $1, $1 ".wav" }' data/utt2spk >data/wav.scp
+  awk '$1 == "u10" { $5 = $5 == "ab" ? "bc" : "ab" } $1 == "u11" { $2 = "" } $1 == "u12" { $0 = $0 ($5 == "ab" ? " bc" : " ab") } 1' \
+    "$WORK/train/text" >data/text
+  "$STEPS/cleanup/clean_and_segment_data.sh" --nj 1 data "$WORK/lang" "$WORK/one/tri" work cleaned
+  awk '{ $1 = $1 "-001" } NR == 1 { NF = 4 } NR == 2 { $2 = ""; $0 = $0; $1 = $1 } 1' "$WORK/train/text" | diff - cleaned/text
+  [[ $(tail -n +2 cleaned/left_out.tsv | cut -f 1 | xargs) == 'u10 u11 u12' ]]
+  # The second begins after the word that its transcript lacks.
+  awk '$1 == "u11-001" && $3 > 0.15 { found = 1 } END { exit !found }' cleaned/segments
+}

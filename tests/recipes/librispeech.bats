@@ -100,7 +100,8 @@ expect_a_usable_model() {
   cmp bundle/am/global_cmvn.stats work/exp/chain/tdnn_1b/global_cmvn.stats
   grep -q apply-cmvn-online work/exp/chain/tdnn_1b/decode_test_toy/log/decode.1.log
   near "$("$JEBENA_BIN/../tests/stream-probe" bundle LibriSpeech/test-toy/5/7/5-7-0010.flac)" 0 0.0001
-  [[ $output == *'iteration 1 of 1: jobs 2'* && $(wc -l <work/data/train/text) == 53 ]]
+  [[ $output == *'iteration 1 of 1: jobs 2'* && $(wc -l <work/data/train/text) == 53 && $output == *'data/train_cleaned has'* ]]
+  grep -q '^sp0.9-.*6-7-0011-001 ' work/data/train_sp/text
   [[ $(awk '/^%/ { print $NF }' work/RESULTS | xargs) == \
     "exp/tri4/decode_test_toy exp/chain/tdnn_1b/decode_test_toy exp/chain/tdnn_1b/decode_test_toy_2" ]]
 }

@@ -1,7 +1,9 @@
 #include "align/cuts.h"
 
+#include "align/clean_data.h"
 #include "align/written_text.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "support/support.h"
 
 namespace jebena {
@@ -66,6 +68,32 @@ TEST(WrittenText, KeepsEveryCharacterOfTheUsersWords) {
   EXPECT_EQ(placed.Text(), "— Well—I said « no » ! *** It’s 12.");
   EXPECT_EQ(placed.words[0].end, 2);
   EXPECT_TRUE(placed.words[2].ends_line);
+}
+
+TEST(Reconcile, KeepsOnlyWhatIsBothWrittenAndHeardAndEachMomentOnce) {
+  Random random(1, "cleaning");
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<std::string> written;
+    std::vector<RecognizedWord> heard;
+    const bool is_faithful = trial % 4 == 0;
+    for (int i = 0, count = random.Between(1, 20); i < count; ++i) {
+      const int fate = is_faithful ? 9 : random.Below(10);
+      if (fate != 0) written.push_back(fmt::format("w{}", i));
+      if (fate != 1) heard.push_back({fmt::format("{}{}", fate == 2 ? "x" : "w", i), 0.5 * i, 0.5 * i + 0.4});
+    }
+    const Cuts cuts = CutWhereTheyAgree(Reconcile(written, heard, "?", 11));
+    if (is_faithful) {
+      EXPECT_THAT(cuts.kept, ElementsAre(Says(Join(written, " "))));
+    }
+    for (double reached = 0; const Passage& kept : cuts.kept) {
+      EXPECT_GE(kept.begin, std::exchange(reached, kept.end));
+      std::vector<std::string> within;
+      for (const RecognizedWord& word : heard) {
+        if (word.end > kept.begin && word.begin < kept.end) within.push_back(word.text);
+      }
+      EXPECT_EQ(kept.text, Join(within, " "));
+    }
+  }
 }
 
 }  // namespace
