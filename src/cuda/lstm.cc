@@ -1,6 +1,8 @@
 // The LSTM's recurrence, one time step after the other.
 #include "cuda/cuda_device.h"
 #include "cuda/kernels/cells.h"
+#include "cuda/kernels/peephole.h"
+#include "cuda/kernels/rows.h"
 #include "cuda/recurrence.h"
 
 namespace jebena::gpu {
@@ -40,6 +42,17 @@ void CudaDevice::LstmBackward(const LstmPass& pass, MatrixView dh) {
                     {OnDevice(before), now(pass.cells), now(dh), after.rows(), now(pass.gates), *carry},
                     after);
   }
+}
+
+void CudaDevice::PeepholeCells(const PeepholeStep& step, bool backward) {
+  ForElements(queue_, step.cells,
+              PeepholeCell{backward, step.kept_share, step.cell_scale, OnDevice(step.peepholes),
+                           OnDevice(step.repair), OnDevice(step.previous), OnDevice(step.masks),
+                           OnDevice(step.gates), OnDevice(step.cells), OnDevice(step.output)});
+}
+
+void CudaDevice::LimitRows(float longest, ConstMatrixView zeroed_above, MatrixView x) {
+  ForRows(queue_, x.rows(), RowLimit{longest, OnDevice(zeroed_above), OnDevice(x)});
 }
 
 }  // namespace jebena::gpu

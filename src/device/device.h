@@ -178,6 +178,10 @@ class Device {
   // dh is lost.
   virtual void LstmBackward(const LstmPass& pass, MatrixView dh) = 0;
 
+  virtual void PeepholeCells(const PeepholeStep& step, bool backward) = 0;
+  // Zeroes row r if it is longer than zeroed_above(r, 0), and otherwise shortens it to `longest`.
+  virtual void LimitRows(float longest, ConstMatrixView zeroed_above, MatrixView x) = 0;
+
   virtual void Mdlstm(const MdlstmPass& pass, ConstMatrixView x, MatrixView y) = 0;
   // Overwrites the gradient of the parameters, and dx unless that is empty. The state is lost.
   virtual void MdlstmBackward(const MdlstmPass& pass, ConstMatrixView x, ConstMatrixView dy, MatrixView dx,

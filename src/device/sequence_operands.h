@@ -40,6 +40,27 @@ struct LstmPass {
   int given_steps = 0;  // Going forward, so many have their c and h already.
 };
 
+// A time step of Kaldi's LSTM, after its products. With z the gates' inputs in the order i f g o, and masks
+// k,
+//
+//   i = sigmoid(z + w_i c'),   f = sigmoid(z + w_f c'),   g = tanh(z),   c = cell_scale (k_f f c' + k_i i g),
+//   o = sigmoid(z + w_o c),    h = tanh(c),               m = k_o o h.
+//
+// Going back, each of the five adds its `repair` times 2 sigmoid - 1, or times tanh, to the derivative by its
+// input. That pushes a saturated unit back.
+struct PeepholeStep {
+  static constexpr int kGates = 4, kSquashes = 5, kPeepholes = 3;
+
+  ConstMatrixView peepholes;  // The rows w_i, w_f and w_o.
+  ConstMatrixView repair;     // One row of five blocks.
+  ConstMatrixView previous;   // c'.
+  ConstMatrixView masks;      // [k_i k_f k_o]. If empty, each is `kept_share`.
+  float kept_share, cell_scale;
+  MatrixView gates;   // Five blocks: z; the forward pass leaves [i f g o h], and the backward pass dz.
+  MatrixView cells;   // c. The backward pass turns the derivative by c into that by c'.
+  MatrixView output;  // m, or the derivative by it.
+};
+
 // Four scans of each image, one from each corner, with the mean of their h as the output. In the first, with
 // ^ for the pixel above and < for the one before, both zero outside the image,
 //

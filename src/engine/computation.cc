@@ -62,7 +62,6 @@ std::vector<Pass> Computation::Bind(const std::vector<DeviceMatrix>& parameters,
               .y = Data(step.output, backward),
               .dy = Gradient(step.output),
               .links = step.links,
-              .parameter = step.parameter,
               .learns = step.learns,
               .kept = Data(step.kept, false),
               .temporary = Data(step.temporary, backward).data(),
@@ -81,7 +80,7 @@ std::vector<Pass> Computation::Bind(const std::vector<DeviceMatrix>& parameters,
           {Data(link.value, backward).Rows(link.source_row, link.rows).Cols(link.source_col, link.cols),
            link.row, link.col});
     if (backward) pass.bands = BandsOf(step);
-    if (step.parameter != Plan::kNone) pass.weights = parameters[step.parameter].view();
+    for (const int number : step.parameters) pass.AddParameter(number, parameters[number].view());
     passes.push_back(std::move(pass));
   }
   return passes;

@@ -159,7 +159,7 @@ Reach ReachOf(const Graph& graph, std::string_view output) {
     *own = {std::min(own->left + before * own->stride, kFarthest),
             std::min(own->right + std::max(after, 0) * own->stride, kFarthest),
             std::min(own->stride * map.time.stride, kFarthest),
-            own->whole || map.reach == TimeMap::kSequence};
+            own->whole || map.reach == TimeMap::kSequence || map.reach == TimeMap::kRecurrent};
   }
   const Own reach = all[last].value_or(Own{});
   return {{static_cast<int>(std::clamp<int64_t>(reach.left, 0, kFarthest)),

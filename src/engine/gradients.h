@@ -16,6 +16,8 @@ class Gradients {
 
   Gradients(Device& device, std::span<Parameter* const> parameters);
 
+  // False if it is frozen.
+  bool Has(int parameter) const { return !sums_[parameter].view().empty(); }
   void AddProduct(int parameter, const BlockMatrix& x, ConstMatrixView dy);
   void Add(int parameter, ConstMatrixView gradient);
   // For an op that adds to parts of it.

@@ -15,8 +15,13 @@ void Graph::Output(const std::string& name, const Tensor& tensor) {
 
 Tensor Graph::Add(std::shared_ptr<const Op> op, const std::vector<Tensor>& inputs, int cols,
                   Parameter* parameter) {
-  Node node{
-      .name = name_, .op = std::move(op), .cols = cols, .parameter = parameter ? Declare(*parameter) : kNone};
+  return Add(std::move(op), inputs, cols, std::span(&parameter, parameter ? 1 : 0));
+}
+
+Tensor Graph::Add(std::shared_ptr<const Op> op, const std::vector<Tensor>& inputs, int cols,
+                  std::span<Parameter* const> op_parameters) {
+  Node node{.name = name_, .op = std::move(op), .cols = cols};
+  for (Parameter* parameter : op_parameters) node.parameters.push_back(Declare(*parameter));
   for (const Tensor& input : inputs) {
     const bool has_indices = nodes[node.inputs.emplace_back(input.Node())].type == kIndices;
     if (has_indices != node.op->takes_indices() && !node.op->is_constant())

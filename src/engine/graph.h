@@ -37,7 +37,7 @@ class Graph {
     Type type = kFloats;
     std::vector<int> inputs = {};
     std::vector<Term> terms = {};
-    int parameter = kNone;
+    std::vector<int> parameters = {};
   };
 
   struct Port {
@@ -50,6 +50,8 @@ class Graph {
   // The graph refers to the parameter, which must outlive it. Several ops may share one.
   Tensor Add(std::shared_ptr<const Op> op, const std::vector<Tensor>& inputs, int cols,
              Parameter* parameter = nullptr);
+  Tensor Add(std::shared_ptr<const Op> op, const std::vector<Tensor>& inputs, int cols,
+             std::span<Parameter* const> op_parameters);
 
   // What is added from here on has this name, and keys that follow from this number. Keys pick streams of
   // random numbers, so a layer's draws depend on no other layer.

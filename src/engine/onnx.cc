@@ -150,7 +150,7 @@ class OnnxWriter {
     OnnxCall call{g_, {}, graph_.nodes[node.inputs[0]].cols, node.cols, {}};
     for (const int input : node.inputs)
       call.inputs.push_back(Read({input, 0, graph_.nodes[input].cols}, InputTimes(index, input)));
-    if (node.parameter != Graph::kNone) call.weights = parameters_[node.parameter]->values;
+    if (!node.parameters.empty()) call.weights = parameters_[node.parameters[0]]->values;
     return node.op->ToOnnx(call);
   }
 

@@ -67,6 +67,15 @@ struct Pass {
     std::span<const int> indices;  // Of an index tensor, on the host, in place of the data.
   };
 
+  struct Weights {
+    int parameter;
+    ConstMatrixView values;
+  };
+
+  void AddParameter(int number, ConstMatrixView values) {
+    if (parameters.empty()) parameter = number, weights = values;
+    parameters.push_back({number, values});
+  }
   // Tables that the op makes at its first pass: T(pass, arguments...), the same T each time.
   template <class T, class... Arguments>
   T& State(const Arguments&... arguments) {
@@ -91,16 +100,17 @@ struct Pass {
   std::vector<Block> blocks = {};
   std::vector<Band> bands = {};
 
-  int parameter = -1;
+  std::vector<Weights> parameters = {};
+  int parameter = -1;  // The first, as is `weights`.
   ConstMatrixView weights = {};
-  bool learns = false;  // Whether the parameter has a gradient.
+  bool learns = false;  // Whether any has a gradient.
 
   MatrixView kept = {};
   float *temporary = nullptr, *backward_temporary = nullptr;
   ConstMatrixView ones = {};  // A column.
   std::shared_ptr<void> state = {};
-  // In a stream: the first rows of y and of `kept` are the last that the pass before left, and are to stay.
-  bool resumes = false;
+  // In a stream: so many rows of y and of `kept` are the last that the pass before left, and are to stay.
+  int given_frames = 0;
 };
 
 // An op in an ONNX model, whose tensors are [batch, frames, columns].

@@ -25,7 +25,7 @@ struct Parameter {
   };
   struct NaturalGradient {
     bool used = false;
-    int rank_in = 20, rank_out = 80;
+    int rank_in = 20, rank_out = 80;  // The outputs' side may have none.
     int update_period = 4;
     float history = 2000;
     float alpha_in = 4, alpha_out = 4;

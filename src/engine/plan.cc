@@ -12,6 +12,21 @@ namespace {
 
 using Runs = std::vector<RowLayout::Run>;
 
+// The frames of `needed`, and all that a recurrence passes through on its way to them.
+Runs WithItsPast(const RowLayout& needed, const Extent& extent, int delay) {
+  std::map<int, int> sequences;  // By time.
+  for (const RowLayout::Slot& slot : needed.Slots()) {
+    for (int time = slot.time, count = slot.sequences; count > sequences[time];) {
+      sequences[time] = count;
+      const int frame = (time += delay) - extent.begin;
+      while (count > 0 && (frame < 0 || frame >= extent.lengths[count - 1])) --count;
+    }
+  }
+  Runs runs;
+  for (const auto& [time, count] : sequences) runs.push_back({time, 1, count});
+  return runs;
+}
+
 class Lowering {
  public:
   Lowering(const Graph& graph, const Request& request)
@@ -39,15 +54,19 @@ class Lowering {
   }
 
  private:
+  static TimeMap::Reach ReachOf(const Graph::Node& node) {
+    return node.op ? node.op->time_map().reach : TimeMap::kFrame;
+  }
+  // Whether it is computed only at the frames that are needed.
   static bool IsFrameWise(const Graph::Node& node) {
-    return !node.op || node.op->time_map().reach == TimeMap::kFrame;
+    return ReachOf(node) == TimeMap::kFrame || ReachOf(node) == TimeMap::kRecurrent;
   }
   const Request& request() const { return plan_.request; }
 
   void CheckExtents() const {
     for (size_t i = 0; i < extents_.size(); ++i) {
       const Graph::Node& node = graph_.nodes[i];
-      if (!request().whole_sequences && IsFrameWise(node)) continue;
+      if (!request().whole_sequences && ReachOf(node) == TimeMap::kFrame) continue;
       if (extents_[i].stride == 0) Fail("'{}' needs a sequence, and is given one frame", node.name);
       if (extents_[i].lengths.back() == 0)
         Fail("{} frames are too few for '{}'", request().lengths.back(), node.name);
@@ -97,6 +116,8 @@ class Lowering {
       layouts_[i] = {request().whole_sequences || !IsFrameWise(node) ? extents_[i].Runs() : demands[i],
                      period_};
       if (request().whole_sequences) continue;
+      if (ReachOf(node) == TimeMap::kRecurrent)
+        layouts_[i] = {WithItsPast(layouts_[i], extents_[i], node.op->time_map().delay), period_};
       for (const int input : node.inputs) demand(input, InputLayout(i, input));
       for (const Graph::Term& term : node.terms) demand(term.node, layouts_[i], term);
     }
@@ -144,7 +165,8 @@ class Lowering {
 
   int AddStep(Plan::Step step, Shape output) {
     const bool training = request().mode == Mode::kTraining;
-    step.learns = training && step.parameter != Plan::kNone && !parameters_[step.parameter]->frozen();
+    step.learns =
+        training && std::ranges::any_of(step.parameters, [&](int i) { return !parameters_[i]->frozen(); });
     output.has_gradient = step.learns;
     for (const int input : step.inputs) output.has_gradient |= plan_.values[input].has_gradient;
     for (const Link& link : step.links) output.has_gradient |= plan_.values[link.value].has_gradient;
@@ -183,7 +205,7 @@ class Lowering {
       plan_.values[value].has_indices = node.type == Graph::kIndices;
       return value;
     }
-    Plan::Step step{.op = node.op, .parameter = node.parameter};
+    Plan::Step step{.op = node.op, .parameters = node.parameters};
     for (const int input : node.inputs) {
       if (node.op->reads_terms()) {
         AddLinks(Whole(input), layouts_[index], step.links);

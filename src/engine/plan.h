@@ -26,8 +26,8 @@ struct Plan {
     std::vector<int> spares = {};
     std::vector<Link> links = {};
     std::vector<int> overwritten = {};  // The values of the links whose gradients it is the first to reach.
-    int parameter = kNone;
-    bool learns = false;
+    std::vector<int> parameters = {};
+    bool learns = false;  // Whether any of them has a gradient.
     Needs needs = {};
     int kept = kNone;
     int temporary = kNone;  // Its data serves a forward pass, and its gradient the backward one.

@@ -11,8 +11,9 @@ Work WorkOfStep(const Graph& graph, const Plan& plan, const Plan::Step& step) {
   (step.needs.rounds ? work.flops : work.unrounded_flops) = 2 * static_cast<double>(step.needs.products);
   for (const int input : step.inputs) work.floats += size(input);
   for (const Link& link : step.links) work.floats += 1.0 * link.rows * link.cols;
-  if (step.needs.products > 0 && step.parameter != Plan::kNone)
-    work.floats += static_cast<double>(graph.parameters[step.parameter]->values.values().size());
+  for (const int i : step.parameters)
+    work.floats +=
+        step.needs.products > 0 ? static_cast<double>(graph.parameters[i]->values.values().size()) : 0;
   return work;
 }
 
@@ -27,7 +28,7 @@ Work WorkOfPlan(const Graph& graph, const Plan& plan) {
     const auto has_gradient = [&](int value) { return plan.values[value].has_gradient; };
     const bool goes_on = std::ranges::any_of(step.inputs, has_gradient) ||
                          std::ranges::any_of(step.links, has_gradient, &Link::value);
-    const bool does_both = goes_on && (step.learns || step.parameter == Plan::kNone);
+    const bool does_both = goes_on && (step.learns || step.parameters.empty());
     work += WorkOfStep(graph, plan, step) * (does_both && !action.recompute ? 2 : 1);
   }
   return work;

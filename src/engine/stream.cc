@@ -25,7 +25,7 @@ TimeMap TimeMapOf(const Graph::Node& node) { return node.op ? node.op->time_map(
 bool NeedsNoEnd(const Graph::Node& node) {
   const TimeMap map = TimeMapOf(node);
   if (map.sums_height || std::ranges::any_of(node.terms, &Graph::Term::fixed_time)) return false;
-  if (map.reach == TimeMap::kSequence) return map.chunk > 0 || map.carries_state;
+  if (map.reach == TimeMap::kSequence || map.delay != 0) return map.chunk > 0 || map.delay < 0;
   return map.time.Padding(1) == map.time.Padding(map.time.stride);
 }
 
@@ -56,7 +56,7 @@ MatrixView GraphStream::Track::At(int time, int count, int reader_step) const {
   return {all.data(), count, all.cols(), all.stride() * skip};
 }
 
-GraphStream::GraphStream(Engine& engine, int time_step)
+GraphStream::GraphStream(Engine& engine, int time_step, int first_real_time)
     : engine_(engine),
       device_(engine.device()),
       graph_(ForStream(engine.graph())),
@@ -66,10 +66,23 @@ GraphStream::GraphStream(Engine& engine, int time_step)
   Demand(output, output_step_, 0);
   for (int i = output; i >= 0; --i) {
     const Graph::Node& node = graph_.nodes[i];
-    if (!node.op || TimeMapOf(node).reach != TimeMap::kFrame) Demand(i, 1, 0);
+    if (const TimeMap map = TimeMapOf(node); map.reach == TimeMap::kRecurrent) {
+      Demand(i, -map.delay, tracks_[i].phase);
+    } else if (!node.op || map.reach != TimeMap::kFrame) {
+      Demand(i, 1, 0);
+    }
     for (const int input : node.inputs) Demand(input, tracks_[i].step, tracks_[i].phase);
     for (const Graph::Term& term : node.terms)
       Demand(term.node, tracks_[i].step, tracks_[i].phase + term.offset);
+  }
+  for (int i = 0; i <= output && first_real_time != kAllReal; ++i) {
+    const Graph::Node& node = graph_.nodes[i];
+    int& start = tracks_[i].start;
+    if (!node.op && node.name == "input") start = first_real_time;
+    for (const int input : node.inputs)
+      start = std::max(start, tracks_[input].start / TimeMapOf(node).time.stride);
+    for (const Graph::Term& term : node.terms)
+      start = std::max(start, tracks_[term.node].start - term.offset);
   }
 }
 
@@ -108,16 +121,18 @@ int GraphStream::Knowable(const Graph::Node& node, bool ends) const {
   return room < 0 || known <= 0 ? 0 : room / map.time.stride + 1;
 }
 
+int GraphStream::GivenFrames(int node, int begin) const {
+  const Track& track = tracks_[node];
+  return std::min(std::max(-TimeMapOf(graph_.nodes[node]).delay, 0) / track.step,
+                  track.Before(begin) - track.Before(begin < track.start ? 0 : track.start));
+}
+
 GraphStream::Span GraphStream::SpanOf(int node, int begin, int end) const {
   const Track& track = tracks_[node];
   const TimeMap map = TimeMapOf(graph_.nodes[node]);
-  if (map.reach == TimeMap::kFrame) {
-    const int first = track.phase + track.Before(begin) * track.step;
-    return {first, end, first, track.Before(end) - track.Before(begin)};
-  }
-  if (map.carries_state) {
-    const int first = std::max(begin - 1, 0);
-    return {first, end, first, end - first};
+  if (map.reach == TimeMap::kFrame || map.delay < 0) {
+    const int first = track.Before(begin) - GivenFrames(node, begin), time = track.phase + first * track.step;
+    return {time, end, time, track.Before(end) - first};
   }
   if (map.chunk > 0)
     return {map.past < 0 ? 0 : std::max(begin / map.chunk - map.past, 0) * map.chunk, end, begin,
@@ -160,7 +175,7 @@ void GraphStream::Compute(int index, int end) {
             .shape = shape,
             .y = y,
             .dy = {},
-            .resumes = map.carries_state && begin > 0};
+            .given_frames = GivenFrames(index, begin)};
 
   std::vector<Link> links;
   std::deque<Shape> shapes;
@@ -191,12 +206,13 @@ void GraphStream::Compute(int index, int end) {
   pass.ones = ones_.view();
   pass.kept = kept_.Reshape(device_, needs.kept_rows, needs.kept_cols);
   pass.temporary = temporary_.Reshape(device_, 1, static_cast<int>(needs.temporary)).data();
-  if (node.parameter != Graph::kNone) pass.weights = engine_.Parameters(node.parameter);
-  if (pass.resumes) device_.Add(1, track.last_kept.view(), 0, pass.kept.Rows(0, 1));
+  for (const int number : node.parameters) pass.AddParameter(number, engine_.Parameters(number));
+  const auto last_rows = [](MatrixView all, int count) { return all.Rows(all.rows() - count, count); };
+  if (const int given = pass.given_frames; given > 0)
+    device_.Add(1, last_rows(track.last_kept.view(), given), 0, pass.kept.Rows(0, given));
   node.op->Forward(pass);
-  if (map.carries_state)
-    device_.Add(1, pass.kept.Rows(needs.kept_rows - 1, 1), 0,
-                track.last_kept.Reshape(device_, 1, needs.kept_cols));
+  if (const int count = std::min(-map.delay / step, needs.kept_rows); count > 0)
+    device_.Add(1, last_rows(pass.kept, count), 0, track.last_kept.Reshape(device_, count, needs.kept_cols));
   if (map.reach == TimeMap::kWindow)
     device_.Add(1, y.Rows(begin - span.output_begin, fresh.rows()), 0, fresh);
 }
@@ -207,6 +223,7 @@ void GraphStream::NoteNeeds() {
   for (int i = 0; i < std::ssize(tracks_); ++i) {
     const int known = tracks_[i].known;
     for (const int input : graph_.nodes[i].inputs) need(input, SpanOf(i, known, known).input_begin);
+    if (GivenFrames(i, known) > 0) need(i, SpanOf(i, known, known).output_begin);
     for (const Graph::Term& term : graph_.nodes[i].terms) need(term.node, known + term.offset);
   }
 }
@@ -230,6 +247,8 @@ Matrix GraphStream::Feed(ConstMatrixView input, bool ends, ConstMatrixView ivect
         Load(i, (node.name == "input" ? input : ivectors).Rows(done, frames));
       } else if (const int end = Knowable(node, ends && done + frames == input.rows());
                  end > tracks_[i].known) {
+        const int start = tracks_[i].start;
+        if (TimeMapOf(node).delay < 0 && tracks_[i].known < start && start < end) Compute(i, start);
         Compute(i, end);
       }
     }

@@ -16,7 +16,10 @@ class GraphStream {
   static bool CanFollow(const Graph& graph, bool ivectors = false);
 
   // Gives an output for every `time_step` frames of the input, or with 0 all that the graph has.
-  GraphStream(Engine& engine, int time_step);
+  // With `first_real_time`, the input before it only fills a place, and a recurrence begins with the first
+  // frame that depends neither on that nor on padding.
+  static constexpr int kAllReal = -1;
+  GraphStream(Engine& engine, int time_step, int first_real_time = kAllReal);
 
   // The output frames that have become known. These matrices are on the host.
   Matrix Feed(ConstMatrixView input, bool ends, ConstMatrixView ivectors = {});
@@ -32,6 +35,7 @@ class GraphStream {
     int known = 0;   // The time up to which it is computed.
     int needed = 0;  // The earliest time that will be read again.
     int first = 0;   // The frame in the first row.
+    int start = 0;   // The time at which a recurrence begins anew.
     DeviceMatrix rows, spare;
     DeviceMatrix last_kept;  // Of an op that carries a state.
   };
@@ -43,6 +47,7 @@ class GraphStream {
   void Demand(int node, int step, int time);
   MatrixView Extend(int node, int end);
   int Knowable(const Graph::Node& node, bool ends) const;
+  int GivenFrames(int node, int begin) const;
   Span SpanOf(int node, int begin, int end) const;
   void Compute(int node, int end);
   void LinkTerm(const Graph::Term& term, int reader, int begin, int end, Pass& pass,

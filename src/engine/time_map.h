@@ -38,10 +38,11 @@ struct Window {
 
 struct TimeMap {
   enum Reach {
-    kFrame,     // The same frame of each input. Only the frames that something needs are computed.
-    kWindow,    // Those under `time`. This kind and the next are given all frames that exist, in order.
-    kSequence,  // Any frame of the sequence. The output follows the first input; the others may differ in
-                // length.
+    kFrame,      // The same frame of each input. Only the frames that something needs are computed.
+    kRecurrent,  // As kFrame, and its own frame at `delay`, if the input reaches so far.
+    kWindow,     // Those under `time`. This kind and the next are given all frames that exist, in order.
+    kSequence,   // Any frame of the sequence. The output follows the first input; the others may differ in
+                 // length.
   };
 
   Reach reach = kFrame;
@@ -51,10 +52,11 @@ struct TimeMap {
   bool sums_height = false;
 
   // Whether an op of kSequence can follow a stream. With a positive `chunk`, a frame needs its own chunk of
-  // so many frames and `past` earlier ones, or all if that is negative. An op that carries a state needs only
-  // what it left for the frame before: see Pass::resumes.
+  // so many frames and `past` earlier ones, or all if that is negative.
   int chunk = 0, past = -1;
-  bool carries_state = false;
+  // If negative, the op needs of the past only what it left for the frame so much earlier: see
+  // Pass::given_frames.
+  int delay = 0;
 };
 
 }  // namespace jebena

@@ -144,14 +144,15 @@ void Component::Check() const {
     if (!(p.rules.rate >= 0 && p.rules.rate_factor >= 0 && p.rules.max_change >= 0 && p.rules.l2 >= 0))
       Fail("its learning rate, max-change and l2-regularize must not be negative");
     const Parameter::NaturalGradient& n = p.natural;
-    if (!(n.rank_in > 0 && n.rank_out > 0 && n.update_period > 0 && n.history > 0 && n.alpha_in >= 0 &&
+    if (!(n.rank_in > 0 && n.rank_out >= 0 && n.update_period > 0 && n.history > 0 && n.alpha_in >= 0 &&
           n.alpha_out >= 0))
       Fail("its natural-gradient settings must be positive");
   }
   for (const Statistics& s : statistics) {
     const bool are_moments = s.kind == Statistics::kMoments;
     for (const std::vector<float>* values : {&s.mean, &s.second}) {
-      if (std::ssize(*values) != (are_moments ? BlockDim() : InputDim()) && (are_moments || !values->empty()))
+      if (std::ssize(*values) != (are_moments ? BlockDim() : UnitCount()) &&
+          (are_moments || !values->empty()))
         Fail("its statistics do not have its dimension");
       if (are_moments && !(AllFinite(*values) && s.count >= 0)) Fail("its statistics are not finite");
     }

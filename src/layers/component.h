@@ -29,6 +29,9 @@ struct ComponentType {
     std::string (*describe)(const Component&) = nullptr;
   } kaldi = {};
 
+  // It acts only as a part of one of Kaldi's LSTMs, and `apply` only gives its shape.
+  bool needs_lstm = false;
+
   const char* name = nullptr;  // That of the row.
 };
 
@@ -53,6 +56,8 @@ struct Component {
   int InputDim() const;
   // Of the blocks of a frame that it treats alike; most have one.
   int BlockDim() const;
+  // Of the nonlinearity whose values and slopes it measures.
+  int UnitCount() const { return settings.Has("cell-dim") ? settings.Int("cell-dim") : InputDim(); }
   // Whether the two differ in numbers, rates and dropout alone.
   bool IsLike(const Component& other) const;
   // Throws unless its settings are in range and its numbers finite.

@@ -1,13 +1,11 @@
 // Kaldi's nonlinearities and norms.
 #include <cmath>
 
-#include "layers/component.h"
 #include "layers/fields.h"
+#include "layers/kaldi_weights.h"
 
 namespace jebena {
 namespace {
-
-constexpr float kUnsetThreshold = -1000;
 
 int BlocksOf(const Component& c) { return c.InputDim() / c.BlockDim(); }
 
@@ -15,25 +13,6 @@ void TransferBlockDim(Component& c, Fields& fields, bool always) {
   int block = fields.reading() ? 0 : c.BlockDim();
   if (fields.Has("<BlockDim>", always || block != c.InputDim())) fields.Always("<BlockDim>", block);
   if (fields.reading()) c.settings.At<int>("block-dim") = block;
-}
-
-std::string Spread(std::vector<float> values) {
-  std::ranges::sort(values);
-  double sum = 0, squares = 0;
-  for (const double value : values) {
-    sum += value;
-    squares += value * value;
-  }
-  const auto count = static_cast<double>(values.size());
-  const double mean = sum / count;
-  std::string ranks, percentiles;
-  for (const int rank : {0, 1, 2, 5, 10, 20, 50, 80, 90, 95, 98, 99, 100}) {
-    const char* gap = rank == 0 ? "" : rank == 10 || rank == 95 ? " " : ",";
-    ranks += fmt::format("{}{}", gap, rank);
-    percentiles += fmt::format("{}{:.3g}", gap, values[(values.size() - 1) * rank / 100]);
-  }
-  return fmt::format("[percentiles({})=({}), mean={:.3g}, stddev={:.3g}]", ranks, percentiles, mean,
-                     std::sqrt(std::max(squares / count - mean * mean, 0.0)));
 }
 
 template <Statistics::Kind kKind>
@@ -87,6 +66,32 @@ ComponentType RectifiedLinearComponent() {
       repair.upper = upper;
     return Rectify(x, c.statistics[0], repair, BlocksOf(c));
   });
+}
+
+// These two are measured and repaired only within an LSTM.
+ComponentType SigmoidComponent() {
+  return NonlinearityType<Statistics::kSlopes>(
+      [](Component&, const Scope&, const Tensor& x) { return Sigmoid(x); });
+}
+
+ComponentType TanhComponent() {
+  return NonlinearityType<Statistics::kSlopes>(
+      [](Component&, const Scope&, const Tensor& x) { return Map({Formula::kTanh}, {x}); });
+}
+
+ComponentType ElementwiseProductComponent() {
+  const auto transfer = [](Component& c, Fields& fields) {
+    fields.Always("<InputDim>", c.settings.At<int>("input-dim"));
+    fields.Always("<OutputDim>", c.settings.At<int>("output-dim"));
+  };
+  const auto apply = [](Component& c, const Scope&, const Tensor& x) {
+    const int dim = c.settings.Int("output-dim");
+    if (x.cols() != 2 * dim) Fail("only products of two factors are supported");
+    return x.Cols(0, dim) * x.Cols(dim, dim);
+  };
+  return {.settings = {Setting::Dim("input-dim"), Setting::Dim("output-dim")},
+          .apply = apply,
+          .kaldi = {nullptr, transfer}};
 }
 
 ComponentType LogSoftmaxComponent() {

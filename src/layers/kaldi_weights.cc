@@ -17,6 +17,25 @@ double RootMeanSquare(ConstMatrixView matrix) {
 
 }  // namespace
 
+std::string Spread(std::vector<float> values) {
+  std::ranges::sort(values);
+  double sum = 0, squares = 0;
+  for (const double value : values) {
+    sum += value;
+    squares += value * value;
+  }
+  const auto count = static_cast<double>(values.size());
+  const double mean = sum / count;
+  std::string ranks, percentiles;
+  for (const int rank : {0, 1, 2, 5, 10, 20, 50, 80, 90, 95, 98, 99, 100}) {
+    const char* gap = rank == 0 ? "" : rank == 10 || rank == 95 ? " " : ",";
+    ranks += fmt::format("{}{}", gap, rank);
+    percentiles += fmt::format("{}{:.3g}", gap, values[(values.size() - 1) * rank / 100]);
+  }
+  return fmt::format("[percentiles({})=({}), mean={:.3g}, stddev={:.3g}]", ranks, percentiles, mean,
+                     std::sqrt(std::max(squares / count - mean * mean, 0.0)));
+}
+
 void DrawWeights(ConfigLine& line, int rows, int64_t cols, float usual_bias_stddev, Parameter& p,
                  Random random) {
   if (cols + 1 > INT32_MAX / rows) Fail("{} by {} weights are too many for one component", rows, cols);

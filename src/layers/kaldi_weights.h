@@ -1,10 +1,14 @@
-// What Kaldi's types that multiply by a matrix have in common.
+// What Kaldi's types have in common.
 #pragma once
 
 #include "layers/component.h"
 
 namespace jebena {
 
+constexpr float kUnsetThreshold = -1000;
+
+// Percentiles, mean and deviation.
+std::string Spread(std::vector<float> values);
 // Gives the parameter so many weights, and its bias, by param-stddev, param-range, bias-stddev and bias-mean.
 void DrawWeights(ConfigLine& line, int rows, int64_t cols, float usual_bias_stddev, Parameter& p,
                  Random random);

@@ -44,8 +44,10 @@ class DescriptorParser {
       Expect(',');
       if (Word() != "t") Fail("ReplaceIndex is supported for t only");
       Shift(result, true);
+    } else if (word == "IfDefined") {
+      ForTerms(result, [](Term& term) { term.optional = true; });
     } else {
-      Fail("{}() is not supported; Append, Sum, Scale, Offset and ReplaceIndex are", word);
+      Fail("{}() is not supported; Append, Sum, Scale, Offset, ReplaceIndex and IfDefined are", word);
     }
     Expect(')');
     return result;
@@ -101,8 +103,12 @@ class DescriptorParser {
 
 std::string TermText(const Term& term) {
   std::string text = term.scale == 1 ? term.node : fmt::format("Scale({}, {})", term.scale, term.node);
-  if (term.fixed_time) return fmt::format("ReplaceIndex({}, t, {})", text, term.offset);
-  return term.offset == 0 ? text : fmt::format("Offset({}, {})", text, term.offset);
+  if (term.fixed_time) {
+    text = fmt::format("ReplaceIndex({}, t, {})", text, term.offset);
+  } else if (term.offset != 0) {
+    text = fmt::format("Offset({}, {})", text, term.offset);
+  }
+  return term.optional ? "IfDefined(" + text + ")" : text;
 }
 
 }  // namespace

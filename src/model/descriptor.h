@@ -17,6 +17,7 @@ struct Term {
   int offset = 0;
   bool fixed_time = false;  // ReplaceIndex(node, t, offset): the same frame at all times.
   float scale = 1;
+  bool optional = false;  // IfDefined(node): zero where it cannot be computed.
 };
 
 struct Descriptor {

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <numeric>
+#include <ranges>
 
 #include "base/lines.h"
 #include "base/log.h"
@@ -18,6 +19,35 @@ void SetRate(float rate, Component& component) {
 
 void SetRateFactor(float factor, Component& component) {
   for (Parameter& p : component.parameters) p.rules.rate_factor = factor;
+}
+
+void RenameNode(const std::string& old_name, const std::string& new_name, Network& network) {
+  network.nodes[network.NodeIndex(old_name)].name = new_name;
+  for (Node& node : network.nodes) {
+    for (Term& term : std::views::join(node.input.parts)) {
+      if (term.node == old_name) term.node = new_name;
+    }
+  }
+  network.Check();
+}
+
+void RemoveOrphanNodes(bool inputs_too, Network& network) {
+  std::vector<int> roots;
+  for (int i = 0; const Node& node : network.nodes) {
+    if (node.kind == Node::kOutput || (node.kind == Node::kInput && !inputs_too)) roots.push_back(i);
+    ++i;
+  }
+  std::vector<int> needed = network.DependencyOrder(roots);
+  std::ranges::sort(needed);
+  std::vector<Node> kept;
+  for (const int index : needed) kept.push_back(network.nodes[index]);
+  network.nodes = std::move(kept);
+}
+
+void RemoveOrphanComponents(Network& network) {
+  std::erase_if(network.components, [&](const Component& c) {
+    return std::ranges::count(network.nodes, c.name, &Node::component) == 0;
+  });
 }
 
 void ApplyEdit(const std::string& text, Network& network) {
@@ -44,6 +74,18 @@ void ApplyEdit(const std::string& text, Network& network) {
     edit(
         "proportion", [](const Component& c) { return c.settings.Has("dropout-proportion"); },
         [](float share, Component& c) { c.settings.At<float>("dropout-proportion") = share; });
+  } else if (line.kind() == "rename-node") {
+    RenameNode(line.Need<std::string>("old-name"), line.Need<std::string>("new-name"), network);
+  } else if (line.kind() == "remove-output-nodes") {
+    const auto pattern = line.Need<std::string>("name");
+    std::erase_if(network.nodes, [&](const Node& node) {
+      return node.kind == Node::kOutput && fnmatch(pattern.c_str(), node.name.c_str(), 0) == 0;
+    });
+  } else if (line.kind() == "remove-orphan-components") {
+    RemoveOrphanComponents(network);
+  } else if (line.kind() == "remove-orphan-nodes" || line.kind() == "remove-orphans") {
+    RemoveOrphanNodes(line.Take<bool>("remove-orphan-inputs").value_or(false), network);
+    if (line.kind() == "remove-orphans") RemoveOrphanComponents(network);
   } else if (!line.kind().empty()) {
     Fail("the edit {} is not supported", Excerpt(line.kind()));
   }
@@ -52,7 +94,7 @@ void ApplyEdit(const std::string& text, Network& network) {
 
 void ForStatistics(Network& network, FunctionRef<void(Statistics&, int dim)> use) {
   for (Component& component : network.components) {
-    for (Statistics& statistics : component.statistics) use(statistics, component.output_dim);
+    for (Statistics& statistics : component.statistics) use(statistics, component.UnitCount());
   }
 }
 
@@ -133,7 +175,8 @@ void EditOptions::Register(Options& options) {
   options.Add("learning-rate", &learning_rate,
               "If not negative, the rate of every component, before its factor");
   options.Add("edits", &edits,
-              "Separated by semicolons: set-learning-rate, set-learning-rate-factor, set-dropout-proportion");
+              "Separated by semicolons: set-learning-rate, set-learning-rate-factor, set-dropout-proportion, "
+              "rename-node, remove-output-nodes, remove-orphans");
   options.Add("edits-config", &edits_config, "A file of edits, one on a line");
   options.Add("scale", &scale, "Multiply the parameters by this");
   options.Add("prepare-for-test", &prepare_for_test, "Put batch norm and dropout in test mode");

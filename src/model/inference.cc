@@ -23,8 +23,8 @@ void InferenceOptions::Register(Options& options) {
       "The input frames that an LSTM or attention sees at once, and that share one of --online-ivectors");
   options.Add("extra-left-context", &extra.left, "More frames before each chunk, for an LSTM or attention");
   options.Add("extra-right-context", &extra.right, "And after it");
-  for (const char* name : {"extra-left-context-initial", "extra-right-context-final"})
-    options.AddIgnored(name, "An utterance's first and last frames are repeated");
+  options.Add("extra-left-context-initial", &extra_at_ends.left, "If not negative, that of the first chunk");
+  options.Add("extra-right-context-final", &extra_at_ends.right, "And that of the last");
   options.Add("ivectors", &ivectors, "A table of one i-vector for each utterance, or speaker");
   options.Add("utt2spk", &utt2spk, "A table of each utterance's speaker, for --ivectors");
   options.Add("online-ivectors", &online_ivectors, "A table of a matrix of i-vectors for each utterance");
@@ -45,7 +45,8 @@ Inference::Inference(Device& device, Network network, const std::vector<float>& 
   reach_ = ReachOf(engine_.graph());
   if (reach_.sees_whole_sequences) request_.extra = options.extra;
   if (std::min(options.extra.left, options.extra.right) < 0 ||
-      std::max(options.extra.left, options.extra.right) > kLargestTimeOffset)
+      std::max({options.extra.left, options.extra.right, options.extra_at_ends.left,
+                options.extra_at_ends.right}) > kLargestTimeOffset)
     Fail("--extra-left-context and --extra-right-context must be from 0 to {}", kLargestTimeOffset);
   if (!options.ivectors.empty()) ivectors_.emplace(options.ivectors, options.utt2spk);
   if (!options.online_ivectors.empty()) online_ivectors_.emplace(options.online_ivectors);
@@ -158,7 +159,24 @@ Matrix Inference::ComputeWhole(ConstMatrixView features) {
 Matrix Inference::ComputeInChunks(ConstMatrixView features, ConstMatrixView ivectors) {
   if (features.empty()) return {};
   const int outputs = (features.rows() + request_.time_step - 1) / request_.time_step;
-  return RunChunks(features, 0, outputs, IvectorsOfChunks(ivectors, features.rows(), ChunkLength()));
+  const int length = ChunkLength();
+  const Matrix chosen = IvectorsOfChunks(ivectors, features.rows(), length);
+  const FrameContext usual = options_.extra, at_ends = options_.extra_at_ends;
+  if (!reach_.sees_whole_sequences || std::max(at_ends.left, at_ends.right) < 0)
+    return RunChunks(features, 0, outputs, chosen);
+  // The first chunk, those between, and the last.
+  Matrix output(outputs, network_->DimOf(Node::kOutput, "output"));
+  const int last = (outputs - 1) / length * length;
+  for (int first = 0, end = 0; first < outputs; first = end) {
+    end = first == last ? outputs : first == 0 ? length : last;
+    request_.extra = {first == 0 && at_ends.left >= 0 ? at_ends.left : usual.left,
+                      end == outputs && at_ends.right >= 0 ? at_ends.right : usual.right};
+    const int skipped = std::min(first / length, chosen.rows());
+    output.Rows(first, end - first)
+        .CopyFrom(RunChunks(features, first * request_.time_step, end - first,
+                            chosen.Rows(skipped, chosen.rows() - skipped)));
+  }
+  return output;
 }
 
 // A run of the network takes one long chunk; or where the chunks show, several short ones side by side.

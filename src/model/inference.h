@@ -14,7 +14,7 @@ struct InferenceOptions {
   bool whole_sequences = false;
   int frame_subsampling_factor = 1;
   int frames_per_chunk = 50;
-  FrameContext extra = {};
+  FrameContext extra = {}, extra_at_ends = {-1, -1};
   std::string ivectors = {}, utt2spk = {};  // One for each utterance or speaker,
   std::string online_ivectors = {};         // or one every online_ivector_period frames.
   int online_ivector_period = 0;

@@ -13,11 +13,17 @@ Engine& IfItCanLoop(Engine& engine) {
 
 LoopedStream::LoopedStream(Inference& network)
     : network_(network),
-      frames_(IfItCanLoop(network.engine_), network.request_.time_step),
       step_(network.request_.time_step),
       chunk_((network.options_.frames_per_chunk + step_ - 1) / step_ * step_),
-      lead_((network.reach_.context.left + network.options_.extra.left + step_ - 1) / step_),
-      fed_(-lead_ * step_) {}
+      lead_((LeftContext() + step_ - 1) / step_),
+      fed_(-lead_ * step_),
+      frames_(IfItCanLoop(network.engine_), step_, lead_ * step_ - LeftContext()) {}
+
+int LoopedStream::LeftContext() const {
+  const InferenceOptions& options = network_.options_;
+  return network_.reach_.context.left +
+         (options.extra_at_ends.left >= 0 ? options.extra_at_ends.left : options.extra.left);
+}
 
 // An i-vector holds from a multiple of the chunk's length to the next.
 void LoopedStream::RunChunk(LatestIvector latest) {

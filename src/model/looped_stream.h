@@ -22,14 +22,15 @@ class LoopedStream {
   Matrix Whole(ConstMatrixView features, ConstMatrixView ivectors);
 
  private:
+  int LeftContext() const;
   void RunChunk(LatestIvector latest);
 
   Inference& network_;
-  GraphStream frames_;
   int step_, chunk_;  // In frames of the input.
   int lead_;          // Outputs for the copies of the first frame.
   RowQueue features_, outputs_;
   int chunks_done_ = 0, fed_, done_ = 0;
+  GraphStream frames_;
   std::vector<float> ivector_;
 };
 

@@ -4,6 +4,8 @@
 #include <optional>
 #include <set>
 
+#include "model/kaldi_lstm.h"
+
 namespace jebena {
 namespace {
 
@@ -42,9 +44,11 @@ Tensor ReadDescriptor(const Descriptor& descriptor, FunctionRef<Tensor(const std
   std::vector<Tensor> parts;
   for (const std::vector<Term>& part : descriptor.parts) {
     std::vector<Tensor> terms;
-    for (const Term& term : part)
+    for (const Term& term : part) {
+      if (term.optional) Fail("IfDefined({}) is supported only within Kaldi's LSTM layers", term.node);
       terms.push_back(term.scale * (term.fixed_time ? of_node(term.node).AtTime(term.offset)
                                                     : of_node(term.node).Shifted(term.offset)));
+    }
     parts.push_back(Sum(terms));
   }
   return Append(parts);
@@ -100,18 +104,25 @@ bool Network::HasBatchNorm() const {
 std::vector<int> Network::DependencyOrder(const std::vector<int>& targets) const {
   enum Mark { kNew, kOpen, kDone };
   std::vector<Mark> marks(nodes.size(), kNew);
-  std::vector<int> order;
+  std::vector<int> order, waiting = targets;
   const std::function<void(int)> visit = [&](int index) {
-    if (marks[index] == kOpen) Fail("'{}' depends on itself; recurrence is not supported", nodes[index].name);
+    if (marks[index] == kOpen)
+      Fail("'{}' depends on itself, other than through IfDefined", nodes[index].name);
     if (marks[index] == kDone) return;
     marks[index] = kOpen;
     for (const std::vector<Term>& part : nodes[index].input.parts) {
-      for (const Term& term : part) visit(NodeIndex(term.node));
+      for (const Term& term : part) {
+        const int source = NodeIndex(term.node);
+        // A dropout mask names itself, for want of an input.
+        const bool is_mask = source == index && nodes[index].kind == Node::kComponent &&
+                             components[ComponentIndex(nodes[index].component)].type->needs_lstm;
+        term.optional || is_mask ? waiting.push_back(source) : visit(source);
+      }
     }
     marks[index] = kDone;
     order.push_back(index);
   };
-  for (const int target : targets) visit(target);
+  for (size_t i = 0; i < waiting.size(); ++i) visit(waiting[i]);
   return order;
 }
 
@@ -126,6 +137,7 @@ void Network::Check() const {
   for (const int index : DependencyOrder(all)) {
     InContext("node '" + nodes[index].name + "'", [&] { CheckNode(*this, nodes[index]); });
   }
+  Shapes();
 }
 
 Graph Network::Compile(const std::string& cut_at) {
@@ -140,17 +152,31 @@ Graph Network::Compile(const std::string& cut_at) {
     if (nodes[i].kind == Node::kOutput) outputs.push_back(i);
   }
   std::map<std::string, Tensor> tensors;
-  for (const int index : DependencyOrder(outputs)) {
+  const auto of_node = [&](const std::string& name) {
+    if (!tensors.contains(name)) Fail("'{}' is read from within a recurrence, which is not supported", name);
+    return tensors.at(name);
+  };
+  const std::vector<int> order = DependencyOrder(outputs);
+  const std::vector<KaldiLstm> lstms = FindKaldiLstms(*this, order);
+  for (const int index : order) {
     const Node& node = nodes[index];
     if (node.kind == Node::kInput) {
       tensors.emplace(node.name, graph.Input(node.name, node.dim));
       continue;
     }
+    const auto lstm =
+        std::ranges::find_if(lstms, [&](const KaldiLstm& one) { return one.nodes.contains(node.name); });
+    if (lstm != lstms.end() && lstm->output != node.name) continue;
     const int component = node.kind == Node::kComponent ? ComponentIndex(node.component) : -1;
     graph.Enter(node.name, component);
-    const Tensor x = ReadDescriptor(node.input, [&](const std::string& name) { return tensors.at(name); });
+    const Tensor x = ReadDescriptor(lstm != lstms.end() ? lstm->input : node.input, of_node);
     if (node.kind == Node::kOutput) {
       graph.Output(node.name, x);
+    } else if (lstm != lstms.end()) {
+      tensors.emplace(node.name, Recur(x, lstm->op));
+    } else if (component >= 0 && components[component].type->needs_lstm) {
+      Fail("'{}' has a {}, which is supported only within Kaldi's LSTM layers", node.name,
+           components[component].type->name);
     } else {
       tensors.emplace(node.name,
                       component < 0 ? x.Cols(node.dim_offset, node.dim) : components[component].Apply(x));

@@ -46,9 +46,9 @@ struct Network {
   // The same graph, for questions about shapes.
   Graph Shapes(const std::string& cut_at = "") const { return const_cast<Network*>(this)->Compile(cut_at); }
 
-  // The nodes that the given ones depend on, themselves included, each after those that it reads.
+  // The nodes that the given ones depend on, themselves included, each after those that it must have.
   std::vector<int> DependencyOrder(const std::vector<int>& targets) const;
-  // Throws unless names resolve, dimensions agree and no node depends on itself.
+  // Throws unless names resolve, dimensions agree and every cycle is one of Kaldi's LSTMs.
   void Check() const;
 
   // Adds the nodes and components of a config file; one with a name that is taken replaces the old one.

@@ -18,7 +18,7 @@ bool IsName(std::string_view word) {
 
 const LayerKind& FindKind(const std::string& name) {
   std::vector<std::string> known;
-  for (const auto kinds : {KaldiLayerKinds(), OwnLayerKinds()}) {
+  for (const auto kinds : {KaldiLayerKinds(), KaldiLstmKinds(), OwnLayerKinds()}) {
     for (const LayerKind& kind : kinds) {
       if (kind.name == name) return kind;
       known.emplace_back(kind.name);
@@ -32,12 +32,12 @@ Values TakeSettings(ConfigLine& line, const LayerKind& kind) {
   Values settings;
   std::vector<std::string> known, missing;
   for (const std::string& word : SplitWords(common + kind.options)) {
-    const std::vector<std::string> sides = Split(word, "=");
-    const std::string& option = known.emplace_back(sides[0]);
+    const size_t equals = word.find('=');
+    const std::string& option = known.emplace_back(word.substr(0, equals));
     const std::optional<std::string> given = line.Take<std::string>(option);
     if (given == "") Fail("{}= has no value", option);
-    if (!given && sides.size() == 1) missing.push_back(option);
-    settings[option] = given.value_or(sides.back());
+    if (!given && equals == word.npos) missing.push_back(option);
+    settings[option] = given.value_or(word.substr(equals + 1));
   }
   try {
     line.RefuseLeftovers();

@@ -59,6 +59,7 @@ struct LayerKind {
 };
 
 std::span<const LayerKind> KaldiLayerKinds();
+std::span<const LayerKind> KaldiLstmKinds();
 // Those that Kaldi lacks.
 std::span<const LayerKind> OwnLayerKinds();
 

@@ -12,7 +12,7 @@ class LstmOp final : public Op {
   explicit LstmOp(bool backward) : backward_(backward) {}
 
   const char* name() const override { return "Lstm"; }
-  TimeMap time_map() const override { return {.reach = TimeMap::kSequence, .carries_state = !backward_}; }
+  TimeMap time_map() const override { return {.reach = TimeMap::kSequence, .delay = backward_ ? 1 : -1}; }
 
   Needs NeedsAt(const Site& site) const override {
     const int rows = site.output.rows(), dim = site.output.cols;
@@ -70,7 +70,7 @@ class LstmOp final : public Op {
       }
       const int dim = p.y.cols(), from_below = p.x.cols() + 1;
       pass = {p.weights.Cols(from_below, dim), steps, p.kept.Cols(0, kGates * dim),
-              p.kept.Cols(kGates * dim, dim), p.resumes ? 1 : 0};
+              p.kept.Cols(kGates * dim, dim), p.given_frames};
       inputs = {{p.x}, p.Ones(p.y.rows(), p.x.cols()), {p.y, 0, from_below, previous_rows}};
     }
 

@@ -112,7 +112,8 @@ class NaturalGradient final : public Optimizer {
     if (options_.momentum > 0) layer.velocity = ZerosLike(i);
     const Parameter::NaturalGradient& n = parameter(i).natural;
     const auto side = [&](int dim, int rank, float alpha) {
-      if (!IsPreconditioned(parameter(i), options_) || dim < 2) return std::unique_ptr<Preconditioner>();
+      if (!IsPreconditioned(parameter(i), options_) || dim < 2 || rank == 0)
+        return std::unique_ptr<Preconditioner>();
       return std::make_unique<Preconditioner>(
           device_, dim, Preconditioner::Settings{rank, alpha, n.history, n.update_period, true});
     };

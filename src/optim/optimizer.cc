@@ -57,13 +57,15 @@ Optimizer::Bytes Optimizer::BytesFor(const Graph& graph, const OptimizerOptions&
 int64_t Optimizer::ScratchBytes(const Graph& graph, const Plan& plan, const OptimizerOptions& options) {
   int64_t floats = 0;
   for (const Plan::Step& step : plan.steps) {
-    if (!step.learns) continue;
-    const Parameter& p = *graph.parameters[step.parameter];
-    const int64_t longest =
-        std::max({plan.values[step.output].rows(), step.needs.ones, p.values.rows(), p.values.cols()});
-    if (IsPreconditioned(p, options))
-      floats = std::max(floats, longest * std::max(p.natural.rank_in, p.natural.rank_out));
-    if (p.rules.orthonormal != 0) floats = std::max<int64_t>(floats, std::ssize(p.values.values()));
+    for (const int i : step.parameters) {
+      const Parameter& p = *graph.parameters[i];
+      if (!step.learns || p.frozen()) continue;
+      const int64_t longest =
+          std::max({plan.values[step.output].rows(), step.needs.ones, p.values.rows(), p.values.cols()});
+      if (IsPreconditioned(p, options))
+        floats = std::max(floats, longest * std::max(p.natural.rank_in, p.natural.rank_out));
+      if (p.rules.orthonormal != 0) floats = std::max<int64_t>(floats, std::ssize(p.values.values()));
+    }
   }
   return floats * int64_t{sizeof(float)};
 }
@@ -76,8 +78,11 @@ Work Optimizer::WorkOfStep(const Graph& graph, const Plan& plan, const Optimizer
   for (const Parameter* p : graph.parameters)
     work.floats += p->frozen() ? 0 : kPasses * p->rows() * p->cols();
   for (const Plan::Step& step : plan.steps) {
-    if (step.learns && IsPreconditioned(*graph.parameters[step.parameter], options))
-      work += NaturalGradientWork(*graph.parameters[step.parameter], plan.values[step.output].rows(), steps);
+    for (const int i : step.parameters) {
+      const Parameter& p = *graph.parameters[i];
+      if (step.learns && !p.frozen() && IsPreconditioned(p, options))
+        work += NaturalGradientWork(p, plan.values[step.output].rows(), steps);
+    }
   }
   return work;
 }

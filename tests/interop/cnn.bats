@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Kaldi's convolutional and attention networks beside real Kaldi.
+# Kaldi's convolutional, recurrent and attention networks beside real Kaldi.
 
 load ../support/common
 
@@ -37,12 +37,21 @@ start_attention() {
     'attention-relu-renorm-layer name=b key-dim=6 value-dim=20 num-left-inputs=1 num-right-inputs=1 time-stride=3 output-context=false'
 }
 
+# start_lstms KIND: the second runs backward in time, and the third through every frame.
+start_lstms() {
+  local sizes='cell-dim=20 recurrent-projection-dim=5 non-recurrent-projection-dim=7'
+  start 'relu-batchnorm-layer name=a dim=24 input=Append(-1,0,1)' \
+    "$1-layer name=b $sizes delay=-3 decay-time=20 clipping-threshold=${2:-30} zeroing-threshold=${3:-15} zeroing-interval=7" \
+    "$1-batchnorm-layer name=c $sizes delay=3 dropout-proportion=0 input=Append(-3,0)" \
+    'fast-lstm-layer name=d cell-dim=9 delay=-2'
+}
+
 train() { both nnet3-chain-train --use-gpu=no --leaky-hmm-coefficient=0.1 "$1" "$CHAIN/den.fst" ark:egs @.raw 2>log; }
 
 # same_outputs NNET NNET: we compute from the first what Kaldi does from the second.
 same_outputs() {
-  nnet3-compute --frame-subsampling-factor=3 "$1" "ark:$CHAIN/input.ark" ark,t:ours
-  kaldi nnet3-compute --use-gpu=no --frame-subsampling-factor=3 "$2" "ark:$CHAIN/input.ark" ark,t:theirs
+  nnet3-compute --frame-subsampling-factor=3 "${@:3}" "$1" "ark:$CHAIN/input.ark" ark,t:ours
+  kaldi nnet3-compute --use-gpu=no --frame-subsampling-factor=3 "${@:3}" "$2" "ark:$CHAIN/input.ark" ark,t:theirs
   texts_near ours theirs 0.001
 }
 
@@ -61,6 +70,7 @@ trains_and_travels() {
 
   # Without the natural gradient and self-repair, nothing of a step is left to chance.
   sed -E -e 's/NaturalGradientAffine/Affine/' -e 's/(self-repair-scale|bias-mean)=[^ ]*//' \
+    -e '/type=LstmNonlinearity/s/$/ self-repair-scale=0/' \
     -e '/type=TimeHeight/s/$/ use-natural-gradient=false/' final.config | kaldi nnet3-init - plain.raw
   train plain.raw
   same_outputs ours.raw theirs.raw
@@ -73,6 +83,19 @@ trains_and_travels() {
 
 @test "so has a network with restricted attention" {
   start_attention
+  trains_and_travels
+}
+
+@test "so has a TDNN-LSTM, also with extra context, and when its gradients are cut" {
+  start_lstms fast-lstmp 0.3 0.2
+  trains_and_travels
+  same_outputs ours.raw ours.raw --frames-per-chunk=30 --extra-left-context=20 --extra-right-context=11
+  same_outputs ours.raw ours.raw --frames-per-chunk=21 --extra-left-context=20 --extra-left-context-initial=0 \
+    --extra-right-context=9 --extra-right-context-final=0
+}
+
+@test "and one of the older kind, with a node for each gate" {
+  start_lstms lstmp
   trains_and_travels
 }
 

@@ -1,5 +1,7 @@
 #include "support/op_cases.h"
 
+#include "ops/peephole_lstm.h"
+
 namespace jebena {
 namespace {
 
@@ -24,6 +26,29 @@ auto FromConfig(const std::string& options) {
     ConfigLine line("component type=" + options);
     Component& c = kept.emplace_back(Component::Init(line, Random(1, "case")));
     return c.type->apply(c, scope["layer"], x);
+  };
+}
+
+// Its parameters are in so many pieces as Kaldi's older layer has, if it is `spelt`.
+auto KaldiLstmCase(int delay, int outputs, bool spelt, PeepholeLstm::Dropout dropout) {
+  return [=](const Scope& s, const Tensor& x, const Tensor&) {
+    constexpr int kCells = 19;
+    const auto draw = [&](const std::string& name, int rows, int cols) {
+      return &s[name].Get(rows, cols, [](MatrixView m, Random& r) { FillUniform(m, 0.4F, r); });
+    };
+    PeepholeLstm lstm{.cells = kCells,
+                      .recurrent = outputs > 0 ? 3 : kCells,
+                      .delay = delay,
+                      .cell_scale = spelt ? 0.8F : 1,
+                      .dropout = dropout};
+    for (int i = 0; i < (spelt ? 4 : 1); ++i)
+      lstm.gates.push_back(
+          draw(fmt::format("gate{}", i), (spelt ? 1 : 4) * kCells, kCols + lstm.recurrent + 1));
+    for (int i = 0; i < (spelt ? 3 : 1); ++i)
+      lstm.peepholes.push_back(draw(fmt::format("peephole{}", i), spelt ? 1 : 3, kCells));
+    if (outputs > 0) lstm.projection = draw("projection", outputs, kCells + 1);
+    lstm.truncations = {{0, kCells, 0.9F}, {kCells, lstm.recurrent, 0.7F}};
+    return Recur(x, lstm);
   };
 }
 
@@ -108,6 +133,9 @@ std::vector<OpCase> MakeCases() {
        FromConfig("SequencePoolingComponent channels=6 height=2 kernel=3 stride=3 height-kernel=2")},
       {"lstm", FromConfig("SequenceLstmComponent input-dim=12 dim=5")},
       {"backward_lstm", FromConfig("SequenceLstmComponent input-dim=12 dim=5 backward=true")},
+      {"peephole_lstm", KaldiLstmCase(-3, 7, false, {PeepholeLstm::Dropout::kFramesButNotBothOfIAndF, 0.2F})},
+      {"spelt_lstm", KaldiLstmCase(2, 3, true, {PeepholeLstm::Dropout::kElements, 0.2F})},
+      {"unprojected_lstm", KaldiLstmCase(-1, 0, false, {})},
       {"attention", attention({3})},
       {"causal_attention", attention({2, 1})},
       {"chunked_attention", attention({1, 3, 1})},

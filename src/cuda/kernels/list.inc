@@ -6,6 +6,7 @@
 #include "cuda/kernels/formulas.h"
 #include "cuda/kernels/gather.h"
 #include "cuda/kernels/paths.h"
+#include "cuda/kernels/peephole.h"
 #include "cuda/kernels/recurrence.h"
 #include "cuda/kernels/rows.h"
 #include "cuda/kernels/scan.h"
@@ -33,6 +34,7 @@ template const void* EntryOf<EachElement<AddArcWeights>>();
 template const void* EntryOf<EachElement<AddLabelPosteriors>>();
 template const void* EntryOf<EachElement<FrameMatrices>>();
 template const void* EntryOf<EachElement<PackRecurrent>>();
+template const void* EntryOf<EachElement<PeepholeCell>>();
 
 template const void* EntryOf<EachElement<AfterProduct<LstmCells>>>();
 template const void* EntryOf<EachElement<AfterProduct<LstmCellsBackward>>>();
@@ -53,6 +55,7 @@ template const void* EntryOf<EachRow<RowLogSoftmaxBackward>>();
 template const void* EntryOf<EachRow<RowSoftmax>>();
 template const void* EntryOf<EachRow<RowSoftmaxBackward>>();
 template const void* EntryOf<EachRow<RowNormalize>>();
+template const void* EntryOf<EachRow<RowLimit>>();
 template const void* EntryOf<EachRow<WeightNorm>>();
 template const void* EntryOf<EachRow<WeightNormBackward>>();
 template const void* EntryOf<EachRow<RowMeans>>();

@@ -100,6 +100,19 @@ struct RowNormalize {
   Out result;
 };
 
+struct RowLimit {
+  JEBENA_KERNEL void operator()(int r, int lane) const {
+    const float length = sqrtf(RowDot(x, x, r, lane));
+    const bool is_zeroed = length > zeroed_above(r, 0);
+    if (is_zeroed || length > longest) BlendRow(is_zeroed ? 0 : longest / length, x, 0, x, x, r, lane);
+  }
+  void Touch(auto& touch) const { touch(zeroed_above, x); }
+
+  float longest;
+  In zeroed_above;
+  Out x;
+};
+
 struct WeightNorm {
   JEBENA_KERNEL void operator()(int r, int lane) const {
     BlendRow(gain(r, 0) / sqrtf(RowDot(v, v, r, lane)), v, 0, v, w, r, lane);

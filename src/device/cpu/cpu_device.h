@@ -85,6 +85,8 @@ class CpuDevice final : public Device {
   void FilterGradient(TapTable sources, ConstMatrixView x, ConstMatrixView dy, MatrixView gradient) override;
   void Lstm(const LstmPass& pass, MatrixView h) override;
   void LstmBackward(const LstmPass& pass, MatrixView dh) override;
+  void PeepholeCells(const PeepholeStep& step, bool backward) override;
+  void LimitRows(float longest, ConstMatrixView zeroed_above, MatrixView x) override;
   void Mdlstm(const MdlstmPass& pass, ConstMatrixView x, MatrixView y) override;
   void MdlstmBackward(const MdlstmPass& pass, ConstMatrixView x, ConstMatrixView dy, MatrixView dx,
                       MatrixView gradient) override;

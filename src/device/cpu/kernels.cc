@@ -34,6 +34,7 @@ namespace jebena::cpu::HWY_NAMESPACE {
 #include "device/cpu/layers.inc"
 #include "device/cpu/mdlstm.inc"
 #include "device/cpu/paths.inc"
+#include "device/cpu/peephole.inc"
 #include "device/cpu/sparse_gemm.inc"
 #include "device/cpu/transformer.inc"
 // These build on gemm.inc.
@@ -85,6 +86,8 @@ Kernels Table() {
           .filter_gradient = FilterGradient,
           .lstm_cells = LstmCells,
           .lstm_cells_backward = LstmCellsBackward,
+          .peephole_cells = PeepholeCells,
+          .peephole_cells_backward = PeepholeCellsBackward,
           .sweep_mdlstm = SweepMdlstm,
           .sweep_mdlstm_backward = SweepMdlstmBackward,
           .descend = Descend,

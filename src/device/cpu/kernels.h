@@ -222,6 +222,8 @@ struct Kernels {
   void (*filter_gradient)(TapTable sources, ConstMatrixView x, ConstMatrixView dy, MatrixView sums);
   void (*lstm_cells)(const LstmRow& row);
   void (*lstm_cells_backward)(const LstmRow& row, float* carry);
+  void (*peephole_cells)(const PeepholeStep& step, int row);
+  void (*peephole_cells_backward)(const PeepholeStep& step, int row);
   void (*sweep_mdlstm)(const MdlstmSweep& sweep);
   void (*sweep_mdlstm_backward)(const MdlstmSweep& sweep);
   void (*descend)(Descent descent, ConstMatrixView g, MatrixView m, MatrixView v, MatrixView w);

@@ -157,4 +157,22 @@ void CpuDevice::LstmBackward(const LstmPass& pass, MatrixView dh) {
   }
 }
 
+void CpuDevice::PeepholeCells(const PeepholeStep& step, bool backward) {
+  const auto cells = backward ? kernels_.peephole_cells_backward : kernels_.peephole_cells;
+  ForTiles(step.gates, [&](Tile tile) {
+    for (int r = tile.first; r < tile.first + tile.rows; ++r) cells(step, r);
+  });
+}
+
+void CpuDevice::LimitRows(float longest, ConstMatrixView zeroed_above, MatrixView x) {
+  ForTiles(x, [&](Tile tile) {
+    for (int r = tile.first; r < tile.first + tile.rows; ++r) {
+      const MatrixView row = x.Rows(r, 1);
+      const auto length = static_cast<float>(std::sqrt(kernels_.sum_squares(row)));
+      const bool is_zeroed = length > zeroed_above(r, 0);
+      if (is_zeroed || length > longest) kernels_.add(is_zeroed ? 0 : longest / length, row, 0, row);
+    }
+  });
+}
+
 }  // namespace jebena

@@ -3,6 +3,9 @@
 #include "base/log.h"
 #include "model/edit.h"
 #include "model/model.h"
+#include "table/table.h"
+#include "train/chain/chain2.h"
+#include "wfst/fst_io.h"
 
 namespace jebena {
 
@@ -18,7 +21,8 @@ Network CombineNetworks(Device& device, const std::vector<std::string>& files, c
                         const std::vector<ChainExample>& examples, const CombineOptions& options) {
   if (examples.empty()) Fail("there are no examples to score the models on");
   if (options.max_objective_evaluations < 1) Fail("--max-objective-evaluations must be at least 1");
-  Network average = ReadNetwork(files[0]), best = average;
+  const auto read = options.is_chain2 ? ReadChain2Network : ReadNetwork;
+  Network average = read(files[0]), best = average;
   Lfmmi criterion(device, den, average.DimOf(Node::kOutput, "output"), options.chain);
   const auto objective_of = [&](Network& network) {
     Engine engine(device, network.Compile());
@@ -34,7 +38,7 @@ Network CombineNetworks(Device& device, const std::vector<std::string>& files, c
   double best_objective = first_objective;
   int best_count = 1;
   for (int n = 2; n <= count; ++n) {
-    Network next = ReadNetwork(files[n - 1]);
+    Network next = read(files[n - 1]);
     const float share = 1.0F / static_cast<float>(n);
     ScaleNetwork(1 - share, average);
     InContext(files[n - 1], [&] { AddNetwork(share, std::move(next), average); });
@@ -58,6 +62,28 @@ Network CombineNetworks(Device& device, const std::vector<std::string>& files, c
   for (const ChainExample& example : examples)
     RunExample(example, Mode::kBatchStatistics, outputs, engine).RecordStatistics();
   return best;
+}
+
+void RunCombination(Options& options, bool is_chain2) {
+  bool binary = true;
+  options.Add("binary", &binary, "Write the binary form");
+  DeviceOptions device_options;
+  CombineOptions combining{.is_chain2 = is_chain2};
+  device_options.Register(options);
+  combining.Register(options);
+  const auto args = options.Parse(4, Options::kUnlimited);
+
+  const auto device = OpenDevice(device_options);
+  std::vector<ChainExample> examples;
+  for (auto& [key, example] : SequentialReader<ChainExample>(args[args.size() - 2])) {
+    if (is_chain2) CheckChain2Key(key);
+    examples.push_back(std::move(example));
+  }
+  const Fst den = ReadFst(is_chain2 ? Chain2Denominator(args[0]) : args[0]);
+  Network best = CombineNetworks(*device, {args.begin() + 1, args.end() - 2}, den, examples, combining);
+  if (is_chain2) SwapChain2Outputs(best);
+  WriteObject(args.back(), best, binary);
+  Log("Finished combining neural nets, wrote model to {}", args.back());
 }
 
 }  // namespace jebena

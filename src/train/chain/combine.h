@@ -9,7 +9,8 @@ namespace jebena {
 struct CombineOptions {
   void Register(Options& options);
 
-  ChainOptions chain;
+  ChainOptions chain = {};
+  bool is_chain2 = false;
   int max_objective_evaluations = 30;
   bool batchnorm_test_mode = false;
 };
@@ -18,5 +19,7 @@ struct CombineOptions {
 // batch-norm statistics measured on them.
 Network CombineNetworks(Device& device, const std::vector<std::string>& files, const Fst& den,
                         const std::vector<ChainExample>& examples, const CombineOptions& options);
+// The programs nnet3-chain-combine and nnet3-chain-combine2.
+void RunCombination(Options& options, bool is_chain2);
 
 }  // namespace jebena

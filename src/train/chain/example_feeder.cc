@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "model/edit.h"
 #include "model/inference.h"
+#include "train/chain/chain2.h"
 #include "train/chain/score_log.h"
 
 namespace jebena {
@@ -199,8 +200,8 @@ bool ExampleFeeder::Train(const ChainBatch& batch) {
            Trainer::kMostSkippedInARow);
   }
   if (minibatches_ % options_.print_interval == 0 && interval_.frames > 0) {
-    LogIntervalScore(interval_, criterion_.has_xent(), minibatches_ - options_.print_interval,
-                     minibatches_ - 1);
+    LogIntervalScore(interval_, options_.is_chain2 ? kChain2Output : "output", criterion_.has_xent(),
+                     minibatches_ - options_.print_interval, minibatches_ - 1);
     interval_ = {};
   }
   return learned;
@@ -215,7 +216,7 @@ const Network& ExampleFeeder::Finish() {
         examples_skipped_, examples_seen());
   }
   LogExampleCount(examples_trained_, examples_skipped_);
-  LogTrainingScore(total_, criterion_.has_xent());
+  LogTrainingScore(total_, options_.is_chain2 ? kChain2Output : "output", criterion_.has_xent());
   LogShareKept(trainer_->optimizer().ReportLimits());
   return trainer_->Export();
 }

@@ -13,6 +13,7 @@ struct ChainJobOptions {
   void WriteWhatMatters(Writer& out) const;
 
   ChainOptions chain;
+  bool is_chain2 = false;
   OptimizerOptions optimizer = {.name = "natural-gradient", .precondition_all = false};
   bool apply_deriv_weights = true;
   bool zero_component_stats = true;

@@ -19,25 +19,26 @@ std::optional<double> NumberAfter(std::string_view lead, const std::string& text
 
 // Calls use(output's name, objective as text, the same without the l2 term).
 template <class Use>
-void ForOutputs(const Score& score, bool with_xent, const Use& use) {
+void ForOutputs(const Score& score, const std::string& output, bool with_xent, const Use& use) {
   const double main = score.log_probability / score.frames, l2 = score.l2_term / score.frames;
-  use("output", l2 == 0 ? fmt::format("{:g}", main) : fmt::format("{:g} + {:g} = {:g}", main, l2, main + l2),
+  use(output, l2 == 0 ? fmt::format("{:g}", main) : fmt::format("{:g} + {:g} = {:g}", main, l2, main + l2),
       main);
   const double xent = score.cross_entropy / score.frames;
-  if (with_xent) use("output-xent", fmt::format("{:g}", xent), xent);
+  if (with_xent) use(output + "-xent", fmt::format("{:g}", xent), xent);
 }
 
 }  // namespace
 
-void LogIntervalScore(const Score& score, bool with_xent, int first_minibatch, int last_minibatch) {
-  ForOutputs(score, with_xent, [&](const char* name, const std::string& text, double) {
+void LogIntervalScore(const Score& score, const std::string& output, bool with_xent, int first_minibatch,
+                      int last_minibatch) {
+  ForOutputs(score, output, with_xent, [&](const std::string& name, const std::string& text, double) {
     Log("Average objective function for '{}' for minibatches {}-{} is {} over {:g} frames.", name,
         first_minibatch, last_minibatch, text, score.frames);
   });
 }
 
-void LogTrainingScore(const Score& score, bool with_xent) {
-  ForOutputs(score, with_xent, [&](const char* name, const std::string& text, double value) {
+void LogTrainingScore(const Score& score, const std::string& output, bool with_xent) {
+  ForOutputs(score, output, with_xent, [&](const std::string& name, const std::string& text, double value) {
     Log("Overall average objective function for '{}' is {} over {:g} frames.", name, text, score.frames);
     Log("[this line is to be parsed by a script:] log-prob-per-frame={:g}", value);
   });
@@ -46,7 +47,7 @@ void LogTrainingScore(const Score& score, bool with_xent) {
 void LogDiagnosticScore(const Score& score, bool with_xent) {
   // Kaldi's accuracy.report takes only those lines that name this place in its source.
   constexpr std::string_view kReportMark = "(for:PrintTotalStats():nnet-diagnostics.cc:0)";
-  ForOutputs(score, with_xent, [&](const char* name, const std::string& text, double) {
+  ForOutputs(score, "output", with_xent, [&](const std::string& name, const std::string& text, double) {
     Log("{} Overall log-probability for '{}' is {} per frame, over {:g} frames.", kReportMark, name, text,
         score.frames);
   });

@@ -8,8 +8,9 @@
 
 namespace jebena {
 
-void LogIntervalScore(const Score& score, bool with_xent, int first_minibatch, int last_minibatch);
-void LogTrainingScore(const Score& score, bool with_xent);
+void LogIntervalScore(const Score& score, const std::string& output, bool with_xent, int first_minibatch,
+                      int last_minibatch);
+void LogTrainingScore(const Score& score, const std::string& output, bool with_xent);
 void LogDiagnosticScore(const Score& score, bool with_xent);
 
 void LogExampleCount(int trained, int skipped);

@@ -10,6 +10,7 @@
 #include "base/system.h"
 #include "model/model.h"
 #include "table/table.h"
+#include "train/chain/chain2.h"
 #include "train/chain/job_checkpoint.h"
 #include "train/training_loop.h"
 #include "wfst/fst_io.h"
@@ -28,7 +29,8 @@ class TrainingJob {
  public:
   TrainingJob(const TrainingJobOptions& options, const TrainingJobFiles& files, Device& device)
       : options_(options), files_(files), device_(device), minibatches_(files.examples) {
-    Network network = ReadNetwork(files.network);
+    Network network =
+        options.trainer.is_chain2 ? ReadChain2Network(files.network) : ReadNetwork(files.network);
     const Fst den = ReadFst(files.denominator);
     Digest job;
     Writer out = job.writer();
@@ -57,7 +59,9 @@ class TrainingJob {
       Fail("{} held {} examples, but {} were expected", files_.examples, seen, options_.expected_examples);
     }
     Writer out = BeginWriting(&output.buffer(), Framing::kMarked, options_.binary);
-    trainer_->Finish().Write(out);
+    Network trained = trainer_->Finish();
+    if (options_.trainer.is_chain2) SwapChain2Outputs(trained);
+    trained.Write(out);
     output.Commit();
     if (!checkpoint_.file.empty()) std::filesystem::remove(checkpoint_.file);
     Log("Wrote raw model to {}", files_.output);
@@ -67,6 +71,7 @@ class TrainingJob {
   std::optional<ChainBatch> NextBatch() {
     std::optional<Entry<ChainExample>> entry = minibatches_.Next();
     if (!entry) return std::nullopt;
+    if (options_.trainer.is_chain2) CheckChain2Key(entry->key);
     return trainer_->Prepare(std::move(entry->key), std::move(entry->value));
   }
 

@@ -310,6 +310,26 @@ void TryLstm(Trial& t) {
   if (t.rows > 200) RunLstm(t, 2311, 1031, 33);
 }
 
+void TryPeepholeCells(Trial& t) {
+  for (const bool masked : {false, true}) {
+    PeepholeStep step{.peepholes = t.Gaussian(3, t.cols),
+                      .repair = t.Gaussian(1, 5 * t.cols),
+                      .previous = t.Gaussian(t.rows, t.cols),
+                      .masks = masked ? t.Gaussian(t.rows, 3 * t.cols) : MatrixView(),
+                      .kept_share = 0.9F,
+                      .cell_scale = 0.8F,
+                      .gates = t.Gaussian(t.rows, 5 * t.cols),
+                      .cells = t.Unset(t.rows, t.cols),
+                      .output = t.Unset(t.rows, t.cols)};
+    t.device.PeepholeCells(step, false);
+    step.cells = t.Gaussian(t.rows, t.cols), step.output = t.Gaussian(t.rows, t.cols);
+    t.device.PeepholeCells(step, true);
+    t.device.Fill(0, step.gates.Cols(4 * t.cols, t.cols));
+  }
+  const float usual_length = std::sqrt(static_cast<float>(t.cols));
+  t.device.LimitRows(usual_length, t.Gaussian(t.rows, 1, 4 * usual_length), t.Gaussian(t.rows, t.cols));
+}
+
 void RunMdlstm(Trial& t, std::vector<ImageGrid::Image> images, int dim, int inputs) {
   ImageGrid grid{std::move(images), {}};
   for (int top = 0; ImageGrid::Image & image : grid.images)
@@ -434,6 +454,7 @@ std::span<const OperationTrial> OperationTrials() {
                                                {"combinations", TryCombine},
                                                {"windows", TryWindows},
                                                {"lstm", TryLstm},
+                                               {"peephole_cells", TryPeepholeCells},
                                                {"mdlstm", TryMdlstm},
                                                {"ctc_and_asg", TryPathSums},
                                                {"descent", TryDescent}};

@@ -14,7 +14,8 @@ TEST(Descriptor, HasANormalForm) {
   EXPECT_EQ(Descriptor::Parse("Offset(Append(Scale(2,a), Sum(b, Offset(c,-1)), ReplaceIndex(i,t,0)), 1)")
                 .ToString(),
             "Append(Offset(Scale(2, a), 1), Sum(Offset(b, 1), c), ReplaceIndex(i, t, 0))");
-  EXPECT_REFUSED(Descriptor::Parse("IfDefined(a)"), "IfDefined() is not supported");
+  EXPECT_EQ(Descriptor::Parse("Offset(IfDefined(a), -3)").ToString(), "IfDefined(Offset(a, -3))");
+  EXPECT_REFUSED(Descriptor::Parse("Round(a, 10)"), "Round() is not supported");
   EXPECT_REFUSED(Descriptor::Parse("Append(a, b"), "expected ')'");
   EXPECT_REFUSED(Descriptor::Parse("Offset(a, 2000000000)"), "too large");
 }
@@ -54,11 +55,15 @@ TEST(Network, ConfigErrorsNameTheirCause) {
     return NetworkFrom("input-node name=input dim=3\n" + Layer("a", type, input) +
                        "output-node name=output input=a\n");
   };
-  EXPECT_REFUSED(with("SigmoidComponent dim=3", "input"), "line 2: the component type 'SigmoidComponent'");
+  EXPECT_REFUSED(with("PnormComponent dim=3", "input"), "line 2: the component type 'PnormComponent'");
   EXPECT_REFUSED(with("NoOpComponent dim=3 colour=red", "input"), "colour=");
   EXPECT_REFUSED(with("NoOpComponent dim=4", "input"), "dimension 3, but 'a' takes 4");
   EXPECT_REFUSED(with("NoOpComponent dim=3", "inptu"), "no node 'inptu'");
   EXPECT_REFUSED(with("NoOpComponent dim=3", "Offset(a, -1)"), "depends on itself");
+  EXPECT_REFUSED(with("NoOpComponent dim=3", "IfDefined(Offset(a, -1))"), "only within Kaldi's LSTM");
+  EXPECT_REFUSED(with("BackpropTruncationComponent dim=3", "input"), "only within Kaldi's LSTM");
+  EXPECT_REFUSED(with("LstmNonlinearityComponent cell-dim=3", "Append(input, input, input, input, input)"),
+                 "'a' is part of a recurrence that is not supported");
 }
 
 TEST(Network, FilesRoundTripAndSurviveDamage) {
