@@ -219,6 +219,10 @@ void ExampleMaker::LogSummary() const {
   Log("Made {} examples from {} utterances; {} utterances gave none, and {} chunks failed normalisation.",
       num_examples_, num_utterances_, num_lost_, num_rejected_);
   if (num_utterances_ == 0) return;
+  // Kaldi's get_raw_egs.sh reads these two.
+  Log("Split {} utterances into {} chunks.", num_utterances_, num_examples_);
+  Log("Average chunk length was {:.2f} frames.",
+      1.0 * options_.frame_subsampling_factor * chunk_frames_ / std::max<int64_t>(num_examples_, 1));
   Log("Chunks cover {:.2f}% of their utterances' frames, and add up to {:.2f}%.",
       100.0 * covered_frames_ / utterance_frames_, 100.0 * chunk_frames_ / utterance_frames_);
 }

@@ -33,10 +33,12 @@ ConfigLine::ConfigLine(std::string_view text) {
     if (quoted && end == std::string::npos) Fail("the quotation after {}= is not closed", key);
     if (!quoted && end != std::string::npos) end = rest.find_last_of(" \t", end);
     if (end == std::string::npos || end < begin) end = rest.size();
-    if (std::ranges::any_of(values_, [&](const auto& pair) { return pair.first == key; })) {
+    if (std::ranges::none_of(values_, [&](const auto& pair) { return pair.first == key; })) {
+      values_.emplace_back(key, Trim(std::string_view(rest).substr(begin, end - begin)));
+    } else if (kind_ != "component" || key != "max-change") {
+      // Kaldi's script repeats that one for the bottleneck of an output, and the first counts.
       Fail("{}= is given twice", key);
     }
-    values_.emplace_back(key, Trim(std::string_view(rest).substr(begin, end - begin)));
     rest = std::string(Trim(std::string_view(rest).substr(std::min(end + 1, rest.size()))));
   }
 }

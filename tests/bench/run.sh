@@ -6,7 +6,7 @@ set -euo pipefail
 usage="Usage: run.sh [options]
 Needs the workloads (../shared, or \$JEBENA_SHARED). Kaldi and PyTorch are at \$JEBENA_KALDI and \$JEBENA_TORCH, or
 else are installed from conda-forge. Fails if a target is missed.
-  --parts LIST      Of chain, letters, encoder, mdlstm, int8, host, gmm and an4 (all; only chain, if --networks or --passes
+  --parts LIST      Of chain, families, letters, encoder, mdlstm, int8, host, gmm and an4 (all; only chain, if --networks or --passes
                     is given). int8 needs the Debian packages fillets-ng-data and fillets-ng-data-nl.
   --repeats N       Of each run; the median counts (1)
   --work DIR        Keep the logs there, and the prepared speech for another time
@@ -19,13 +19,13 @@ parts='' repeats=1 work='' networks='' passes=''
 width=830 height=94 batch_size=7 steps=5 beam=1
 . parse_options.sh
 if [[ -n $networks$passes ]]; then : "${parts:=chain}"; fi
-: "${parts:=chain letters encoder mdlstm int8 host gmm an4}" "${networks:=tdnnf tdnn}" "${passes:=3}"
+: "${parts:=chain families letters encoder mdlstm int8 host gmm an4}" "${networks:=tdnnf tdnn}" "${passes:=3}"
 (($# == 0 && passes > 0 && repeats > 0)) || die "$usage"
-for file in common chain letters int8 host gmm an4; do
+for file in common chain families letters int8 host gmm an4; do
   # shellcheck source=/dev/null
   . "$JEBENA_ROOT/tests/bench/$file.sh"
 done
-for part in $parts; do [[ $part =~ ^(chain|letters|encoder|mdlstm|int8|host|gmm|an4)$ ]] || die "there is no part '$part'"; done
+for part in $parts; do [[ $part =~ ^(chain|families|letters|encoder|mdlstm|int8|host|gmm|an4)$ ]] || die "there is no part '$part'"; done
 
 cache=${JEBENA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/jebena}
 shared=$(absolute "${JEBENA_SHARED:-$JEBENA_ROOT/../shared}")

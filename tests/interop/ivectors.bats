@@ -48,6 +48,8 @@ logged() { sed -En "s/.*$2 ([-+.e0-9]+).*/\1/p" "$1" | tail -n 1; }
   printf 'a [ 1 2\n 3 4 ]\nb [ 5 6\n 7 9 ]\n' >table
   echo '[ 1 2 ]' >first
   echo '[ 4 8 ]' >second
+  agree 0 matrix-dim ark:table
+  agree 0 matrix-dim first
   agree 0 matrix-sum --binary=false ark:table -
   agree 0 matrix-sum --scale1=2 --scale2=-0.5 ark:table ark:table ark:table ark,t:-
   agree 0 matrix-sum --binary=false --average first second -

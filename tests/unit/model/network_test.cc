@@ -47,6 +47,7 @@ TEST(ConfigLine, ValuesRunToTheNextKey) {
   EXPECT_EQ(line.Need<std::string>("empty"), "");
   EXPECT_REFUSED(line.RefuseLeftovers(), "dim=");
   EXPECT_REFUSED(ConfigLine("node a=1 a=2"), "twice");
+  EXPECT_EQ(ConfigLine("component max-change=1 max-change=2").Need<int>("max-change"), 1);
   EXPECT_REFUSED(ConfigLine("node stray a=1"), "expected key=value");
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Kaldi's convolutional, recurrent and attention networks beside real Kaldi.
+# Kaldi's convolutional, recurrent and attention networks, and its chain2 programs, beside real Kaldi.
 
 load ../support/common
 
@@ -97,6 +97,43 @@ trains_and_travels() {
 @test "and one of the older kind, with a node for each gate" {
   start_lstms lstmp
   trains_and_travels
+}
+
+@test "in a loop, its states go on from chunk to chunk as in Kaldi" {
+  start 'relu-batchnorm-layer name=a dim=24 input=Append(-2,0,1)' 'fast-lstmp-layer name=b cell-dim=20 delay=-3' \
+    'lstmp-layer name=c cell-dim=8 delay=-1 input=Append(-3,0,3)' 'fast-lstm-layer name=d cell-dim=9 delay=-6'
+  train 0.raw
+  nnet3-copy --scale=2 ours.raw - | nnet3-am-init "$CHAIN/final.mdl" - model
+  for extra in 0 4; do
+    both nnet3-latgen-faster-looped --acoustic-scale=1 --frame-subsampling-factor=3 --extra-left-context-initial=$extra \
+      --allow-partial=true --lattice-beam=0.5 model "$FIXTURES/decode/HCLG.fst" "ark:$CHAIN/input.ark" ark:@
+    for name in ours theirs; do
+      lattice-1best ark:$name ark:- | nbest-to-linear ark:- ark:/dev/null ark:/dev/null ark:/dev/null ark,t:$name.costs
+    done
+    texts_near ours.costs theirs.costs 0.002
+  done
+}
+
+@test "nnet3-chain-train2 and nnet3-chain-combine2 use the outputs of the default language; edits then make them the only ones" {
+  outputs=$(nnet3-am-info "$CHAIN/final.mdl" | sed -n 's/^num-pdfs: /dim=/p')
+  start 'relu-batchnorm-layer name=a dim=24 input=Append(-1,0,1)' "output-layer name=output-default-xent $outputs" \
+    "output-layer name=output-default input=a $outputs include-log-softmax=false param-stddev=0.1" 'relu-layer name=b input=a dim=9'
+  sed -E 's/NaturalGradientAffine/Affine/; s/self-repair-scale=[^ ]*//' final.config | kaldi nnet3-init - 0.raw
+  ln -s "$CHAIN/den.fst" default.den.fst
+  options=(--use-gpu=no --leaky-hmm-coefficient=0.1 --xent-regularize=0.1)
+  both nnet3-chain-train2 "${options[@]}" 0.raw . ark:egs @.raw 2>log
+  for output in output-default output-default-xent; do
+    mapfile -t objectives < <(sed -n "s/.*Overall average objective function for '$output' is \([^ ]*\).*/\1/p" log)
+    near "${objectives[0]}" "${objectives[1]}" 0.0001
+  done
+  both nnet3-chain-combine2 "${options[@]}" . @.raw 0.raw ark:egs @.combined
+  both nnet3-copy '--edits=remove-output-nodes name=*-xent; rename-node old-name=output new-name=spare' @.combined @.less
+  both nnet3-copy '--edits=remove-output-nodes name=spare; rename-node old-name=output-default new-name=output; remove-orphans' \
+    @.less @.final
+  same_outputs ours.final theirs.final
+  diff <(nnet3-info ours.final | cut -d ' ' -f 1,2) <(nnet3-info theirs.final | cut -d ' ' -f 1,2)
+  run -1 nnet3-chain-train2 ours.final . ark:egs none
+  [[ $output == *"no output node 'output-default'"* ]]
 }
 
 @test "optional inputs and other shapes are refused by name" {
