@@ -1,7 +1,6 @@
 #include "adapt/chain_lexicon.h"
 
 #include <numeric>
-#include <ranges>
 
 #include "base/files.h"
 #include "base/lines.h"
@@ -97,7 +96,7 @@ Fst ChainLexicon::AsFst(const Fst& grammar, std::vector<LexiconEntry> more,
   }
   wanted.erase(kEpsilon);
   std::vector<LexiconEntry> lexicon = std::move(more);
-  for (const std::string& word : std::views::keys(entries_)) {
+  for (const auto& [word, ways] : entries_) {
     const int number = words_.Find(word).value_or(kEpsilon);
     if (wanted.contains(number)) AddWays(word, number, 0, lexicon);
   }

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include <numeric>
-#include <ranges>
 
 #include "base/lines.h"
 #include "base/log.h"
@@ -24,8 +23,8 @@ void SetRateFactor(float factor, Component& component) {
 void RenameNode(const std::string& old_name, const std::string& new_name, Network& network) {
   network.nodes[network.NodeIndex(old_name)].name = new_name;
   for (Node& node : network.nodes) {
-    for (Term& term : std::views::join(node.input.parts)) {
-      if (term.node == old_name) term.node = new_name;
+    for (std::vector<Term>& part : node.input.parts) {
+      for (Term& term : part) term.node = term.node == old_name ? new_name : term.node;
     }
   }
   network.Check();

@@ -134,7 +134,7 @@ class Matcher {
     Descriptor x = node.input;
     Expect(x.parts.size() > 1 && x.parts.back().size() == 1 && network_.Dim(node) == gates * op_.cells,
            node.name);
-    const Term r = Delayed(x.parts.back()[0]);
+    Term r = Delayed(x.parts.back()[0]);
     x.parts.pop_back();
     Expect(op_.gates.empty() || x == lstm_.input, node.name);
     lstm_.input = x;

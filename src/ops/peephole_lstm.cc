@@ -2,8 +2,6 @@
 // projection and the parameters' gradients are products over all frames.
 #include "ops/peephole_lstm.h"
 
-#include <ranges>
-
 namespace jebena {
 namespace {
 
@@ -155,7 +153,8 @@ class PeepholeLstmOp final : public Op {
     const int inputs = p.x.cols(), cells = lstm_.cells, recurrent = lstm_.recurrent;
     UploadLimits(p, schedule, memory);
     device.Fill(0, memory.by_state);
-    for (const LstmSchedule::Step& step : std::views::reverse(schedule.steps)) {
+    for (size_t left = schedule.steps.size(); left > 0; --left) {
+      const LstmSchedule::Step& step = schedule.steps[left - 1];
       const MatrixView by_state = step.Of(memory.by_state), dy = step.Of(p.dy);
       for (int i = 0; const auto& cut : lstm_.truncations)
         device.LimitRows(cut.longest, step.Of(memory.per_frame).Cols(i++, 1),

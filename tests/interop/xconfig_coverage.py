@@ -30,7 +30,9 @@ def xconfig_of(script):
     values = {}
 
     def expand(text):
-        return VARIABLE.sub(lambda use: COMPUTED.get(use[1], values.get(use[1], "" if "opt" in use[1] else "100")), text)
+        return VARIABLE.sub(
+            lambda use: COMPUTED.get(use[1], values.get(use[1], "" if "opt" in use[1] else "100")), text
+        )
 
     for name, quoted, bare in re.findall(r'^\s*(\w+)=(?:"([^"`(]*)"|([^\s"`(]*)(?=\s))', script[: body.start()], re.M):
         values[name] = expand(quoted or bare)
