@@ -15,6 +15,8 @@ int main(int argc, char** argv) {
         TableWriter<Matrix> out(options.Parse(1)[0]);
         CpuDevice device(1);
         for (const OpCase& op_case : OpCases()) {
+          // ONNX's LSTM has no projection.
+          if (op_case.name.starts_with("peephole")) continue;
           for (const bool whole : {true, false}) {
             if (op_case.kind == OpCase::kImages || (!whole && op_case.kind != OpCase::kFrames)) continue;
             const std::string name = op_case.name + (whole ? "" : "-chunk");
