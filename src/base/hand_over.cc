@@ -33,8 +33,8 @@ bool IsOpen(const std::string& folder) {
 bool Reach(int socket, const std::string& folder, const std::string& name, decltype(&connect) call) {
   const FileDescriptor place(open(folder.c_str(), O_PATH | O_CLOEXEC));
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
-  fmt::format_to_n(address.sun_path, sizeof address.sun_path - 1, "/proc/self/fd/{}/{}", place.number(),
-                   name);
+  fmt::format("/proc/self/fd/{}/{}", place.number(), name)
+      .copy(address.sun_path, sizeof address.sun_path - 1);
   return call(socket, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
