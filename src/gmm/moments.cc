@@ -2,8 +2,8 @@
 
 #include "hmm/exact_sum.h"
 
-// These sets are no faster than their neighbours here, and each would be compiled.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#include "matrix/vector_targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "gmm/moments.cc"
 // clang-format off

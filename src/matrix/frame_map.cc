@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#include "matrix/vector_targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "matrix/frame_map.cc"
 // clang-format off
