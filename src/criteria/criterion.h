@@ -69,6 +69,8 @@ class Criterion {
   virtual Score Finish() = 0;
   // After Finish, unweighted, if it tells the sequences apart.
   virtual std::span<const double> losses() const { return {}; }
+  // After Finish, if it has a label for each frame: the best label of each row of the output.
+  virtual std::span<const float> guesses() const { return {}; }
 
   // For each sequence of the loaded targets, the label of each frame on the best path, by scores on the host.
   // It is empty if there is no path.

@@ -131,8 +131,21 @@ class CrossEntropy final : public Ctc {
  public:
   using Ctc::Ctc;
 
+  // The scores of a large vocabulary would take longer to fetch than to make.
+  void Start(std::span<const Output> outputs) override {
+    Ctc::Start(outputs);
+    const ConstMatrixView scores = outputs[0].scores;
+    guesses_ = Matrix(scores.rows(), 1);
+    device_.FindLargest(scores, best_.Reshape(device_, scores.rows(), 1));
+    device_.Download(best_.view(), guesses_);
+  }
+  std::span<const float> guesses() const override { return guesses_.values(); }
+
  private:
   Acceptor TargetPaths(const Labels& target, int, int) const override { return Spelling(target, false); }
+
+  DeviceMatrix best_;
+  Matrix guesses_;
 };
 
 class Asg final : public PathCriterion {

@@ -2,6 +2,7 @@
 #include "cuda/kernels/columns.h"
 
 #include "cuda/cuda_device.h"
+#include "cuda/kernels/rows.h"
 #include "cuda/launch.h"
 
 namespace jebena::gpu {
@@ -48,18 +49,38 @@ void CudaDevice::ActivateBackward(const Activation& activation, ConstMatrixView 
 }
 
 void CudaDevice::SumColumnSquares(ConstMatrixView x, double* sums) {
-  const Buffer<double> squares(queue_, x.cols(), Purpose::kResult);
-  const auto row = DeviceView<double>::AtAddress((*squares).address(), 1, x.cols(), x.cols());
-  SumColumns(queue_, x.rows(), x.cols(), SquareTerms{OnDevice(x)}, KeepSums<1>{row});
-  queue_.Fetch(*squares, [sums](std::span<const double> host) { std::ranges::copy(host, sums); });
+  const MatrixBuffer<float> parts =
+      SumInSlabs(queue_, x.rows(), x.cols(), SquareTerms{OnDevice(x)}, Purpose::kResult);
+  queue_.Fetch(parts.values(), [sums, cols = x.cols()](std::span<const float> host) {
+    std::fill_n(sums, cols, 0);
+    for (; !host.empty(); host = host.subspan(cols))
+      std::transform(sums, sums + cols, host.begin(), sums, std::plus());
+  });
 }
 
 void CudaDevice::ScaleColumnsGradient(ConstMatrixView x, ConstMatrixView dy, MatrixView gradient) {
   CheckSameShape(x, dy);
   const MatrixBuffer<double> sums(queue_, GradientTerms::kKinds, x.cols());
   SumColumns(queue_, x.rows(), x.cols(), GradientTerms{false, OnDevice(x), OnDevice(dy)},
-             KeepSums<GradientTerms::kKinds>{*sums});
+             KeepSums<double>{*sums});
   ForRows(queue_, gradient.cols(), FoldGainGradient{*sums, OnDevice(gradient)});
+}
+
+void CudaDevice::LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView y,
+                           MatrixView kept) {
+  CheckSameShape(x, y);
+  ForRows(queue_, x.rows(),
+          RowLayerNorm{epsilon, OnDevice(parameters), OnDevice(x), OnDevice(y), OnDevice(kept)});
+}
+
+void CudaDevice::LayerNormBackward(float /*epsilon*/, ConstMatrixView parameters, ConstMatrixView x,
+                                   MatrixView kept, MatrixView dy, MatrixView dx, MatrixView gradient) {
+  CheckSameShape(x, dy, dx);
+  SumColumns(queue_, x.rows(), gradient.empty() ? 0 : x.cols(),
+             LayerNormTerms{OnDevice(x), OnDevice(kept), OnDevice(dy)}, KeepSums<float>{OnDevice(gradient)});
+  ForRows(
+      queue_, x.rows(),
+      RowLayerNormBackward{OnDevice(parameters), OnDevice(x), OnDevice(kept), OnDevice(dy), OnDevice(dx)});
 }
 
 void CudaDevice::SumSquares(const BlockMatrix& x, double* sum) {

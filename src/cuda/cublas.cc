@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include "cuda/kernels/products.h"
+
 namespace jebena::gpu {
 namespace {
 
@@ -144,6 +146,10 @@ GpuFault LoadCublas(std::string& version) {
 Cublas::Cublas(Queue& queue, GpuMath math) : math(math), queue_(queue) {
   CheckCublas(calls.create(&handle_), "starting");
   CheckCublas(calls.set_stream(handle_, queue.stream()), "starting");
+  // A new GPU may be running code that was built for an old one.
+  cudaFuncAttributes attributes;
+  Check(cudaFuncGetAttributes(&attributes, EntryOf<RoundBlocks>()), "starting");
+  has_tensor_kernels_ = attributes.ptxVersion >= kLeastTensorArchitecture;
 }
 
 Cublas::~Cublas() { calls.destroy(handle_); }

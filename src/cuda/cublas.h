@@ -16,6 +16,8 @@ class Cublas {
  public:
   // Rows that start at multiples of so many floats, or halves, suit the tensor cores.
   static constexpr int kAlignment = 4, kHalfAlignment = 8;
+  // With halves, its fast kernels want such sizes too.
+  static constexpr int Padded(int size) { return Pieces(size, kHalfAlignment) * kHalfAlignment; }
   static constexpr size_t kMostWorkspaceBytes = 16 << 20;
   // Several products of one shape, whose matrices lie so many floats apart.
   struct Batch {
@@ -34,6 +36,10 @@ class Cublas {
   void Multiply(float alpha, View<const Half> a, Transpose op_a, View<const Half> b, Transpose op_b,
                 float beta, MatrixView c) const;
 
+  // Whether factors are to be rounded to halves by our kernels, which older GPUs cannot run.
+  bool takes_halves() const { return math == GpuMath::kBf16 && has_tensor_kernels_; }
+  bool has_tensor_kernels() const { return has_tensor_kernels_; }
+
   GpuMath math;  // For factors that are floats.
 
  private:
@@ -44,6 +50,7 @@ class Cublas {
   Queue& queue_;
   mutable Buffer<char> workspace_;  // Of the products that run one after the other.
   cublasHandle_t handle_ = nullptr;
+  bool has_tensor_kernels_ = false;
 };
 
 }  // namespace jebena::gpu

@@ -47,7 +47,9 @@ DeviceMemory CudaDevice::Allocate(size_t floats) {
 
 void CudaDevice::SetPrecision(Precision precision) {
   Device::SetPrecision(precision);
-  cublas_.math = precision == Precision::kFp32 ? GpuMath::kFp32 : math_;
+  cublas_.math = precision == Precision::kFp32   ? GpuMath::kFp32
+                 : precision == Precision::kBf16 ? GpuMath::kBf16
+                                                 : math_;
 }
 
 // A trellis that was sent in a recording lies in its inbox.
@@ -128,12 +130,16 @@ void CudaDevice::SoftmaxBackward(float scale, ConstMatrixView y, MatrixView grad
 
 void CudaDevice::LogSoftmax(ConstMatrixView x, MatrixView y) {
   CheckSameShape(x, y);
-  ForRows(queue_, x.rows(), RowLogSoftmax{OnDevice(x), OnDevice(y)});
+  ForRowsOfAnyLength<RowLogSoftmax>(queue_, x, y);
+}
+
+void CudaDevice::FindLargest(ConstMatrixView x, MatrixView columns) {
+  ForRowsOfAnyLength<RowLargest>(queue_, x, columns);
 }
 
 void CudaDevice::LogSoftmaxBackward(ConstMatrixView y, ConstMatrixView dy, MatrixView dx) {
   CheckSameShape(y, dy, dx);
-  ForRows(queue_, y.rows(), RowLogSoftmaxBackward{OnDevice(y), OnDevice(dy), OnDevice(dx)});
+  ForRowsOfAnyLength<RowLogSoftmaxBackward>(queue_, y, dy, dx);
 }
 
 void CudaDevice::NormalizeRows(float target_rms, ConstMatrixView x, MatrixView y) {

@@ -53,6 +53,7 @@ class CudaDevice final : public Device {
                         MatrixView dx) override;
   void LogSoftmax(ConstMatrixView x, MatrixView y) override;
   void LogSoftmaxBackward(ConstMatrixView y, ConstMatrixView dy, MatrixView dx) override;
+  void FindLargest(ConstMatrixView x, MatrixView columns) override;
   void NormalizeRows(float target_rms, ConstMatrixView x, MatrixView y) override;
   void NormalizeRowsBackward(float target_rms, ConstMatrixView x, ConstMatrixView dy, MatrixView dx) override;
 
@@ -80,6 +81,12 @@ class CudaDevice final : public Device {
   void NormalizeWeights(ConstMatrixView v, ConstMatrixView gain, MatrixView w) override;
   void NormalizeWeightsBackward(ConstMatrixView v, ConstMatrixView gain, MatrixView gradient,
                                 MatrixView gain_gradient) override;
+  void LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView y,
+                 MatrixView kept) override;
+  void LayerNormBackward(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView kept,
+                         MatrixView dy, MatrixView dx, MatrixView gradient) override;
+  void Attend(const AttentionPass& pass) override;
+  void AttendBackward(const AttentionPass& pass) override;
   void Combine(ConstMatrixView factors, std::span<const Block> inputs,
                std::span<const Target> outputs) override;
   void Pool(TapTable sources, ConstMatrixView x, MatrixView y, MatrixView winners) override;

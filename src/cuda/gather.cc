@@ -5,18 +5,11 @@
 #include "cuda/launch.h"
 
 namespace jebena::gpu {
-namespace {
 
-void GatherInto(Queue& queue, std::span<const Block> blocks, MatrixView y, View<Half> halves, int phase,
-                int step) {
+void Gather(Queue& queue, std::span<const Block> blocks, MatrixView y, int phase, int step) {
   const Buffer<int> sent_phase = queue.Send(&phase, step > 1 ? 1 : 0);
   while (!blocks.empty()) {
-    GatherBlocks kernel{.sources = {},
-                        .count = 0,
-                        .step = step,
-                        .phase = *sent_phase,
-                        .y = OnDevice(y),
-                        .halves = OnDevice(halves)};
+    GatherBlocks kernel{.sources = {}, .count = 0, .step = step, .phase = *sent_phase, .y = OnDevice(y)};
     Buffer<int> picks[GatherBlocks::kBlocks];
     int tiles = 0;
     for (; kernel.count < GatherBlocks::kBlocks && !blocks.empty(); blocks = blocks.subspan(1)) {
@@ -30,15 +23,6 @@ void GatherInto(Queue& queue, std::span<const Block> blocks, MatrixView y, View<
     }
     if (tiles > 0) queue.Launch(tiles, kTile, kernel);
   }
-}
-
-}  // namespace
-
-void Gather(Queue& queue, std::span<const Block> blocks, MatrixView y, int phase, int step) {
-  GatherInto(queue, blocks, y, {}, phase, step);
-}
-void Gather(Queue& queue, std::span<const Block> blocks, View<Half> y) {
-  GatherInto(queue, blocks, {}, y, 0, 1);
 }
 
 // A copy has one shape and address for all phases, and makes each use of it a single call.

@@ -1,8 +1,9 @@
 // Products of block matrices. cuBLAS takes plain ones, so an operand is either gathered into one, or
-// multiplied block by block. The shapes say which costs less. In bf16, the operands of all but
-// narrow products are gathered, and rounded on the way.
+// multiplied block by block. The shapes say which costs less. In bf16 it gets rounded copies, if
+// the product is large enough to repay them.
 #include "cuda/cuda_device.h"
 #include "cuda/gather.h"
+#include "cuda/half_products.h"
 
 namespace jebena::gpu {
 namespace {
@@ -74,9 +75,8 @@ class Operand {
 
   MatrixBuffer<Half> Rounded(Queue& queue, Range outer, Range depth) const {
     const auto [rows, cols] = AsStored(outer, depth);
-    MatrixBuffer<Half> halves(queue, rows.size(), cols.size(), Cublas::kHalfAlignment);
-    gpu::Gather(queue, Window(rows, cols), halves.view());
-    return halves;
+    const std::vector<Block> blocks = Window(rows, cols);
+    return RoundedCopy(queue, {rows.size(), cols.size(), blocks});
   }
 
   ConstMatrixView AtDepth(const Piece& piece, Range depth) const {
@@ -110,7 +110,11 @@ class Operand {
   MatrixBuffer<float> gathered_;
 };
 
+// Of at most `step`, and about equal.
 std::vector<Range> Slabs(int total, int step) {
+  if (step >= total) return {{0, total}};
+  step = std::min(Cublas::Padded(Pieces(total, Pieces(total, step))),
+                  std::max(step - step % Cublas::kHalfAlignment, 1));
   std::vector<Range> slabs;
   for (int first = 0; first < total; first = slabs.back().end)
     slabs.push_back({first, first + std::min(step, total - first)});
@@ -156,17 +160,20 @@ void CudaDevice::RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, cons
   const int depth = op_a ? a.rows() : a.cols();
   JEBENA_CHECK(c.rows() == (op_a ? a.cols() : a.rows()) && c.cols() == (op_b ? b.rows() : b.cols()));
   JEBENA_CHECK(depth == (op_b ? b.cols() : b.rows()) && depth > 0 && !c.empty());
+  const bool in_halves = cublas_.takes_halves();
+  if (in_halves && IsFasterInPlace(a, op_a, b, op_b, c))
+    return MultiplyInPlace(queue_, alpha, a, op_a, b, op_b, beta, c);
   Operand left(a, op_a), right(b, !op_b);
   const int64_t floats = int64_t{c.rows()} * c.cols();
   int row_step = c.rows(), col_step = c.cols(), depth_step = depth;
-  constexpr int kLeastSideInHalves = 32;
   const GpuMath math = cublas_.math;
-  const bool in_halves =
-      math == GpuMath::kBf16 && std::min({c.rows(), c.cols(), depth}) >= kLeastSideInHalves;
   if (in_halves || left.IsWorthGathering(math, floats, right.floats())) left.Gather(row_step, depth_step);
   if (in_halves || right.IsWorthGathering(math, floats, left.floats())) right.Gather(col_step, depth_step);
   // A weight gradient has the bias as an odd column.
-  const bool by_way_of_copy = math != GpuMath::kFp32 && !IsAligned(c);
+  const auto padded = [&](int size) { return in_halves ? Cublas::Padded(size) : size; };
+  const auto padded_rows = [&](int rows) { return op_a ? padded(rows) : rows; };
+  const bool by_way_of_copy = math != GpuMath::kFp32 && (!IsAligned(c) || padded(c.cols()) != c.cols() ||
+                                                         padded_rows(c.rows()) != c.rows());
   if (by_way_of_copy) row_step = std::min<int>(row_step, std::max<int64_t>(kMostResultFloats / col_step, 1));
 
   using Pieces = std::vector<Operand::Piece>;
@@ -192,14 +199,19 @@ void CudaDevice::RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, cons
           in_halves ? right.Rounded(queue_, cols, k) : MatrixBuffer<Half>();
       for (const Range rows : Slabs(c.rows(), row_step)) {
         const MatrixView part = c.Rows(rows.begin, rows.size()).Cols(cols.begin, cols.size());
-        const MatrixBuffer<float> copy(queue_, by_way_of_copy ? rows.size() : 0, cols.size(),
-                                       Cublas::kAlignment);
+        const MatrixBuffer<float> copy(queue_, by_way_of_copy ? padded_rows(rows.size()) : 0,
+                                       padded(cols.size()), Cublas::kAlignment);
         const float kept = k.begin == 0 ? beta : 1, first_beta = by_way_of_copy ? 0 : kept;
         const MatrixView target = by_way_of_copy ? copy.view() : part;
-        in_halves ? cublas_.Multiply(alpha, left.Rounded(queue_, rows, k).view(), op_a, right_halves.view(),
-                                     op_b, first_beta, target)
-                  : multiply(left.Pieces(queue_, rows, k), rights, rows, cols, k, first_beta, target);
-        if (by_way_of_copy) Add(1, copy.view(), kept, part);
+        if (in_halves) {
+          const MatrixBuffer<Half> halves = left.Rounded(queue_, rows, k);
+          const View<Half> all = halves.view();
+          cublas_.Multiply(alpha, op_a ? all.Cols(0, target.rows()) : all.Rows(0, target.rows()), op_a,
+                           right_halves.view(), op_b, first_beta, target);
+        } else {
+          multiply(left.Pieces(queue_, rows, k), rights, rows, cols, k, first_beta, target);
+        }
+        if (by_way_of_copy) Add(1, target.Rows(0, rows.size()).Cols(0, cols.size()), kept, part);
       }
     }
   }

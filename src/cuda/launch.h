@@ -53,6 +53,15 @@ void ForRows(Queue& queue, int rows, const Op& op) {
   if (rows > 0) queue.Launch(Pieces(rows, kTileRows), kTile, EachRow<Op>{op, rows});
 }
 
+// Op takes the number of threads that share a row.
+template <template <int> class Op, class... Views>
+void ForRowsOfAnyLength(Queue& queue, ConstMatrixView first, Views... others) {
+  constexpr int kLongRow = 1024;
+  if (first.cols() <= kLongRow || first.empty())
+    return ForRows(queue, first.rows(), Op<kWarp>{OnDevice(first), OnDevice(others)...});
+  queue.Launch(first.rows(), kTile, EachLongRow<Op<kBlockThreads>>{{OnDevice(first), OnDevice(others)...}});
+}
+
 // For so many sums of so many terms each: as large as it takes to reach the threads that are wanted.
 inline Team TeamFor(int64_t sums, int terms, int wanted_threads) {
   int lanes = 1;
@@ -70,12 +79,13 @@ void ForSums(Queue& queue, int rows, int cols, int terms, const Op& op) {
 
 // The first half of sums down columns. With no rows there is no launch, and the sums are 0.
 template <class Terms>
-MatrixBuffer<float> SumInSlabs(Queue& queue, int rows, int cols, const Terms& terms) {
+MatrixBuffer<float> SumInSlabs(Queue& queue, int rows, int cols, const Terms& terms,
+                               Purpose purpose = Purpose::kScratch) {
   constexpr int kWantedBlocks = 1024, kLeastRows = 4 * kTileRows;
   const int tiles = Pieces(cols, kWarp);
   const int slab_rows = std::max(Pieces(rows, Pieces(kWantedBlocks, tiles)), kLeastRows);
   const int slabs = Pieces(rows, slab_rows);
-  MatrixBuffer<float> parts(queue, slabs * Terms::kKinds, cols);
+  MatrixBuffer<float> parts(queue, slabs * Terms::kKinds, cols, 1, purpose);
   if (slabs > 0) queue.Launch(dim3(tiles, slabs), kTile, SumSlabs<Terms>{terms, rows, slab_rows, *parts});
   return parts;
 }

@@ -141,7 +141,14 @@ void CudaDevice::Descend(const Descent& d, ConstMatrixView g, MatrixView m, Matr
   const Changing<DescentStep::Rule> rule(
       queue_, {d.scale, d.decay, d.shrink, d.rate, d.first_keep, d.first_take, d.second_keep, d.second_scale,
                d.epsilon, d.ahead});
-  ForElements(queue_, w, DescentStep{*rule, OnDevice(g), OnDevice(m), OnDevice(v), OnDevice(w)});
+  // With the bias as a last column, rows do not start at cache lines.
+  const bool gapless = std::ranges::all_of(std::initializer_list<ConstMatrixView>{g, m, v, w},
+                                           [](ConstMatrixView x) { return x.stride() == x.cols(); });
+  const auto flat = [&]<class T>(View<T> x) {
+    return gapless ? View<T>(x.data(), 1, x.rows() * x.cols()) : x;
+  };
+  ForElements(queue_, flat(w),
+              DescentStep{*rule, OnDevice(flat(g)), OnDevice(flat(m)), OnDevice(flat(v)), OnDevice(flat(w))});
 }
 
 }  // namespace jebena::gpu

@@ -17,8 +17,6 @@
 
 namespace jebena::gpu {
 
-using Half = uint16_t;  // A number in bf16.
-
 // The seam's views carry device addresses in host types. These two are where the types change.
 template <class T>
 DeviceView<T> OnDevice(View<T> view) {

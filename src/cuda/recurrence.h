@@ -4,8 +4,9 @@
 // longer than its launches, so it gets only one, in which several threads share each cell's products.
 #pragma once
 
-#include "cuda/cublas.h"
 #include "cuda/kernels/recurrence.h"
+#include "cuda/cublas.h"
+#include "cuda/half_products.h"
 #include "cuda/launch.h"
 
 namespace jebena::gpu {
@@ -24,6 +25,9 @@ class Recurrence {
     ForElements(queue, weights_.view(),
                 PackRecurrent{shape_, Cells::kSums, run, Cells::kBackward, OnDevice(parameters), *weights_});
     if (!fused_) products_ = MatrixBuffer<float>(queue, groups * most_rows, cols);
+    // Each step reads all weights, and wide ones stay in the cache only as halves.
+    if (!fused_ && groups == 1 && cublas.takes_halves())
+      halves_ = RoundedCopy(queue, std::exchange(weights_, {}).view());
   }
 
   // `last` has the first group's values in the last step; those of the others follow at `group_step` rows.
@@ -41,10 +45,15 @@ class Recurrence {
                     FusedStep<Cells>{cells, shape_, rows, group_step, groups, quads});
       return;
     }
-    cublas_.Multiply(1, last, kPlain, weights.Rows(0, shape_.depth), kPlain, 0,
-                     products_.view().Rows(0, last.rows()),
-                     {shape_.groups, int64_t{group_step} * last.stride(),
-                      int64_t{shape_.depth} * weights.cols(), int64_t{last.rows()} * weights.cols()});
+    const MatrixView products = products_.view().Rows(0, last.rows());
+    if (halves_.view().empty()) {
+      cublas_.Multiply(1, last, kPlain, weights.Rows(0, shape_.depth), kPlain, 0, products,
+                       {shape_.groups, int64_t{group_step} * last.stride(),
+                        int64_t{shape_.depth} * weights.cols(), int64_t{last.rows()} * weights.cols()});
+    } else if (!last.empty()) {
+      cublas_.Multiply(1, RoundedCopy(queue_, last).view().Rows(0, last.rows()), kPlain, halves_.view(),
+                       kPlain, 0, products);
+    }
     ForElements(queue_, shape_.groups * rows, shape_.units,
                 AfterProduct<Cells>{cells, rows, last.rows(), shape_.padded_units(), *products_});
   }
@@ -55,6 +64,7 @@ class Recurrence {
   RecurrenceShape shape_{};
   bool fused_ = false;
   MatrixBuffer<float> weights_, products_;
+  MatrixBuffer<Half> halves_;  // In place of the weights.
 };
 
 }  // namespace jebena::gpu

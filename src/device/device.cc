@@ -115,21 +115,6 @@ void Device::Unrounded(FunctionRef<void()> work) {
 
 void Device::MultiplyInt8(const BlockMatrix&, const Int8Matrix&, MatrixView) { JEBENA_CHECK(false); }
 
-void Device::LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView y,
-                       MatrixView kept) {
-  Standardize({}, epsilon, x, y, kept.Cols(0, 1));
-  ScaleColumns(parameters.Rows(0, 1), parameters.Rows(1, 1), y, y);
-}
-
-// The standardised x is made again, in the place of dx.
-void Device::LayerNormBackward(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView kept,
-                               MatrixView dy, MatrixView dx, MatrixView gradient) {
-  Standardize({}, epsilon, x, dx, kept.Cols(0, 1));
-  if (!gradient.empty()) ScaleColumnsGradient(dx, dy, gradient);
-  ScaleColumns(parameters.Rows(0, 1), {}, dy, dy);
-  StandardizeBackward({}, dx, kept.Cols(0, 1), dy, dx);
-}
-
 void Device::StartProfile() { profile_ = std::make_unique<Profile>(*this); }
 
 void Device::Timed(std::string_view name, FunctionRef<void()> work) {

@@ -120,6 +120,8 @@ class Device {
                                 MatrixView dx) = 0;
   virtual void LogSoftmax(ConstMatrixView x, MatrixView y) = 0;
   virtual void LogSoftmaxBackward(ConstMatrixView y, ConstMatrixView dy, MatrixView dx) = 0;
+  // For each row, the first column that has its greatest value.
+  virtual void FindLargest(ConstMatrixView x, MatrixView columns) = 0;
   // Scales each row to the given root mean square.
   virtual void NormalizeRows(float target_rms, ConstMatrixView x, MatrixView y) = 0;
   virtual void NormalizeRowsBackward(float target_rms, ConstMatrixView x, ConstMatrixView dy,
@@ -146,14 +148,13 @@ class Device {
   virtual void NormalizeWeightsBackward(ConstMatrixView v, ConstMatrixView gain, MatrixView gradient,
                                         MatrixView gain_gradient) = 0;
 
-  // The next four are compositions of the other operations, unless a device fuses them.
-
   // Standardize for each row, and ScaleColumns by the two rows of `parameters`. `kept` has two columns.
   virtual void LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView y,
-                         MatrixView kept);
+                         MatrixView kept) = 0;
   // `gradient` is that of the parameters, and may be empty. dy is lost.
   virtual void LayerNormBackward(float epsilon, ConstMatrixView parameters, ConstMatrixView x,
-                                 MatrixView kept, MatrixView dy, MatrixView dx, MatrixView gradient);
+                                 MatrixView kept, MatrixView dy, MatrixView dx, MatrixView gradient) = 0;
+  // These two are compositions of the other operations, unless a device fuses them.
   virtual void Attend(const AttentionPass& pass);
   virtual void AttendBackward(const AttentionPass& pass);
 

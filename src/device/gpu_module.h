@@ -12,7 +12,7 @@ enum class GpuMath { kFp32, kTf32, kBf16 };
 
 struct GpuModule {
   // To be raised with any change to Device or its operands.
-  static constexpr int kVersion = 4;
+  static constexpr int kVersion = 5;
 
   int version;
   GpuSurvey (*survey)();

@@ -14,7 +14,7 @@ constexpr TrialShape kLargeShape = {2053, 521};
 // Prints a line, and returns whether it passed.
 bool Report(const char* name, double difference, double tolerance, bool repeats) {
   const bool passed = difference <= tolerance && repeats;
-  WriteFile("-", fmt::format("{:<6} {:<20} differs by {:.1e}{}\n", passed ? "ok" : "FAILED", name, difference,
+  WriteFile("-", fmt::format("{:<6} {:<22} differs by {:.1e}{}\n", passed ? "ok" : "FAILED", name, difference,
                              repeats ? "" : ", and from its own second run"));
   return passed;
 }
@@ -31,7 +31,7 @@ bool CheckOperation(const OperationTrial& trial, Device& cpu, Device& gpu, bool 
     difference = std::max(difference, Difference(trial.RunOn(cpu, shape), outcome));
     repeats = repeats && SameBits(outcome, trial.RunOn(gpu, shape));
   }
-  return Report(trial.name, difference, kOperationTolerance, repeats);
+  return Report(trial.name, difference, trial.tolerance, repeats);
 }
 
 bool CheckTraining(const System& system, Device& cpu, Device& gpu, bool in_bf16) {

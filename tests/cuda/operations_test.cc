@@ -26,7 +26,7 @@ TEST_P(Operations, AreTheCpusWithTheSameBitsInEveryOrderOfThreads) {
       if (first.empty()) first = outcome;
       EXPECT_EQ(Difference(first, outcome), 0);
     }
-    EXPECT_LT(Difference(GetParam().RunOn(cpu_, shape), first), kOperationTolerance);
+    EXPECT_LT(Difference(GetParam().RunOn(cpu_, shape), first), GetParam().tolerance);
   }
 }
 

@@ -11,14 +11,15 @@ The options after -- go to the demo.
                         compare     every operation and a short training of each system, against the CPU
                         sanitizer   the same under compute-sanitizer, where that is on the PATH
                         speed       each benchmark, beside PyTorch where python3 has it
+                        whisper     fine-tuning Whisper-small, beside transformers where python3 has it
                         demo        trains and decodes 24 minutes of speech
-  --precisions LIST   For speed: of fp32, tf32 and bf16 (all)
+  --precisions LIST   For the timings: of fp32, tf32 and bf16 (all)
   --small true        Tiny sizes, for an emulated GPU; the times mean nothing, and any WER passes
   --work DIR          For the report and the logs (gpu-report)"
-parts="compare sanitizer speed demo" precisions="fp32 tf32 bf16" small=false work=gpu-report
+parts="compare sanitizer speed whisper demo" precisions="fp32 tf32 bf16" small=false work=gpu-report
 . parse_options.sh
 demo_options=("$@")
-for part in $parts; do [[ $part =~ ^(compare|sanitizer|speed|demo)$ ]] || die "there is no part '$part'"; done
+for part in $parts; do [[ $part =~ ^(compare|sanitizer|speed|whisper|demo)$ ]] || die "there is no part '$part'"; done
 workloads=$JEBENA_ROOT/workloads
 sizes=()
 if $small; then sizes=(--large=false); fi

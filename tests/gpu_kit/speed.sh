@@ -48,9 +48,11 @@ pytorch_step() { awk -v name="$1" -v precision="$2" '$1 == name && $2 == precisi
 # pytorch_row LABEL NETWORK
 pytorch_row() { [[ ! -f pytorch.log ]] || row "  PyTorch$1" pytorch_step "$2"; }
 
+has_python_package() { python3 -c 'import importlib.util as u, sys; sys.exit(not u.find_spec(sys.argv[1]))' "$1" 2>/dev/null; }
+
 time_pytorch() {
   rm -f pytorch.log
-  if $small || ! python3 -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("torch"))' 2>/dev/null; then
+  if $small || ! has_python_package torch; then
     echo "PyTorch is not timed"
   elif python3 "$JEBENA_ROOT/tests/bench/pytorch_gpu.py" "$precisions" tdnnf:64:150 tutorial:4:1500 512:16:150 2048:32:168 \
     &>pytorch.log; then
@@ -83,6 +85,23 @@ time_letters() {
   seq "$(($2 - 1))" >tokens
   logged init letter-init --tokens=tokens "${@:6}" "$1.mdl"
   row "$1, $batch x $frames frames" letter_step "$1" --batch-size="$batch" --frames="$frames" --optimizer="$5" "${steps[@]}"
+}
+
+# The model is made where it is timed, since it is twenty times the size of the kit.
+part_whisper() {
+  local windows
+  if $small || ! has_python_package transformers; then
+    echo "Whisper is not timed; it takes PyTorch and transformers"
+    return
+  fi
+  logged pytorch python3 "$JEBENA_ROOT/tests/bench/pytorch_whisper.py" whisper-small "$precisions" 3 16
+  logged init letter-init --pretrained=./whisper-small --head=whisper whisper.mdl
+  row "Milliseconds a step" echo
+  for windows in 3 16; do
+    row "Whisper-small, $windows x 30 s" letter_step whisper --batch-size=$windows --frames=3000 --optimizer=adamw \
+      --max-grad-norm=1 --piece-frames=$((3000 * windows)) --steps=$((windows == 3 ? 15 : 3))
+    pytorch_row '' whisper-$windows
+  done
 }
 
 part_speed() {

@@ -9,7 +9,7 @@ choose_settings() {
     # Two full windows and one with a lone clip. Those must not be sorted by length, since users' speech is not.
     batch_seconds=55 least_updates=120 least_epochs=2 rate=15360
     : "${freeze:=$((blocks / 2))}"
-    settings=(--max-grad-norm=1 --bucket-batches=1000000)
+    settings=(--max-grad-norm=1 --bucket-batches=1000000 --piece-frames=12000)
     augmentations="frequency_mask[n=1,size=8~8,domain=features] time_mask[n=1,size=60~60,domain=features]"
   else
     batch_seconds=16 least_updates=2000 least_epochs=3 rate=35840

@@ -45,6 +45,18 @@ struct GradientTerms {
   In x, dy;
 };
 
+// Those of a layer norm's gain and offset. `kept` has each row's mean and factor.
+struct LayerNormTerms {
+  static constexpr int kKinds = 2;
+  JEBENA_KERNEL void operator()(int r, int c, float (&sums)[kKinds]) const {
+    sums[0] = fmaf(dy(r, c), (x(r, c) - kept(r, 0)) * kept(r, 1), sums[0]);
+    sums[1] += dy(r, c);
+  }
+  void Touch(auto& touch) const { touch(x, kept, dy); }
+
+  In x, kept, dy;
+};
+
 // A filter's gradient, with its rows side by side: the bias is a last tap that meets 1.
 struct FilterTerms {
   static constexpr int kKinds = 1;
@@ -70,16 +82,16 @@ struct KeepFilterSums {
   Out gradient;
 };
 
-template <int kCount>
+template <class T>
 struct KeepSums {
-  static constexpr int kKinds = kCount;
+  static constexpr int kKinds = 2;
   JEBENA_KERNEL void operator()(int c, const double (&sums)[kKinds]) const {
     JEBENA_UNROLL
-    for (int kind = 0; kind < kKinds; ++kind) kept(kind, c) = sums[kind];
+    for (int kind = 0; kind < kKinds; ++kind) kept(kind, c) = static_cast<T>(sums[kind]);
   }
   void Touch(auto& touch) const { touch(kept); }
 
-  DeviceView<double> kept;
+  DeviceView<T> kept;
 };
 
 // y = r * scale + offset going forwards; dr = dy * scale + r * slope + offset going backwards.

@@ -106,6 +106,13 @@ class DeviceView {
   JEBENA_KERNEL T& operator()(int r, int c) const {
     return Dereference(address_ + int64_t{r} * stride_ + c, r >= 0 && r < rows_ && c >= 0 && c < cols_);
   }
+  // That element and those after it, as one of a larger type. They must be aligned for it.
+  template <class Run>
+  JEBENA_KERNEL auto& As(int r, int c) const {
+    using Target = std::conditional_t<std::is_const_v<T>, const Run, Run>;
+    return Dereference(reinterpret_cast<Target*>(address_ + int64_t{r} * stride_ + c),
+                       r >= 0 && r < rows_ && c >= 0 && c + sizeof(Run) / sizeof(T) <= cols_);
+  }
 
  private:
   constexpr DeviceView(T* address, int rows, int cols, int stride)
@@ -115,6 +122,7 @@ class DeviceView {
   int rows_ = 0, cols_ = 0, stride_ = 0;
 };
 
+using Half = uint16_t;  // A number in bf16.
 using In = DeviceView<const float>;
 using Out = DeviceView<float>;
 template <class T>

@@ -170,13 +170,15 @@ struct DescentStep {
     const auto [scale, decay, shrink, rate, first_keep, first_take, second_keep, second_scale, epsilon,
                 ahead] = *rule;
     const float weight = w(r, c), gradient = fmaf(weight, decay, g(r, c) * scale);
+    // Read before any store, which would hold them up.
+    const float first = m.empty() ? 0 : m(r, c), second = v.empty() ? 0 : v(r, c);
     float step = gradient;
     if (!m.empty()) {
-      m(r, c) = step = fmaf(m(r, c), first_keep, gradient * first_take);
+      m(r, c) = step = fmaf(first, first_keep, gradient * first_take);
       if (ahead != 0) step = fmaf(gradient, ahead, step);
     }
     if (!v.empty()) {
-      const float square = v(r, c) = fmaf(v(r, c), second_keep, gradient * gradient * (1 - second_keep));
+      const float square = v(r, c) = fmaf(second, second_keep, gradient * gradient * (1 - second_keep));
       step /= fmaf(sqrtf(square), second_scale, epsilon);
     }
     w(r, c) = fmaf(-step, rate, weight * shrink);

@@ -1,18 +1,9 @@
 // Copies the blocks of a block matrix into a plain one.
 #pragma once
 
-#include <cstring>
-
 #include "cuda/kernels/patterns.h"
 
 namespace jebena::gpu {
-
-// The upper half of a float, rounded to the nearest or the even one.
-JEBENA_KERNEL uint16_t Bf16Of(float value) {
-  uint32_t bits = 0;
-  memcpy(&bits, &value, sizeof bits);
-  return value != value ? 0x7fc0 : static_cast<uint16_t>((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
-}
 
 // Row r of y is row phase + r * step of the block matrix. The grid is the tiles of each block in turn.
 struct GatherBlocks {
@@ -43,24 +34,18 @@ struct GatherBlocks {
     JEBENA_UNROLL
     for (int i = 0; i < kThreadRows; ++i) {
       const int r = top + i * kTileRows;
-      if (r * step + shift >= source.rows) continue;
-      if (halves.empty()) {
-        y(r, source.col + c) = values[i];
-      } else {
-        halves(r, source.col + c) = Bf16Of(values[i]);
-      }
+      if (r * step + shift < source.rows) y(r, source.col + c) = values[i];
     }
   }
   void Touch(auto& touch) const {
     for (int i = 0; i < count; ++i) touch(sources[i].x, sources[i].picks);
-    touch(phase, y, halves);
+    touch(phase, y);
   }
 
   Several<Source, kBlocks> sources;
   int count, step;
   Table<int> phase;  // In memory, so that one graph serves all phases. With none, 0.
   Out y;
-  DeviceView<uint16_t> halves;  // In place of y, in bf16.
 };
 
 }  // namespace jebena::gpu

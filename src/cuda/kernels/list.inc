@@ -1,4 +1,5 @@
 // Every kernel that is launched. The file that includes this defines EntryOf.
+#include "cuda/kernels/attention.h"
 #include "cuda/kernels/cells.h"
 #include "cuda/kernels/columns.h"
 #include "cuda/kernels/denominator.h"
@@ -7,6 +8,7 @@
 #include "cuda/kernels/gather.h"
 #include "cuda/kernels/paths.h"
 #include "cuda/kernels/peephole.h"
+#include "cuda/kernels/products.h"
 #include "cuda/kernels/recurrence.h"
 #include "cuda/kernels/rows.h"
 #include "cuda/kernels/scan.h"
@@ -50,8 +52,14 @@ template const void* EntryOf<EachByTeam<SplitStretches>>();
 template const void* EntryOf<EachByTeam<TotalPaths>>();
 template const void* EntryOf<EachByTeam<CountArcs>>();
 
-template const void* EntryOf<EachRow<RowLogSoftmax>>();
-template const void* EntryOf<EachRow<RowLogSoftmaxBackward>>();
+template const void* EntryOf<EachLongRow<RowLogSoftmax<kBlockThreads>>>();
+template const void* EntryOf<EachLongRow<RowLogSoftmaxBackward<kBlockThreads>>>();
+template const void* EntryOf<EachLongRow<RowLargest<kBlockThreads>>>();
+template const void* EntryOf<EachRow<RowLogSoftmax<kWarp>>>();
+template const void* EntryOf<EachRow<RowLogSoftmaxBackward<kWarp>>>();
+template const void* EntryOf<EachRow<RowLargest<kWarp>>>();
+template const void* EntryOf<EachRow<RowLayerNorm>>();
+template const void* EntryOf<EachRow<RowLayerNormBackward>>();
 template const void* EntryOf<EachRow<RowSoftmax>>();
 template const void* EntryOf<EachRow<RowSoftmaxBackward>>();
 template const void* EntryOf<EachRow<RowNormalize>>();
@@ -69,12 +77,26 @@ template const void* EntryOf<SumElements<ArcTerm>>();
 template const void* EntryOf<SumSlabs<MomentTerms>>();
 template const void* EntryOf<SumSlabs<GradientTerms>>();
 template const void* EntryOf<SumSlabs<SquareTerms>>();
+template const void* EntryOf<SumSlabs<LayerNormTerms>>();
 template const void* EntryOf<SumSlabs<FilterTerms>>();
 template const void* EntryOf<FinishColumns<KeepFilterSums>>();
-template const void* EntryOf<FinishColumns<KeepSums<1>>>();
-template const void* EntryOf<FinishColumns<KeepSums<2>>>();
+template const void* EntryOf<FinishColumns<KeepSums<float>>>();
+template const void* EntryOf<FinishColumns<KeepSums<double>>>();
 template const void* EntryOf<FinishColumns<MakeForwardMap>>();
 template const void* EntryOf<FinishColumns<MakeBackwardMap>>();
+
+template const void* EntryOf<RoundBlocks>();
+template const void* EntryOf<TileProduct<64, false, false>>();
+template const void* EntryOf<TileProduct<64, false, true>>();
+template const void* EntryOf<TileProduct<64, true, false>>();
+template const void* EntryOf<TileProduct<128, false, false>>();
+template const void* EntryOf<TileProduct<128, false, true>>();
+template const void* EntryOf<TileProduct<128, true, false>>();
+template const void* EntryOf<EachElement<AddParts>>();
+template const void* EntryOf<EachRow<PackHeads>>();
+template const void* EntryOf<AttendForward>();
+template const void* EntryOf<AttendBackwards<false>>();
+template const void* EntryOf<AttendBackwards<true>>();
 
 template const void* EntryOf<GatherBlocks>();
 template const void* EntryOf<SubtractTarget>();

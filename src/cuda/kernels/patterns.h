@@ -74,6 +74,31 @@ struct EachRow {
   int rows;
 };
 
+// op(r, thread) for each row, by a whole block.
+template <class Op>
+struct EachLongRow {
+  JEBENA_KERNEL void operator()() const { op(blockIdx.x, threadIdx.y * kWarp + threadIdx.x); }
+  void Touch(auto& touch) const { touch(op); }
+
+  Op op;
+};
+
+// Joins the values of the kThreads that share a row, a warp or a block. Two uses need different tags.
+template <int kThreads, int kTag, class T, class Join>
+JEBENA_KERNEL T AlongRow(T value, Join join) {
+  JEBENA_UNROLL
+  for (int lanes = kWarp / 2; lanes > 0; lanes /= 2) value = join(value, ShuffleXor(value, lanes));
+  if constexpr (kThreads > kWarp) {
+    auto& of_warps = Shared<T[kTileRows], kTag>();
+    if (threadIdx.x == 0) of_warps[threadIdx.y] = value;
+    SyncBlock();
+    value = of_warps[0];
+    JEBENA_UNROLL
+    for (int y = 1; y < kTileRows; ++y) value = join(value, of_warps[y]);
+  }
+  return value;
+}
+
 // The sum of term(r, c) over all elements, as a part for each block.
 template <class Term>
 struct SumElements {

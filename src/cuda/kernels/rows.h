@@ -7,34 +7,55 @@ namespace jebena::gpu {
 
 JEBENA_KERNEL float RowSum(In a, int r, int lane) {
   float sum = 0;
-  JEBENA_UNROLL_BY(4)
+  JEBENA_UNROLL_BY(8)
   for (int c = lane; c < a.cols(); c += kWarp) sum += a(r, c);
   return WarpSum(sum);
 }
 
 JEBENA_KERNEL float RowDot(In a, In b, int r, int lane) {
   float sum = 0;
-  JEBENA_UNROLL_BY(4)
+  JEBENA_UNROLL_BY(8)
   for (int c = lane; c < a.cols(); c += kWarp) sum = fmaf(a(r, c), b(r, c), sum);
   return WarpSum(sum);
 }
 
-// y = alpha a + beta b.
-JEBENA_KERNEL void BlendRow(float alpha, In a, float beta, In b, Out y, int r, int lane) {
-  for (int c = lane; c < y.cols(); c += kWarp)
-    y(r, c) = beta == 0 ? alpha * a(r, c) : fmaf(b(r, c), beta, alpha * a(r, c));
+// y(r, c) = value(c). Several are found before any is stored, which would hold up the loads of the next.
+template <int kThreads = kWarp, class Value>
+JEBENA_KERNEL void MapRow(Out y, int r, int thread, Value value) {
+  constexpr int kRun = 8;
+  for (int first = thread; first < y.cols(); first += kRun * kThreads) {
+    float values[kRun];
+    JEBENA_UNROLL
+    for (int i = 0; i < kRun; ++i)
+      values[i] = value(first + i * kThreads < y.cols() ? first + i * kThreads : first);
+    JEBENA_UNROLL
+    for (int i = 0; i < kRun; ++i) {
+      if (first + i * kThreads < y.cols()) y(r, first + i * kThreads) = values[i];
+    }
+  }
 }
 
+// y = alpha a + beta b.
+JEBENA_KERNEL void BlendRow(float alpha, In a, float beta, In b, Out y, int r, int lane) {
+  MapRow(y, r, lane,
+         [&](int c) { return beta == 0 ? alpha * a(r, c) : fmaf(b(r, c), beta, alpha * a(r, c)); });
+}
+
+JEBENA_KERNEL float Plus(float a, float b) { return a + b; }
+JEBENA_KERNEL float Larger(float a, float b) { return fmaxf(a, b); }
+
+// These three have a column for each label, and so may take a block for a row.
+template <int kThreads>
 struct RowLogSoftmax {
-  JEBENA_KERNEL void operator()(int r, int lane) const {
+  JEBENA_KERNEL void operator()(int r, int thread) const {
     float top = -1e30F, sum = 0;
-    JEBENA_UNROLL_BY(4)
-    for (int c = lane; c < x.cols(); c += kWarp) top = fmaxf(top, x(r, c));
-    top = WarpMax(top);
-    JEBENA_UNROLL_BY(4)
-    for (int c = lane; c < x.cols(); c += kWarp) sum += expf(x(r, c) - top);
-    const float log_sum = logf(WarpSum(sum));
-    for (int c = lane; c < x.cols(); c += kWarp) y(r, c) = x(r, c) - top - log_sum;
+    JEBENA_UNROLL_BY(8)
+    for (int c = thread; c < x.cols(); c += kThreads) top = fmaxf(top, x(r, c));
+    top = AlongRow<kThreads, 0>(top, Larger);
+    JEBENA_UNROLL_BY(8)
+    for (int c = thread; c < x.cols(); c += kThreads) sum += expf(x(r, c) - top);
+    const float log_sum = logf(AlongRow<kThreads, 1>(sum, Plus));
+    MapRow<kThreads>(y, r, thread, [&](int c) { return x(r, c) - top - log_sum; });
   }
   void Touch(auto& touch) const { touch(x, y); }
 
@@ -42,15 +63,42 @@ struct RowLogSoftmax {
   Out y;
 };
 
+template <int kThreads>
 struct RowLogSoftmaxBackward {
-  JEBENA_KERNEL void operator()(int r, int lane) const {
-    const float sum = RowSum(dy, r, lane);
-    for (int c = lane; c < y.cols(); c += kWarp) dx(r, c) = fmaf(-expf(y(r, c)), sum, dy(r, c));
+  JEBENA_KERNEL void operator()(int r, int thread) const {
+    float sum = 0;
+    JEBENA_UNROLL_BY(8)
+    for (int c = thread; c < y.cols(); c += kThreads) sum += dy(r, c);
+    sum = AlongRow<kThreads, 0>(sum, Plus);
+    MapRow<kThreads>(dx, r, thread, [&](int c) { return fmaf(-expf(y(r, c)), sum, dy(r, c)); });
   }
   void Touch(auto& touch) const { touch(y, dy, dx); }
 
   In y, dy;
   Out dx;
+};
+
+template <int kThreads>
+struct RowLargest {
+  struct Candidate {
+    float value;
+    int col;
+  };
+
+  JEBENA_KERNEL void operator()(int r, int thread) const {
+    Candidate best = {-INFINITY, 0};
+    JEBENA_UNROLL_BY(8)
+    for (int c = thread; c < x.cols(); c += kThreads)
+      best = x(r, c) > best.value ? Candidate{x(r, c), c} : best;
+    const float top = AlongRow<kThreads, 0>(best.value, Larger);
+    const int first = AlongRow<kThreads, 1>(best.value == top ? best.col : x.cols(),
+                                            [](int a, int b) { return a < b ? a : b; });
+    if (thread == 0) columns(r, 0) = static_cast<float>(first);
+  }
+  void Touch(auto& touch) const { touch(x, columns); }
+
+  In x;
+  Out columns;
 };
 
 struct RowSoftmax {
@@ -78,7 +126,7 @@ struct RowSoftmax {
 struct RowSoftmaxBackward {
   JEBENA_KERNEL void operator()(int r, int lane) const {
     const float mean = RowDot(y, gradient, r, lane);
-    for (int c = lane; c < y.cols(); c += kWarp) gradient(r, c) = scale * y(r, c) * (gradient(r, c) - mean);
+    MapRow(gradient, r, lane, [&](int c) { return scale * y(r, c) * (gradient(r, c) - mean); });
   }
 
   float scale;
@@ -133,6 +181,48 @@ struct WeightNormBackward {
 
   In v, gain;
   Out gradient, gain_gradient;
+};
+
+// `kept` gets each row's mean and factor.
+struct RowLayerNorm {
+  JEBENA_KERNEL void operator()(int r, int lane) const {
+    const auto count = static_cast<float>(x.cols());
+    const float mean = RowSum(x, r, lane) / count;
+    float squares = 0;
+    JEBENA_UNROLL_BY(8)
+    for (int c = lane; c < x.cols(); c += kWarp) squares = fmaf(x(r, c) - mean, x(r, c) - mean, squares);
+    const float factor = 1 / sqrtf(WarpSum(squares) / count + epsilon);
+    MapRow(y, r, lane,
+           [&](int c) { return fmaf((x(r, c) - mean) * factor, parameters(0, c), parameters(1, c)); });
+    if (lane < 2) kept(r, lane) = lane == 0 ? mean : factor;
+  }
+  void Touch(auto& touch) const { touch(parameters, x, y, kept); }
+
+  float epsilon;
+  In parameters, x;
+  Out y, kept;
+};
+
+// With u the standardised x and g = gain dy:  dx = factor (g - mean(g) - u mean(u g)).
+struct RowLayerNormBackward {
+  JEBENA_KERNEL void operator()(int r, int lane) const {
+    const float mean = kept(r, 0), factor = kept(r, 1), share = 1 / static_cast<float>(x.cols());
+    const auto u = [&](int c) { return (x(r, c) - mean) * factor; };
+    const auto g = [&](int c) { return parameters(0, c) * dy(r, c); };
+    float plain = 0, product = 0;
+    JEBENA_UNROLL_BY(8)
+    for (int c = lane; c < x.cols(); c += kWarp) {
+      plain += g(c);
+      product = fmaf(g(c), u(c), product);
+    }
+    plain = WarpSum(plain) * share;
+    product = WarpSum(product) * share;
+    MapRow(dx, r, lane, [&](int c) { return factor * fmaf(-u(c), product, g(c) - plain); });
+  }
+  void Touch(auto& touch) const { touch(parameters, x, kept, dy, dx); }
+
+  In parameters, x, kept, dy;
+  Out dx;
 };
 
 // The means of a and of a * b, over a row or a group of rows.

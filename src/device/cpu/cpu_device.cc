@@ -169,6 +169,12 @@ void CpuDevice::LogSoftmaxBackward(ConstMatrixView y, ConstMatrixView dy, Matrix
   ForTiles(y, [&](Tile tile) { kernels_.log_softmax_backward(tile(y), tile(dy), tile(dx)); });
 }
 
+void CpuDevice::FindLargest(ConstMatrixView x, MatrixView columns) {
+  RunOnHost(x.rows(), [&](int r) {
+    columns(r, 0) = static_cast<float>(std::ranges::max_element(x.Row(r)) - x.Row(r).begin());
+  });
+}
+
 void CpuDevice::NormalizeRows(float target_rms, ConstMatrixView x, MatrixView y) {
   CheckSameShape(x, y);
   ForTiles(x, [&](Tile tile) { kernels_.normalize_rows(target_rms, tile(x), tile(y)); });

@@ -44,6 +44,7 @@ class CpuDevice final : public Device {
                         MatrixView dx) override;
   void LogSoftmax(ConstMatrixView x, MatrixView y) override;
   void LogSoftmaxBackward(ConstMatrixView y, ConstMatrixView dy, MatrixView dx) override;
+  void FindLargest(ConstMatrixView x, MatrixView columns) override;
   void NormalizeRows(float target_rms, ConstMatrixView x, MatrixView y) override;
   void NormalizeRowsBackward(float target_rms, ConstMatrixView x, ConstMatrixView dy, MatrixView dx) override;
 

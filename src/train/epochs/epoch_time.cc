@@ -66,7 +66,8 @@ class BatchWork {
       tokens += static_cast<int>(utterance.target.size());
     }
     if (!model_.whisper) return WholeSequences(mode_, lengths, heights);
-    return WindowRequest(mode_, *model_.whisper, tokens + static_cast<int>(model_.whisper->Prompt().size()));
+    return WindowRequest(mode_, *model_.whisper,
+                         {tokens + static_cast<int>(model_.whisper->Prompt().size())});
   }
 
   Work OfCriterion(const Batch& batch, const Members& piece, const Plan& plan) const {

@@ -6,9 +6,12 @@
 #include "base/progress.h"
 #include "base/thread_pool.h"
 #include "device/cpu/cpu_device.h"
+#include "train/epochs/windows.h"
 
 namespace jebena {
 namespace {
+
+constexpr int kMeanTokens = 100;
 
 double ProcessSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
@@ -45,7 +48,8 @@ void BenchmarkOptions::Register(Options& options) {
   device.Register(options);
   step.Register(options);
   options.Add("batch-size", &batch_size, "Utterances or lines in a step");
-  options.Add("frames", &frames, "Of each; for an image, its width");
+  options.Add("frames", &frames,
+              "Of each; for an image, its width. Whisper's decoder takes 3000, with 50 to 150 tokens");
   options.Add("height", &height, "Of an image");
   options.Add("steps", &steps, "To time, after one that is not");
 }
@@ -63,14 +67,15 @@ BenchmarkResult BenchmarkLetterTraining(LetterModel model, const BenchmarkOption
     for (float& value : features.values()) value = static_cast<float>(random.Uniform());
   }
   const Graph graph = model.network.Shapes();
-  const Request one =
-      WholeSequences(Mode::kTraining, {options.frames}, {model.features.is_image() ? options.height : 1});
+  const Request one = model.whisper ? WindowRequest(Mode::kTraining, *model.whisper, {kMeanTokens})
+                                    : WholeSequences(Mode::kTraining, {options.frames},
+                                                     {model.features.is_image() ? options.height : 1});
   const double flops = options.batch_size * ProductFlops(MakePlan(graph, one));
-  Utterance utterance{"random", {}, std::vector<int>(OutputFrames(graph, options.frames) / 3 + 1)};
-  for (size_t i = 0; i < utterance.target.size(); ++i)
-    utterance.target[i] =
-        static_cast<int>(i % (model.whisper ? model.whisper->vocabulary.end : model.alphabet.num_tokens()));
-  batch.utterances.assign(options.batch_size, &utterance);
+  const bool has_decoder = model.whisper != nullptr;
+  const int labels = has_decoder ? model.whisper->vocabulary.end : model.alphabet.num_tokens();
+  const int letters = has_decoder ? 0 : OutputFrames(graph, options.frames) / 3 + 1;
+  std::vector<Utterance> utterances(options.batch_size, {"random", {}, {}});
+  for (const Utterance& utterance : utterances) batch.utterances.push_back(&utterance);
 
   const auto device = OpenDevice(options.device);
   UtteranceFeeder trainer(*device, std::move(model), options.step, 0);
@@ -78,6 +83,12 @@ BenchmarkResult BenchmarkLetterTraining(LetterModel model, const BenchmarkOption
   const int threads = options.device.num_threads > 0 ? options.device.num_threads : FreeCores();
   std::vector<double> wall, cpu, peaks;
   for (int update = 0; update <= options.steps; ++update) {
+    // A decoder's work follows the length of the text, which no two batches share.
+    for (Utterance& utterance : utterances) {
+      utterance.target.resize(has_decoder ? static_cast<int>(kMeanTokens * (0.5 + random.Uniform()))
+                                          : letters);
+      for (int i = 0; int& label : utterance.target) label = i++ % labels;
+    }
     // A GPU would finish its update unseen during the pause.
     if (update == 0 || !device->own_memory()) peaks.push_back(PeakFlops(*device, threads));
     const Stopwatch watch;

@@ -76,9 +76,13 @@ struct Extremes {
     return requests;
   }
 
-  int WindowTokens(const WhisperSetup& setup) const {
-    return std::min(std::max(kWindowTokens, static_cast<int>(most_labels + setup.Prompt().size())),
-                    setup.decoder.positions);
+  // The tokens of each window of the largest piece.
+  std::vector<int> FullWindows(const Device& device, const WhisperSetup& setup,
+                               const EpochOptions& options) const {
+    return std::vector(
+        std::min(WindowsAtOnce(device, setup, options.step.piece_frames), options.batches.batch_size),
+        std::min(std::max(kWindowTokens, static_cast<int>(most_labels + setup.Prompt().size())),
+                 setup.decoder.positions));
   }
 
   std::vector<int> lengths;  // Longest first.
@@ -86,8 +90,8 @@ struct Extremes {
   int64_t frames = 0, labels = 0, most_labels = 0;
 };
 
-Workload WorkloadOf(const LetterModel& model, const Graph& graph, const std::vector<Extremes>& sets,
-                    const EpochOptions& options) {
+Workload WorkloadOf(const Device& device, const LetterModel& model, const Graph& graph,
+                    const std::vector<Extremes>& sets, const EpochOptions& options) {
   // A checkpoint is read beside the initial model. A job of a round then reads its own, and an average is a
   // third.
   Workload memory{.program = kLetterProgramBytes,
@@ -103,7 +107,8 @@ Workload WorkloadOf(const LetterModel& model, const Graph& graph, const std::vec
                       set.lengths[0] * (model.features.dim() == 1 ? 4 * kFloatBytes : kLoaderBytesPerFrame)));
     if (model.whisper) {
       memory.criterion_scratch = std::max(
-          memory.criterion_scratch, 3L * set.WindowTokens(*model.whisper) * model.labels() * kFloatBytes);
+          memory.criterion_scratch,
+          3 * TotalFrames(set.FullWindows(device, *model.whisper, options)) * model.labels() * kFloatBytes);
       continue;
     }
     // The criterion's table of frames by states, and the scores on the host.
@@ -158,12 +163,13 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
     const bool trains = &set == sets.data();
     const Mode mode = trains ? Mode::kTraining : Mode::kInference;
     std::ranges::move(model.whisper
-                          ? std::vector{WindowRequest(mode, *model.whisper, set.WindowTokens(*model.whisper))}
+                          ? std::vector{WindowRequest(mode, *model.whisper,
+                                                      set.FullWindows(device, *model.whisper, options))}
                           : set.LargestRequests(graph, mode, options.batches.batch_size,
                                                 trains && unsplit ? INT_MAX : PieceSize(model, options.step)),
                       std::back_inserter(requests));
   }
-  Workload load = WorkloadOf(model, graph, sets, options);
+  Workload load = WorkloadOf(device, model, graph, sets, options);
   // Of the frozen part's output, for so many frames of features.
   const std::string cut = FrozenPart::LastNode(model, options.utterances);
   const auto frozen_bytes = [&](int64_t frames) -> int64_t {
@@ -186,7 +192,8 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
     const bool images = !memory.largest.heights.empty();
     Fail("training needs at least {}, but {}; allow that much, or {}", result.MemoryInWords(),
          limit.ToString(),
-         model.LongestInput() > 0                        ? "freeze more blocks, or start from a smaller model"
+         model.whisper && memory.largest.lengths.size() > 1 ? "lower --piece-frames, or freeze more blocks"
+         : model.LongestInput() > 0                      ? "freeze more blocks, or start from a smaller model"
          : memory.program + memory.model > limit.bytes   ? "use a smaller network"
          : !images && memory.largest.lengths.size() == 1 ? "cut up the longest utterance"
          : unsplit ? "use a smaller batch, since batch norm forbids pieces"

@@ -136,37 +136,52 @@ void UtteranceFeeder::RunPiece(const Batch& batch, const Members& piece, Visit& 
   visit.tally += {.forward = forward, .criterion = criterion + counting.Seconds(), .backward = backward};
 }
 
-void UtteranceFeeder::RunWindow(const Batch& batch, const Members& members, float weight, Visit& visit) {
-  const WhisperWindow window(batch, members, *model_.whisper);
-  Computation& computation =
-      trainer_.Prepare(WindowRequest(visit.mode, *model_.whisper, static_cast<int>(window.given.size())),
-                       LabelTargets{{window.wanted}, {weight}});
-  const int of_tokens = computation.plan().inputs[0].name == kTokensInput ? 0 : 1;
-  const ConstMatrixView features = window.features;
-  computation.SetSequences(1 - of_tokens, {&features, 1});
-  std::ranges::copy(window.given, computation.Indices(of_tokens).begin());
-  Matrix scores;
-  trainer_.Run(computation, Random(seed_, "dropout").For(visit.update).For(members[0]), &scores);
-
-  const double loss = criterion_->losses()[0];
-  if (!std::isfinite(loss))
-    visit.fault =
-        fmt::format("the loss of the window with '{}' is not finite", batch.utterances[members[0]]->id);
-  const auto [forward, criterion, backward] = trainer_.seconds();
-  visit.tally += {.loss = loss, .forward = forward, .criterion = criterion, .backward = backward};
-  // Each token of the text, and the end, is guessed from the right ones before it.
-  for (int t = static_cast<int>(model_.whisper->Prompt().size()) - 1; t < scores.rows(); ++t) {
-    ++visit.tally.tokens;
-    visit.tally.token_errors +=
-        std::ranges::max_element(scores.Row(t)) - scores.Row(t).begin() != window.wanted[t];
+void UtteranceFeeder::RunWindows(const Batch& batch, std::span<const Members> piece, float weight,
+                                 Visit& visit) {
+  const WhisperSetup& setup = *model_.whisper;
+  std::vector<WhisperWindow> windows;
+  for (const Members& members : piece) windows.emplace_back(batch, members, setup);
+  // The criterion knows sequences in the order of their rows.
+  std::ranges::stable_sort(windows, std::greater(), [](const WhisperWindow& w) { return w.given.size(); });
+  std::vector<int> tokens;
+  std::vector<ConstMatrixView> features;
+  LabelTargets targets{{}, std::vector(windows.size(), weight)};
+  for (const WhisperWindow& window : windows) {
+    tokens.push_back(static_cast<int>(window.given.size()));
+    features.push_back(window.features);
+    targets.labels.push_back(window.wanted);
   }
-  for (const int member : members) {
-    const auto labels = static_cast<double>(batch.utterances[member]->target.size());
-    visit.tally += {.utterances = 1,
-                    .audio_seconds = batch.utterances[member]->seconds,
-                    .frames = static_cast<double>(batch.features[member].rows()),
-                    .labels = labels,
-                    .longest_target = labels};
+  Computation& computation = trainer_.Prepare(WindowRequest(visit.mode, setup, tokens), std::move(targets));
+  const int of_tokens = computation.plan().inputs[0].name == kTokensInput ? 0 : 1;
+  computation.SetSequences(1 - of_tokens, features);
+  const std::vector<std::vector<int>> rows = computation.InputShape(of_tokens).RowsBySequence();
+  for (size_t n = 0; n < windows.size(); ++n) {
+    for (int t = 0; t < tokens[n]; ++t) computation.Indices(of_tokens)[rows[n][t]] = windows[n].given[t];
+  }
+  trainer_.Run(computation, Random(seed_, "dropout").For(visit.update).For(piece[0][0]));
+
+  const auto [forward, criterion, backward] = trainer_.seconds();
+  visit.tally += {.forward = forward, .criterion = criterion, .backward = backward};
+  for (size_t n = 0; n < windows.size(); ++n) {
+    const Members& members = *windows[n].members;
+    const double loss = criterion_->losses()[n];
+    if (!std::isfinite(loss))
+      visit.fault =
+          fmt::format("the loss of the window with '{}' is not finite", batch.utterances[members[0]]->id);
+    visit.tally.loss += loss;
+    // Each token of the text, and the end, is guessed from the right ones before it.
+    for (int t = static_cast<int>(setup.Prompt().size()) - 1; t < tokens[n]; ++t) {
+      ++visit.tally.tokens;
+      visit.tally.token_errors += static_cast<int>(criterion_->guesses()[rows[n][t]]) != windows[n].wanted[t];
+    }
+    for (const int member : members) {
+      const auto labels = static_cast<double>(batch.utterances[member]->target.size());
+      visit.tally += {.utterances = 1,
+                      .audio_seconds = batch.utterances[member]->seconds,
+                      .frames = static_cast<double>(batch.features[member].rows()),
+                      .labels = labels,
+                      .longest_target = labels};
+    }
   }
 }
 
@@ -174,14 +189,17 @@ void UtteranceFeeder::RunPieces(const Batch& batch, Visit& visit, FunctionRef<vo
   const std::vector<Members> pieces = Pieces(batch, visit.mode);
   size_t tokens = model_.whisper ? pieces.size() * model_.whisper->Prompt().size() : 1;
   for (const Utterance* utterance : batch.utterances) tokens += utterance->target.size();
+  const size_t at_once =
+      model_.whisper ? WindowsAtOnce(trainer_.engine().device(), *model_.whisper, options_.piece_frames) : 1;
   Progress progress("utterances of this batch", std::ssize(batch.utterances));
-  for (const Members& piece : pieces) {
+  for (size_t first = 0; first < pieces.size(); first += at_once) {
     between_pieces();
     if (visit.mode == Mode::kTraining && !visit.fault.empty()) continue;
+    const auto some = std::span(pieces).subspan(first, std::min(at_once, pieces.size() - first));
     model_.whisper
-        ? RunWindow(batch, piece, static_cast<float>(pieces.size()) / static_cast<float>(tokens), visit)
-        : RunPiece(batch, piece, visit);
-    progress.Advance(std::ssize(piece));
+        ? RunWindows(batch, some, static_cast<float>(pieces.size()) / static_cast<float>(tokens), visit)
+        : RunPiece(batch, some[0], visit);
+    for (const Members& piece : some) progress.Advance(std::ssize(piece));
   }
 }
 

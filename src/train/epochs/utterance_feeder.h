@@ -42,7 +42,7 @@ class UtteranceFeeder {
   // Adds to the visit and, in training, to the gradients.
   void RunPiece(const Batch& batch, const Members& piece, Visit& visit);
   // The same for Whisper. The loss is the mean over the batch's tokens, which `weight` brings about.
-  void RunWindow(const Batch& batch, const Members& members, float weight, Visit& visit);
+  void RunWindows(const Batch& batch, std::span<const Members> piece, float weight, Visit& visit);
   void RunPieces(const Batch& batch, Visit& visit, FunctionRef<void()> between_pieces);
   float LossWeight(const Utterance& utterance, int frames);
   void CountErrors(const Utterance& utterance, ConstMatrixView scores, Tally& tally) const;

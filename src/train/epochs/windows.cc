@@ -32,7 +32,7 @@ std::vector<Members> PackWindows(const Batch& batch, const WhisperSetup& setup, 
 }
 
 WhisperWindow::WhisperWindow(const Batch& batch, const Members& members, const WhisperSetup& setup)
-    : features(WindowFrames(setup), setup.encoder.mel_filters), given(setup.Prompt()) {
+    : members(&members), features(WindowFrames(setup), setup.encoder.mel_filters), given(setup.Prompt()) {
   // Each utterance's features were raised to 2 below its own top. Raising all to 2 below the window's gives
   // those of the joined audio, and of the silence after it.
   constexpr float kRange = 2, kOfSilence = -1.5F;
@@ -48,9 +48,13 @@ WhisperWindow::WhisperWindow(const Batch& batch, const Members& members, const W
   wanted.push_back(setup.vocabulary.end);
 }
 
-Request WindowRequest(Mode mode, const WhisperSetup& setup, int tokens) {
-  Request request = WholeSequences(mode, {WindowFrames(setup)});
-  request.own_lengths[kTokensInput] = {tokens};
+int WindowsAtOnce(const Device& device, const WhisperSetup& setup, int piece_frames) {
+  return device.own_memory() ? std::max(piece_frames / WindowFrames(setup), 1) : 1;
+}
+
+Request WindowRequest(Mode mode, const WhisperSetup& setup, const std::vector<int>& tokens) {
+  Request request = WholeSequences(mode, std::vector(tokens.size(), WindowFrames(setup)));
+  request.own_lengths[kTokensInput] = tokens;
   return request;
 }
 

@@ -15,11 +15,15 @@ std::vector<Members> PackWindows(const Batch& batch, const WhisperSetup& setup, 
 struct WhisperWindow {
   WhisperWindow(const Batch& batch, const Members& members, const WhisperSetup& setup);
 
+  const Members* members;
   Matrix features;
   // What the decoder is given, and after each of those what it should say.
   std::vector<int> given, wanted;
 };
 
-Request WindowRequest(Mode mode, const WhisperSetup& setup, int tokens);
+// One window keeps a CPU busy. A GPU takes as many as make up a piece.
+int WindowsAtOnce(const Device& device, const WhisperSetup& setup, int piece_frames);
+// Of windows with so many tokens each.
+Request WindowRequest(Mode mode, const WhisperSetup& setup, const std::vector<int>& tokens);
 
 }  // namespace jebena

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "device/attention.h"
+
 namespace jebena {
 namespace {
 
@@ -46,6 +48,55 @@ void TryGemm(Trial& t) {
                right = RandomBlocks(t, b.rows, b.cols, form >= 10);
     t.device.Gemm(0.7F, {a.rows, a.cols, left}, op_a, {b.rows, b.cols, right}, op_b, 0, t.Unset());
     t.device.Gemm(-1, {a.rows, a.cols, left}, op_a, t.Gaussian(b.rows, b.cols), op_b, 0.3F, t.Gaussian());
+  }
+}
+
+// Enough tiles for large ones, and enough depth to be cut; and sizes that cuBLAS gets padded.
+void TryLargeProducts(Trial& t) {
+  if (t.rows < 200) return;
+  for (int form = 0; form < 3; ++form) {
+    const Transpose op_a = form == 1 ? kTransposed : kPlain, op_b = form == 2 ? kTransposed : kPlain;
+    const auto operand = [&](int rows, int cols, Transpose op) {
+      return op ? t.Gaussian(cols, rows) : t.Gaussian(rows, cols);
+    };
+    for (const auto [rows, cols, depth] : {std::array{16771, 66, 3}, {70, 9, 777}, {1201, 1099, 1031}})
+      t.device.Gemm(0.5F, operand(rows, depth, op_a), op_a, operand(depth, cols, op_b), op_b, 2,
+                    t.Gaussian(rows, cols));
+  }
+}
+
+// Three sequences, whose rows are interleaved.
+void TryAttention(Trial& t) {
+  constexpr int kHeads = 2, kSequences = 3;
+  const int cols = kHeads * std::min(t.cols, 64);
+  const auto interleave = [](int longest) {
+    std::vector<std::vector<int>> rows(kSequences);
+    for (int row = 0; row < kSequences * longest; ++row) {
+      if (row / kSequences <= longest >> (row % kSequences)) rows[row % kSequences].push_back(row);
+    }
+    return rows;
+  };
+  for (const auto [chunk, past, keys] :
+       {std::array{0, -1, t.rows / 2 + 3}, {1, -1, t.rows}, {20, 2, t.rows}}) {
+    const auto query_rows = interleave(t.rows), key_rows = interleave(keys);
+    const auto at_queries = [&] { return t.Gaussian(kSequences * t.rows, cols); };
+    const auto at_keys = [&] { return t.Gaussian(kSequences * keys, cols); };
+    const AttentionPass pass{
+        .heads = kHeads,
+        .chunk = chunk,
+        .past = past,
+        .lead = 0,
+        .query_rows = query_rows,
+        .key_rows = key_rows,
+        .inputs = {at_queries(), at_keys(), at_keys()},
+        .y = at_queries(),
+        .log_sums = t.Private(kSequences * t.rows, kHeads),
+        .workspace =
+            t.Private(1, static_cast<int>(AttentionPass::WorkspaceFloats(t.rows, keys, cols, kHeads))).data(),
+        .dy = at_queries(),
+        .gradients = {at_queries(), chunk == 1 ? MatrixView() : at_keys(), at_keys()}};
+    t.device.Attend(pass);
+    t.device.AttendBackward(pass);
   }
 }
 
@@ -135,9 +186,16 @@ void TryReplay(Trial& t) {
 }
 
 void TryRowFunctions(Trial& t) {
-  const MatrixView x = t.Gaussian(t.rows, t.cols, 5), dy = t.Gaussian(), logs = t.Unset();
-  t.device.LogSoftmax(x, logs);
-  t.device.LogSoftmaxBackward(logs, dy, t.Unset());
+  const MatrixView x = t.Gaussian(t.rows, t.cols, 5), dy = t.Gaussian();
+  for (const MatrixView scores : {x, t.Gaussian(3, 1024 + t.cols, 5)}) {
+    const MatrixView logs = t.Unset(scores.rows(), scores.cols());
+    t.device.LogSoftmax(scores, logs);
+    t.device.LogSoftmaxBackward(logs, t.Gaussian(logs.rows(), logs.cols()),
+                                t.Unset(logs.rows(), logs.cols()));
+    // The first of several.
+    t.device.Fill(99, scores.Rows(0, 1).Cols(scores.cols() / 2, (scores.cols() + 1) / 2));
+    t.device.FindLargest(scores, t.Unset(scores.rows(), 1));
+  }
   const ColumnRange ranges[] = {{0, t.cols}, {t.cols / 3, t.cols / 2 + 1}};
   const MatrixView weights = t.Gaussian(t.rows, t.cols, 5);
   t.device.Softmax(0.7F, ranges, weights);
@@ -245,6 +303,11 @@ void TryLayerNorm(Trial& t) {
     t.device.ScaleColumns(gain.Rows(0, 1), period == 1 ? MatrixView() : gain.Rows(1, 1), x, y);
     t.device.ScaleColumnsGradient(x, y, t.Unset(2, period));
   }
+  const MatrixView x = t.Gaussian(), parameters = t.Gaussian(2, t.cols), kept = t.Private(t.rows, 2),
+                   dy = t.Private(t.rows, t.cols);
+  t.device.Add(1, t.Gaussian(), 0, dy);
+  t.device.LayerNorm(0.1F, parameters, x, t.Unset(), kept);
+  t.device.LayerNormBackward(0.1F, parameters, x, kept, dy, t.Unset(), t.Unset(2, t.cols));
 }
 
 void TryCombine(Trial& t) {
@@ -441,6 +504,11 @@ void TryDescent(Trial& t) {
 std::span<const OperationTrial> OperationTrials() {
   static constexpr OperationTrial kTrials[] = {{"transfers", TryTransfers},
                                                {"products", TryGemm},
+                                               {"products_in_bf16", TryGemm, true},
+                                               {"large_products_in_bf16", TryLargeProducts, true},
+                                               {"attention", TryAttention},
+                                               {"attention_in_bf16", TryAttention, true, 1e-2},
+                                               {"lstm_in_bf16", TryLstm, true, 2e-2},
                                                {"samples", TrySamples},
                                                {"arithmetic", TryArithmetic},
                                                {"sums", TrySums},

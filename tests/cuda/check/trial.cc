@@ -1,5 +1,7 @@
 #include "cuda/check/trial.h"
 
+#include <bit>
+
 namespace jebena {
 
 double Difference(const Outcome& a, const Outcome& b) {
@@ -36,7 +38,8 @@ MatrixView Trial::Put(ConstMatrixView host) {
 
 MatrixView Trial::Gaussian(int height, int width, float deviation) {
   Matrix host(height, width);
-  for (float& value : host.values()) value = deviation * random.Gaussian();
+  for (float& value : host.values())
+    value = std::bit_cast<float>(std::bit_cast<uint32_t>(deviation * random.Gaussian()) & kept_bits_);
   return Put(host);
 }
 

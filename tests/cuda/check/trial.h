@@ -22,7 +22,12 @@ double Difference(const Outcome& a, const Outcome& b);
 // Matrices lie in frames of NaN, so that an operation that reads or writes beside one is noticed.
 class Trial {
  public:
-  Trial(Device& device, TrialShape shape) : device(device), rows(shape.rows), cols(shape.cols) {}
+  // With `short_numbers`, the Gaussians have 8 significant bits.
+  Trial(Device& device, TrialShape shape, bool short_numbers = false)
+      : device(device),
+        rows(shape.rows),
+        cols(shape.cols),
+        kept_bits_(short_numbers ? 0xffff0000 : 0xffffffff) {}
 
   MatrixView Put(ConstMatrixView host);
   MatrixView Gaussian(int height, int width, float deviation = 1);
@@ -43,6 +48,7 @@ class Trial {
   Random random = Random(rows, "trial").For(cols);
 
  private:
+  uint32_t kept_bits_;
   std::list<DeviceMatrix> frames_, private_;
   std::list<std::vector<double>> results_;
   std::list<std::vector<int>> picks_;

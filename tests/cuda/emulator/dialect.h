@@ -6,7 +6,7 @@
 #include <typeinfo>
 
 #include "cuda/emulator/internals.h"
-#include "cuda/kernels/dialect.h"
+#include "cuda/kernels/fragments.h"
 
 namespace jebena::gpu {
 
@@ -20,10 +20,7 @@ const void* EntryOf() {
 
 template <class T>
 T ShuffleXor(T value, int lanes) {
-  uint64_t bits = 0;
-  std::memcpy(&bits, &value, sizeof(T));
-  bits = emulator::Exchange(bits, lanes);
-  std::memcpy(&value, &bits, sizeof(T));
+  std::memcpy(&value, &emulator::Exchange(&value, sizeof(T))[emulator::LaneNumber() ^ lanes], sizeof(T));
   return value;
 }
 
@@ -43,6 +40,19 @@ T& Dereference(T* address, bool within_bounds) {
     emulator::Fault("a kernel was given a host address");
   if (number % alignof(T) != 0) emulator::Fault("a kernel used a misaligned address");
   return *reinterpret_cast<T*>(number + emulator::kAddressSpace);  // NOLINT(performance-no-int-to-ptr)
+}
+
+template <Side kSide, bool kTurned>
+Factor LoadFactor(const Half* corner, int stride) {
+  if ((reinterpret_cast<uintptr_t>(corner) | stride * sizeof(Half)) % alignof(Octet) != 0)
+    emulator::Fault("a kernel used a misaligned address");
+  const auto at = [&](int r, int c) -> uint32_t {
+    return kTurned ? corner[c * stride + r] : corner[r * stride + c];
+  };
+  Factor factor{};
+  for (int q = 0; q < 4; ++q)
+    factor.quarters[q] = {at(RowInSquare(q), ColInSquare(q)) | at(RowInSquare(q), ColInSquare(q) + 1) << 16};
+  return factor;
 }
 
 }  // namespace jebena::gpu

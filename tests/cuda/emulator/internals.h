@@ -1,6 +1,8 @@
 // What the parts of the emulator share.
 #pragma once
 
+#include <array>
+
 #include <cuda_runtime_api.h>
 
 #include <deque>
@@ -56,8 +58,10 @@ struct Entry {
   void (*run)(const void* kernel);
 };
 void RunGrid(const Entry& entry, const void* kernel, dim3 grid, dim3 block);
-// Gives the lane that these bits select this thread's value, and returns that lane's.
-uint64_t Exchange(uint64_t value, int lanes);
+// What each lane of the warp gave, until the caller's next exchange.
+using LaneBytes = std::array<char, 32>;
+const LaneBytes* Exchange(const void* value, size_t bytes);
+int LaneNumber();
 // Fills it with NaN if this block has not yet used it; `last_block` is the caller's to keep.
 void ClaimShared(void* memory, size_t bytes, int64_t& last_block);
 

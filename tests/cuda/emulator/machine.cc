@@ -133,6 +133,7 @@ cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
   *attributes = {};
+  attributes->ptxVersion = TheMachine().architecture;
   return TheMachine().architecture < kLowestArchitecture ? cudaErrorNoKernelImageForDevice : cudaSuccess;
 }
 

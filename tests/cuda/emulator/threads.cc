@@ -52,14 +52,14 @@ class Scheduler {
   void Barrier() { WaitAmong(at_barrier_, order_.size()); }
 
   // A lane can be one exchange ahead of the others, so exchanges take turns at two sets of values.
-  uint64_t Exchange(uint64_t value, int lanes) {
-    const int lane = current_->thread % kWarp;
+  const LaneBytes* Exchange(const void* value, size_t bytes) {
     Warp& warp = warps_[current_->thread / kWarp];
-    uint64_t* values = warp.values[warp.arrivals++ / kWarp % 2];
-    values[lane] = value;
+    LaneBytes* values = warp.values[warp.arrivals++ / kWarp % 2];
+    std::memcpy(&values[lane()], value, bytes);
     WaitAmong(warp.waiting, kWarp);
-    return values[lane ^ lanes];
+    return values;
   }
+  int lane() const { return current_->thread % kWarp; }
 
   void ClaimShared(void* memory, size_t bytes, int64_t& last_block) {
     constexpr size_t kMostShared = 48 << 10;
@@ -75,7 +75,7 @@ class Scheduler {
     int thread = 0;
   };
   struct Warp {
-    uint64_t values[2][kWarp];
+    LaneBytes values[2][kWarp];
     unsigned arrivals = 0;
     std::vector<Worker*> waiting;
   };
@@ -148,7 +148,8 @@ Scheduler& scheduler = *new Scheduler;
 void RunGrid(const Entry& entry, const void* kernel, dim3 grid, dim3 block) {
   scheduler.Run(entry, kernel, grid, block);
 }
-uint64_t Exchange(uint64_t value, int lanes) { return scheduler.Exchange(value, lanes); }
+const LaneBytes* Exchange(const void* value, size_t bytes) { return scheduler.Exchange(value, bytes); }
+int LaneNumber() { return scheduler.lane(); }
 void ClaimShared(void* memory, size_t bytes, int64_t& last_block) {
   scheduler.ClaimShared(memory, bytes, last_block);
 }

@@ -76,8 +76,12 @@ TEST(FusedLayerNorm, IsTheComposedOne) {
     Matrix y[] = {x, x}, dx[] = {x, x}, gradient[] = {parameters, parameters}, dy = given, kept(700, 2);
     device.LayerNorm(1e-5F, parameters, x, y[0], kept);
     device.LayerNormBackward(1e-5F, parameters, x, kept, dy, dx[0], gradient[0]);
-    device.Device::LayerNorm(1e-5F, parameters, x, y[1], kept);
-    device.Device::LayerNormBackward(1e-5F, parameters, x, kept, dy = given, dx[1], gradient[1]);
+    const ConstMatrixView gain = parameters.Rows(0, 1);
+    device.Standardize({}, 1e-5F, x, dx[1], kept.Cols(0, 1));
+    device.ScaleColumns(gain, parameters.Rows(1, 1), dx[1], y[1]);
+    device.ScaleColumnsGradient(dx[1], given, gradient[1]);
+    device.ScaleColumns(gain, {}, given, dy);
+    device.StandardizeBackward({}, dx[1], kept.Cols(0, 1), dy, dx[1]);
     EXPECT_LT(MaxDifference(y[0], y[1]), 1e-5);
     EXPECT_LT(MaxDifference(dx[0], dx[1]), 1e-5);
     EXPECT_LT(MaxDifference(gradient[0], gradient[1]), 1e-4);
