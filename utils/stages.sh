@@ -25,7 +25,7 @@ usage+="
   --nj N            Jobs in each step; the results do not depend on it (default: $nj)
   --cmd CMD         What runs the jobs (default: $cmd)
   --seed N          Seed of the network's training and of the volume perturbation (default: $seed)
-  --precision P     Of the training's matrix products: fp32, bf16, or auto for bf16 on a CPU that has it (default)"
+  --precision P     Of the training's matrix products: fp32, bf16, or auto for bf16 where the hardware has it (default)"
 
 . parse_options.sh
 (($# == 0)) || die "'$1' is not an option; --help lists those that exist"

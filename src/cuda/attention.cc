@@ -11,8 +11,7 @@ namespace jebena::gpu {
 namespace {
 
 // The packed copies take the room of a product's gathered operands.
-constexpr int64_t kMostPackedRows =
-    2 * CudaDevice::kMostPackedFloats * sizeof(float) / (2 * kHeadSize * sizeof(Half));
+constexpr int64_t kMostPackedRows = 2 * kMostPackedFloats * sizeof(float) / (2 * kHeadSize * sizeof(Half));
 
 int WholeTiles(size_t rows) { return Pieces(static_cast<int>(rows), kAttentionRows) * kAttentionRows; }
 
@@ -87,9 +86,9 @@ struct PackedSide {
         first(queue, count, kHeadSize),
         second(queue, z.empty() ? 0 : count, kHeadSize),
         terms(queue, y.empty() ? 0 : count) {
-    ForRows(queue, count,
-            PackHeads{pass.head_size(), OnDevice(x), OnDevice(z), OnDevice(y),
-                      y.empty() ? In() : OnDevice(pass.log_sums), heads(), *terms});
+    ForElements(queue, static_cast<int>(places.rows.size()), pass.heads * kWarp,
+                PackHeads{pass.head_size(), OnDevice(x), OnDevice(z), OnDevice(y),
+                          y.empty() ? In() : OnDevice(pass.log_sums), heads(), *terms});
   }
 
   PackedHeads heads() const { return {*rows, *first, *second}; }

@@ -38,7 +38,6 @@ class Cublas {
 
   // Whether factors are to be rounded to halves by our kernels, which older GPUs cannot run.
   bool takes_halves() const { return math == GpuMath::kBf16 && has_tensor_kernels_; }
-  bool has_tensor_kernels() const { return has_tensor_kernels_; }
 
   GpuMath math;  // For factors that are floats.
 

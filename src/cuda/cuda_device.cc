@@ -1,6 +1,8 @@
 // The device itself, and its operations on single elements and rows.
 #include "cuda/cuda_device.h"
 
+#include <atomic>
+
 #include "cuda/kernels/elements.h"
 #include "cuda/kernels/rows.h"
 #include "cuda/launch.h"
@@ -94,7 +96,14 @@ void CudaDevice::RunOnHost(int tasks, FunctionRef<void(int)> work) {
 }
 
 std::future<void> CudaDevice::StartOnHost(int tasks, std::function<void(int)> work) {
-  return std::async(std::launch::async, [this, tasks, work = std::move(work)] { RunOnHost(tasks, work); });
+  return std::async(std::launch::async, [this, tasks, work = std::move(work)] {
+    // These are LAPACK's, and more threads would only queue for the lock of OpenBLAS's allocator.
+    constexpr int kMostThreads = 6;
+    std::atomic<int> next = 0;
+    RunOnHost(kMostThreads, [&](int) {
+      for (int task = next++; task < tasks; task = next++) work(task);
+    });
+  });
 }
 
 void CudaDevice::Add(float alpha, ConstMatrixView x, float beta, MatrixView y) {

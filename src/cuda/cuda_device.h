@@ -5,16 +5,14 @@
 #include <mutex>
 
 #include "base/thread_pool.h"
-#include "cuda/cublas.h"
+#include "cuda/slabs.h"
 #include "device/device.h"
 
 namespace jebena::gpu {
 
 class CudaDevice final : public Device {
  public:
-  // The most of an operand that a product gathers at a time, and of a result that it aligns.
-  static constexpr int64_t kMostPackedFloats = 8 << 20, kMostResultFloats = 4 << 20;
-  // Those, cuBLAS's workspace, and tables and partial sums.
+  // The slabs of a product, cuBLAS's workspace, and tables and partial sums.
   static constexpr int64_t kOverheadBytes =
       (2 * kMostPackedFloats + kMostResultFloats) * sizeof(float) + Cublas::kMostWorkspaceBytes + (16 << 20);
 
@@ -47,6 +45,8 @@ class CudaDevice final : public Device {
   void ScaleRows(ConstMatrixView factors, MatrixView y) override;
   void Multiply(ConstMatrixView x, ConstMatrixView mask, MatrixView y) override;
   void OrthonormalResidual(float scale, MatrixView p, MatrixView factor) override;
+  void Gram(const BlendedRows& y, DoubleMatrixView gram) override;
+  void MixRows(ConstDoubleMatrixView mix, const BlendedRows& y) override;
 
   void Activate(const Activation& activation, ConstMatrixView x, MatrixView y) override;
   void ActivateBackward(const Activation& activation, ConstMatrixView x, ConstMatrixView dy,

@@ -53,16 +53,16 @@ struct SweepTables {
       for (int state = cuts[block]; state < cuts[block + 1]; ++state) {
         for (int i = side.first[state]; i < side.first[state + 1]; ++i) {
           const auto [other, pdf, probability] = side.arcs[i];
-          list.push_back(
-              {other, static_cast<unsigned>(pdf), 0, probability, graph.start[backward ? state : other]});
+          list.push_back({other, 2 * pdf, probability, graph.start[backward ? state : other]});
         }
         if (side.first[state] == side.first[state + 1]) list.emplace_back();
-        list.back().is_last = 1;
+        list.back().pdf_and_last |= 1;
       }
     }
     list.resize(static_cast<size_t>(warps) * shape.warp_arcs);
     std::vector<int> first(warps);
-    for (int i = 0; i < (warps - 1) * shape.warp_arcs; ++i) first[i / shape.warp_arcs + 1] += list[i].is_last;
+    for (int i = 0; i < (warps - 1) * shape.warp_arcs; ++i)
+      first[i / shape.warp_arcs + 1] += list[i].is_last();
     std::partial_sum(first.begin(), first.end(), first.begin());
     arcs = queue.Send(list);
     first_state = queue.Send(first);
@@ -158,8 +158,9 @@ void CudaDevice::SweepDenominator(const GraphCopy& copy, float leak, int sequenc
   if (!gradient.empty()) {
     const auto scales = by_time(1);
     ForElements(queue_, 1, sequences, DenominatorScales{1 / total, *z, *c, *scales});
-    queue_.Launch(squares, kTile,
-                  DenominatorPosteriors{pass, *copy.by_pdf, *scales, scale, OnDevice(gradient)});
+    queue_.Launch(
+        dim3(Pieces(graph.num_pdfs, DenominatorPosteriors::kPdfs), Pieces(gradient.rows(), kBlockThreads)),
+        kTile, DenominatorPosteriors{pass, *copy.by_pdf, *scales, scale, OnDevice(gradient)});
   }
   queue_.Fetch(z.values(), [=](std::span<const float> host) {
     *log_probability = sequences * std::log(total);

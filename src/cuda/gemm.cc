@@ -1,25 +1,12 @@
 // Products of block matrices. cuBLAS takes plain ones, so an operand is either gathered into one, or
-// multiplied block by block. The shapes say which costs less. In bf16 it gets rounded copies, if
-// the product is large enough to repay them.
+// multiplied block by block. The shapes say which costs less. half_products.h has those in bf16.
 #include "cuda/cuda_device.h"
 #include "cuda/gather.h"
 #include "cuda/half_products.h"
+#include "cuda/slabs.h"
 
 namespace jebena::gpu {
 namespace {
-
-struct Range {
-  int size() const { return end - begin; }
-  Range Within(Range other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
-
-  int begin, end;
-};
-
-// The tensor cores are slow on others.
-bool IsAligned(ConstMatrixView view) {
-  const size_t offset = reinterpret_cast<uintptr_t>(view.data()) / sizeof(float) | view.stride();
-  return offset % Cublas::kAlignment == 0 || view.cols() == 1;
-}
 
 // An operand is seen along two axes: the depth, and the `outer` one that it shares with c.
 class Operand {
@@ -48,7 +35,7 @@ class Operand {
 
   // Lowers the step along this operand's rows, so that what is gathered at a time stays small.
   void Gather(int& outer_step, int& depth_step) {
-    const auto rows = static_cast<int>(std::max<int64_t>(CudaDevice::kMostPackedFloats / matrix_.cols(), 1));
+    const auto rows = static_cast<int>(std::max<int64_t>(kMostPackedFloats / matrix_.cols(), 1));
     int& step = rows_are_depth_ ? depth_step : outer_step;
     step = std::min(step, rows);
     gathers_ = true;
@@ -57,7 +44,7 @@ class Operand {
   // Valid until the next call.
   std::vector<Piece> Pieces(Queue& queue, Range outer, Range depth) {
     const auto [rows, cols] = AsStored(outer, depth);
-    const std::vector<Block> blocks = Window(rows, cols);
+    const std::vector<Block> blocks = Window(matrix_, rows, cols);
     gathered_ = {};
     if (gathers_) {
       gathered_ = MatrixBuffer<float>(queue, rows.size(), cols.size(), Cublas::kAlignment);
@@ -73,12 +60,6 @@ class Operand {
     return pieces;
   }
 
-  MatrixBuffer<Half> Rounded(Queue& queue, Range outer, Range depth) const {
-    const auto [rows, cols] = AsStored(outer, depth);
-    const std::vector<Block> blocks = Window(rows, cols);
-    return RoundedCopy(queue, {rows.size(), cols.size(), blocks});
-  }
-
   ConstMatrixView AtDepth(const Piece& piece, Range depth) const {
     const int first = depth.begin - piece.depth.begin;
     return rows_are_depth_ ? piece.view.Rows(first, depth.size()) : piece.view.Cols(first, depth.size());
@@ -90,36 +71,10 @@ class Operand {
     return rows_are_depth_ ? std::pair(depth, outer) : std::pair(outer, depth);
   }
 
-  std::vector<Block> Window(Range rows, Range cols) const {
-    std::vector<Block> blocks;
-    for (const Block& block : matrix_.blocks()) {
-      const Range r = rows.Within({block.row, block.row + block.rows()});
-      const Range c = cols.Within({block.col, block.col + block.view.cols()});
-      if (r.size() <= 0 || c.size() <= 0) continue;
-      const ConstMatrixView view = block.view.Cols(c.begin - block.col, c.size());
-      const bool picks = !block.picks.empty();
-      blocks.push_back({picks ? view : view.Rows(r.begin - block.row, r.size()), r.begin - rows.begin,
-                        c.begin - cols.begin,
-                        picks ? block.picks.subspan(r.begin - block.row, r.size()) : block.picks});
-    }
-    return blocks;
-  }
-
   const BlockMatrix& matrix_;
   bool rows_are_depth_, gathers_ = false;
   MatrixBuffer<float> gathered_;
 };
-
-// Of at most `step`, and about equal.
-std::vector<Range> Slabs(int total, int step) {
-  if (step >= total) return {{0, total}};
-  step = std::min(Cublas::Padded(Pieces(total, Pieces(total, step))),
-                  std::max(step - step % Cublas::kHalfAlignment, 1));
-  std::vector<Range> slabs;
-  for (int first = 0; first < total; first = slabs.back().end)
-    slabs.push_back({first, first + std::min(step, total - first)});
-  return slabs;
-}
 
 // How far the matrices of a batch lie apart, if they are plain, alike and evenly spaced.
 std::optional<int64_t> Spacing(std::span<const GemmOperands> batch, const auto& matrix_of) {
@@ -160,20 +115,15 @@ void CudaDevice::RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, cons
   const int depth = op_a ? a.rows() : a.cols();
   JEBENA_CHECK(c.rows() == (op_a ? a.cols() : a.rows()) && c.cols() == (op_b ? b.rows() : b.cols()));
   JEBENA_CHECK(depth == (op_b ? b.cols() : b.rows()) && depth > 0 && !c.empty());
-  const bool in_halves = cublas_.takes_halves();
-  if (in_halves && IsFasterInPlace(a, op_a, b, op_b, c))
-    return MultiplyInPlace(queue_, alpha, a, op_a, b, op_b, beta, c);
+  if (cublas_.takes_halves()) return MultiplyInHalves(queue_, cublas_, {alpha, a, op_a, b, op_b, beta, c});
   Operand left(a, op_a), right(b, !op_b);
   const int64_t floats = int64_t{c.rows()} * c.cols();
   int row_step = c.rows(), col_step = c.cols(), depth_step = depth;
   const GpuMath math = cublas_.math;
-  if (in_halves || left.IsWorthGathering(math, floats, right.floats())) left.Gather(row_step, depth_step);
-  if (in_halves || right.IsWorthGathering(math, floats, left.floats())) right.Gather(col_step, depth_step);
+  if (left.IsWorthGathering(math, floats, right.floats())) left.Gather(row_step, depth_step);
+  if (right.IsWorthGathering(math, floats, left.floats())) right.Gather(col_step, depth_step);
   // A weight gradient has the bias as an odd column.
-  const auto padded = [&](int size) { return in_halves ? Cublas::Padded(size) : size; };
-  const auto padded_rows = [&](int rows) { return op_a ? padded(rows) : rows; };
-  const bool by_way_of_copy = math != GpuMath::kFp32 && (!IsAligned(c) || padded(c.cols()) != c.cols() ||
-                                                         padded_rows(c.rows()) != c.rows());
+  const bool by_way_of_copy = math != GpuMath::kFp32 && !IsAligned(c);
   if (by_way_of_copy) row_step = std::min<int>(row_step, std::max<int64_t>(kMostResultFloats / col_step, 1));
 
   using Pieces = std::vector<Operand::Piece>;
@@ -194,24 +144,15 @@ void CudaDevice::RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, cons
   };
   for (const Range k : Slabs(depth, depth_step)) {
     for (const Range cols : Slabs(c.cols(), col_step)) {
-      const Pieces rights = in_halves ? Pieces() : right.Pieces(queue_, cols, k);
-      const MatrixBuffer<Half> right_halves =
-          in_halves ? right.Rounded(queue_, cols, k) : MatrixBuffer<Half>();
+      const Pieces rights = right.Pieces(queue_, cols, k);
       for (const Range rows : Slabs(c.rows(), row_step)) {
         const MatrixView part = c.Rows(rows.begin, rows.size()).Cols(cols.begin, cols.size());
-        const MatrixBuffer<float> copy(queue_, by_way_of_copy ? padded_rows(rows.size()) : 0,
-                                       padded(cols.size()), Cublas::kAlignment);
-        const float kept = k.begin == 0 ? beta : 1, first_beta = by_way_of_copy ? 0 : kept;
-        const MatrixView target = by_way_of_copy ? copy.view() : part;
-        if (in_halves) {
-          const MatrixBuffer<Half> halves = left.Rounded(queue_, rows, k);
-          const View<Half> all = halves.view();
-          cublas_.Multiply(alpha, op_a ? all.Cols(0, target.rows()) : all.Rows(0, target.rows()), op_a,
-                           right_halves.view(), op_b, first_beta, target);
-        } else {
-          multiply(left.Pieces(queue_, rows, k), rights, rows, cols, k, first_beta, target);
-        }
-        if (by_way_of_copy) Add(1, target.Rows(0, rows.size()).Cols(0, cols.size()), kept, part);
+        const MatrixBuffer<float> copy(queue_, by_way_of_copy ? rows.size() : 0, cols.size(),
+                                       Cublas::kAlignment);
+        const float kept = k.begin == 0 ? beta : 1;
+        multiply(left.Pieces(queue_, rows, k), rights, rows, cols, k, by_way_of_copy ? 0 : kept,
+                 by_way_of_copy ? copy.view() : part);
+        if (by_way_of_copy) Add(1, copy.view(), kept, part);
       }
     }
   }

@@ -1,9 +1,10 @@
 #include "cuda/half_products.h"
 
-#include "cuda/cublas.h"
 #include "cuda/gather.h"
+#include "cuda/kernels/elements.h"
 #include "cuda/kernels/products.h"
 #include "cuda/launch.h"
+#include "cuda/slabs.h"
 
 namespace jebena::gpu {
 namespace {
@@ -33,30 +34,97 @@ class SentBlocks {
   Buffer<int> picks_[BlockSources::kMost];
 };
 
-// Large tiles read half as much. Where there are too few tiles to fill a GPU, the depth is cut too.
-struct Tiling {
-  static constexpr int kSmall = 64, kLarge = 128;
+// On an H100, cuBLAS and its copies are faster from about a tenth of this. But they cost the host more, which
+// is what bounds a step of such products that is not replayed.
+bool IsSmall(const Product& p) {
+  constexpr double kMostMultiplications = 2e8;
+  return 1.0 * p.depth() * p.c.rows() * p.c.cols() <= kMostMultiplications;
+}
 
-  Tiling(int rows, int cols, int depth) {
-    constexpr int kMultiprocessors = kFullGpu / kBlockThreads, kLeastPart = 256, kDepthUnit = 64;
-    const int most_parts = std::max(depth / kLeastPart, 1);
-    const auto tiles_of = [&](int size) { return int64_t{Pieces(rows, size)} * Pieces(cols, size); };
-    const bool is_large = std::min(rows, cols) > kSmall && tiles_of(kLarge) * most_parts >= kMultiprocessors;
-    side = is_large ? kLarge : kSmall;
-    tiles = static_cast<int>(tiles_of(side));
-    const int wanted = std::clamp((is_large ? 1 : 2) * kMultiprocessors / tiles, 1, most_parts);
-    part_depth = Pieces(Pieces(depth, wanted), kDepthUnit) * kDepthUnit;
-    parts = Pieces(depth, part_depth);
-  }
+// Where there are too few tiles to fill a GPU, the depth is cut too.
+void MultiplyInPlace(Queue& queue, const Product& p) {
+  constexpr int kWantedBlocks = 2 * kFullGpu / kBlockThreads, kLeastPart = 256;
+  const int tiles = Pieces(p.c.rows(), kProductSide) * Pieces(p.c.cols(), kProductSide);
+  const int wanted_parts = std::max(std::min(kWantedBlocks / tiles, p.depth() / kLeastPart), 1);
+  const int part_depth = Pieces(Pieces(p.depth(), wanted_parts), kProductSide) * kProductSide;
+  const dim3 grid(tiles, Pieces(p.depth(), part_depth));
+  const bool in_parts = grid.y > 1;
+  const MatrixBuffer<float> parts(queue, in_parts ? static_cast<int>(grid.y) * p.c.rows() : 0, p.c.cols(), 2);
+  const MatrixView target = in_parts ? parts.view() : p.c;
+  const SentBlocks left(queue, p.a), right(queue, p.b);
+  const ProductArguments arguments{*left,      *right,  OnDevice(target),      p.c.rows(),      p.depth(),
+                                   part_depth, p.alpha, in_parts ? 0 : p.beta, IsPaired(target)};
+  p.op_a   ? queue.Launch(grid, kTile, TileProduct<true, false>{arguments})
+  : p.op_b ? queue.Launch(grid, kTile, TileProduct<false, true>{arguments})
+           : queue.Launch(grid, kTile, TileProduct<false, false>{arguments});
+  if (in_parts) ForElements(queue, p.c, AddParts{*parts, p.beta, OnDevice(p.c)});
+}
 
-  int side, tiles, parts, part_depth;
+// One side of a product, in equal slabs of a padded size.
+struct Axis {
+  int step() const { return Cublas::Padded(Pieces(total, slabs)); }
+
+  int total, slabs = 1;
 };
 
-template <int kSide>
-void LaunchTiles(Queue& queue, dim3 grid, Transpose op_a, Transpose op_b, const ProductArguments& arguments) {
-  if (op_a) return queue.Launch(grid, kTile, TileProduct<kSide, true, false>{arguments});
-  if (op_b) return queue.Launch(grid, kTile, TileProduct<kSide, false, true>{arguments});
-  queue.Launch(grid, kTile, TileProduct<kSide, false, false>{arguments});
+// Cuts the longer of the two until a slab of both is within the limit.
+void CutToFit(Axis& a, Axis& b, int64_t limit) {
+  while (int64_t{a.step()} * b.step() > limit) ++(a.step() > b.step() ? a : b).slabs;
+}
+
+class RoundedOperand {
+ public:
+  RoundedOperand(Queue& queue, const BlockMatrix& x, bool rows_are_depth)
+      : queue_(queue), x_(x), rows_are_depth_(rows_are_depth) {}
+
+  // An operand of many blocks is gathered as floats first, so it takes three times the room.
+  int64_t most_halves() const { return 2 * kMostPackedFloats / (HasFewBlocks(x_) ? 1 : 3); }
+  // Valid until the next call.
+  View<Half> Slab(Range outer, Range depth) {
+    const auto window = rows_are_depth_ ? std::pair(depth, outer) : std::pair(outer, depth);
+    if (std::exchange(last_, window) == window) return halves_.view();
+    const std::vector<Block> blocks = Window(x_, window.first, window.second);
+    halves_ = {};
+    halves_ = RoundedCopy(queue_, {window.first.size(), window.second.size(), blocks});
+    return halves_.view();
+  }
+
+ private:
+  Queue& queue_;
+  BlockMatrix x_;
+  bool rows_are_depth_;
+  std::pair<Range, Range> last_ = {};
+  MatrixBuffer<Half> halves_;
+};
+
+// The result is padded wherever a row of an operand is, and then goes by way of a copy. So does a weight
+// gradient, whose bias is an odd column.
+void MultiplyCopies(Queue& queue, const Cublas& cublas, const Product& p) {
+  const auto height = [&](int rows) { return p.op_a ? Cublas::Padded(rows) : rows; };
+  const bool by_way_of_copy =
+      !IsAligned(p.c) || Cublas::Padded(p.c.cols()) != p.c.cols() || height(p.c.rows()) != p.c.rows();
+  RoundedOperand left(queue, p.a, p.op_a), right(queue, p.b, !p.op_b);
+  Axis down{p.c.rows()}, across{p.c.cols()}, deep{p.depth()};
+  if (by_way_of_copy) CutToFit(down, across, kMostResultFloats);
+  CutToFit(down, deep, left.most_halves());
+  CutToFit(across, deep, right.most_halves());
+  for (const Range cols : Slabs(across.total, across.step())) {
+    for (const Range rows : Slabs(down.total, down.step())) {
+      const MatrixView part = p.c.Rows(rows.begin, rows.size()).Cols(cols.begin, cols.size());
+      const MatrixBuffer<float> copy(queue, by_way_of_copy ? height(rows.size()) : 0,
+                                     Cublas::Padded(cols.size()));
+      const MatrixView target = by_way_of_copy ? copy.view() : part;
+      for (const Range k : Slabs(deep.total, deep.step())) {
+        const View<Half> a = left.Slab(rows, k), b = right.Slab(cols, k);
+        cublas.Multiply(p.alpha, p.op_a ? a : a.Rows(0, rows.size()), p.op_a, b, p.op_b,
+                        k.begin > 0      ? 1
+                        : by_way_of_copy ? 0
+                                         : p.beta,
+                        target);
+      }
+      if (by_way_of_copy) ForElements(queue, part, AddScaled{{{1, p.beta}, {}}, *copy, OnDevice(part)});
+    }
+  }
 }
 
 }  // namespace
@@ -71,37 +139,9 @@ MatrixBuffer<Half> RoundedCopy(Queue& queue, const BlockMatrix& x) {
   return halves;
 }
 
-bool IsFasterInPlace(const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
-                     ConstMatrixView c) {
-  if ((op_a && op_b) || !HasFewBlocks(a) || !HasFewBlocks(b)) return false;
-  // In microseconds of an H100.
-  constexpr double kOwnProducts = 60e6, kLibraryProducts = 300e6, kRoundedFloats = 0.4e6, kMoreLaunches = 8;
-  const double depth = op_a ? a.rows() : a.cols(), products = depth * c.rows() * c.cols();
-  return products / kOwnProducts <
-         products / kLibraryProducts + depth * (c.rows() + c.cols()) / kRoundedFloats + kMoreLaunches;
-}
-
-void MultiplyInPlace(Queue& queue, float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b,
-                     Transpose op_b, float beta, MatrixView c) {
-  const int depth = op_a ? a.rows() : a.cols();
-  const Tiling tiling(c.rows(), c.cols(), depth);
-  const bool in_parts = tiling.parts > 1;
-  const MatrixBuffer<float> parts(queue, in_parts ? tiling.parts * c.rows() : 0, c.cols(), 2);
-  const MatrixView target = in_parts ? parts.view() : c;
-  const SentBlocks left(queue, a), right(queue, b);
-  const ProductArguments arguments{*left,
-                                   *right,
-                                   OnDevice(target),
-                                   c.rows(),
-                                   depth,
-                                   tiling.part_depth,
-                                   alpha,
-                                   in_parts ? 0 : beta,
-                                   IsPaired(target)};
-  const auto launch =
-      tiling.side == Tiling::kLarge ? LaunchTiles<Tiling::kLarge> : LaunchTiles<Tiling::kSmall>;
-  launch(queue, dim3(tiling.tiles, tiling.parts), op_a, op_b, arguments);
-  if (in_parts) ForElements(queue, c, AddParts{*parts, beta, OnDevice(c)});
+void MultiplyInHalves(Queue& queue, const Cublas& cublas, const Product& p) {
+  const bool in_place = IsSmall(p) && !(p.op_a && p.op_b) && HasFewBlocks(p.a) && HasFewBlocks(p.b);
+  in_place ? MultiplyInPlace(queue, p) : MultiplyCopies(queue, cublas, p);
 }
 
 }  // namespace jebena::gpu

@@ -2,19 +2,27 @@
 // for cuBLAS.
 #pragma once
 
-#include "cuda/queue.h"
+#include "cuda/cublas.h"
 #include "device/operands.h"
-#include "matrix/linalg.h"
 
 namespace jebena::gpu {
 
 // With zeros below and beside it, up to sizes that suit the tensor cores.
 MatrixBuffer<Half> RoundedCopy(Queue& queue, const BlockMatrix& x);
 
-bool IsFasterInPlace(const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
-                     ConstMatrixView c);
-// As Device::Gemm, where that is so.
-void MultiplyInPlace(Queue& queue, float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b,
-                     Transpose op_b, float beta, MatrixView c);
+// The arguments of Device::Gemm.
+struct Product {
+  int depth() const { return op_a ? a.rows() : a.cols(); }
+
+  float alpha;
+  BlockMatrix a;
+  Transpose op_a;
+  BlockMatrix b;
+  Transpose op_b;
+  float beta;
+  MatrixView c;
+};
+
+void MultiplyInHalves(Queue& queue, const Cublas& cublas, const Product& product);
 
 }  // namespace jebena::gpu

@@ -31,13 +31,14 @@ class Changing {
 // A block is a warp wide, but narrower over few columns and wider over few rows.
 template <class Op>
 void ForElements(Queue& queue, int rows, int cols, const Op& op) {
-  constexpr int64_t kEnoughThreads = 1 << 20;
+  constexpr int kEnoughThreads = 1 << 19, kMostRows = EachElement<Op>::kMostRows;
   if (rows == 0 || cols == 0) return;
   const auto fit = [](int count, int most) {
     return static_cast<int>(std::bit_ceil<unsigned>(std::min(count, most)));
   };
   const int height = fit(rows, kBlockThreads / fit(cols, kWarp)), width = fit(cols, kBlockThreads / height);
-  const int rows_per_thread = int64_t{rows} * cols >= kEnoughThreads && rows >= 4 * height ? 4 : 1;
+  const int rows_per_thread =
+      int64_t{rows} * cols >= kEnoughThreads && rows >= kMostRows * height ? kMostRows : 1;
   const int col_tiles = Pieces(cols, width);
   queue.Launch(col_tiles * Pieces(rows, height * rows_per_thread), dim3(width, height),
                EachElement<Op>{op, rows, cols, col_tiles, rows_per_thread});

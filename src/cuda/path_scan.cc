@@ -10,7 +10,7 @@ PathScan::PathScan(std::span<const PathTask> tasks, std::span<const AcceptorArc>
   // before the scan's launches are, and in the time of one frame a large GPU adds about so many terms.
   constexpr int kLeastFrames = 100, kMostTermsPerFrame = 1 << 19;
   // The room that products have for their operands is free now.
-  constexpr double kMostEntries = 2.0 * CudaDevice::kMostPackedFloats * sizeof(float) / sizeof(Wide);
+  constexpr double kMostEntries = 2.0 * kMostPackedFloats * sizeof(float) / sizeof(Wide);
 
   const int frames = std::ranges::max(tasks, {}, &PathTask::frames).frames;
   const int states = std::ranges::max(tasks, {}, &PathTask::states).states;

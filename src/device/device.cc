@@ -18,12 +18,13 @@ Precision ParsePrecision(const std::string& name) {
   Fail("--precision must be auto, fp32 or bf16, not '{}'", name);
 }
 
-// An option goes before the variable, and --gpu-math before --precision.
-GpuMath ParseGpuMath(const std::string& option, Precision precision) {
+// An option goes before the variable, and --gpu-math before --precision. With none, it depends on the GPU.
+std::optional<GpuMath> ParseGpuMath(const std::string& option, Precision precision) {
   if (option.empty() && precision == Precision::kFp32) return GpuMath::kFp32;
   if (option.empty() && precision == Precision::kBf16) return GpuMath::kBf16;
   const char* variable = std::getenv("JEBENA_GPU_MATH");
   const std::string name = option.empty() && variable != nullptr ? variable : option;
+  if (name.empty() && precision == Precision::kAuto) return std::nullopt;
   if (name.empty() || name == "fp32") return GpuMath::kFp32;
   if (name == "tf32") return GpuMath::kTf32;
   if (name == "bf16") return GpuMath::kBf16;
@@ -48,11 +49,14 @@ std::unique_ptr<Device> ChooseDevice(const DeviceOptions& options) {
     Fail("--use-gpu must be yes, no, optional or wait, not '{}'", wish);
   }
   const Precision precision = ParsePrecision(options.precision);
-  const GpuMath math = ParseGpuMath(options.gpu_math, precision);
+  const std::optional<GpuMath> math = ParseGpuMath(options.gpu_math, precision);
   if (needed || optional) {
     const GpuSurvey survey = wish == "wait" ? AwaitGpu() : SurveyGpus();
     if (!survey.fault) {
-      std::unique_ptr<Device> device = OpenGpu(survey, math, options.num_threads);
+      constexpr int kFirstWithBf16 = 8;
+      const GpuMath usual =
+          survey.gpus[survey.chosen].major >= kFirstWithBf16 ? GpuMath::kBf16 : GpuMath::kFp32;
+      std::unique_ptr<Device> device = OpenGpu(survey, math.value_or(usual), options.num_threads);
       Log("Running on {}", device->Description());
       return device;
     }
@@ -141,11 +145,12 @@ void DeviceOptions::Register(Options& options) {
   options.Add("use-gpu", &use_gpu,
               "yes, no, optional (the CPU if no GPU can be used) or wait (for a busy one)");
   options.Add("num-threads", &num_threads, "CPU threads; 0 takes the cores that are free to the job");
-  options.Add("precision", &precision,
-              "Of matrix products: fp32, bf16, or auto for bf16 on a CPU that has it; with none, fp32");
+  options.Add(
+      "precision", &precision,
+      "Of matrix products: fp32, bf16, or auto for bf16 where the CPU or GPU has it; with none, fp32");
   options.Add(
       "gpu-math", &gpu_math,
-      "The same for a GPU alone: fp32, tf32 or bf16; by default --precision, JEBENA_GPU_MATH or fp32");
+      "The same for a GPU alone: fp32, tf32 or bf16; by default as --precision or JEBENA_GPU_MATH says");
   options.Add("profile", &profile, "At the end, log the time and GFLOP/s of each operation");
 }
 

@@ -20,8 +20,8 @@ class DeviceMatrix;
 class Int8Matrix;
 class Profile;
 
-// Of the factors of matrix products; their sums, and all else, are in fp32 or better. kAuto is bf16 on a CPU
-// that has instructions for it. kUsual is fp32, until an int8 model says that speed comes first.
+// Of the factors of matrix products; their sums, and all else, are in fp32 or better. kAuto is bf16 on a
+// device that has instructions for it. kUsual is fp32, until an int8 model says that speed comes first.
 enum class Precision { kUsual, kFp32, kBf16, kAuto };
 
 using DeviceMemory = std::unique_ptr<float, std::function<void(float*)>>;
@@ -107,6 +107,10 @@ class Device {
   virtual void Multiply(ConstMatrixView x, ConstMatrixView mask, MatrixView y) = 0;
   // Turns P into P - s^2 I, and sets one element to the factor of the step. See OrthonormalRule.
   virtual void OrthonormalResidual(float scale, MatrixView p, MatrixView factor) = 0;
+  // gram = Y Y', and B = mix Y; `gram` and `mix` are on the host. If the device has no memory of its own,
+  // these two use only the calling thread, and tasks may call them.
+  virtual void Gram(const BlendedRows& y, DoubleMatrixView gram);
+  virtual void MixRows(ConstDoubleMatrixView mix, const BlendedRows& y);
 
   // Backward passes overwrite dx.
 

@@ -107,6 +107,17 @@ struct Trellis {
   std::shared_ptr<const void> tables = {};  // Of Device::Prepare.
 };
 
+// Y = diag(of_a) A + diag(of_b) B, in double precision. The factors are on the host.
+struct BlendedRows {
+  // The host makes so many columns at a time.
+  static constexpr int kColumns = 64;
+
+  ConstMatrixView a;
+  MatrixView b;
+  std::span<const double> of_a, of_b;
+  DoubleMatrixView workspace;  // On the host: twice the rows, by kColumns.
+};
+
 // One update of parameters w from a gradient g; optim/descent.cc has the rules.
 //
 //   g = scale g + decay w,   m = first_keep m + first_take g,   v = second_keep v + (1 - second_keep) g^2

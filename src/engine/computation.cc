@@ -90,8 +90,9 @@ void Computation::SetSequences(int input, std::span<const ConstMatrixView> seque
   const Shape& shape = InputShape(input);
   JEBENA_CHECK(shape.heights.size() == sequences.size());
   const ImageGrid grid = shape.layout.Grid(shape.heights);
-  Matrix host(shape.rows(), shape.cols);
-  for (size_t n = 0; n < sequences.size(); ++n) {
+  const auto values = std::make_unique_for_overwrite<float[]>(size_t{1} * shape.rows() * shape.cols);
+  const MatrixView host(values.get(), shape.rows(), shape.cols);
+  device_.RunOnHost(static_cast<int>(sequences.size()), [&](int n) {
     const ImageGrid::Image& image = grid.images[n];
     const ConstMatrixView sequence = sequences[shape.order.empty() ? n : shape.order[n]];
     JEBENA_CHECK(sequence.rows() == image.width);
@@ -100,7 +101,7 @@ void Computation::SetSequences(int input, std::span<const ConstMatrixView> seque
            shape.cols);
     for (int t = 0; t < image.width; ++t)
       std::ranges::copy(sequence.Row(t), host.RowData(grid.Row(image, t, 0)));
-  }
+  });
   device_.Upload(host, Input(input));
 }
 

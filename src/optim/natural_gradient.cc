@@ -235,8 +235,8 @@ Optimizer::Bytes NaturalGradientBytes(const Parameter& parameter, const Optimize
   if (!IsPreconditioned(parameter, options)) return {velocity, velocity};
   const int64_t sides = Preconditioner::StateBytes(parameter.values.cols(), parameter.natural.rank_in) +
                         Preconditioner::StateBytes(parameter.values.rows(), parameter.natural.rank_out);
-  // Of a preconditioner's state, about a fifth is saved.
-  return {velocity + sides, velocity + sides / 5};
+  // Of a preconditioner's state, under half is saved.
+  return {velocity + sides, velocity + sides / 2};
 }
 
 }  // namespace jebena

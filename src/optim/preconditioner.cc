@@ -11,8 +11,6 @@ namespace {
 constexpr double kSmallestVariance = 1e-10, kSmallestShare = 5e-4;
 constexpr int kStepsAlwaysReestimated = 10;
 constexpr int kRowsForEstimate = 512, kRowsForScale = 64;
-// Y is formed this many columns at a time, and twice, rather than kept.
-constexpr int kColumnsAtOnce = 64;
 
 double Total(const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 
@@ -40,24 +38,22 @@ Preconditioner::Preconditioner(Device& device, int dim, const Settings& settings
       e_(rank_),
       w_(device, rank_, dim),
       j_(device, rank_, dim),
-      host_w_(rank_, dim),
-      host_j_(rank_, dim),
       h_squares_(rank_),
-      y_(rank_, kColumnsAtOnce),
       z_(rank_, rank_),
-      next_w_(rank_, kColumnsAtOnce),
+      workspace_(2 * rank_, BlendedRows::kColumns),
       fresh_(rank_),
       old_(rank_),
       c_(rank_),
       solver_(rank_) {
   JEBENA_CHECK(rank_ > 0);
   ComputeE();
+  Matrix w(rank_, dim);
   // Rows on disjoint columns are orthogonal, and together they see every column.
   for (int i = 0; i < rank_; ++i) {
     const int teeth = (dim - i + rank_ - 1) / rank_;
-    for (int c = i; c < dim; c += rank_) host_w_(i, c) = static_cast<float>(std::sqrt(e_[i] / teeth));
+    for (int c = i; c < dim; c += rank_) w(i, c) = static_cast<float>(std::sqrt(e_[i] / teeth));
   }
-  device_.Upload(host_w_, w_.view());
+  device_.Upload(w, w_.view());
 }
 
 void Preconditioner::ComputeE() {
@@ -78,7 +74,11 @@ void Preconditioner::Measure(const BlockMatrix& all, DeviceMatrix& scratch) {
       device_.SumColumnSquares(h, h_squares_.data());
       if (!reestimating_) return;
       device_.Gemm(1, h, kTransposed, x, kPlain, 0, j_.view());
-      device_.Download(j_.view(), host_j_);
+      for (int i = 0; i < rank_; ++i) {
+        fresh_[i] = Eta() / rows_ / std::sqrt(e_[i]);
+        old_[i] = (1 - Eta()) * (d_[i] + rho_) / std::sqrt(e_[i]);
+      }
+      if (device_.own_memory()) device_.Gram(Y(), z_);
     });
   });
 }
@@ -113,28 +113,19 @@ void Preconditioner::Learn() {
 }
 
 void Preconditioner::Refresh() {
-  if (std::exchange(device_is_behind_, false)) device_.Upload(host_w_, w_.view());
+  if (std::exchange(device_is_behind_, false)) device_.MixRows(z_, Y());
 }
 
-ConstDoubleMatrixView Preconditioner::ColumnsOfY(int first) {
-  const int count = std::min(kColumnsAtOnce, dim_ - first);
-  for (int i = 0; i < rank_; ++i) {
-    for (int c = 0; c < count; ++c)
-      y_(i, c) = fresh_[i] * host_j_(i, first + c) + old_[i] * host_w_(i, first + c);
-  }
-  return y_.Cols(0, count);
+double Preconditioner::Eta() const {
+  return std::min(1 - std::exp(-all_rows_ / double{settings_.history}), 0.9);
 }
 
+BlendedRows Preconditioner::Y() { return {j_.view(), w_.view(), fresh_, old_, workspace_}; }
+
+// On the CPU its products are part of the task, so that the threads share them.
 void Preconditioner::Reestimate() {
-  const double eta = std::min(1 - std::exp(-all_rows_ / double{settings_.history}), 0.9);
-  for (int i = 0; i < rank_; ++i) {
-    fresh_[i] = eta / rows_ / std::sqrt(e_[i]);
-    old_[i] = (1 - eta) * (d_[i] + rho_) / std::sqrt(e_[i]);
-  }
-  for (int first = 0; first < dim_; first += kColumnsAtOnce) {
-    const ConstDoubleMatrixView y = ColumnsOfY(first);
-    Gemm(1.0, y, kPlain, y, kTransposed, first == 0 ? 0.0 : 1.0, z_);
-  }
+  const double eta = Eta();
+  if (!device_.own_memory()) device_.Gram(Y(), z_);
   if (!std::isfinite(x_squares_) || !solver_.Solve(z_, c_)) return;
 
   // In exact arithmetic T is at least (1 - eta) rho I; the second floor is the rounding error of the solver.
@@ -150,12 +141,8 @@ void Preconditioner::Reestimate() {
   for (int i = 0; i < rank_; ++i) {
     for (double& u : z_.Row(i)) u *= std::sqrt(e_[i]) / c_[i];
   }
-  for (int first = 0; first < dim_; first += kColumnsAtOnce) {
-    const ConstDoubleMatrixView y = ColumnsOfY(first);
-    Gemm(1.0, z_, kPlain, y, kPlain, 0.0, next_w_.Cols(0, y.cols()));
-    host_w_.Cols(first, y.cols()).CopyFrom(next_w_.Cols(0, y.cols()));
-  }
-  device_is_behind_ = true;
+  device_is_behind_ = device_.own_memory().has_value();
+  if (!device_is_behind_) device_.MixRows(z_, Y());
 }
 
 void Preconditioner::Apply(bool from_left, MatrixView gradient, DeviceMatrix& scratch) {
@@ -175,7 +162,10 @@ void Preconditioner::Apply(bool from_left, MatrixView gradient, DeviceMatrix& sc
 
 void Preconditioner::Save(Writer& out) const {
   WriteVector(out.Token("<Preconditioner>").Int(steps_).Double(rho_), d_);
-  WriteMatrix(out, host_w_);
+  Matrix w(rank_, dim_);
+  device_.Download(w_.view(), w);
+  device_.Synchronize();
+  WriteMatrix(out, w);
 }
 
 void Preconditioner::Restore(Reader& in) {
@@ -183,11 +173,10 @@ void Preconditioner::Restore(Reader& in) {
   steps_ = in.Count();
   rho_ = in.Double();
   d_ = ReadVector<double>(in);
-  host_w_ = ReadMatrix(in);
-  if (d_.size() != rank_ || host_w_.rows() != rank_ || host_w_.cols() != dim_)
-    Fail("a preconditioner has another shape");
+  const Matrix w = ReadMatrix(in);
+  if (d_.size() != rank_ || w.rows() != rank_ || w.cols() != dim_) Fail("a preconditioner has another shape");
   ComputeE();
-  device_.Upload(host_w_, w_.view());
+  device_.Upload(w, w_.view());
 }
 
 Work Preconditioner::WorkOfStep(int dim, int other_dim, int rows, const Settings& settings, double steps) {
@@ -203,8 +192,8 @@ Work Preconditioner::WorkOfStep(int dim, int other_dim, int rows, const Settings
 }
 
 int64_t Preconditioner::StateBytes(int dim, int rank) {
-  // W and J on the device and the host; in double, columns of Y and of the next W, Z, and the solver's space.
-  return int64_t{rank} * (dim * 4 * 4 + (2 * kColumnsAtOnce + 3 * rank) * 8);
+  // W and J; in double, columns of Y and of the next W, Z, and the solver's space.
+  return int64_t{rank} * (dim * 2 * 4 + (2 * BlendedRows::kColumns + 3 * rank) * 8);
 }
 
 }  // namespace jebena

@@ -50,9 +50,9 @@ class Preconditioner {
   void Apply(bool from_left, MatrixView gradient, DeviceMatrix& scratch);
   // |X| / |X P|, after the device has synchronised.
   double Scale() const;
-  // Uses the host alone, and takes long only if has_much_to_learn.
+  // Uses the host alone, so tasks may call it, and takes long only if has_much_to_learn.
   void Learn();
-  // Gives the device what was learnt.
+  // A GPU takes in what was learnt only now.
   void Refresh();
 
   bool has_much_to_learn() const { return reestimating_; }
@@ -67,7 +67,8 @@ class Preconditioner {
  private:
   void Measure(const BlockMatrix& all, DeviceMatrix& scratch);
   void Reestimate();
-  ConstDoubleMatrixView ColumnsOfY(int first);
+  double Eta() const;
+  BlendedRows Y();
   void ComputeE();
 
   Device& device_;
@@ -79,14 +80,13 @@ class Preconditioner {
   double rho_;
   std::vector<double> d_, e_;
   DeviceMatrix w_, j_;
-  Matrix host_w_, host_j_;
 
   // Of the last minibatch.
   int all_rows_ = 0, rows_ = 0;
   double x_squares_ = 0;
   std::vector<double> h_squares_;
 
-  DoubleMatrix y_, z_, next_w_;
+  DoubleMatrix z_, workspace_;
   std::vector<double> fresh_, old_;  // The factors of the rows of J and W in Y.
   std::vector<double> c_;
   SymmetricEigenSolver solver_;

@@ -58,8 +58,8 @@ def main(folder: str, precisions: list[str], batches: list[str]) -> None:
         for windows in batches:
             features = torch.rand(int(windows), 80, 3000, device="cuda")
             one = functools.partial(step, model, optimizer, features, precision == "bf16")
-            milliseconds(one, 3)
-            median = statistics.median(milliseconds(one, 2) for _ in range(3))
+            milliseconds(one, 10)
+            median = statistics.median(milliseconds(one, 2) for _ in range(5))
             print(f"whisper-{windows} {precision} {median:.2f}", flush=True)
 
 

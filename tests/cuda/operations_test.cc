@@ -90,7 +90,7 @@ TEST_F(Emulated, LargeMatricesGiveAThreadSeveralRows) {
 TEST_F(Emulated, AProductGathersALargeOperandInSlabs) {
   const auto run = [](Device& device) {
     constexpr int kRows = 8209, kCols = 1031;
-    static_assert(kRows * kCols > gpu::CudaDevice::kMostPackedFloats);
+    static_assert(kRows * kCols > gpu::kMostPackedFloats);
     Trial t(device, {kRows, kCols});
     const Block picked{t.Gaussian(11, kCols), 0, 0, t.Picks(kRows, 11)};
     const BlockMatrix large(kRows, kCols, {&picked, 1});
@@ -99,8 +99,33 @@ TEST_F(Emulated, AProductGathersALargeOperandInSlabs) {
     return t.Finish();
   };
   EXPECT_LT(Difference(run(cpu_), run(*OpenEmulator())), kOperationTolerance);
-  EXPECT_LT(record_.peak_bytes, sizeof(float) * gpu::CudaDevice::kMostPackedFloats +
-                                    gpu::Cublas::kMostWorkspaceBytes + (700 << 10));
+  EXPECT_LT(record_.peak_bytes,
+            sizeof(float) * gpu::kMostPackedFloats + gpu::Cublas::kMostWorkspaceBytes + (700 << 10));
+}
+
+// Too large a result to align at once, and too deep a factor to round at once.
+TEST_F(Emulated, AProductOfHalvesIsCutAlongEachSide) {
+  const auto run = [](Device& device) {
+    Trial t(device, {1, 1}, true);
+    const auto tall = [&](int rows, int cols) {
+      return Block{t.Gaussian(11, cols), 0, 0, t.Picks(rows, 11)};
+    };
+    const Block down = tall(2053, 50), across = tall(2063, 50), deep = tall(16411, 1031),
+                thin = tall(16411, 13);
+    device.Gemm(1, {2053, 50, {&down, 1}}, kPlain, {2063, 50, {&across, 1}}, kTransposed, 0,
+                t.Unset(2053, 2063));
+    device.Gemm(1, {16411, 13, {&thin, 1}}, kTransposed, {16411, 1031, {&deep, 1}}, kPlain, 0.5F,
+                t.Gaussian(13, 1031));
+    return t.Finish();
+  };
+  EXPECT_LT(Difference(run(cpu_), run(*OpenEmulator(GpuMath::kBf16))), kOperationTolerance);
+}
+
+TEST_F(Emulated, AGpuBeforeAmpereLeavesBf16ToCublas) {
+  machine_.architecture = 75;
+  const OperationTrial& trial = TrialNamed("attention_in_bf16");
+  EXPECT_LT(Difference(trial.RunOn(cpu_, {37, 131}), trial.RunOn(*OpenEmulator(), {37, 131})),
+            trial.tolerance);
 }
 
 TEST_F(Emulated, AProductTakesLargeBlocksAsTheyLie) {

@@ -124,7 +124,7 @@ refuses() {
   [[ $output == *'there is no NVIDIA driver'*'these parts failed: compare'* ]]
 
   gpu-kit/run.sh --small true --parts 'compare speed' --precisions tf32
-  [[ $(grep -c '^ok ' gpu-report/report.txt) == 31 ]]
+  [[ $(grep -c '^ok ' gpu-report/report.txt) == 36 ]]
   grep -E '^mdlstm, .* [0-9]+\.[0-9]+$' gpu-report/report.txt
 }
 

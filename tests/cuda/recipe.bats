@@ -27,6 +27,8 @@ setup_file() {
   cd "$BATS_FILE_TMPDIR"
   # A second process on the GPU would be refused, and with --use-gpu true would fail.
   export JEBENA_GPUS=0 JEBENA_GPU_MODULE=$JEBENA_BIN/../lib/libemulated_gpu.so JEBENA_EMULATOR="memory=300M lock=$PWD/gpu"
+  # The emulator is slow at the tensor cores, which other tests cover.
+  export JEBENA_GPU_MATH=fp32
   run -0 "$ROOT/egs/prompts/run.sh" --corpus corpus --work work --nj 2 --use-gpu true --trainer.num-epochs 0.15 \
     --trainer.frames-per-iter 3000 --trainer.num-chunk-per-minibatch 8 --trainer.optimization.num-jobs-final 3
   echo "$output"
@@ -81,5 +83,7 @@ END
 
 @test "and so it has on the GPU, with graphs" {
   export JEBENA_GPUS=0 JEBENA_GPU_MODULE=$JEBENA_BIN/../lib/libemulated_gpu.so JEBENA_EMULATOR="memory=900M lock=$PWD/gpu"
+  # The emulator is slow at the tensor cores, which other tests cover.
+  export JEBENA_GPU_MATH=fp32
   same_with_workers --use-gpu true
 }

@@ -99,7 +99,7 @@ part_whisper() {
   row "Milliseconds a step" echo
   for windows in 3 16; do
     row "Whisper-small, $windows x 30 s" letter_step whisper --batch-size=$windows --frames=3000 --optimizer=adamw \
-      --max-grad-norm=1 --piece-frames=$((3000 * windows)) --steps=$((windows == 3 ? 15 : 3))
+      --max-grad-norm=1 --piece-frames=$((3000 * windows)) --steps=$((windows == 3 ? 21 : 9))
     pytorch_row '' whisper-$windows
   done
 }

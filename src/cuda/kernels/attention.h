@@ -37,21 +37,30 @@ struct PackedHeads {
   DeviceView<Half> first, second;
 };
 
-// For EachRow, over the packed rows. The second matrix may be empty. If it is dY, then Y is given too.
+// For EachElement, over the places and the pairs of all heads, so that a warp has one head of one row. The
+// second matrix may be empty. If it is dY, then Y is given too.
 struct PackHeads {
-  JEBENA_KERNEL void operator()(int r, int lane) const {
-    const int places = static_cast<int>(packed.rows.size()), head = r / places, row = packed.rows[r % places];
+  static_assert(kHeadSize == 2 * kWarp);
+  struct Pairs {
+    TwoFloats first, second, y;
+  };
+
+  JEBENA_KERNEL Pairs Read(int place, int pair) const {
+    const int row = packed.rows[place], c = pair % kWarp * 2, col = pair / kWarp * size + c;
     const auto pair_of = [&](In x) {
-      const int c = 2 * lane, col = head * size + c;
       const bool is_read = row != kNone && !x.empty();
       return TwoFloats{is_read && c < size ? x(row, col) : 0, is_read && c + 1 < size ? x(row, col + 1) : 0};
     };
-    const TwoFloats a = pair_of(first), b = pair_of(second), output = pair_of(y);
-    packed.first.As<Pair>(r, 2 * lane) = RoundPair(a.low, a.high);
-    if (!second.empty()) packed.second.As<Pair>(r, 2 * lane) = RoundPair(b.low, b.high);
+    return {pair_of(first), pair_of(second), pair_of(y)};
+  }
+  JEBENA_KERNEL void operator()(int place, int pair, const Pairs& read) const {
+    const int head = pair / kWarp, r = packed.Row(head, place), c = pair % kWarp * 2;
+    packed.first.As<Pair>(r, c) = RoundPair(read.first.low, read.first.high);
+    if (!second.empty()) packed.second.As<Pair>(r, c) = RoundPair(read.second.low, read.second.high);
     if (y.empty()) return;
-    const float mean = WarpSum(fmaf(b.low, output.low, b.high * output.high));
-    if (lane == 0) terms[r] = {row == kNone ? INFINITY : log_sums(row, head), mean};
+    const float mean = WarpSum(fmaf(read.second.low, read.y.low, read.second.high * read.y.high));
+    if (c == 0)
+      terms[r] = {packed.rows[place] == kNone ? INFINITY : log_sums(packed.rows[place], head), mean};
   }
   void Touch(auto& touch) const { touch(first, second, y, log_sums, packed, terms); }
 
@@ -249,7 +258,7 @@ struct AttendBackwards {
       own_terms[half] = terms[s.own.Row(blockIdx.y, s.Place(half))];
     AttentionSweep::Sums first_sums = {}, second_sums = {};
     const auto add = [&](int place, const AttentionSweep::Tiles& tiles, auto masks) {
-      JEBENA_UNROLL
+      JEBENA_UNROLL_BY(kOwnsKeys ? 1 : 2)
       for (int j = 0; j < kAttentionRows; j += kSquare) {
         Square p = s.Dots(firsts, tiles.first, j), ds = s.Dots(seconds, tiles.second, j);
         if (masks) s.Mask<kOwnsKeys>(place + j, p);

@@ -149,10 +149,10 @@ struct MakeBackwardMap {
 
 // ReLU, batch norm and bypass in one pass.
 struct MapColumns {
-  JEBENA_KERNEL void operator()(int r, int c) const {
+  JEBENA_KERNEL Floats<2> Read(int r, int c) const { return {x(r, c), bypass.empty() ? 0 : bypass(r, c)}; }
+  JEBENA_KERNEL void operator()(int r, int c, Floats<2> read) const {
     const ColumnMap map = maps[c];
-    const float value = fmaf(Rectified(rectify, x(r, c)), map.scale, map.offset);
-    y(r, c) = bypass.empty() ? value : fmaf(bypass(r, c), bypass_scale, value);
+    y(r, c) = fmaf(read[1], bypass_scale, fmaf(Rectified(rectify, read[0]), map.scale, map.offset));
   }
   void Touch(auto& touch) const { touch(maps, x, bypass, y); }
 
@@ -164,9 +164,10 @@ struct MapColumns {
 };
 
 struct MapColumnsBackward {
-  JEBENA_KERNEL void operator()(int r, int c) const {
+  JEBENA_KERNEL Floats<2> Read(int r, int c) const { return {x(r, c), dy(r, c)}; }
+  JEBENA_KERNEL void operator()(int r, int c, Floats<2> read) const {
     const ColumnMap map = maps[c];
-    const float value = x(r, c), gradient = fmaf(dy(r, c), map.scale, fmaf(value, map.slope, map.offset));
+    const float value = read[0], gradient = fmaf(read[1], map.scale, fmaf(value, map.slope, map.offset));
     dx(r, c) = (!rectify || value > 0 ? gradient : 0) + map.repair;
   }
   void Touch(auto& touch) const { touch(maps, x, dy, dx); }

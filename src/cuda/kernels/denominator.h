@@ -18,14 +18,26 @@
 namespace jebena::gpu {
 
 struct alignas(16) SweptArc {
+  // nvcc takes bit fields apart byte by byte.
+  constexpr int pdf() const { return pdf_and_last >> 1; }
+  constexpr bool is_last() const { return (pdf_and_last & 1) != 0; }
+
   int state;  // At the end that is read.
-  unsigned pdf : 31, is_last : 1;
+  int pdf_and_last;
   float probability, start;  // The latter is that of the arc's source.
 };
 
 struct alignas(16) PdfArc {
   int from, to;
   float probability, start;
+};
+
+// The rows of one time. From a view of them, nvcc would find each address by a product of 64 bits.
+struct FrameRows {
+  JEBENA_KERNEL float& operator()(int r, int s) const { return all(first + r, s); }
+
+  Out all;
+  int first;
 };
 
 // One direction. Matrices have a column for each sequence, and rows by time and then by state or block.
@@ -57,31 +69,21 @@ struct DenominatorPass {
   Several<DenominatorSweep, 2> sweeps;  // Forwards, and backwards.
 };
 
-// For kernels whose block turns a square of 32 pdfs and 32 sequences of one frame.
-struct PdfSquare {
-  using Values = float[kWarp][kWarp + 1];  // The spare column spreads a column over all banks.
-
-  JEBENA_KERNEL explicit PdfSquare(int pdfs)
-      : t(blockIdx.x / Pieces(pdfs, kWarp)),
-        pdf(blockIdx.x % Pieces(pdfs, kWarp) * kWarp),
-        sequence(blockIdx.y * kWarp) {}
-
-  int t, pdf, sequence;
-};
-
+// A block turns a square of 32 pdfs and 32 sequences of one frame.
 struct DenominatorLikelihoods {
   JEBENA_KERNEL void operator()() const {
-    const PdfSquare corner(p.pdfs);
-    auto& values = Shared<PdfSquare::Values, 0>();
+    const int t = blockIdx.x / Pieces(p.pdfs, kWarp), pdf = blockIdx.x % Pieces(p.pdfs, kWarp) * kWarp,
+              sequence = blockIdx.y * kWarp;
+    auto& values = Shared<float[kWarp][kWarp + 1], 0>();  // The spare column spreads a column over all banks.
     const int lane = threadIdx.x;
-    for (int i = threadIdx.y; i < kWarp && corner.sequence + i < p.sequences; i += kTileRows) {
-      if (corner.pdf + lane >= p.pdfs) break;
-      const float score = scores(corner.t * p.sequences + corner.sequence + i, corner.pdf + lane);
+    for (int i = threadIdx.y; i < kWarp && sequence + i < p.sequences; i += kTileRows) {
+      if (pdf + lane >= p.pdfs) break;
+      const float score = scores(t * p.sequences + sequence + i, pdf + lane);
       values[i][lane] = expf(Clamp(score, -limit, limit));
     }
     SyncBlock();
-    for (int i = threadIdx.y; i < kWarp && corner.pdf + i < p.pdfs && p.IsLive(); i += kTileRows)
-      p.x(corner.t * p.pdfs + corner.pdf + i, p.Sequence()) = values[lane][i];
+    for (int i = threadIdx.y; i < kWarp && pdf + i < p.pdfs && p.IsLive(); i += kTileRows)
+      p.x(t * p.pdfs + pdf + i, p.Sequence()) = values[lane][i];
   }
 
   DenominatorPass p;
@@ -116,14 +118,15 @@ struct DenominatorFrame {
     float first_sum = 0, sum = 0, part = 0;
   };
 
-  JEBENA_KERNEL void operator()() const {
-    const bool backward = blockIdx.z == 1;
-    const DenominatorSweep& sweep = p.sweeps[blockIdx.z];
-    const int from = backward ? p.frames - step : step, to = backward ? from - 1 : from + 1;
+  JEBENA_KERNEL void operator()() const { blockIdx.z == 1 ? Sweep<true>() : Sweep<false>(); }
+
+  template <bool kBackward>
+  JEBENA_KERNEL void Sweep() const {
+    const DenominatorSweep& sweep = p.sweeps[kBackward];
+    const int from = kBackward ? p.frames - step : step, to = kBackward ? from - 1 : from + 1;
     const int warp = blockIdx.x * kTileRows + threadIdx.y;
-    const In x = p.x.Rows((backward ? to : from) * p.pdfs, p.pdfs);
-    const In known = sweep.values.Rows(from * p.states, p.states);
-    const Out next = sweep.values.Rows(to * p.states, p.states);
+    const FrameRows x = {p.x, (kBackward ? to : from) * p.pdfs};
+    const FrameRows known = {sweep.values, from * p.states}, next = {sweep.values, to * p.states};
     auto& staged = Shared<SweptArc[kTileRows][kStaged], 2>()[threadIdx.y];
     const auto stage = [&](int first) {
       for (int i = threadIdx.x; i < kStaged && first + i < warp_arcs; i += kWarp)
@@ -139,27 +142,27 @@ struct DenominatorFrame {
         stage(i);
         SyncBlock();
       }
-      AddRun(&staged[i % kStaged], x, known, inverse, next, progress);
+      AddRun<kBackward>(&staged[i % kStaged], x, known, inverse, next, progress);
     }
     Finish(progress, next, sweep.parts.Rows(to * p.blocks, p.blocks));
   }
 
-  JEBENA_KERNEL void AddRun(const SweptArc* arcs, In x, In known, float inverse, Out next,
+  template <bool kBackward>
+  JEBENA_KERNEL void AddRun(const SweptArc* arcs, FrameRows x, FrameRows known, float inverse, FrameRows next,
                             Progress& now) const {
-    const bool backward = blockIdx.z == 1;
     const int s = p.Sequence();
     float terms[kRun];
     JEBENA_UNROLL
     for (int k = 0; k < kRun; ++k) {
       const SweptArc arc = arcs[k];
-      const float value = fmaf(known(arc.state, s), inverse, backward ? p.leak : p.leak * arc.start);
-      terms[k] = x(arc.pdf, s) * arc.probability * value;
-      now.part = fmaf(terms[k], backward ? arc.start : 1, now.part);
+      const float value = fmaf(known(arc.state, s), inverse, kBackward ? p.leak : p.leak * arc.start);
+      terms[k] = x(arc.pdf(), s) * arc.probability * value;
+      now.part = fmaf(terms[k], kBackward ? arc.start : 1, now.part);
     }
     JEBENA_UNROLL
     for (int k = 0; k < kRun; ++k) {
       now.sum += terms[k];
-      if (!arcs[k].is_last) continue;
+      if (!arcs[k].is_last()) continue;
       if (now.state == now.first_state) {
         now.first_sum = now.sum;
       } else if (p.IsLive()) {
@@ -170,7 +173,7 @@ struct DenominatorFrame {
     }
   }
 
-  JEBENA_KERNEL void Finish(const Progress& now, Out next, Out parts) const {
+  JEBENA_KERNEL void Finish(const Progress& now, FrameRows next, Out parts) const {
     auto& open_sums = Shared<float[kTileRows][kWarp], 3>();
     auto& open_states = Shared<int[kTileRows], 4>();
     open_sums[threadIdx.y][threadIdx.x] = now.sum;
@@ -217,23 +220,28 @@ struct DenominatorScales {
   Out scales;
 };
 
+// Pdfs differ widely in their numbers of arcs. So the warps of a block share a few pdfs, and each has 32 rows
+// of the gradient.
 struct DenominatorPosteriors {
+  static constexpr int kPdfs = 8;
+
   JEBENA_KERNEL void operator()() const {
-    const PdfSquare corner(p.pdfs);
-    auto& values = Shared<PdfSquare::Values, 0>();
-    const int lane = threadIdx.x;
-    for (int i = threadIdx.y; i < kWarp && corner.pdf + i < p.pdfs && p.IsLive(); i += kTileRows)
-      values[lane][i] = Posterior(corner.t, corner.pdf + i, p.Sequence());
+    const int thread = threadIdx.y * kWarp + threadIdx.x, top = blockIdx.y * kBlockThreads,
+              left = blockIdx.x * kPdfs;
+    const int row = top + thread;
+    auto& values = Shared<float[kBlockThreads][kPdfs + 1], 0>();
+    for (int i = 0; i < kPdfs && left + i < p.pdfs && row < gradient.rows(); ++i)
+      values[thread][i] = Posterior(row / p.sequences, left + i, row % p.sequences);
     SyncBlock();
-    for (int i = threadIdx.y; i < kWarp && corner.sequence + i < p.sequences; i += kTileRows) {
-      if (corner.pdf + lane >= p.pdfs) break;
-      gradient(corner.t * p.sequences + corner.sequence + i, corner.pdf + lane) += scale * values[i][lane];
-    }
+    const int c = thread % kPdfs;
+    for (int r = thread / kPdfs; r < kBlockThreads && top + r < gradient.rows() && left + c < p.pdfs;
+         r += kBlockThreads / kPdfs)
+      gradient(top + r, left + c) += scale * values[r][c];
   }
 
   JEBENA_KERNEL float Posterior(int t, int pdf, int s) const {
-    const In now = p.sweeps[0].values.Rows(t * p.states, p.states);
-    const In later = p.sweeps[1].values.Rows((t + 1) * p.states, p.states);
+    const FrameRows now = {p.sweeps[0].values, t * p.states},
+                    later = {p.sweeps[1].values, (t + 1) * p.states};
     const float by_z = 1 / p.sweeps[0].sums(t, s), by_c = 1 / p.sweeps[1].sums(t + 1, s);
     float sum = 0;
     JEBENA_UNROLL_BY(4)

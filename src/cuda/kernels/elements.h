@@ -19,10 +19,10 @@ struct AddScaled {
     float alpha, beta;
   };
 
-  JEBENA_KERNEL void operator()(int r, int c) const {
+  JEBENA_KERNEL Floats<2> Read(int r, int c) const { return {x(r, c), (*factors).beta == 0 ? 0 : y(r, c)}; }
+  JEBENA_KERNEL void operator()(int r, int c, Floats<2> read) const {
     const auto [alpha, beta] = *factors;
-    const float scaled = alpha * x(r, c);
-    y(r, c) = beta == 0 ? scaled : fmaf(y(r, c), beta, scaled);
+    y(r, c) = beta == 0 ? alpha * read[0] : fmaf(read[1], beta, alpha * read[0]);
   }
   void Touch(auto& touch) const { touch(factors, x, y); }
 

@@ -21,8 +21,9 @@ JEBENA_KERNEL float Within(float x, float lower, float upper, float y) {
 #include "device/formula_rules.inc"
 
 struct ApplyFormula {
-  JEBENA_KERNEL void operator()(int r, int c) const {
-    WithValue(formula, [&](auto value) { y(r, c) = value(x(r, c), z(r, c)); });
+  JEBENA_KERNEL Floats<2> Read(int r, int c) const { return {x(r, c), z(r, c)}; }
+  JEBENA_KERNEL void operator()(int r, int c, Floats<2> read) const {
+    WithValue(formula, [&](auto value) { y(r, c) = value(read[0], read[1]); });
   }
   void Touch(auto& touch) const { touch(x, z, y); }
 
@@ -32,8 +33,9 @@ struct ApplyFormula {
 };
 
 struct ApplyFormulaBackward {
-  JEBENA_KERNEL void operator()(int r, int c) const {
-    WithGradient(formula, by_second, [&](auto rule) { gradient(r, c) = rule(x(r, c), z(r, c), dy(r, c)); });
+  JEBENA_KERNEL Floats<3> Read(int r, int c) const { return {x(r, c), z(r, c), dy(r, c)}; }
+  JEBENA_KERNEL void operator()(int r, int c, Floats<3> read) const {
+    WithGradient(formula, by_second, [&](auto rule) { gradient(r, c) = rule(read[0], read[1], read[2]); });
   }
   void Touch(auto& touch) const { touch(x, z, dy, gradient); }
 

@@ -3,10 +3,12 @@
 
 namespace jebena::gpu {
 
-// Left to itself, ptxas spills registers so that two of the largest blocks fit a multiprocessor. 0 is no
-// wish.
+// Left to itself, ptxas spills registers so that two of the largest blocks fit a multiprocessor, and takes so
+// many that only two of the smallest do. 0 is no wish.
 template <class Kernel>
-constexpr int kLeastBlocks = kMostThreads<Kernel> > kBlockThreads ? 1 : 0;
+constexpr int kLeastBlocks = kMostThreads<Kernel> > kBlockThreads   ? 1
+                             : kMostThreads<Kernel> < kBlockThreads ? 3
+                                                                    : 0;
 
 // Without __grid_constant__, a kernel that indexes an array among its arguments would first copy them all.
 // Pascal lacks it.

@@ -1,5 +1,6 @@
 // Every kernel that is launched. The file that includes this defines EntryOf.
 #include "cuda/kernels/attention.h"
+#include "cuda/kernels/blended_rows.h"
 #include "cuda/kernels/cells.h"
 #include "cuda/kernels/columns.h"
 #include "cuda/kernels/denominator.h"
@@ -86,20 +87,20 @@ template const void* EntryOf<FinishColumns<MakeForwardMap>>();
 template const void* EntryOf<FinishColumns<MakeBackwardMap>>();
 
 template const void* EntryOf<RoundBlocks>();
-template const void* EntryOf<TileProduct<64, false, false>>();
-template const void* EntryOf<TileProduct<64, false, true>>();
-template const void* EntryOf<TileProduct<64, true, false>>();
-template const void* EntryOf<TileProduct<128, false, false>>();
-template const void* EntryOf<TileProduct<128, false, true>>();
-template const void* EntryOf<TileProduct<128, true, false>>();
+template const void* EntryOf<TileProduct<false, false>>();
+template const void* EntryOf<TileProduct<false, true>>();
+template const void* EntryOf<TileProduct<true, false>>();
 template const void* EntryOf<EachElement<AddParts>>();
-template const void* EntryOf<EachRow<PackHeads>>();
+template const void* EntryOf<EachElement<PackHeads>>();
 template const void* EntryOf<AttendForward>();
 template const void* EntryOf<AttendBackwards<false>>();
 template const void* EntryOf<AttendBackwards<true>>();
 
 template const void* EntryOf<GatherBlocks>();
 template const void* EntryOf<SubtractTarget>();
+template const void* EntryOf<EachElement<StoreBlend>>();
+template const void* EntryOf<EachRow<RowProducts>>();
+template const void* EntryOf<EachElement<MixedRows>>();
 template const void* EntryOf<DenominatorLikelihoods>();
 template const void* EntryOf<EachElement<DenominatorEnds>>();
 template const void* EntryOf<DenominatorFrame>();

@@ -2,6 +2,8 @@
 // shape fixes, so results are the same from run to run.
 #pragma once
 
+#include <array>
+
 #include "cuda/kernels/dialect.h"
 
 namespace jebena::gpu {
@@ -47,19 +49,40 @@ JEBENA_KERNEL T DownTile(T value) {
 }
 
 // op(r, c) for each element. Neighbouring threads take neighbouring columns.
+//
+// An op that memory bounds has op(r, c, op.Read(r, c)). A thread then reads for all of its rows before it
+// writes, since a load cannot pass a store.
 template <class Op>
 struct EachElement {
+  static constexpr int kMostRows = 4;
+
   JEBENA_KERNEL void operator()() const {
     const int c = blockIdx.x % col_tiles * blockDim.x + threadIdx.x;
     if (c >= cols) return;
     int r = blockIdx.x / col_tiles * blockDim.y * rows_per_thread + threadIdx.y;
-    for (int i = 0; i < rows_per_thread && r < rows; ++i, r += blockDim.y) op(r, c);
+    if constexpr (requires { op.Read(r, c); }) {
+      decltype(op.Read(r, c)) inputs[kMostRows] = {};
+      const auto has = [&](int i) { return i < rows_per_thread && r + i * blockDim.y < rows; };
+      JEBENA_UNROLL
+      for (int i = 0; i < kMostRows; ++i) {
+        if (has(i)) inputs[i] = op.Read(r + i * blockDim.y, c);
+      }
+      JEBENA_UNROLL
+      for (int i = 0; i < kMostRows; ++i) {
+        if (has(i)) op(r + i * blockDim.y, c, inputs[i]);
+      }
+    } else {
+      for (int i = 0; i < rows_per_thread && r < rows; ++i, r += blockDim.y) op(r, c);
+    }
   }
   void Touch(auto& touch) const { touch(op); }
 
   Op op;
   int rows, cols, col_tiles, rows_per_thread;
 };
+
+template <int kCount>
+using Floats = std::array<float, kCount>;
 
 // op(r, lane) for each row, by a whole warp.
 template <class Op>

@@ -1,5 +1,6 @@
 // Products in bf16 of block matrices as they lie: floats, at any alignment, rounded on their way into shared
-// memory. That is slower than cuBLAS at its arithmetic, but takes no copies.
+// memory. That is far slower than cuBLAS at its arithmetic, but takes one launch where that takes three or
+// four.
 #pragma once
 
 #include "cuda/kernels/fragments.h"
@@ -33,37 +34,57 @@ struct HeldTile {
   static JEBENA_KERNEL int Row(int i) { return (threadIdx.y * kWarp + threadIdx.x) / kAcross + i * kDown; }
   static JEBENA_KERNEL int Col() { return (threadIdx.y * kWarp + threadIdx.x) % kAcross * 2; }
 
-  JEBENA_KERNEL void Load(const BlockSources& matrix, int top, int left) {
-    JEBENA_UNROLL
-    for (TwoFloats& pair : pairs) pair = {};
+  static JEBENA_KERNEL bool Meets(const BlockSources::Source& s, int top, int left) {
+    return s.row < top + kRows && top < s.row + s.rows && s.col < left + kCols && left < s.col + s.x.cols();
+  }
+  // The block that has all of the rectangle in its own rows, or kNone.
+  static JEBENA_KERNEL int OnlyBlock(const BlockSources& matrix, int top, int left) {
+    int only = kNone;
     JEBENA_UNROLL_BY(1)
     for (int i = 0; i < matrix.count; ++i) {
-      const BlockSources::Source& s = matrix.sources[i];
-      if (s.row < top + kRows && top < s.row + s.rows && s.col < left + kCols && left < s.col + s.x.cols())
-        LoadFrom(s, top - s.row, left - s.col + Col());
+      if (!Meets(matrix.sources[i], top, left)) continue;
+      if (only != kNone || !matrix.sources[i].picks.empty()) return kNone;
+      only = i;
     }
+    return only;
   }
 
-  JEBENA_KERNEL void LoadFrom(const BlockSources::Source& s, int top, int c) {
-    int rows[kPairs];
+  // The corner is within x.
+  JEBENA_KERNEL void Load(In x, bool is_paired, int top, int left) {
+    const int c = left + Col(), rows = c < x.cols() ? x.rows() - top : 0;
     JEBENA_UNROLL
-    for (int i = 0; i < kPairs; ++i) rows[i] = top + Row(i) < s.rows ? top + Row(i) : kNone;
-    if (!s.picks.empty()) {
-      JEBENA_UNROLL
-      for (int& r : rows) r = r < 0 ? kNone : s.picks[r];
-    }
-    const bool has_low = c >= 0 && c < s.x.cols(), has_high = c + 1 >= 0 && c + 1 < s.x.cols();
-    if (s.is_paired && has_low && has_high) {
+    for (TwoFloats& pair : pairs) pair = {};
+    if (is_paired && c + 1 < x.cols()) {
       JEBENA_UNROLL
       for (int i = 0; i < kPairs; ++i) {
-        if (rows[i] >= 0) pairs[i] = s.x.As<TwoFloats>(rows[i], c);
+        if (Row(i) < rows) pairs[i] = x.As<TwoFloats>(top + Row(i), c);
       }
       return;
     }
     JEBENA_UNROLL
     for (int i = 0; i < kPairs; ++i) {
-      if (rows[i] >= 0 && has_low) pairs[i].low = s.x(rows[i], c);
-      if (rows[i] >= 0 && has_high) pairs[i].high = s.x(rows[i], c + 1);
+      if (Row(i) < rows) pairs[i].low = x(top + Row(i), c);
+      if (Row(i) < rows && c + 1 < x.cols()) pairs[i].high = x(top + Row(i), c + 1);
+    }
+  }
+
+  // Any rectangle, with several times the instructions.
+  JEBENA_KERNEL void Load(const BlockSources& matrix, int top, int left) {
+    JEBENA_UNROLL
+    for (TwoFloats& pair : pairs) pair = {};
+    JEBENA_UNROLL_BY(1)
+    for (int block = 0; block < matrix.count; ++block) {
+      const BlockSources::Source& s = matrix.sources[block];
+      const int c = left - s.col + Col();
+      if (!Meets(s, top, left) || c + 1 < 0 || c >= s.x.cols()) continue;
+      JEBENA_UNROLL
+      for (int i = 0; i < kPairs; ++i) {
+        const int r = top - s.row + Row(i), row = r < 0 || r >= s.rows ? kNone
+                                                  : s.picks.empty()    ? r
+                                                                       : s.picks[r];
+        if (row != kNone && c >= 0) pairs[i].low = s.x(row, c);
+        if (row != kNone && c + 1 < s.x.cols()) pairs[i].high = s.x(row, c + 1);
+      }
     }
   }
 
@@ -81,7 +102,12 @@ struct RoundBlocks {
     const int across = Pieces(halves.cols(), kCols);
     const int top = blockIdx.x / across * kRows, left = blockIdx.x % across * kCols;
     Tile tile;
-    tile.Load(matrix, top, left);
+    if (const int only = Tile::OnlyBlock(matrix, top, left); only == kNone) {
+      tile.Load(matrix, top, left);
+    } else {
+      const BlockSources::Source& s = matrix.sources[only];
+      tile.Load(s.x, s.is_paired, top - s.row, left - s.col);
+    }
     JEBENA_UNROLL
     for (int i = 0; i < Tile::kPairs; ++i) {
       const int r = top + Tile::Row(i), c = left + Tile::Col();
@@ -94,15 +120,33 @@ struct RoundBlocks {
   DeviceView<Half> halves;
 };
 
-// One step's share of an operand: kOuter of the side that it has in common with the result, by kDepth.
-template <int kOuter, int kDepth, bool kRowsAreDepth>
+// Of a block's tile of the result, and of each step along the depth.
+constexpr int kProductSide = 64;
+
+template <bool kRowsAreDepth>
 struct OperandTile {
-  static constexpr int kRows = kRowsAreDepth ? kDepth : kOuter, kCols = kRowsAreDepth ? kOuter : kDepth;
+  static constexpr int kRows = kProductSide, kCols = kProductSide;
   using Held = HeldTile<kRows, kCols>;
 
-  static JEBENA_KERNEL void Load(const BlockSources& matrix, int outer, int depth, Held& held) {
-    held.Load(matrix, kRowsAreDepth ? depth : outer, kRowsAreDepth ? outer : depth);
-  }
+  // Goes along the depth. Finding a block among the arguments is slow, so the last one is kept at hand.
+  struct Reader {
+    JEBENA_KERNEL void Load(const BlockSources& matrix, int outer, int depth) {
+      const int top = kRowsAreDepth ? depth : outer, left = kRowsAreDepth ? outer : depth;
+      if (kRowsAreDepth ? top + kRows > row + x.rows() : left + kCols > col + x.cols()) {
+        const int only = Held::OnlyBlock(matrix, top, left);
+        if (only == kNone) return held.Load(matrix, top, left);
+        const BlockSources::Source& s = matrix.sources[only];
+        x = s.x, row = s.row, col = s.col, is_paired = s.is_paired;
+      }
+      held.Load(x, is_paired, top - row, left - col);
+    }
+
+    Held held;
+    In x;
+    int row = 0, col = 0;
+    bool is_paired = false;
+  };
+
   JEBENA_KERNEL void Store(const Held& held) {
     JEBENA_UNROLL
     for (int i = 0; i < Held::kPairs; ++i)
@@ -130,56 +174,45 @@ struct ProductArguments {
 };
 
 // The warps lie four down and two across a tile. The next step's floats are on their way during each step.
-template <int kSide, bool kTransposesA, bool kTransposesB>
+template <bool kTransposesA, bool kTransposesB>
 struct TileProduct {
-  static constexpr int kDepth = 4096 / kSide, kDown = kSide / 4 / kSquare, kAcross = kSide / 2 / kSquare;
-  using Left = OperandTile<kSide, kDepth, kTransposesA>;
-  using Right = OperandTile<kSide, kDepth, !kTransposesB>;
+  static constexpr int kSide = kProductSide, kAcross = 2;
+  using Left = OperandTile<kTransposesA>;
+  using Right = OperandTile<!kTransposesB>;
 
   JEBENA_KERNEL void operator()() const {
     const int across = Pieces(p.c.cols(), kSide);
     const int top = blockIdx.x / across * kSide, left = blockIdx.x % across * kSide;
-    const int own_top = threadIdx.y % 4 * kDown * kSquare, own_left = threadIdx.y / 4 * kAcross * kSquare;
+    const int own_top = threadIdx.y % 4 * kSquare, own_left = threadIdx.y / 4 * kAcross * kSquare;
     const int first = blockIdx.y * p.part_depth,
               end = p.depth - first < p.part_depth ? p.depth : first + p.part_depth;
     const bool has_work = top + own_top < p.rows && left + own_left < p.c.cols();
-    typename Left::Held next_a;
-    typename Right::Held next_b;
-    Square sums[kDown][kAcross] = {};
-    Left::Load(p.a, top, first, next_a);
-    Right::Load(p.b, left, first, next_b);
-    for (int k = first, turn = 0; k < end; k += kDepth, turn ^= 1) {
+    typename Left::Reader next_a;
+    typename Right::Reader next_b;
+    Square sums[kAcross] = {};
+    next_a.Load(p.a, top, first);
+    next_b.Load(p.b, left, first);
+    for (int k = first, turn = 0; k < end; k += kSide, turn ^= 1) {
       Left& a = Shared<Left[2], 0>()[turn];
       Right& b = Shared<Right[2], 1>()[turn];
-      a.Store(next_a);
-      b.Store(next_b);
+      a.Store(next_a.held);
+      b.Store(next_b.held);
       SyncBlock();
-      if (k + kDepth < end) {
-        Left::Load(p.a, top, k + kDepth, next_a);
-        Right::Load(p.b, left, k + kDepth, next_b);
+      if (k + kSide < end) {
+        next_a.Load(p.a, top, k + kSide);
+        next_b.Load(p.b, left, k + kSide);
       }
       JEBENA_UNROLL
-      for (int d = 0; d < kDepth; d += kSquare) {
-        if (has_work && k + d < end) Multiply(a, own_top, b, own_left, d, sums);
+      for (int d = 0; d < kSide; d += kSquare) {
+        if (!has_work || k + d >= end) break;
+        const Factor rows = a.template At<kLeft>(own_top, d);
+        JEBENA_UNROLL
+        for (int j = 0; j < kAcross; ++j)
+          AddProduct(rows, b.template At<kRight>(own_left + j * kSquare, d), sums[j]);
       }
     }
     JEBENA_UNROLL
-    for (int i = 0; i < kDown * kAcross; ++i)
-      Write(sums[i / kAcross][i % kAcross], top + own_top + i / kAcross * kSquare,
-            left + own_left + i % kAcross * kSquare);
-  }
-
-  static JEBENA_KERNEL void Multiply(const Left& a, int top, const Right& b, int left, int depth,
-                                     Square (&sums)[kDown][kAcross]) {
-    Factor lefts[kDown];
-    JEBENA_UNROLL
-    for (int i = 0; i < kDown; ++i) lefts[i] = a.template At<kLeft>(top + i * kSquare, depth);
-    JEBENA_UNROLL
-    for (int j = 0; j < kAcross; ++j) {
-      const Factor right = b.template At<kRight>(left + j * kSquare, depth);
-      JEBENA_UNROLL
-      for (int i = 0; i < kDown; ++i) AddProduct(lefts[i], right, sums[i][j]);
-    }
+    for (int j = 0; j < kAcross; ++j) Write(sums[j], top + own_top, left + own_left + j * kSquare);
   }
 
   // All loads come before any store, which might otherwise hold up the next.

@@ -17,15 +17,18 @@ namespace {
 constexpr const char* kRateAdvice = "lower --learning-rate, or clip with --max-grad-norm";
 
 // A clipped ReLU could hide these from the loss.
-std::string FaultOfFeatures(const Batch& batch) {
-  for (size_t i = 0; i < batch.features.size(); ++i) {
-    if (AllFinite(batch.features[i].values())) continue;
-    return fmt::format("the features of '{}' are not finite", batch.utterances[i]->id);
-  }
-  return "";
+std::string FaultOfFeatures(Device& device, const Batch& batch) {
+  std::vector<char> finite(batch.features.size());
+  device.RunOnHost(static_cast<int>(finite.size()),
+                   [&](int i) { finite[i] = AllFinite(batch.features[i].values()); });
+  const size_t first = std::ranges::find(finite, false) - finite.begin();
+  return first == finite.size()
+             ? ""
+             : fmt::format("the features of '{}' are not finite", batch.utterances[first]->id);
 }
 
-// Every batch of images makes its tables anew, and fresh pages for them would take a tenth of the time.
+// Every batch of images makes its tables anew, and fresh pages for them would take a tenth of the time. A GPU
+// would wait for those of its inputs.
 void KeepFreedMemory() {
 #ifdef M_TRIM_THRESHOLD
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
@@ -51,7 +54,7 @@ UtteranceFeeder::UtteranceFeeder(Device& device, LetterModel model, const StepOp
                 .statistics_decay = has_batch_norm_ ? 0.9F : 0,
                 .cut_at = cut_at_}) {
   if (!cut_at_.empty()) frozen_.emplace(trainer_.engine(), model_, data);
-  if (model_.features.is_image()) KeepFreedMemory();
+  if (model_.features.is_image() || device.own_memory()) KeepFreedMemory();
 #ifdef M_TRIM_THRESHOLD
   malloc_trim(0);  // Reading a model leaves holes in the heap that no step would use.
 #endif
@@ -139,8 +142,10 @@ void UtteranceFeeder::RunPiece(const Batch& batch, const Members& piece, Visit& 
 void UtteranceFeeder::RunWindows(const Batch& batch, std::span<const Members> piece, float weight,
                                  Visit& visit) {
   const WhisperSetup& setup = *model_.whisper;
-  std::vector<WhisperWindow> windows;
-  for (const Members& members : piece) windows.emplace_back(batch, members, setup);
+  std::vector<WhisperWindow> windows(piece.size());
+  trainer_.engine().device().RunOnHost(static_cast<int>(piece.size()), [&](int n) {
+    windows[n] = {batch, piece[n], setup};
+  });
   // The criterion knows sequences in the order of their rows.
   std::ranges::stable_sort(windows, std::greater(), [](const WhisperWindow& w) { return w.given.size(); });
   std::vector<int> tokens;
@@ -227,7 +232,8 @@ void UtteranceFeeder::Skip(const Batch& batch, Visit& visit) {
 
 Tally UtteranceFeeder::Train(const Batch& batch, int update, Rates rates,
                              FunctionRef<void()> between_pieces) {
-  Visit visit{.mode = Mode::kTraining, .update = update, .fault = FaultOfFeatures(batch)};
+  Visit visit{
+      .mode = Mode::kTraining, .update = update, .fault = FaultOfFeatures(trainer_.engine().device(), batch)};
   RunPieces(batch, visit, between_pieces);
   if (visit.fault.empty()) Step(rates, visit);
   if (!visit.fault.empty()) Skip(batch, visit);
@@ -236,7 +242,8 @@ Tally UtteranceFeeder::Train(const Batch& batch, int update, Rates rates,
 }
 
 Tally UtteranceFeeder::Evaluate(const Batch& batch) {
-  if (const std::string fault = FaultOfFeatures(batch); !fault.empty()) Fail("in the dev data, {}", fault);
+  if (const std::string fault = FaultOfFeatures(trainer_.engine().device(), batch); !fault.empty())
+    Fail("in the dev data, {}", fault);
   Visit visit{Mode::kInference};
   RunPieces(batch, visit, [] {});
   if (!visit.fault.empty()) Warn("In the dev data, {}", visit.fault);

@@ -13,9 +13,10 @@ constexpr int kWindowTokens = 224;
 std::vector<Members> PackWindows(const Batch& batch, const WhisperSetup& setup, bool first_alone);
 
 struct WhisperWindow {
+  WhisperWindow() = default;
   WhisperWindow(const Batch& batch, const Members& members, const WhisperSetup& setup);
 
-  const Members* members;
+  const Members* members = nullptr;
   Matrix features;
   // What the decoder is given, and after each of those what it should say.
   std::vector<int> given, wanted;

@@ -51,7 +51,7 @@ void TryGemm(Trial& t) {
   }
 }
 
-// Enough tiles for large ones, and enough depth to be cut; and sizes that cuBLAS gets padded.
+// Enough depth to be cut, and enough work for cuBLAS, with and without padding.
 void TryLargeProducts(Trial& t) {
   if (t.rows < 200) return;
   for (int form = 0; form < 3; ++form) {
@@ -59,7 +59,7 @@ void TryLargeProducts(Trial& t) {
     const auto operand = [&](int rows, int cols, Transpose op) {
       return op ? t.Gaussian(cols, rows) : t.Gaussian(rows, cols);
     };
-    for (const auto [rows, cols, depth] : {std::array{16771, 66, 3}, {70, 9, 777}, {1201, 1099, 1031}})
+    for (const auto [rows, cols, depth] : {std::array{70, 9, 777}, {601, 611, 603}, {600, 608, 601}})
       t.device.Gemm(0.5F, operand(rows, depth, op_a), op_a, operand(depth, cols, op_b), op_b, 2,
                     t.Gaussian(rows, cols));
   }
@@ -124,6 +124,13 @@ void TrySums(Trial& t) {
   const auto blocks = RandomBlocks(t, t.rows, t.cols, false);
   t.device.SumSquares({t.rows, t.cols, blocks}, t.Results());
   t.device.SumColumnSquares(t.Gaussian(), t.Results(t.cols));
+  const int rank = std::min(t.rows, 20);
+  DoubleMatrix factors(rank + 2, rank), workspace(2 * rank, BlendedRows::kColumns);
+  for (double& factor : factors.values()) factor = t.random.Gaussian();
+  const BlendedRows y{t.Gaussian(rank, t.cols), t.Gaussian(rank, t.cols), factors.Row(0), factors.Row(1),
+                      workspace};
+  t.device.Gram(y, {t.Results(size_t{1} * rank * rank), rank, rank});
+  t.device.MixRows(factors.Rows(2, rank), y);
   const int order = std::min(t.cols, 300);
   for (const float scale : {-1.0F, 0.5F}) {
     const MatrixView m = t.Gaussian(order, 4 * order + 1, 0.1F), p = t.Unset(order, order);
