@@ -4,9 +4,9 @@
 // longer than its launches, so it gets only one, in which several threads share each cell's products.
 #pragma once
 
-#include "cuda/kernels/recurrence.h"
 #include "cuda/cublas.h"
 #include "cuda/half_products.h"
+#include "cuda/kernels/recurrence.h"
 #include "cuda/launch.h"
 
 namespace jebena::gpu {

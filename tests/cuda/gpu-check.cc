@@ -1,3 +1,5 @@
+#include <regex>
+
 #include "base/files.h"
 #include "base/program.h"
 #include "base/progress.h"
@@ -45,16 +47,20 @@ bool CheckTraining(const System& system, Device& cpu, Device& gpu, bool in_bf16)
                 losses == system.Losses(gpu));
 }
 
-void Compare(bool large) {
+void Compare(bool large, const std::regex& omitted) {
+  const auto wanted = [&](const char* name) { return !std::regex_search(name, omitted); };
   const auto cpu = OpenDevice({.use_gpu = "no"});
   auto gpu = OpenDevice({.use_gpu = "yes", .gpu_math = "fp32"});
   WriteFile("-", fmt::format("{}\nagainst the {}\n", gpu->Description(), cpu->Description()));
   int failures = 0;
-  for (const OperationTrial& trial : OperationTrials()) failures += !CheckOperation(trial, *cpu, *gpu, large);
-  for (const System& system : Systems()) failures += !CheckTraining(system, *cpu, *gpu, false);
+  for (const OperationTrial& trial : OperationTrials())
+    failures += wanted(trial.name) && !CheckOperation(trial, *cpu, *gpu, large);
+  for (const System& system : Systems())
+    failures += wanted(system.name) && !CheckTraining(system, *cpu, *gpu, false);
   gpu.reset();
   gpu = OpenDevice({.use_gpu = "yes", .gpu_math = "bf16"});
-  for (const System& system : Systems()) failures += !CheckTraining(system, *cpu, *gpu, true);
+  for (const System& system : Systems())
+    failures += wanted(system.name) && !CheckTraining(system, *cpu, *gpu, true);
   if (failures > 0)
     Fail("{} of the checks failed; do not train on this GPU, and please report the lines above", failures);
 }
@@ -87,16 +93,17 @@ int main(int argc, char** argv) {
   return RunProgram(argc, argv, usage, [](Options& options) {
     bool compare = true, large = true;
     double seconds = 5;
-    std::string math = "fp32";
+    std::string math = "fp32", omit = "^$";
     options.Add("compare", &compare, "Make the comparisons, before any timing");
     options.Add("large", &large, "Compare the operations on large matrices too");
+    options.Add("omit", &omit, "Leave out the comparisons whose names match this regular expression");
     options.Add("seconds", &seconds,
                 "How long to time each system at the size of its benchmark; 0 for not at all");
     options.Add("gpu-math", &math, "For the timing: fp32, tf32 or bf16");
     options.Parse(0);
 
     if (const GpuFault fault = SurveyGpus().fault) Fail("{}", fault.message);
-    if (compare) Compare(large);
+    if (compare) Compare(large, std::regex(omit));
     if (seconds <= 0) return;
     const auto gpu = OpenDevice({.use_gpu = "yes", .gpu_math = math});
     WriteFile("-", gpu->Description() + "\n");

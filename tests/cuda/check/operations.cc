@@ -80,7 +80,7 @@ void TryAttention(Trial& t) {
        {std::array{0, -1, t.rows / 2 + 3}, {1, -1, t.rows}, {20, 2, t.rows}}) {
     const auto query_rows = interleave(t.rows), key_rows = interleave(keys);
     const auto at_queries = [&] { return t.Gaussian(kSequences * t.rows, cols); };
-    const auto at_keys = [&] { return t.Gaussian(kSequences * keys, cols); };
+    const auto at_keys = [&, keys = keys] { return t.Gaussian(kSequences * keys, cols); };
     const AttentionPass pass{
         .heads = kHeads,
         .chunk = chunk,
