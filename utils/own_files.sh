@@ -14,12 +14,17 @@ new_aside() {
 
 # set_aside ACTION NAME PATH...: moves what that action of the ledger prints to a new folder of that name.
 set_aside() {
-  local aside path others
   (($# > 2)) || return 0
-  mapfile -d '' others < <(ledger "$1" "${@:3}")
-  wait $!
+  # Not by process substitution: on a busy machine, bash 5.2 can miss its end and then waits for ever.
+  ledger "$1" "${@:3}" | move_aside "$2"
+}
+
+# move_aside NAME: the paths, each ended by NUL, are on standard input.
+move_aside() {
+  local aside path others
+  mapfile -d '' others
   ((${#others[@]} > 0)) || return 0
-  new_aside "$2"
+  new_aside "$1"
   for path in "${others[@]}"; do
     # An output may lie in another, which has gone already.
     [[ -e $path || -L $path ]] || continue
