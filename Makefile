@@ -14,7 +14,7 @@ export JEBENA_BIN := $(abspath $(BUILD))/bin
 configure = cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) --log-level=WARNING \
 	-DJEBENA_TESTS=$(1) $(CMAKE_FLAGS)
 
-.PHONY: help demo build programs install deb wheel test test-peers sanitize sanitize-threads fuzz lint docs bench gpu-check gpu-kit clean
+.PHONY: help demo build programs install deb wheel test test-peers sanitize sanitize-quick sanitize-threads fuzz lint docs bench gpu-check gpu-kit clean
 .NOTPARALLEL:
 
 help:
@@ -27,6 +27,7 @@ help:
 	@echo "make test       Run the tests, and say which skipped"
 	@echo "make test-peers Install Vosk, ONNX Runtime, kaldiio, Lhotse, pympi and TensorBoard, and run them on our files"
 	@echo "make sanitize   Run them under the address and undefined-behaviour sanitizers, in $(BUILD)-sanitize"
+	@echo "make sanitize-quick    Run the unit tests under those, and each fuzz target for some seconds, in $(BUILD)-fuzz"
 	@echo "make sanitize-threads  Run the C interface's tests under the thread sanitizer, in $(BUILD)-threads"
 	@echo "make fuzz       Fuzz each parser for ten minutes, in $(BUILD)-fuzz"
 	@echo "make lint       Check the layout and style of the C++ and the shell scripts"
@@ -73,9 +74,16 @@ test-peers: build
 	JEBENA_PEERS=$(PEERS) JEBENA_TORCH=$(PEERS) bats --print-output-on-failure tests/peers tests/interop/onnx.bats tests/interop/tensorboard.bats
 
 # A finding must not pass for the status 1 of a refusal, which many tests expect.
+sanitize sanitize-quick: export ASAN_OPTIONS = exitcode=86
+sanitize sanitize-quick: export UBSAN_OPTIONS = exitcode=86:print_stacktrace=1
 sanitize:
-	ASAN_OPTIONS=exitcode=86 UBSAN_OPTIONS=exitcode=86:print_stacktrace=1 \
-		$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DJEBENA_SANITIZE=ON"
+	$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DJEBENA_SANITIZE=ON"
+
+# The fuzzer's build has the sanitizers too, which saves another.
+sanitize-quick:
+	$(MAKE) fuzz FUZZ_FLAGS="--seconds 4 --jobs $(JOBS)"
+	@cmake --build $(BUILD)-fuzz --parallel $(JOBS) --target unit-tests
+	ctest --test-dir $(BUILD)-fuzz --parallel $(JOBS) --output-on-failure -L unit
 
 sanitize-threads: build
 	@cmake -S . -B $(BUILD)-threads -G Ninja --log-level=WARNING -DJEBENA_SANITIZE_THREADS=ON -DJEBENA_CUDA=OFF
@@ -84,7 +92,7 @@ sanitize-threads: build
 
 fuzz: programs
 	@tools/install_packages.sh test fuzz
-	@CXX=clang++ cmake -S . -B $(BUILD)-fuzz -G Ninja --log-level=WARNING -DJEBENA_FUZZ=ON
+	@CXX=clang++ cmake -S . -B $(BUILD)-fuzz -G Ninja --log-level=WARNING -DJEBENA_FUZZ=ON -DJEBENA_CUDA=OFF
 	@cmake --build $(BUILD)-fuzz --parallel $(JOBS) --target fuzz
 	tests/fuzz/run.sh --build $(BUILD)-fuzz $(FUZZ_FLAGS)
 

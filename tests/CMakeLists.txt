@@ -8,6 +8,7 @@ set_source_files_properties(support/support.cc PROPERTIES
   COMPILE_DEFINITIONS JEBENA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # unit/NAME tests src/NAME. Its files compile as one, which parses GoogleTest once.
+add_custom_target(unit-tests)
 file(GLOB libraries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
 foreach(library IN LISTS libraries)
   file(GLOB sources CONFIGURE_DEPENDS unit/${library}/*.cc)
@@ -16,6 +17,7 @@ foreach(library IN LISTS libraries)
     target_link_libraries(${library}_test PRIVATE jebena_${library} test_support GTest::gtest_main)
     target_compile_options(${library}_test PRIVATE -O0)
     set_target_properties(${library}_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    add_dependencies(unit-tests ${library}_test)
     add_test(NAME unit/${library} COMMAND ${library}_test --gtest_brief=1)
     set_tests_properties(unit/${library} PROPERTIES LABELS unit TIMEOUT 600)
   endif()

@@ -3,8 +3,6 @@ add_executable(fuzz EXCLUDE_FROM_ALL targets.cc)
 target_link_libraries(fuzz PRIVATE jebena_align jebena_bundle jebena_chain jebena_data jebena_lm jebena_work)
 if(JEBENA_FUZZ)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
-  # No parser reaches these, and they take longest to compile.
-  foreach(target jebena_device openfst_bridge)
-    target_compile_options(${target} PRIVATE -fno-sanitize=all -O0)
-  endforeach()
+  # No parser reaches it, and it takes longest to compile.
+  target_compile_options(openfst_bridge PRIVATE -fno-sanitize=all -O0)
 endif()
