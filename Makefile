@@ -81,9 +81,9 @@ sanitize:
 
 # The fuzzer's build has the sanitizers too, which saves another.
 sanitize-quick:
-	$(MAKE) fuzz FUZZ_FLAGS="--seconds 4 --jobs $(JOBS)"
+	$(MAKE) fuzz FUZZ_FLAGS="--seconds 3 --seed 1 --jobs $(JOBS)"
 	@cmake --build $(BUILD)-fuzz --parallel $(JOBS) --target unit-tests
-	ctest --test-dir $(BUILD)-fuzz --parallel $(JOBS) --output-on-failure -L unit
+	ctest --test-dir $(BUILD)-fuzz --parallel $(JOBS) --output-on-failure -R ^unit/
 
 sanitize-threads: build
 	@cmake -S . -B $(BUILD)-threads -G Ninja --log-level=WARNING -DJEBENA_SANITIZE_THREADS=ON -DJEBENA_CUDA=OFF

@@ -8,7 +8,7 @@ set_source_files_properties(support/support.cc PROPERTIES
   COMPILE_DEFINITIONS JEBENA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # unit/NAME tests src/NAME. Its files compile as one, which parses GoogleTest once.
-add_custom_target(unit-tests)
+add_custom_target(unit-tests DEPENDS jebena_ffmpeg jebena_tiff)
 file(GLOB libraries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
 foreach(library IN LISTS libraries)
   file(GLOB sources CONFIGURE_DEPENDS unit/${library}/*.cc)

@@ -32,7 +32,7 @@ class ElanFile {
     for (const pugi::xml_node wrapper : node.children("ANNOTATION")) {
       const pugi::xml_node timed = TimedParent(wrapper.first_child());
       const double begin = TimeOf(timed, "TIME_SLOT_REF1");
-      if (std::exchange(last, timed) != timed && (begin != kUnaligned || passages.empty()))
+      if ((std::exchange(last, timed) != timed && begin != kUnaligned) || passages.empty())
         passages.push_back({begin, 0, "", participant.empty() ? tier.name : participant});
       passages.back().end = TimeOf(timed, "TIME_SLOT_REF2");
       passages.back().text =

@@ -5,4 +5,7 @@ if(JEBENA_FUZZ)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
   # No parser reaches it, and it takes longest to compile.
   target_compile_options(openfst_bridge PRIVATE -fno-sanitize=all -O0)
+  # Instrumenting the CPU's kernels takes clang over ten minutes. 'make sanitize' covers them.
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/src/device/cpu/kernels.cc TARGET_DIRECTORY jebena_device
+    PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()

@@ -4,10 +4,10 @@ set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/../../utils/common.sh"
 . "$JEBENA_ROOT/tests/support/toy_corpus.bash"
 
-build=$JEBENA_ROOT/build-fuzz seconds=600 jobs=1
-usage="Usage: tests/fuzz/run.sh [--build DIR] [--seconds N] [--jobs J] [TARGET...]
+build=$JEBENA_ROOT/build-fuzz seconds=600 jobs=1 seed=0
+usage="Usage: tests/fuzz/run.sh [--build DIR] [--seconds N] [--jobs J] [--seed S] [TARGET...]
 Gives each target N seconds ($seconds), and runs J of them at a time ($jobs). DIR/fuzzing keeps the inputs that reached
-new code, the logs and any findings."
+new code, the logs and any findings. The seed 0, the default, is another each time."
 . parse_options.sh
 ((seconds >= 1 && jobs >= 1)) || die "--seconds and --jobs must be at least 1"
 (($# > 0)) || set -- archive model egs arpa xconfig arch csv list dictionary manifest ledger transcripts ctm prose safetensors \
@@ -86,7 +86,7 @@ make_seeds() {
 try_target() {
   local log=$PWD/$1.log
   mkdir -p "corpus/$1" "work/$1"
-  if env -C "work/$1" "$fuzz" --target="$1" -max_total_time="$seconds" -timeout=20 -malloc_limit_mb=512 -max_len=16384 \
+  if env -C "work/$1" "$fuzz" --target="$1" -max_total_time="$seconds" -seed="$seed" -timeout=20 -malloc_limit_mb=512 -max_len=16384 \
     -close_fd_mask=2 -artifact_prefix="$PWD/finding-$1-" "$PWD/corpus/$1" "$PWD/seeds/$1" </dev/null &>"$log"; then
     say "$1: $(tail -n 1 "$log")"
   else
@@ -101,6 +101,6 @@ trap 'die "cannot write the seeds: $(tail -n 1 seeds.log)"' ERR
 (make_seeds) &>seeds.log
 trap - ERR
 export -f try_target say
-export fuzz seconds
+export fuzz seconds seed
 # shellcheck disable=SC2016
 printf '%s\n' "$@" | xargs -P "$jobs" -n 1 bash -c 'try_target "$1"' "$0" || die "not every target passed"

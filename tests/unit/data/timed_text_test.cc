@@ -81,6 +81,12 @@ TEST(TimedText, ElansDependentTiersCountOnlyIfNamed) {
   EXPECT_EQ(Listed("a.eaf", kElan, "split"), "1.5-3.5 split: this that|");
 }
 
+TEST(TimedText, AnEmptyAnnotationOfElanIsNoPassage) {
+  EXPECT_REFUSED(Listed("a.eaf", R"(<ANNOTATION_DOCUMENT><TIME_ORDER><TIME_SLOT TIME_VALUE="1"/></TIME_ORDER>
+                               <TIER><ANNOTATION/></TIER></ANNOTATION_DOCUMENT>)"),
+                 "no tier has the speech");
+}
+
 TEST(TimedText, DamageGivesOrderedPassagesOrAnError) {
   const ScratchFolder folder;
   Random random(1, "timed");
