@@ -71,16 +71,21 @@ part_demo() {
   $small || awk 'END { exit $2 > 20 }' demo/RESULTS || die "the network's WER is over 20; on a CPU it is about 12"
 }
 
+obstacle_to() {
+  case $1 in
+    sanitizer) command -v compute-sanitizer >/dev/null || echo "compute-sanitizer is not on the PATH" ;;
+    whisper) { ! $small && has_python_package transformers; } || echo "it needs python3 with transformers, and a real GPU" ;;
+  esac
+}
+
 run_parts() {
-  local part started status failed=()
+  local part obstacle started status failed=()
   describe_machine
   find_cublas
   for part in $parts; do
     printf '\n== %s\n' "$part"
-    if [[ $part == sanitizer ]] && ! command -v compute-sanitizer >/dev/null; then
-      echo "== sanitizer NOT RUN: compute-sanitizer is not on the PATH"
-      continue
-    fi
+    obstacle=$(obstacle_to "$part")
+    [[ -z $obstacle ]] || { echo "== $part NOT RUN: $obstacle" && continue; }
     started=$SECONDS
     # Under 'if' or '||', bash would go on after a command of the part had failed.
     "part_$part" &

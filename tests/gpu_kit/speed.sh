@@ -90,10 +90,6 @@ time_letters() {
 # The model is made where it is timed, since it is twenty times the size of the kit.
 part_whisper() {
   local windows
-  if $small || ! has_python_package transformers; then
-    echo "Whisper is not timed; it takes PyTorch and transformers"
-    return
-  fi
   logged pytorch python3 "$JEBENA_ROOT/tests/bench/pytorch_whisper.py" whisper-small "$precisions" 3 16
   logged init letter-init --pretrained=./whisper-small --head=whisper whisper.mdl
   row "Milliseconds a step" echo
