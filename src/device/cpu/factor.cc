@@ -3,11 +3,43 @@
 namespace jebena::cpu {
 namespace {
 
+void Gather(const BlockMatrix& matrix, Range rows, Range cols, MatrixView tile) {
+  for (const Block& block : matrix.blocks()) {
+    const Range r = rows.Within(block.row, block.rows()), c = cols.Within(block.col, block.view.cols());
+    if (r.size() <= 0 || c.size() <= 0) continue;
+    const ConstMatrixView view = block.view.Cols(c.begin - block.col, c.size());
+    const auto for_rows = [&](const auto& copy) {
+      float* to = tile.RowData(r.begin - rows.begin) + (c.begin - cols.begin);
+      for (int row = r.begin - block.row; row < r.end - block.row; ++row, to += tile.stride()) {
+        const int pick = block.picks.empty() ? row : block.picks[row];
+        copy(pick == kNoRow ? kZeros : view.RowData(pick), to);
+      }
+    };
+    c.size() == 1 ? for_rows([](const float* from, float* to) { *to = *from; })
+                  : for_rows([&](const float* from, float* to) { std::copy_n(from, c.size(), to); });
+  }
+}
+
+// As ForPieces of the plain matrix, but a scattered one comes in tiles that last only for the call.
+template <class Use>
+void ForPiecesToPack(const BlockMatrix& matrix, Range rows, Range cols, const Use& use) {
+  if (!IsScattered(matrix)) return ForPieces(matrix, kPlain, rows, cols, use);
+  JEBENA_CHECK(cols.size() <= std::ssize(kZeros));
+  alignas(64) float floats[4 * std::size(kZeros)];
+  const int at_once = static_cast<int>(std::size(floats)) / cols.size() / 2 * 2;
+  for (int row = rows.begin; row < rows.end; row += at_once) {
+    const Range some = rows.Within(row, at_once);
+    const MatrixView tile(floats, some.size(), cols.size(), cols.size());
+    Gather(matrix, some, cols, tile);
+    use(tile, some, cols);
+  }
+}
+
 // A line is a row of op(a) or a column of op(b). In these two, `matrix` has its lines as rows, or as columns.
 
 void PackAlong(const Multiplier& multiplier, const BlockMatrix& matrix, Range lines, Range depth,
                float* words) {
-  ForPieces(matrix, kPlain, lines, depth, [&](ConstMatrixView piece, Range some, Range k) {
+  ForPiecesToPack(matrix, lines, depth, [&](ConstMatrixView piece, Range some, Range k) {
     multiplier.pack_along(piece, k.begin - depth.begin,
                           words + ptrdiff_t{kStripStride} * (some.begin - lines.begin), kStripStride);
   });
@@ -17,7 +49,7 @@ void PackAlong(const Multiplier& multiplier, const BlockMatrix& matrix, Range li
 
 void PackAcross(const Multiplier& multiplier, const BlockMatrix& matrix, Range lines, Range depth,
                 const Panels& panels) {
-  ForPieces(matrix, kPlain, depth, lines, [&](ConstMatrixView piece, Range k, Range some) {
+  ForPiecesToPack(matrix, depth, lines, [&](ConstMatrixView piece, Range k, Range some) {
     multiplier.pack_across(piece, k.begin - depth.begin, some.begin - lines.begin, panels);
   });
   const int filling = multiplier.Words(depth.size()) * multiplier.terms - depth.size();
@@ -27,6 +59,16 @@ void PackAcross(const Multiplier& multiplier, const BlockMatrix& matrix, Range l
 }
 
 }  // namespace
+
+bool IsScattered(const BlockMatrix& matrix) {
+  constexpr int kNarrow = 16, kWide = 128;
+  const Block& block = matrix.blocks()[0];
+  if (block.picks.size() < 8 || block.view.cols() > kWide) return false;
+  const auto middle = block.picks.subspan(block.picks.size() / 2, 4);
+  return block.view.cols() < kNarrow || std::ranges::adjacent_find(middle, [](int a, int b) {
+                                          return b == a + 1 && a != kNoRow;
+                                        }) == middle.end();
+}
 
 void PackStrip(const Multiplier& multiplier, const BlockMatrix& a, Transpose op, Range rows, Range depth,
                float* strip) {

@@ -54,6 +54,9 @@ void ForPieces(const BlockMatrix& matrix, Transpose op, Range rows, Range cols, 
   }
 }
 
+// Whether its picks come in such short or narrow runs that a call for each would cost more than the product.
+bool IsScattered(const BlockMatrix& matrix);
+
 inline Partition SlicesOf(int depth, const Multiplier& multiplier) {
   return {depth, multiplier.most_depth(), multiplier.unit};
 }

@@ -129,6 +129,7 @@ void CpuDevice::PackPanels(const Product& p, Range depth, Range cols, float* pan
 void CpuDevice::ListAhead(const Product& p, Range rows, Range depth, int worker) {
   std::vector<const float*>& ahead = ahead_[worker].starts;
   ahead.clear();
+  if (cpu::IsScattered(p.a)) return;
   cpu::ForPieces(p.a, p.op_a, rows, depth,
                  [&](ConstMatrixView piece, Range, Range) { cpu::AddAhead(piece, ahead); });
 }
@@ -139,7 +140,7 @@ void CpuDevice::MultiplyStrip(const Product& p, Range rows, Range depth, const f
   float* strip = strips_.view().RowData(worker);
   const MatrixView own(strip, rows.size(), depth.size(), cpu::kStripStride);
   ConstMatrixView plain = own;
-  if (p.op_a ? sparse : multiplier().terms == 1) {
+  if (p.op_a ? sparse : multiplier().terms == 1 && !cpu::IsScattered(p.a)) {
     cpu::ForPieces(p.a, p.op_a, rows, depth, [&](ConstMatrixView piece, Range r, Range k) {
       if (p.op_a)
         return kernels_.transpose(
