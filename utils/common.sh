@@ -50,7 +50,12 @@ q() {
 # submit [OPTION...] LOG COMMAND...: runs jobs with $cmd. Of the command's words, only |, > and && mean anything to the
 # shell, so a path may hold any character.
 # shellcheck disable=SC2154
-submit() { JEBENA_PLAIN_WORDS=1 $cmd "$@"; }
+submit() {
+  local runner=$cmd
+  # Starting run.pl's shell would take longer than many a job.
+  if [[ $cmd == run.pl ]]; then runner=run-jobs; fi
+  JEBENA_PLAIN_WORDS=1 $runner "$@"
+}
 
 # ask_for_cores ARRAY: adds to the launcher's options for a training job. Slurm would give it a single core, which
 # its trainer and its readers would share.

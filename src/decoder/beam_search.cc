@@ -127,8 +127,7 @@ const float* BeamSearch::Score(const Graph& graph, FrameScorer& scorer, int fram
 }
 
 // Returns whether the token is new.
-[[gnu::always_inline]] inline bool BeamSearch::Reach(int from, const SearchGraph::Arc& arc, float cost,
-                                                     float log_likelihood) {
+bool BeamSearch::Reach(int from, const SearchGraph::Arc& arc, float cost, float log_likelihood) {
   int& to = token_of_state_[arc.next];
   const bool is_new = to < 0;
   if (is_new) {
@@ -145,7 +144,7 @@ const float* BeamSearch::Score(const Graph& graph, FrameScorer& scorer, int fram
 
 // Builds the next frame from the latest, and returns its cutoff.
 template <class Graph>
-float BeamSearch::Emit(const Graph& graph, const float* scores, const Limits& limits) {
+[[gnu::flatten]] float BeamSearch::Emit(const Graph& graph, const float* scores, const Limits& limits) {
   const float scale = options_.acoustic_scale;
   const Token best = tokens_[limits.best_token];
   // The best token gives a tight cutoff before any other is expanded.
@@ -170,7 +169,7 @@ float BeamSearch::Emit(const Graph& graph, const float* scores, const Limits& li
 
 // Completes the frame. Taking states from the lowest, each is expanded once, when its cost is settled.
 template <class Graph>
-void BeamSearch::FollowEpsilons(Graph& graph, float cutoff) {
+[[gnu::flatten]] void BeamSearch::FollowEpsilons(Graph& graph, float cutoff) {
   const auto schedule = [&](int state) {
     if constexpr (std::is_same_v<Graph, LazyGraph>) {
       graph.Expand(state);

@@ -112,13 +112,19 @@ void CompressedMatrix::CompressColumn(ConstMatrixView matrix, int column) {
   const int quarter = rows() / 4;
   const std::array<int, 4> ranks =
       rows() >= 5 ? std::array{0, quarter, 3 * quarter, rows() - 1} : std::array{0, 1, 2, 3};
+  if (rows() >= 5) {
+    const auto low = values.begin() + ranks[1], high = values.begin() + ranks[2];
+    std::ranges::nth_element(values, high);
+    std::nth_element(values.begin(), low, high);
+    values.front() = *std::min_element(values.begin(), low);
+    values.back() = *std::max_element(high, values.end());
+  } else {
+    std::ranges::sort(values);
+  }
   PackedQuantiles packed;
   for (int i = 0; i < 4; ++i) {
-    int code = 0;
-    if (ranks[i] < rows()) {
-      std::nth_element(values.begin() + (i > 0 ? ranks[i - 1] : 0), values.begin() + ranks[i], values.end());
-      code = Quantise(values[ranks[i]], header_.minimum, header_.range, kTopOfTwoBytes);
-    }
+    const int code =
+        ranks[i] < rows() ? Quantise(values[ranks[i]], header_.minimum, header_.range, kTopOfTwoBytes) : 0;
     // The codes rise strictly, so that no piece is empty.
     packed[i] = std::clamp(code, i > 0 ? packed[i - 1] + 1 : 0, kTopOfTwoBytes - 3 + i);
   }
