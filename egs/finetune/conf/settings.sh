@@ -23,7 +23,6 @@ choose_settings() {
       mask_share=0.1
       [[ " ${train_options[*]} " == *" --augment="* ]] || settings+=(--feature-cache=exp/feature_cache)
     fi
-    [[ $(fact type) == whisper ]] || settings+=(--piece-frames=400000)
   fi
 
   # Its matrices start at nothing.

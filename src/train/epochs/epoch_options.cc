@@ -44,13 +44,23 @@ void BatchOptions::Register(Options& options) {
   options.Add("sorted-epochs", &sorted_epochs, "This many epochs at the start go from short to long");
 }
 
+int StepOptions::PieceSize(const Device& device, const LetterModel& model) const {
+  if (model.features.is_image()) return piece_pixels;
+  if (piece_frames > 0) return piece_frames;
+  if (!model.features.is_pretrained() || model.whisper) return kUsualPieceFrames;
+  // An encoder's products are so wide that a CPU gains nothing from more rows, which only take memory.
+  return model.features.FrameCount((device.own_memory() ? 60 : 25) * model.features.sample_rate);
+}
+
 void StepOptions::Register(Options& options) {
   optimizer.Register(options);
   options.Add("onorm", &onorm, "Divide each loss by a length: none, target, or input (the output frames)");
   options.Add("sqnorm", &sqnorm, "By the square root of that length instead");
   options.Add("max-grad-norm", &max_grad_norm, "Scale a larger gradient down to this norm; 0 for never");
   options.Add("linseg-updates", &linseg_updates, "With ASG, so many first updates use an even segmentation");
-  options.Add("piece-frames", &piece_frames, "A batch of more input frames is accumulated in pieces");
+  options.Add("piece-frames", &piece_frames,
+              "A batch of more input frames is accumulated in pieces; 0 for 6000, or for a pretrained "
+              "encoder's 25 seconds on a CPU and 60 on a GPU");
   options.Add("piece-pixels", &piece_pixels, "The same for images");
 }
 
@@ -99,7 +109,6 @@ void EpochOptions::Register(Options& options) {
 void EpochOptions::Check() const {
   NeedAtLeast(1, {{"batch-size", batches.batch_size},
                   {"bucket-batches", batches.bucket_batches},
-                  {"piece-frames", step.piece_frames},
                   {"piece-pixels", step.piece_pixels},
                   {"save-interval", save_interval},
                   {"num-jobs", num_jobs},
@@ -110,6 +119,7 @@ void EpochOptions::Check() const {
                   {"max-updates", max_updates},
                   {"batch-pixels", batches.batch_pixels},
                   {"sorted-epochs", batches.sorted_epochs},
+                  {"piece-frames", step.piece_frames},
                   {"max-grad-norm", step.max_grad_norm},
                   {"linseg-updates", step.linseg_updates},
                   {"learning-rate", rates.learning_rate},
@@ -145,6 +155,8 @@ void EpochOptions::Check() const {
 
 std::vector<std::string> EpochOptions::ThoseThatMatter() const {
   EpochOptions copy = *this;
+  // Checkpoints of version 1 record the default so.
+  if (step.piece_frames == 0) copy.step.piece_frames = StepOptions::kUsualPieceFrames;
   Options options("", {});
   RegisterWhatMatters(copy, options);
   options.Add("augment", &copy.utterances.augment, "");

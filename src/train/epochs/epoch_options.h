@@ -22,6 +22,10 @@ struct BatchOptions {
 
 // What one update does with a batch.
 struct StepOptions {
+  static constexpr int kUsualPieceFrames = 6000;
+
+  // The most frames, or pixels, that go through the network at once.
+  int PieceSize(const Device& device, const LetterModel& model) const;
   void Register(Options& options);
 
   OptimizerOptions optimizer;
@@ -29,7 +33,7 @@ struct StepOptions {
   bool sqnorm = false;
   float max_grad_norm = 0;
   int linseg_updates = 0;
-  int piece_frames = 6000, piece_pixels = 600'000;
+  int piece_frames = 0, piece_pixels = 600'000;
 };
 
 // The learning rates over the run.

@@ -23,10 +23,6 @@ int64_t TotalFrames(const std::vector<int>& frames) {
   return std::accumulate(frames.begin(), frames.end(), int64_t{0});
 }
 
-int PieceSize(const LetterModel& model, const StepOptions& options) {
-  return model.features.is_image() ? options.piece_pixels : options.piece_frames;
-}
-
 // The extremes of a set of utterances. The lengths of images are their numbers of pixels.
 struct Extremes {
   explicit Extremes(const Utterances& set) {
@@ -77,10 +73,12 @@ struct Extremes {
   }
 
   // The tokens of each window of the largest piece.
-  std::vector<int> FullWindows(const Device& device, const WhisperSetup& setup,
+  std::vector<int> FullWindows(const Device& device, const LetterModel& model,
                                const EpochOptions& options) const {
+    const WhisperSetup& setup = *model.whisper;
     return std::vector(
-        std::min(WindowsAtOnce(device, setup, options.step.piece_frames), options.batches.batch_size),
+        std::min(WindowsAtOnce(device, setup, options.step.PieceSize(device, model)),
+                 options.batches.batch_size),
         std::min(std::max(kWindowTokens, static_cast<int>(most_labels + setup.Prompt().size())),
                  setup.decoder.positions));
   }
@@ -106,16 +104,16 @@ Workload WorkloadOf(const Device& device, const LetterModel& model, const Graph&
                      (batch * model.features.dim() * kFloatBytes +
                       set.lengths[0] * (model.features.dim() == 1 ? 4 * kFloatBytes : kLoaderBytesPerFrame)));
     if (model.whisper) {
-      memory.criterion_scratch = std::max(
-          memory.criterion_scratch,
-          3 * TotalFrames(set.FullWindows(device, *model.whisper, options)) * model.labels() * kFloatBytes);
+      memory.criterion_scratch =
+          std::max(memory.criterion_scratch,
+                   3 * TotalFrames(set.FullWindows(device, model, options)) * model.labels() * kFloatBytes);
       continue;
     }
     // The criterion's table of frames by states, and the scores on the host.
     const int64_t piece =
         model.network.HasBatchNorm()
             ? batch
-            : std::min<int64_t>(batch, std::max(PieceSize(model, options.step), set.lengths[0]));
+            : std::min<int64_t>(batch, std::max(options.step.PieceSize(device, model), set.lengths[0]));
     const int64_t outputs =
         piece * OutputFrames(graph, set.lengths[0] / std::max(set.lowest, 1)) / set.lengths[0];
     memory.criterion_scratch =
@@ -162,12 +160,12 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
   for (const Extremes& set : sets) {
     const bool trains = &set == sets.data();
     const Mode mode = trains ? Mode::kTraining : Mode::kInference;
-    std::ranges::move(model.whisper
-                          ? std::vector{WindowRequest(mode, *model.whisper,
-                                                      set.FullWindows(device, *model.whisper, options))}
-                          : set.LargestRequests(graph, mode, options.batches.batch_size,
-                                                trains && unsplit ? INT_MAX : PieceSize(model, options.step)),
-                      std::back_inserter(requests));
+    std::ranges::move(
+        model.whisper
+            ? std::vector{WindowRequest(mode, *model.whisper, set.FullWindows(device, model, options))}
+            : set.LargestRequests(graph, mode, options.batches.batch_size,
+                                  trains && unsplit ? INT_MAX : options.step.PieceSize(device, model)),
+        std::back_inserter(requests));
   }
   Workload load = WorkloadOf(device, model, graph, sets, options);
   // Of the frozen part's output, for so many frames of features.
@@ -178,7 +176,7 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
               dim = model.network.Dim(model.network.nodes[model.network.NodeIndex(cut)]);
     return frames * OutputFrames(graph, longest) / longest * dim * kFloatBytes;
   };
-  load.examples += frozen_bytes(std::max(PieceSize(model, options.step), sets[0].lengths[0]));
+  load.examples += frozen_bytes(std::max(options.step.PieceSize(device, model), sets[0].lengths[0]));
   if (device.own_memory())
     load.criterion_scratch *= 2;  // A GPU's criterion keeps the table of the backward pass too.
 
@@ -200,7 +198,7 @@ LetterPlan PlanLetterTraining(const Device& device, const LetterModel& model, co
          : images  ? "lower --piece-pixels, or scale the images down"
                    : "lower --piece-frames");
   }
-  const int piece_size = PieceSize(model, options.step);
+  const int piece_size = options.step.PieceSize(device, model);
   result.seconds_per_epoch = SecondsOfAnEpoch(device, model, training, options, Mode::kTraining,
                                               unsplit ? INT_MAX : piece_size, result.arena_limit);
   for (const DevSet& set : dev)

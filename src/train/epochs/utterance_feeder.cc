@@ -42,6 +42,7 @@ UtteranceFeeder::UtteranceFeeder(Device& device, LetterModel model, const StepOp
                                  const UtteranceOptions& data)
     : options_(options),
       seed_(seed),
+      piece_size_(options.PieceSize(device, model)),
       has_batch_norm_(model.network.HasBatchNorm()),
       cut_at_(FrozenPart::LastNode(model, data)),
       model_(std::move(model)),
@@ -66,9 +67,8 @@ std::vector<Members> UtteranceFeeder::Pieces(const Batch& batch, Mode mode) cons
   std::vector<int> sizes;
   for (const Matrix& features : batch.features)
     sizes.push_back(SizeOf(features.rows(), images ? features.cols() : 0));
-  const int most = images ? options_.piece_pixels : options_.piece_frames;
   std::vector<Members> pieces =
-      CutIntoPieces(sizes, has_batch_norm_ && mode == Mode::kTraining ? INT_MAX : most);
+      CutIntoPieces(sizes, has_batch_norm_ && mode == Mode::kTraining ? INT_MAX : piece_size_);
   // The largest image need not be the widest.
   for (Members& piece : pieces)
     std::ranges::stable_sort(piece, std::greater(), [&](int i) { return batch.features[i].rows(); });
@@ -195,7 +195,7 @@ void UtteranceFeeder::RunPieces(const Batch& batch, Visit& visit, FunctionRef<vo
   size_t tokens = model_.whisper ? pieces.size() * model_.whisper->Prompt().size() : 1;
   for (const Utterance* utterance : batch.utterances) tokens += utterance->target.size();
   const size_t at_once =
-      model_.whisper ? WindowsAtOnce(trainer_.engine().device(), *model_.whisper, options_.piece_frames) : 1;
+      model_.whisper ? WindowsAtOnce(trainer_.engine().device(), *model_.whisper, piece_size_) : 1;
   Progress progress("utterances of this batch", std::ssize(batch.utterances));
   for (size_t first = 0; first < pieces.size(); first += at_once) {
     between_pieces();

@@ -50,7 +50,7 @@ class UtteranceFeeder {
   void Skip(const Batch& batch, Visit& visit);
 
   StepOptions options_;
-  int seed_;
+  int seed_, piece_size_;
   bool has_batch_norm_;
   std::string cut_at_;
   LetterModel model_;  // Without its network, which the trainer has.

@@ -93,7 +93,7 @@ TEST(Pieces, AreBoundedOrderedAndAboutEqual) {
       EXPECT_TRUE(std::ranges::is_sorted(piece, [&](int a, int b) { return frames[a] > frames[b]; }));
     }
   }
-  for (const Members& piece : CutIntoPieces(std::vector(300, 170), StepOptions().piece_frames)) {
+  for (const Members& piece : CutIntoPieces(std::vector(300, 170), StepOptions::kUsualPieceFrames)) {
     EXPECT_THAT(piece.size(), ::testing::AnyOf(33, 34));
   }
 }

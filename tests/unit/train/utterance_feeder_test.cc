@@ -110,6 +110,14 @@ TEST_F(UtteranceFeederTest, PiecesAddUpToTheBatchAndBatchNormForbidsThem) {
   EXPECT_EQ(Move(normed, in_pieces), Move(normed, {}));
 }
 
+TEST_F(UtteranceFeederTest, AnEncodersPiecesAreOfSecondsUnlessTheUserChooses) {
+  LetterModel model = NewModel("ctc");
+  EXPECT_EQ(StepOptions().PieceSize(*device_, model), 6000);
+  model.features = FeatureSettings::OfWaveform(16000, true);
+  EXPECT_EQ(StepOptions().PieceSize(*device_, model), 25 * 16000);
+  EXPECT_EQ(With([](StepOptions& o) { o.piece_frames = 40; }).PieceSize(*device_, model), 40);
+}
+
 TEST_F(UtteranceFeederTest, ClipsTheNetworkAndTheTransitionsTogether) {
   const LetterModel model = NewModel("asg");
   std::vector<double> expected = Move(model, {});
