@@ -66,6 +66,38 @@ TEST(Bf16, ProductsAreThoseOfTheRoundedFactorsWhateverTheBlocksAndThreads) {
   });
 }
 
+// As in a convolution of few channels, or with a stride.
+TEST(Bf16, PickedRowsGiveTheBitsOfACopyOfThem) {
+  ForBf16Devices([](CpuDevice& one, CpuDevice& three) {
+    Random random(4, "picks");
+    constexpr int kRows = 701, kTaps = 5;
+    for (const auto& [width, stride] : {std::pair{1, 1}, {3, 2}, {33, 2}, {33, 1}, {130, 2}}) {
+      const Matrix source = GaussianMatrix(stride * kRows, width, random);
+      Matrix copy(kRows, kTaps * width);
+      std::vector picks(kTaps, std::vector(kRows, kNoRow));
+      std::vector<Block> blocks;
+      for (int tap = 0; tap < kTaps; ++tap) {
+        for (int row = tap % 2; row < kRows - tap; row += row % 19 == 0 ? 2 : 1)
+          copy.Rows(row, 1)
+              .Cols(tap * width, width)
+              .CopyFrom(source.Rows(picks[tap][row] = stride * row + tap, 1));
+        blocks.push_back({source, 0, tap * width, picks[tap]});
+      }
+      const BlockMatrix picked(kRows, copy.cols(), blocks);
+      const Matrix weights = GaussianMatrix(7, copy.cols(), random), dy = GaussianMatrix(kRows, 50, random);
+      const auto products = [&](CpuDevice& device, const BlockMatrix& x) {
+        std::array results{Matrix(kRows, 7), Matrix(7, kRows), Matrix(50, x.cols()), Matrix(x.cols(), 50)};
+        device.Gemm(1, x, kPlain, weights.view(), kTransposed, 0, results[0]);
+        device.Gemm(1, weights.view(), kPlain, x, kTransposed, 0, results[1]);
+        device.Gemm(1, dy.view(), kTransposed, x, kPlain, 0, results[2]);
+        device.Gemm(1, x, kTransposed, dy.view(), kPlain, 0, results[3]);
+        return results;
+      };
+      EXPECT_TRUE(products(three, picked) == products(one, copy.view())) << width << " " << stride;
+    }
+  });
+}
+
 // It is left in the buffers, where an odd depth must not meet it.
 TEST(Bf16, ANanReachesItsOwnRowAndNoLaterProduct) {
   ForBf16Devices([](CpuDevice& device, CpuDevice&) {
