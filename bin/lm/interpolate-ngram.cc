@@ -10,8 +10,10 @@ int main(int argc, char** argv) {
       "Usage: interpolate-ngram [options] <arpa> <other-arpa> <arpa-out>";
   return RunProgram(argc, argv, usage, [](Options& options) {
     double weight = 0.5;
+    bool by_history = false;
     std::string held_out, weight_file;
     options.Add("weight", &weight, "The share of the first");
+    options.Add("by-history", &by_history, "After some words, favour the model that found them likelier");
     options.Add("tune-on", &held_out,
                 "Choose the weight on this text, which has no ids and which neither has seen");
     options.Add("write-weight", &weight_file, "A file for the weight");
@@ -24,7 +26,7 @@ int main(int argc, char** argv) {
       ForEachLineOfWords(held_out, [&](const std::string& line) { sentences.push_back(line); });
       weight = InContext(held_out, [&] { return BestInterpolationWeight(first, second, sentences); });
     }
-    Interpolate(first, second, weight).WriteArpa(args[2]);
+    Interpolate(first, second, weight, by_history).WriteArpa(args[2]);
     if (!weight_file.empty()) WriteFile(weight_file, fmt::format("{:.4f}\n", weight));
     Log("{} has the weight {:.2f}", args[0], weight);
   });

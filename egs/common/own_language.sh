@@ -1,5 +1,5 @@
-# Lexicons and language models for a user's own corpus, of words and of word pieces. Nothing of the scored set goes
-# into them. Each kind of unit has three lang folders:
+# Lexicons and language models for a user's own corpus, of words, and of word pieces beside
+# the words. Nothing of the scored set goes into them. Each kind of unit has three lang folders:
 #   data/lang, data/lang_pieces             the lexicon
 #   data/lang_tune, data/lang_pieces_tune   with a language model that has not seen data/tune
 #   data/lang_test, data/lang_pieces_test   with one that has
@@ -30,22 +30,28 @@ cut_text() {
   for set in train tune more; do cut-into-pieces --print-args=false $texts/{pieces.model,words/$set,pieces/$set}; done
 }
 
-# make_lexicon UNITS DICTIONARY FOLDER_ENDING OPTION...: without a dictionary, the options are for spell-words.
-make_lexicon() {
-  local words=${2:-data/local/letters$3.dict}
-  [[ -n $2 ]] || with_ids "$texts/$1"/{train,tune} |
-    spell-words --print-args=false --more-text="$texts/$1/more" "${@:4}" - "$words"
-  prepare-dict --print-args=false --unknown-phone=SPN "$words" "data/local/dict$3"
-  prepare_lang.sh "data/local/dict$3" "<UNK>" "data/local/lang$3" "data/lang$3"
+# spell UNITS DICTIONARY OPTION...
+spell() {
+  with_ids "$texts/$1"/{train,tune} | spell-words --print-args=false --more-text="$texts/$1/more" "${@:3}" - "$2"
+}
+
+# make_lang_of DICTIONARY FOLDER_ENDING
+make_lang_of() {
+  prepare-dict --print-args=false --unknown-phone=SPN "$1" "data/local/dict$2"
+  prepare_lang.sh "data/local/dict$2" "<UNK>" "data/local/lang$2" "data/lang$2"
 }
 
 # make_lexicons LEXICON LM LM_TEXT SPOKEN LANGUAGE UNITS...
 make_lexicons() {
   gather_text "$3" --spoken-form="$4" --language="$5"
-  make_lexicon words "$1" '' --lm="$2"
+  [[ -n $1 ]] || spell words data/local/letters.dict --lm="$2"
+  make_lang_of "${1:-data/local/letters.dict}" ''
   [[ ${*:6} == *pieces* ]] || return 0
   cut_text
-  make_lexicon pieces '' _pieces --letters=true
+  spell pieces data/local/letters_pieces.dict --letters=true
+  cut -d ' ' -f 1 data/local/letters_pieces.dict >$texts/pieces/vocabulary
+  sort -u -o data/local/letters_pieces.dict data/local/letters{,_pieces}.dict
+  make_lang_of data/local/letters_pieces.dict _pieces
 }
 
 # estimate NAME ORDER TEXT [VOCABULARY]: writes data/local/lm/NAME.arpa.
@@ -53,11 +59,10 @@ estimate() {
   run.pl "exp/lm/log/$1.log" estimate-ngram --order="$2" ${4:+--vocabulary="$4"} "${@:5}" "$3" "data/local/lm/$1.arpa"
 }
 
-# make_grammars_of UNITS ORDER LEXICON
-make_grammars_of() {
-  local lm=data/local/lm/$1 text=$texts/$1 lang vocabulary set weight
-  lang=$(lang_of "$1")
-  awk '$1 != "<UNK>" { print $1 }' "data/local/dict${lang#data/lang}/lexicon.txt" >"$lm.vocabulary"
+# estimate_models UNITS ORDER LEXICON VOCABULARY: writes data/local/lm/UNITS_{tune,test}.arpa.
+estimate_models() {
+  local lm=data/local/lm/$1 text=$texts/$1 vocabulary set weight
+  awk '$1 != "<UNK>" { print $1 }' "$4" >"$lm.vocabulary"
   cat "$text"/{train,tune} >"$lm.text"
   # A lexicon that was spelled from the text has the held-out words, which that model must not know.
   vocabulary=$lm.vocabulary
@@ -75,19 +80,25 @@ make_grammars_of() {
     done
     echo "In the model of $1, the transcripts have the weight $(<"$lm.weight") beside the other text"
   fi
-  for set in tune test; do format_lm.sh "$lang" "${lm}_$set.arpa" - "${lang}_$set"; done
 }
 
 # make_grammars LM ORDER LEXICON UNITS...
 make_grammars() {
-  mkdir -p data/local/lm
+  local set lm=data/local/lm
+  mkdir -p $lm
   if [[ -n $1 ]]; then
     format_lm.sh data/lang "$1" - data/lang_test
     cp -r data/lang_test data/lang_tune
     return
   fi
-  make_grammars_of words "$2" "$3"
-  cp data/local/lm/{words_test,lm}.arpa
-  # A word is two pieces or so.
-  [[ ${*:4} != *pieces* ]] || make_grammars_of pieces $(($2 + 1)) ''
+  estimate_models words "$2" "$3" data/local/dict/lexicon.txt
+  for set in tune test; do format_lm.sh data/lang $lm/words_$set.arpa - data/lang_$set; done
+  cp $lm/{words_test,lm}.arpa
+  [[ ${*:4} == *pieces* ]] || return 0
+  # A word is two pieces or so. Alone, pieces would forget the rare words, and see fewer words back.
+  estimate_models pieces $(($2 + 1)) '' $texts/pieces/vocabulary
+  for set in tune test; do
+    run.pl exp/lm/log/both_$set.log interpolate-ngram --by-history=true $lm/{words,pieces,both}_$set.arpa
+    format_lm.sh data/lang_pieces $lm/both_$set.arpa - data/lang_pieces_$set
+  done
 }

@@ -17,9 +17,17 @@ double Probability(const NgramModel& model, std::span<const std::string> words) 
   return std::pow(10, model.LogProb(std::span(numbers).first(numbers.size() - 1), numbers.back()));
 }
 
+// Of all the words in a row, wherever they begin.
+double JointProbability(const NgramModel& model, std::span<const std::string> words) {
+  double joint = 1;
+  for (size_t length = 1; length <= words.size(); ++length)
+    joint *= words[length - 1] == kSentenceStart ? 1 : Probability(model, words.first(length));
+  return joint;
+}
+
 }  // namespace
 
-NgramModel Interpolate(const NgramModel& first, const NgramModel& second, double weight) {
+NgramModel Interpolate(const NgramModel& first, const NgramModel& second, double weight, bool by_history) {
   if (!(weight > 0 && weight < 1)) Fail("the weight must lie between 0 and 1, and {} does not", weight);
   NgramModel mixed;
   std::vector<std::string> words;
@@ -30,7 +38,11 @@ NgramModel Interpolate(const NgramModel& first, const NgramModel& second, double
       for (int at = index; at != NgramModel::kRoot; at = (*model)[at].history)
         words.insert(words.begin(), model->words.Symbol((*model)[at].word));
       new_index[index] = mixed.Add(new_index[(*model)[index].history], mixed.words.Add(words.back()));
-      const double mean = std::lerp(Probability(second, words), Probability(first, words), weight);
+      const auto history = std::span(words).first(by_history ? words.size() - 1 : 0);
+      const double a = weight * JointProbability(first, history),
+                   b = (1 - weight) * JointProbability(second, history);
+      const double mean =
+          std::lerp(Probability(second, words), Probability(first, words), a + b > 0 ? a / (a + b) : weight);
       mixed[new_index[index]].log_prob = std::max(static_cast<float>(std::log10(mean)), kArpaLogZero);
     }
   }

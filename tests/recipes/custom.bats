@@ -108,6 +108,7 @@ load ../support/toy_librispeech
   grep -qxFf work/data/local/text/words/{train,more}
   grep -q '^gilmich ' work/data/lang/words.txt
   run -1 grep -q '^the ' work/data/lang/words.txt
+  grep -q '^gilmich ' work/data/lang_pieces/words.txt
 
   decode=work/exp/chain/tdnnf/decode_test
   (cd work && "$ROOT/steps/get_ctm.sh" --min-lmwt 10 --max-lmwt 10 --confidence true data/test exp/chain/tdnnf/graph_pieces "${decode#*/}")
