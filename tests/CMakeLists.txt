@@ -33,13 +33,17 @@ foreach(library engine optim)
   target_link_libraries(${library}_test PRIVATE jebena_model)
 endforeach()
 
+set(script_seconds 1800)
+if(JEBENA_SANITIZE)
+  set(script_seconds 5400)
+endif()
 foreach(kind programs interop recipes)
   file(GLOB scripts CONFIGURE_DEPENDS ${kind}/*.bats)
   foreach(script IN LISTS scripts)
     get_filename_component(name ${script} NAME_WE)
     add_test(NAME ${kind}/${name} COMMAND ${BATS} --print-output-on-failure ${script})
     set_tests_properties(${kind}/${name} PROPERTIES
-      LABELS ${kind} TIMEOUT 1800 ENVIRONMENT JEBENA_BIN=${PROJECT_BINARY_DIR}/bin)
+      LABELS ${kind} TIMEOUT ${script_seconds} ENVIRONMENT JEBENA_BIN=${PROJECT_BINARY_DIR}/bin)
     # The sanitizers slow our matrix products some twenty times. The other kinds of test check those.
     if(JEBENA_SANITIZE AND kind STREQUAL recipes)
       set_property(TEST ${kind}/${name} APPEND PROPERTY ENVIRONMENT JEBENA_GEMM=openblas)

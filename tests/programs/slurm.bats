@@ -104,7 +104,8 @@ teardown() { touch go; }
 
 @test "no file is asked for before it exists, which NFS would remember" {
   need_program strace strace
-  strace -o calls -e trace=%file -e status=failed slurm.pl JOB=1:2 log/JOB.log sleep 1
+  # The leak checker cannot work under a tracer.
+  LSAN_OPTIONS=detect_leaks=0 strace -o calls -e trace=%file -e status=failed slurm.pl JOB=1:2 log/JOB.log sleep 1
   grep -q ENOENT calls
   run -1 grep -E '/[12]\.log"|\.(state|out)"' calls
 }
