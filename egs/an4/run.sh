@@ -34,7 +34,7 @@ train_options=(
   --chain.xent-regularize 0.4 --chain.leaky-hmm-coefficient 0.1 --chain.l2-regularize 0.0 --chain.apply-deriv-weights false
   # The corpus's LM finds all words equally likely. What the denominator's bigram does not know, the network learns.
   --chain.lm-opts "--ngram-order=2 --no-prune-ngram-order=2 --num-extra-lm-states=0"
-  --trainer.max-param-change 2.0 --trainer.num-epochs 3.5 --trainer.frames-per-iter 400000 --trainer.diagnostics-period 6
+  --trainer.max-param-change 2.0 --trainer.num-epochs 3 --trainer.frames-per-iter 400000 --trainer.diagnostics-period 6
   --trainer.optimization.num-jobs-initial 1 --trainer.optimization.num-jobs-final 1
   --trainer.optimization.initial-effective-lrate 0.004 --trainer.optimization.final-effective-lrate 0.0001
   --trainer.dropout-schedule "0,0@0.20,0.3@0.50,0"
