@@ -14,9 +14,9 @@ namespace {
 constexpr TrialShape kLargeShape = {2053, 521};
 
 // Prints a line, and returns whether it passed.
-bool Report(const char* name, double difference, double tolerance, bool repeats) {
+bool Report(std::string_view name, double difference, double tolerance, bool repeats) {
   const bool passed = difference <= tolerance && repeats;
-  WriteFile("-", fmt::format("{:<6} {:<22} differs by {:.1e}{}\n", passed ? "ok" : "FAILED", name, difference,
+  WriteFile("-", fmt::format("{:<6} {:<28} differs by {:.1e}{}\n", passed ? "ok" : "FAILED", name, difference,
                              repeats ? "" : ", and from its own second run"));
   return passed;
 }
@@ -36,19 +36,23 @@ bool CheckOperation(const OperationTrial& trial, Device& cpu, Device& gpu, bool 
   return Report(trial.name, difference, trial.tolerance, repeats);
 }
 
+std::string TrainingName(const System& system, bool in_bf16) {
+  return fmt::format("training {}{}", system.name, in_bf16 ? " in bf16" : "");
+}
+
 bool CheckTraining(const System& system, Device& cpu, Device& gpu, bool in_bf16) {
   const std::vector<double> expected = system.Losses(cpu), losses = system.Losses(gpu);
   double difference = 0;
   for (size_t i = 0; i < losses.size(); ++i)
     difference = std::max(
         difference, std::isfinite(losses[i] - expected[i]) ? std::abs(losses[i] - expected[i]) : INFINITY);
-  return Report(fmt::format("{}{}", system.name, in_bf16 ? " in bf16" : "").c_str(), difference,
+  return Report(TrainingName(system, in_bf16), difference,
                 in_bf16 ? kToleranceInBf16 * std::abs(expected[0]) : kLossTolerance,
                 losses == system.Losses(gpu));
 }
 
 void Compare(bool large, const std::regex& omitted) {
-  const auto wanted = [&](const char* name) { return !std::regex_search(name, omitted); };
+  const auto wanted = [&](const std::string& name) { return !std::regex_search(name, omitted); };
   const auto cpu = OpenDevice({.use_gpu = "no"});
   auto gpu = OpenDevice({.use_gpu = "yes", .gpu_math = "fp32"});
   WriteFile("-", fmt::format("{}\nagainst the {}\n", gpu->Description(), cpu->Description()));
@@ -56,11 +60,11 @@ void Compare(bool large, const std::regex& omitted) {
   for (const OperationTrial& trial : OperationTrials())
     failures += wanted(trial.name) && !CheckOperation(trial, *cpu, *gpu, large);
   for (const System& system : Systems())
-    failures += wanted(system.name) && !CheckTraining(system, *cpu, *gpu, false);
+    failures += wanted(TrainingName(system, false)) && !CheckTraining(system, *cpu, *gpu, false);
   gpu.reset();
   gpu = OpenDevice({.use_gpu = "yes", .gpu_math = "bf16"});
   for (const System& system : Systems())
-    failures += wanted(system.name) && !CheckTraining(system, *cpu, *gpu, true);
+    failures += wanted(TrainingName(system, true)) && !CheckTraining(system, *cpu, *gpu, true);
   if (failures > 0)
     Fail("{} of the checks failed; do not train on this GPU, and please report the lines above", failures);
 }

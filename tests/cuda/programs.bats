@@ -126,6 +126,25 @@ refuses() {
   gpu-kit/run.sh --small true --parts 'compare speed' --precisions tf32
   [[ $(grep -c '^ok ' gpu-report/report.txt) == 36 ]]
   grep -E '^mdlstm, .* [0-9]+\.[0-9]+$' gpu-report/report.txt
+
+  # In place of NVIDIA's tool. It runs the program for initcheck, and may find errors or never end.
+  mkdir tool
+  cat >tool/compute-sanitizer <<'END'
+#!/bin/sh
+case $2,$FAULT in
+  initcheck,) shift 4 && "$@" && echo '========= ERROR SUMMARY: 0 errors' ;;
+  memcheck,errors) echo '========= ERROR SUMMARY: 3 errors' && exit 1 ;;
+  racecheck,slow) exec sleep 600 ;;
+esac
+END
+  chmod +x tool/compute-sanitizer
+  PATH=$PWD/tool:$PATH
+  run -0 gpu-kit/run.sh --parts sanitizer
+  [[ $output == *"initcheck, without ^training|^large_products: 23 comparisons passed; 0 errors"* ]]
+  FAULT=errors run -1 gpu-kit/run.sh --parts sanitizer
+  [[ $output == *'passed; 3 errors'*'these parts failed: sanitizer'* ]]
+  FAULT=slow run -1 gpu-kit/run.sh --parts sanitizer --sanitizer-seconds 1
+  [[ $output == *'racecheck was stopped'*'these parts failed: sanitizer'* ]]
 }
 
 @test "Whisper decodes and trains as on the CPU" {

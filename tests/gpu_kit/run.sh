@@ -9,14 +9,16 @@ Usage: run.sh [options] [-- OPTION...]
 The options after -- go to the demo.
   --parts LIST        Of these (all):
                         compare     every operation and a short training of each system, against the CPU
-                        sanitizer   the same under compute-sanitizer, where that is on the PATH
+                        sanitizer   most of that under compute-sanitizer, where that is on the PATH
                         speed       each benchmark, beside PyTorch where python3 has it
                         whisper     fine-tuning Whisper-small, beside transformers where python3 has it
                         demo        trains and decodes 24 minutes of speech
   --precisions LIST   For the timings: of fp32, tf32 and bf16 (all)
+  --sanitizer-seconds N
+                      After so long that part is stopped, and fails (480)
   --small true        Tiny sizes, for an emulated GPU; the times mean nothing, and any WER passes
   --work DIR          For the report and the logs (gpu-report)"
-parts="compare sanitizer speed whisper demo" precisions="fp32 tf32 bf16" small=false work=gpu-report
+parts="compare sanitizer speed whisper demo" precisions="fp32 tf32 bf16" sanitizer_seconds=480 small=false work=gpu-report
 . parse_options.sh
 demo_options=("$@")
 for part in $parts; do [[ $part =~ ^(compare|sanitizer|speed|whisper|demo)$ ]] || die "there is no part '$part'"; done
@@ -47,18 +49,23 @@ describe_machine() {
 
 part_compare() { gpu-check --print-args=false --seconds=0 "${sizes[@]}" 2>&1 | grep -v '^LOG'; }
 
+# docs/contributing/gpu.md says why a tool leaves those comparisons out.
 part_sanitizer() {
-  local tool
-  for tool in memcheck initcheck synccheck racecheck; do
-    compute-sanitizer --tool $tool --error-exitcode 1 gpu-check --large=false --seconds=0 &>$tool.log &
-    echo "$! $tool"
-  done >sanitizers
-  local id status=0
-  while read -r id tool; do
-    wait "$id" || status=1
-    echo "$tool: $(grep -c '^ok ' "$tool.log") comparisons passed; $(sed -n 's/^=* .* SUMMARY: //p' "$tool.log")"
-  done <sanitizers
-  return $status
+  local -A ids omitted=([memcheck]='^training.*bf16' [initcheck]='^training|^large_products' [racecheck]='^training')
+  local tools=(memcheck initcheck synccheck racecheck) tool status failed=0
+  for tool in "${tools[@]}"; do
+    timeout --kill-after 10 "$sanitizer_seconds" compute-sanitizer --tool "$tool" --error-exitcode 1 \
+      gpu-check --large=false --seconds=0 --omit="${omitted[$tool]:-^$}" &>"$tool.log" &
+    ids[$tool]=$!
+  done
+  for tool in "${tools[@]}"; do
+    status=0
+    wait "${ids[$tool]}" || status=$? failed=1
+    echo "$tool${omitted[$tool]:+, without ${omitted[$tool]}}: $(grep -c '^ok ' "$tool.log") comparisons passed;" \
+      "$(sed -n 's/^=* .* SUMMARY: //p' "$tool.log")"
+    ((status != 124 && status != 137)) || echo "$tool was stopped; --sanitizer-seconds gives it longer"
+  done
+  return $failed
 }
 
 part_demo() {
