@@ -12,6 +12,8 @@ namespace jebena::cpu {
 constexpr int kRowUnit = 24;
 // With a slice's depth, this much of op(b) stays in the L2 cache.
 constexpr int kTileCols = 288;
+// A strip is rounded anew for each tile, and the CPUs that multiply in bf16 have 1 MB of that cache or more.
+inline int TileCols(const Multiplier& multiplier) { return multiplier.terms * kTileCols; }
 // No window is wider.
 inline constexpr float kZeros[4 * kTileCols] = {};
 

@@ -31,7 +31,7 @@ void CpuDevice::PackedGemm(Product p) {
   const bool wide = p.partly_sparse && p.c.rows() >= pool_.size() * cpu::kStripRows;
   const int parts = p.halved ? 2 : 1;
   const Partition depths = cpu::SlicesOf(cpu::Pieces(p.depth, parts), multiplier()),
-                  cols(p.c.cols(), wide ? 4 * kTileCols : kTileCols, kernels_.panel_width);
+                  cols(p.c.cols(), wide ? 4 * kTileCols : cpu::TileCols(multiplier()), kernels_.panel_width);
   const auto depth_of = [&](int part, int slice) {
     return Range{0, p.depth}.Within(part * depths.total + depths[slice].begin, depths[slice].size());
   };
@@ -154,7 +154,7 @@ void CpuDevice::MultiplyStrip(const Product& p, Range rows, Range depth, const f
   cpu::Ahead ahead = ahead_[worker].starts;
   if (sparse) return kernels_.multiply_sparse(p.alpha, plain, panels, beta, target, ahead);
   // A dense strip in a wide tile: every few rows sweep the panels, so those must fit the cache.
-  const Partition cols(target.cols(), kTileCols, kernels_.panel_width);
+  const Partition cols(target.cols(), cpu::TileCols(multiplier()), kernels_.panel_width);
   for (int i = 0; i < cols.count; ++i) {
     const int share = cpu::Pieces(static_cast<int>(ahead.size()), cols.count - i);
     const float* some = panels + ptrdiff_t{cols[i].begin} * words;
