@@ -132,6 +132,18 @@ interrupt() {
   [[ $status == 143 && -f out.raw.checkpoint && ! -e out.raw ]]
 }
 
+@test "a job writes its model without a copy, for which the plan has no room" {
+  if is_sanitized; then skip "the sanitizers take memory of their own"; fi
+  printf '%s\n' 'input dim=2 name=input' 'relu-layer name=a dim=4000' 'relu-layer name=b dim=4000' \
+    'output-layer name=output include-log-softmax=false dim=6' >xconfig
+  nnet3-xconfig-to-configs --xconfig-file=xconfig --config-dir=.
+  nnet3-init final.config 0.raw
+  nnet3-chain-subset-egs --n=4 "ark:$TOY/egs" ark:- | nnet3-chain-merge-egs --minibatch-size=4 ark:- ark:few
+  env time -f %M -o peak nnet3-chain-train --num-threads=1 0.raw "$TOY/den.fst" ark:few out.raw
+  # The parameters, their gradient and all the rest take 3.6 times the file.
+  (($(<peak) * 1024 < 4 * $(stat -c %s out.raw)))
+}
+
 @test "the machine's rates are measured once, and a damaged record of them is made again" {
   export JEBENA_CACHE=$PWD/cache
   planned() { nnet3-chain-train --dry-run --num-threads=1 "$TOY/0.raw" "$TOY/den.fst" "$(twice)" out.raw 2>&1 | sed -n 's/.*about \(.*\) ms a step/\1/p'; }

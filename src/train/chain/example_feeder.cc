@@ -207,7 +207,7 @@ bool ExampleFeeder::Train(const ChainBatch& batch) {
   return learned;
 }
 
-const Network& ExampleFeeder::Finish() {
+Network& ExampleFeeder::Finish() {
   if (minibatches_ == 0) Fail("there were no examples to train on");
   if (examples_skipped_ > examples_trained_) {
     Fail(

@@ -44,7 +44,7 @@ class ExampleFeeder {
   // in a row are an error.
   bool Train(const ChainBatch& batch);
   // Logs the totals.
-  const Network& Finish();
+  Network& Finish();
 
   // Skipped ones included.
   int64_t examples_seen() const { return examples_trained_ + examples_skipped_; }

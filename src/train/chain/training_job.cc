@@ -59,7 +59,7 @@ class TrainingJob {
       Fail("{} held {} examples, but {} were expected", files_.examples, seen, options_.expected_examples);
     }
     Writer out = BeginWriting(&output.buffer(), Framing::kMarked, options_.binary);
-    Network trained = trainer_->Finish();
+    Network& trained = trainer_->Finish();
     if (options_.trainer.is_chain2) SwapChain2Outputs(trained);
     trained.Write(out);
     output.Commit();
