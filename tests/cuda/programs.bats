@@ -140,7 +140,7 @@ END
   chmod +x tool/compute-sanitizer
   PATH=$PWD/tool:$PATH
   run -0 gpu-kit/run.sh --parts sanitizer
-  [[ $output == *"initcheck, without ^training|^large_products: 23 comparisons passed; 0 errors"* ]]
+  [[ $output == *"initcheck, without ^training: 24 comparisons passed; 0 errors"* ]]
   FAULT=errors run -1 gpu-kit/run.sh --parts sanitizer
   [[ $output == *'passed; 3 errors'*'these parts failed: sanitizer'* ]]
   FAULT=slow run -1 gpu-kit/run.sh --parts sanitizer --sanitizer-seconds 1

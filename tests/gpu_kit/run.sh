@@ -51,7 +51,7 @@ part_compare() { gpu-check --print-args=false --seconds=0 "${sizes[@]}" 2>&1 | g
 
 # docs/contributing/gpu.md says why a tool leaves those comparisons out.
 part_sanitizer() {
-  local -A ids omitted=([memcheck]='^training.*bf16' [initcheck]='^training|^large_products' [racecheck]='^training')
+  local -A ids omitted=([memcheck]='^training.*bf16' [initcheck]='^training' [racecheck]='^training')
   local tools=(memcheck initcheck synccheck racecheck) tool status failed=0
   for tool in "${tools[@]}"; do
     timeout --kill-after 10 "$sanitizer_seconds" compute-sanitizer --tool "$tool" --error-exitcode 1 \
