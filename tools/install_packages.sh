@@ -8,7 +8,7 @@ declare -A groups=(
   [build]="g++ cmake ninja-build pkg-config libfmt-dev libboost-iostreams-dev libboost-locale-dev libopenblas-dev libhwy-dev libfst-dev
            libavformat-dev libavcodec-dev libswresample-dev libtiff-dev libexif-dev libsentencepiece-dev libpugixml-dev
            libsndfile1-dev libsoxr-dev libkissfft-dev libicu-dev libxxhash-dev zlib1g-dev libpng-dev libjpeg-dev nlohmann-json3-dev curl ca-certificates"
-  [test]="libgtest-dev libgmock-dev libboost-context-dev bats sctk? praat? sox ffmpeg libfst-tools python3 python3-numpy libjpeg-turbo-progs patchelf xz-utils"
+  [test]="libgtest-dev libgmock-dev libboost-context-dev bats sctk? praat? sox ffmpeg libfst-tools python3 python3-numpy libjpeg-turbo-progs patchelf time xz-utils"
   [lint]="clang-format clang-tidy shellcheck"
   [cluster]="slurmctld slurmd slurm-client iproute2 strace"
   [bench]="time"
