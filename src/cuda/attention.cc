@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "cuda/cuda_device.h"
-#include "cuda/launch.h"
+#include "cuda/stored.h"
 #include "device/attention.h"
 
 namespace jebena::gpu {
@@ -12,6 +12,9 @@ namespace {
 
 // The packed copies take the room of a product's gathered operands.
 constexpr int64_t kMostPackedRows = 2 * kMostPackedFloats * sizeof(float) / (2 * kHeadSize * sizeof(Half));
+static_assert(kMostPackedRows == AttentionPass::kMostFusedRows &&
+              kHeadSize == AttentionPass::kMostFusedHeadSize &&
+              kAttentionRows == AttentionPass::kFusedTileRows);
 
 int WholeTiles(size_t rows) { return Pieces(static_cast<int>(rows), kAttentionRows) * kAttentionRows; }
 
@@ -22,9 +25,11 @@ int64_t PackedRows(const AttentionPass& pass, size_t sequence) {
 
 bool CanFuse(const AttentionPass& pass) {
   for (size_t n = 0; n < pass.query_rows.size(); ++n) {
-    if (PackedRows(pass, n) > kMostPackedRows) return false;
+    if (!AttentionPass::CanBeFused(pass.query_rows[n].size(), pass.key_rows[n].size(), pass.head_size(),
+                                   pass.heads))
+      return false;
   }
-  return pass.head_size() <= kHeadSize;
+  return true;
 }
 
 // The queries or the keys of some sequences.
@@ -78,8 +83,8 @@ void ForGroups(const AttentionPass& pass, FunctionRef<void(const SequenceGroup&)
 }
 
 struct PackedSide {
-  PackedSide(Queue& queue, const AttentionPass& pass, const Places& places, ConstMatrixView x,
-             ConstMatrixView z, ConstMatrixView y = {})
+  PackedSide(Queue& queue, const AttentionPass& pass, const Places& places, ConstStoredView x,
+             ConstStoredView z, ConstMatrixView y = {})
       : count(pass.heads * static_cast<int>(places.rows.size())),
         rows(queue.Send(places.rows)),
         met(queue.Send(places.met)),
@@ -87,7 +92,7 @@ struct PackedSide {
         second(queue, z.empty() ? 0 : count, kHeadSize),
         terms(queue, y.empty() ? 0 : count) {
     ForElements(queue, static_cast<int>(places.rows.size()), pass.heads * kWarp,
-                PackHeads{pass.head_size(), OnDevice(x), OnDevice(z), OnDevice(y),
+                PackHeads{pass.head_size(), ToRead(x), ToRead(z), OnDevice(y),
                           y.empty() ? In() : OnDevice(pass.log_sums), heads(), *terms});
   }
 
@@ -131,20 +136,19 @@ void CudaDevice::Attend(const AttentionPass& pass) {
 
 void CudaDevice::AttendBackward(const AttentionPass& pass) {
   if (!cublas_.takes_halves() || !CanFuse(pass)) return Device::AttendBackward(pass);
-  const auto gradient = [&](int operand) { return OnDevice(pass.gradients[operand]); };
+  const EitherOut dq = ToWrite(queue_, pass.gradients[kQueries]), dk = ToWrite(queue_, pass.gradients[kKeys]),
+                  dv = ToWrite(queue_, pass.gradients[kValues]);
   ForGroups(pass, [&](const SequenceGroup& group) {
     const Buffer<RowRange> seen = queue_.Send(group.seen);
     const PackedSide queries(queue_, pass, group.queries, pass.inputs[kQueries], pass.dy, pass.y),
         keys(queue_, pass, group.keys, pass.inputs[kKeys], pass.inputs[kValues]);
-    if (!gradient(kQueries).empty()) {
-      LaunchSweep(
-          queue_, pass.heads,
-          AttendBackwards<false>{queries.Over(keys, pass, *seen), *queries.terms, gradient(kQueries), {}});
-    }
-    if (!gradient(kKeys).empty() || !gradient(kValues).empty()) {
+    if (!dq.empty()) {
       LaunchSweep(queue_, pass.heads,
-                  AttendBackwards<true>{keys.Over(queries, pass, *seen), *queries.terms, gradient(kKeys),
-                                        gradient(kValues)});
+                  AttendBackwards<false>{queries.Over(keys, pass, *seen), *queries.terms, dq, {}});
+    }
+    if (!dk.empty() || !dv.empty()) {
+      LaunchSweep(queue_, pass.heads,
+                  AttendBackwards<true>{keys.Over(queries, pass, *seen), *queries.terms, dk, dv});
     }
   });
 }

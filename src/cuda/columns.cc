@@ -3,7 +3,7 @@
 
 #include "cuda/cuda_device.h"
 #include "cuda/kernels/rows.h"
-#include "cuda/launch.h"
+#include "cuda/stored.h"
 
 namespace jebena::gpu {
 namespace {
@@ -66,11 +66,11 @@ void CudaDevice::ScaleColumnsGradient(ConstMatrixView x, ConstMatrixView dy, Mat
   ForRows(queue_, gradient.cols(), FoldGainGradient{*sums, OnDevice(gradient)});
 }
 
-void CudaDevice::LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView y,
+void CudaDevice::LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, StoredView y,
                            MatrixView kept) {
   CheckSameShape(x, y);
   ForRows(queue_, x.rows(),
-          RowLayerNorm{epsilon, OnDevice(parameters), OnDevice(x), OnDevice(y), OnDevice(kept)});
+          RowLayerNorm{epsilon, OnDevice(parameters), OnDevice(x), ToWrite(queue_, y), OnDevice(kept)});
 }
 
 void CudaDevice::LayerNormBackward(float /*epsilon*/, ConstMatrixView parameters, ConstMatrixView x,

@@ -62,9 +62,10 @@ int LeadingDimension(DeviceView<T> m) {
 }
 
 // To cuBLAS, which goes by columns, each matrix is its transpose; so it is asked for c' = op(b)' op(a)'.
-template <class T>
+template <class T, class Result>
 struct ProductCall {
-  static constexpr cudaDataType kType = std::is_same_v<T, Half> ? CUDA_R_16BF : CUDA_R_32F;
+  static constexpr cudaDataType kType = std::is_same_v<T, Half> ? CUDA_R_16BF : CUDA_R_32F,
+                                kResultType = std::is_same_v<Result, Half> ? CUDA_R_16BF : CUDA_R_32F;
 
   void Start(cudaStream_t /*that of the handle*/) const {
     const cublasOperation_t first = op_b ? CUBLAS_OP_T : CUBLAS_OP_N,
@@ -75,11 +76,11 @@ struct ProductCall {
     CheckCublas(
         batch.count == 1
             ? calls.gemm(handle, first, second, c.cols(), c.rows(), depth, &alpha, b.address(), kType, ldb,
-                         a.address(), kType, lda, &beta, c.address(), CUDA_R_32F, ldc, type,
+                         a.address(), kType, lda, &beta, c.address(), kResultType, ldc, type,
                          CUBLAS_GEMM_DEFAULT)
             : calls.batched_gemm(handle, first, second, c.cols(), c.rows(), depth, &alpha, b.address(), kType,
                                  ldb, batch.b_step, a.address(), kType, lda, batch.a_step, &beta, c.address(),
-                                 CUDA_R_32F, ldc, batch.c_step, batch.count, type, CUBLAS_GEMM_DEFAULT),
+                                 kResultType, ldc, batch.c_step, batch.count, type, CUBLAS_GEMM_DEFAULT),
         "a matrix product");
   }
   void Touch(Footprint& touch) const {
@@ -97,18 +98,17 @@ struct ProductCall {
   float alpha, beta;
   Transpose op_a, op_b;
   DeviceView<const T> a, b;
-  Out c;
+  DeviceView<Result> c;
   Cublas::Batch batch;
   DeviceArray<char> workspace;
 };
 
 // cuBLAS cuts a deep product with a small result along its depth, as far as there is room for the parts. The
 // room follows from the shape, since it decides the order of the sums.
-size_t WorkspaceBytes(ConstMatrixView c, int depth) {
+size_t WorkspaceBytes(int rows, int cols, int depth) {
   constexpr size_t kLeast = 1 << 20, kDepthOfAPart = 128;
   const size_t parts = depth < 4 * kDepthOfAPart ? 0 : depth / kDepthOfAPart;
-  return std::clamp(std::bit_ceil(parts * c.rows() * c.cols() * sizeof(float)), kLeast,
-                    Cublas::kMostWorkspaceBytes);
+  return std::clamp(std::bit_ceil(parts * rows * cols * sizeof(float)), kLeast, Cublas::kMostWorkspaceBytes);
 }
 
 }  // namespace
@@ -163,19 +163,23 @@ void Cublas::Multiply(float alpha, ConstMatrixView a, Transpose op_a, ConstMatri
 }
 
 void Cublas::Multiply(float alpha, View<const Half> a, Transpose op_a, View<const Half> b, Transpose op_b,
-                      float beta, MatrixView c) const {
-  Submit(CUBLAS_COMPUTE_32F, alpha, a, op_a, b, op_b, beta, c, {1, 0, 0, 0});
+                      float beta, StoredView c) const {
+  const auto submit = [&](auto result) {
+    Submit(CUBLAS_COMPUTE_32F, alpha, a, op_a, b, op_b, beta, result, {1, 0, 0, 0});
+  };
+  c.is_rounded() ? submit(c.halves) : submit(MatrixView(c));
 }
 
-template <class T>
+template <class T, class Result>
 void Cublas::Submit(cublasComputeType_t type, float alpha, View<const T> a, Transpose op_a, View<const T> b,
-                    Transpose op_b, float beta, MatrixView c, Batch batch) const {
+                    Transpose op_b, float beta, View<Result> c, Batch batch) const {
   if (c.empty()) return;
-  const size_t bytes = WorkspaceBytes(c, op_a ? a.rows() : a.cols());
+  const size_t bytes = WorkspaceBytes(c.rows(), c.cols(), op_a ? a.rows() : a.cols());
   if (!queue_.is_recording() && (*workspace_).empty()) workspace_ = Buffer<char>(queue_, kMostWorkspaceBytes);
   const Buffer<char> own(queue_, queue_.is_recording() ? bytes : 0);
-  queue_.Submit(ProductCall<T>{handle_, type, alpha, beta, op_a, op_b, OnDevice(a), OnDevice(b), OnDevice(c),
-                               batch, (*(queue_.is_recording() ? own : workspace_)).Part(0, bytes)});
+  queue_.Submit(ProductCall<T, Result>{handle_, type, alpha, beta, op_a, op_b, OnDevice(a), OnDevice(b),
+                                       OnDevice(c), batch,
+                                       (*(queue_.is_recording() ? own : workspace_)).Part(0, bytes)});
 }
 
 }  // namespace jebena::gpu

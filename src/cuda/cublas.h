@@ -6,6 +6,7 @@
 
 #include "cuda/queue.h"
 #include "device/gpu_module.h"
+#include "device/stored_view.h"
 
 namespace jebena::gpu {
 
@@ -15,9 +16,9 @@ GpuFault LoadCublas(std::string& version);
 class Cublas {
  public:
   // Rows that start at multiples of so many floats, or halves, suit the tensor cores.
-  static constexpr int kAlignment = 4, kHalfAlignment = 8;
+  static constexpr int kAlignment = 4, kHalfAlignment = HalfLayout::kSide;
   // With halves, its fast kernels want such sizes too.
-  static constexpr int Padded(int size) { return Pieces(size, kHalfAlignment) * kHalfAlignment; }
+  static constexpr int Padded(int size) { return HalfLayout::Padded(size); }
   static constexpr size_t kMostWorkspaceBytes = 16 << 20;
   // Several products of one shape, whose matrices lie so many floats apart.
   struct Batch {
@@ -34,7 +35,7 @@ class Cublas {
   void Multiply(float alpha, ConstMatrixView a, Transpose op_a, ConstMatrixView b, Transpose op_b, float beta,
                 MatrixView c, Batch batch = {1, 0, 0, 0}) const;
   void Multiply(float alpha, View<const Half> a, Transpose op_a, View<const Half> b, Transpose op_b,
-                float beta, MatrixView c) const;
+                float beta, StoredView c) const;
 
   // Whether factors are to be rounded to halves by our kernels, which older GPUs cannot run.
   bool takes_halves() const { return math == GpuMath::kBf16 && has_tensor_kernels_; }
@@ -42,9 +43,9 @@ class Cublas {
   GpuMath math;  // For factors that are floats.
 
  private:
-  template <class T>
+  template <class T, class Result>
   void Submit(cublasComputeType_t type, float alpha, View<const T> a, Transpose op_a, View<const T> b,
-              Transpose op_b, float beta, MatrixView c, Batch batch) const;
+              Transpose op_b, float beta, View<Result> c, Batch batch) const;
 
   Queue& queue_;
   mutable Buffer<char> workspace_;  // Of the products that run one after the other.

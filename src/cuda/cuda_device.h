@@ -24,6 +24,7 @@ class CudaDevice final : public Device {
   Speed speed() const override { return speed_; }
   void SetPrecision(Precision precision) override;
   bool rounds() const override { return cublas_.math != GpuMath::kFp32; }
+  int64_t halves_from() const override;
   std::optional<OwnMemory> own_memory() const override;
   DeviceMemory Allocate(size_t floats) override;
   void Borrow(int rows, int cols, DeviceMatrix& scratch, FunctionRef<void(MatrixView)> use) override;
@@ -38,6 +39,7 @@ class CudaDevice final : public Device {
   void KeepMemory() override { queue_.KeepMemory(); }
 
   void Sample(const BlockMatrix& x, int phase, int step, FunctionRef<void(const BlockMatrix&)> use) override;
+  void Round(ConstMatrixView x, View<Half> y) override;
   void Add(float alpha, ConstMatrixView x, float beta, MatrixView y) override;
   void Fill(float value, MatrixView y) override;
   void SumSquares(const BlockMatrix& x, double* sum) override;
@@ -66,9 +68,9 @@ class CudaDevice final : public Device {
   void DotAtArcs(const Trellis& trellis, std::span<const float> weights, ConstMatrixView x,
                  double* sum) override;
 
-  void Map(Formula formula, ConstMatrixView x, ConstMatrixView z, MatrixView y) override;
+  void Map(Formula formula, ConstMatrixView x, ConstMatrixView z, StoredView y) override;
   void MapBackward(Formula formula, bool by_second, ConstMatrixView x, ConstMatrixView z, ConstMatrixView dy,
-                   MatrixView gradient) override;
+                   StoredView gradient) override;
   void Softmax(float scale, std::span<const ColumnRange> ranges, MatrixView x) override;
   void SoftmaxBackward(float scale, ConstMatrixView y, MatrixView gradient) override;
   void DropElements(float proportion, uint64_t key, ConstMatrixView x, MatrixView y) override;
@@ -81,7 +83,7 @@ class CudaDevice final : public Device {
   void NormalizeWeights(ConstMatrixView v, ConstMatrixView gain, MatrixView w) override;
   void NormalizeWeightsBackward(ConstMatrixView v, ConstMatrixView gain, MatrixView gradient,
                                 MatrixView gain_gradient) override;
-  void LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView y,
+  void LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, StoredView y,
                  MatrixView kept) override;
   void LayerNormBackward(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView kept,
                          MatrixView dy, MatrixView dx, MatrixView gradient) override;
@@ -106,7 +108,7 @@ class CudaDevice final : public Device {
 
  private:
   void RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
-               float beta, MatrixView c) override;
+               float beta, StoredView c) override;
   void RunGemmBatch(Transpose op_a, Transpose op_b, float beta, std::span<const GemmOperands> batch) override;
   void Record(bool recurs, FunctionRef<void()> work);
 

@@ -4,6 +4,7 @@
 #include "cuda/gather.h"
 #include "cuda/half_products.h"
 #include "cuda/slabs.h"
+#include "cuda/stored.h"
 
 namespace jebena::gpu {
 namespace {
@@ -95,6 +96,14 @@ std::optional<int64_t> Spacing(std::span<const GemmOperands> batch, const auto& 
 
 }  // namespace
 
+int64_t CudaDevice::halves_from() const { return cublas_.takes_halves() ? kLeastForCublas : kNoHalves; }
+
+void CudaDevice::Round(ConstMatrixView x, View<Half> y) {
+  CheckSameShape(x, y);
+  JEBENA_CHECK(y.stride() == y.cols());
+  RoundInto(queue_, x, WithMargins(y));
+}
+
 // The heads of attention are such a batch. Their results lie side by side, and do not overlap.
 void CudaDevice::RunGemmBatch(Transpose op_a, Transpose op_b, float beta,
                               std::span<const GemmOperands> batch) {
@@ -111,11 +120,12 @@ void CudaDevice::RunGemmBatch(Transpose op_a, Transpose op_b, float beta,
 }
 
 void CudaDevice::RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b,
-                         Transpose op_b, float beta, MatrixView c) {
+                         Transpose op_b, float beta, StoredView c) {
   const int depth = op_a ? a.rows() : a.cols();
   JEBENA_CHECK(c.rows() == (op_a ? a.cols() : a.rows()) && c.cols() == (op_b ? b.rows() : b.cols()));
   JEBENA_CHECK(depth == (op_b ? b.cols() : b.rows()) && depth > 0 && !c.empty());
   if (cublas_.takes_halves()) return MultiplyInHalves(queue_, cublas_, {alpha, a, op_a, b, op_b, beta, c});
+  JEBENA_CHECK(!a.is_rounded() && !b.is_rounded() && !c.is_rounded());
   Operand left(a, op_a), right(b, !op_b);
   const int64_t floats = int64_t{c.rows()} * c.cols();
   int row_step = c.rows(), col_step = c.cols(), depth_step = depth;

@@ -5,6 +5,7 @@
 #include "cuda/kernels/products.h"
 #include "cuda/launch.h"
 #include "cuda/slabs.h"
+#include "cuda/stored.h"
 
 namespace jebena::gpu {
 namespace {
@@ -34,13 +35,6 @@ class SentBlocks {
   Buffer<int> picks_[BlockSources::kMost];
 };
 
-// On an H100, cuBLAS and its copies are faster from about a tenth of this. But they cost the host more, which
-// is what bounds a step of such products that is not replayed.
-bool IsSmall(const Product& p) {
-  constexpr double kMostMultiplications = 2e8;
-  return 1.0 * p.depth() * p.c.rows() * p.c.cols() <= kMostMultiplications;
-}
-
 // Where there are too few tiles to fill a GPU, the depth is cut too.
 void MultiplyInPlace(Queue& queue, const Product& p) {
   constexpr int kWantedBlocks = 2 * kFullGpu / kBlockThreads, kLeastPart = 256;
@@ -50,7 +44,7 @@ void MultiplyInPlace(Queue& queue, const Product& p) {
   const dim3 grid(tiles, Pieces(p.depth(), part_depth));
   const bool in_parts = grid.y > 1;
   const MatrixBuffer<float> parts(queue, in_parts ? static_cast<int>(grid.y) * p.c.rows() : 0, p.c.cols(), 2);
-  const MatrixView target = in_parts ? parts.view() : p.c;
+  const MatrixView target = in_parts ? parts.view() : MatrixView(p.c);
   const SentBlocks left(queue, p.a), right(queue, p.b);
   const ProductArguments arguments{*left,      *right,  OnDevice(target),      p.c.rows(),      p.depth(),
                                    part_depth, p.alpha, in_parts ? 0 : p.beta, IsPaired(target)};
@@ -64,12 +58,14 @@ void MultiplyInPlace(Queue& queue, const Product& p) {
 struct Axis {
   int step() const { return Cublas::Padded(Pieces(total, slabs)); }
 
-  int total, slabs = 1;
+  int total;
+  bool stays_whole = false;
+  int slabs = 1;
 };
 
-// Cuts the longer of the two until a slab of both is within the limit.
+// Cuts the longer of the two, as far as it may be cut, until a slab of both is within the limit.
 void CutToFit(Axis& a, Axis& b, int64_t limit) {
-  while (int64_t{a.step()} * b.step() > limit) ++(a.step() > b.step() ? a : b).slabs;
+  while (int64_t{a.step()} * b.step() > limit) ++(a.step() > b.step() || b.stays_whole ? a : b).slabs;
 }
 
 class RoundedOperand {
@@ -78,10 +74,18 @@ class RoundedOperand {
       : queue_(queue), x_(x), rows_are_depth_(rows_are_depth) {}
 
   // An operand of many blocks is gathered as floats first, so it takes three times the room.
-  int64_t most_halves() const { return 2 * kMostPackedFloats / (HasFewBlocks(x_) ? 1 : 3); }
+  int64_t most_halves() const {
+    return x_.is_rounded() ? INT64_MAX : 2 * kMostPackedFloats / (HasFewBlocks(x_) ? 1 : 3);
+  }
   // Valid until the next call.
-  View<Half> Slab(Range outer, Range depth) {
+  View<const Half> Slab(Range outer, Range depth) {
     const auto window = rows_are_depth_ ? std::pair(depth, outer) : std::pair(outer, depth);
+    if (x_.is_rounded()) {
+      const auto [rows, cols] = window;
+      return WithMargins(x_.halves())
+          .Rows(rows.begin, Cublas::Padded(rows.size()))
+          .Cols(cols.begin, Cublas::Padded(cols.size()));
+    }
     if (std::exchange(last_, window) == window) return halves_.view();
     const std::vector<Block> blocks = Window(x_, window.first, window.second);
     halves_ = {};
@@ -103,19 +107,24 @@ void MultiplyCopies(Queue& queue, const Cublas& cublas, const Product& p) {
   const auto height = [&](int rows) { return p.op_a ? Cublas::Padded(rows) : rows; };
   const bool by_way_of_copy =
       !IsAligned(p.c) || Cublas::Padded(p.c.cols()) != p.c.cols() || height(p.c.rows()) != p.c.rows();
+  JEBENA_CHECK(!p.c.is_rounded() || (!by_way_of_copy && p.beta == 0));
   RoundedOperand left(queue, p.a, p.op_a), right(queue, p.b, !p.op_b);
-  Axis down{p.c.rows()}, across{p.c.cols()}, deep{p.depth()};
+  // Halves cannot take a sum in parts.
+  Axis down{p.c.rows()}, across{p.c.cols()}, deep{p.depth(), p.c.is_rounded()};
   if (by_way_of_copy) CutToFit(down, across, kMostResultFloats);
   CutToFit(down, deep, left.most_halves());
   CutToFit(across, deep, right.most_halves());
   for (const Range cols : Slabs(across.total, across.step())) {
     for (const Range rows : Slabs(down.total, down.step())) {
-      const MatrixView part = p.c.Rows(rows.begin, rows.size()).Cols(cols.begin, cols.size());
+      const auto part_of = [&](auto c) {
+        return StoredView(c.Rows(rows.begin, rows.size()).Cols(cols.begin, cols.size()));
+      };
+      const StoredView part = p.c.is_rounded() ? part_of(p.c.halves) : part_of(p.c);
       const MatrixBuffer<float> copy(queue, by_way_of_copy ? height(rows.size()) : 0,
                                      Cublas::Padded(cols.size()));
-      const MatrixView target = by_way_of_copy ? copy.view() : part;
+      const StoredView target = by_way_of_copy ? StoredView(copy.view()) : part;
       for (const Range k : Slabs(deep.total, deep.step())) {
-        const View<Half> a = left.Slab(rows, k), b = right.Slab(cols, k);
+        const View<const Half> a = left.Slab(rows, k), b = right.Slab(cols, k);
         cublas.Multiply(p.alpha, p.op_a ? a : a.Rows(0, rows.size()), p.op_a, b, p.op_b,
                         k.begin > 0      ? 1
                         : by_way_of_copy ? 0
@@ -129,19 +138,27 @@ void MultiplyCopies(Queue& queue, const Cublas& cublas, const Product& p) {
 
 }  // namespace
 
-MatrixBuffer<Half> RoundedCopy(Queue& queue, const BlockMatrix& x) {
-  MatrixBuffer<Half> halves(queue, Cublas::Padded(x.rows()), Cublas::Padded(x.cols()));
+void RoundInto(Queue& queue, const BlockMatrix& x, View<Half> halves) {
   const MatrixBuffer<float> plain(queue, HasFewBlocks(x) ? 0 : x.rows(), x.cols(), Cublas::kAlignment);
   if (!HasFewBlocks(x)) Gather(queue, x.blocks(), plain.view());
   const SentBlocks sent(queue, HasFewBlocks(x) ? x : plain.view());
-  queue.Launch(Pieces((*halves).rows(), RoundBlocks::kRows) * Pieces((*halves).cols(), RoundBlocks::kCols),
-               kTile, RoundBlocks{*sent, *halves});
+  queue.Launch(Pieces(halves.rows(), RoundBlocks::kRows) * Pieces(halves.cols(), RoundBlocks::kCols), kTile,
+               RoundBlocks{*sent, OnDevice(halves)});
+}
+
+MatrixBuffer<Half> RoundedCopy(Queue& queue, const BlockMatrix& x) {
+  MatrixBuffer<Half> halves(queue, Cublas::Padded(x.rows()), Cublas::Padded(x.cols()));
+  RoundInto(queue, x, halves.view());
   return halves;
 }
 
 void MultiplyInHalves(Queue& queue, const Cublas& cublas, const Product& p) {
-  const bool in_place = IsSmall(p) && !(p.op_a && p.op_b) && HasFewBlocks(p.a) && HasFewBlocks(p.b);
-  in_place ? MultiplyInPlace(queue, p) : MultiplyCopies(queue, cublas, p);
+  const auto is_plain = [](const BlockMatrix& x) { return HasFewBlocks(x) && !x.is_rounded(); };
+  const bool is_small = 1.0 * p.depth() * p.c.rows() * p.c.cols() < kLeastForCublas;
+  if (is_small && !(p.op_a && p.op_b) && is_plain(p.a) && is_plain(p.b) && !p.c.is_rounded())
+    return MultiplyInPlace(queue, p);
+  FillMargins(queue, p.c);
+  MultiplyCopies(queue, cublas, p);
 }
 
 }  // namespace jebena::gpu

@@ -1,5 +1,5 @@
-// The two ways to a product in bf16: our own kernel, which reads the blocks as they lie, and a rounded copy
-// for cuBLAS.
+// The two ways to a product in bf16: our own kernel, which reads the blocks as they lie; and cuBLAS, on
+// stored halves or rounded copies.
 #pragma once
 
 #include "cuda/cublas.h"
@@ -7,6 +7,12 @@
 
 namespace jebena::gpu {
 
+// On an H100, cuBLAS and its copies are faster from about a tenth of these multiplications. But they cost the
+// host more, which is what bounds a step of such products that is not replayed.
+constexpr int64_t kLeastForCublas = 200'000'000;
+
+// Where `halves` is larger than x, it gets zeros.
+void RoundInto(Queue& queue, const BlockMatrix& x, View<Half> halves);
 // With zeros below and beside it, up to sizes that suit the tensor cores.
 MatrixBuffer<Half> RoundedCopy(Queue& queue, const BlockMatrix& x);
 
@@ -20,7 +26,7 @@ struct Product {
   BlockMatrix b;
   Transpose op_b;
   float beta;
-  MatrixView c;
+  StoredView c;
 };
 
 void MultiplyInHalves(Queue& queue, const Cublas& cublas, const Product& product);

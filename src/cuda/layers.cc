@@ -6,6 +6,7 @@
 #include "cuda/kernels/rows.h"
 #include "cuda/launch.h"
 #include "cuda/lists.h"
+#include "cuda/stored.h"
 
 namespace jebena::gpu {
 namespace {
@@ -39,17 +40,17 @@ class TapBuffer {
 
 }  // namespace
 
-void CudaDevice::Map(Formula formula, ConstMatrixView x, ConstMatrixView z, MatrixView y) {
+void CudaDevice::Map(Formula formula, ConstMatrixView x, ConstMatrixView z, StoredView y) {
   CheckSameShape(x, z, y);
-  ForElements(queue_, y, ApplyFormula{formula, OnDevice(x), OnDevice(z), OnDevice(y)});
+  ForElements(queue_, y, ApplyFormula{formula, OnDevice(x), OnDevice(z), ToWrite(queue_, y)});
 }
 
 void CudaDevice::MapBackward(Formula formula, bool by_second, ConstMatrixView x, ConstMatrixView z,
-                             ConstMatrixView dy, MatrixView gradient) {
+                             ConstMatrixView dy, StoredView gradient) {
   CheckSameShape(x, z, dy, gradient);
-  ForElements(
-      queue_, x,
-      ApplyFormulaBackward{formula, by_second, OnDevice(x), OnDevice(z), OnDevice(dy), OnDevice(gradient)});
+  ForElements(queue_, x,
+              ApplyFormulaBackward{formula, by_second, OnDevice(x), OnDevice(z), OnDevice(dy),
+                                   ToWrite(queue_, gradient)});
 }
 
 void CudaDevice::DropElements(float proportion, uint64_t key, ConstMatrixView x, MatrixView y) {

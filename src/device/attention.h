@@ -18,6 +18,13 @@ struct AttentionPass {
   // For the longest queries and keys.
   static size_t WorkspaceFloats(int queries, int keys, int cols, int heads);
 
+  // Whether a device that stores halves fuses it, and so takes the inputs and their gradients rounded.
+  static constexpr int kMostFusedHeadSize = 64, kFusedTileRows = 64, kMostFusedRows = 1 << 18;
+  static bool CanBeFused(size_t queries, size_t keys, int head_size, int heads) {
+    return head_size <= kMostFusedHeadSize &&
+           heads * (queries + keys + 2L * kFusedTileRows) <= kMostFusedRows;
+  }
+
   int head_size() const { return y.cols() / heads; }
   float scale() const { return 1 / std::sqrt(static_cast<float>(head_size())); }
   // Among so many keys. It is never empty, and never goes back from one query to the next.
@@ -31,13 +38,13 @@ struct AttentionPass {
   int heads, chunk, past;  // See Attention.
   int lead;                // In a stream, the keys begin so many frames before the queries.
   std::span<const std::vector<int>> query_rows, key_rows;  // By sequence.
-  ConstMatrixView inputs[kOperands];
+  ConstStoredView inputs[kOperands];
   MatrixView y;
   MatrixView log_sums;  // Of the softmax, by query and head, for a device that wants them again.
   float* workspace;
 
   ConstMatrixView dy = {};
-  MatrixView gradients[kOperands] = {};  // Any may be empty.
+  StoredView gradients[kOperands] = {};  // Any may be empty.
 };
 
 }  // namespace jebena

@@ -119,6 +119,8 @@ void Device::Unrounded(FunctionRef<void()> work) {
 
 void Device::MultiplyInt8(const BlockMatrix&, const Int8Matrix&, MatrixView) { JEBENA_CHECK(false); }
 
+void Device::Round(ConstMatrixView, View<Half>) { JEBENA_CHECK(false); }
+
 void Device::StartProfile() { profile_ = std::make_unique<Profile>(*this); }
 
 void Device::Timed(std::string_view name, FunctionRef<void()> work) {
@@ -126,7 +128,7 @@ void Device::Timed(std::string_view name, FunctionRef<void()> work) {
 }
 
 void Device::Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
-                  float beta, MatrixView c) {
+                  float beta, StoredView c) {
   const auto run = [&] { RunGemm(alpha, a, op_a, b, op_b, beta, c); };
   const GemmOperands operands{a, b, c};
   profile_ ? profile_->TimeProducts(op_a, op_b, {&operands, 1}, run) : run();

@@ -51,6 +51,9 @@ class Device {
   virtual void SetPrecision(Precision precision) { precision_ = precision; }
   Precision precision() const { return precision_; }
   virtual bool rounds() const = 0;
+  // Products of at least so many multiplications are faster if their factors are stored in bf16. No other
+  // device is given a view that is rounded.
+  virtual int64_t halves_from() const { return kNoHalves; }
   // Runs `work` with its products in fp32.
   void Unrounded(FunctionRef<void()> work);
   virtual std::optional<OwnMemory> own_memory() const { return std::nullopt; }
@@ -89,13 +92,15 @@ class Device {
 
   // Wherever there is a beta, 0 means that the target is not read.
 
-  // c = alpha op(a) op(b) + beta c.
+  // c = alpha op(a) op(b) + beta c. If c is rounded, beta is 0.
   void Gemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
-            float beta, MatrixView c);
+            float beta, StoredView c);
   // Products of one height, none of which reads what another writes.
   void GemmBatch(Transpose op_a, Transpose op_b, float beta, std::span<const GemmOperands> batch);
   // y = x W' + b, with x rounded to bytes too. Only for a device that has no memory of its own.
   virtual void MultiplyInt8(const BlockMatrix& x, const Int8Matrix& weights, MatrixView y);
+  // Only for a device that stores halves.
+  virtual void Round(ConstMatrixView x, View<Half> y);
   // y = alpha x + beta y; x may be y.
   virtual void Add(float alpha, ConstMatrixView x, float beta, MatrixView y) = 0;
   virtual void Fill(float value, MatrixView y) = 0;
@@ -115,10 +120,10 @@ class Device {
   // Backward passes overwrite dx.
 
   // y = formula(x, z), element by element. A formula of one input is given x twice.
-  virtual void Map(Formula formula, ConstMatrixView x, ConstMatrixView z, MatrixView y) = 0;
+  virtual void Map(Formula formula, ConstMatrixView x, ConstMatrixView z, StoredView y) = 0;
   // The gradient at x, or at z. A formula that has its slope in its value is given y in place of both.
   virtual void MapBackward(Formula formula, bool by_second, ConstMatrixView x, ConstMatrixView z,
-                           ConstMatrixView dy, MatrixView gradient) = 0;
+                           ConstMatrixView dy, StoredView gradient) = 0;
   virtual void Activate(const Activation& activation, ConstMatrixView x, MatrixView y) = 0;
   virtual void ActivateBackward(const Activation& activation, ConstMatrixView x, ConstMatrixView dy,
                                 MatrixView dx) = 0;
@@ -153,7 +158,7 @@ class Device {
                                         MatrixView gain_gradient) = 0;
 
   // Standardize for each row, and ScaleColumns by the two rows of `parameters`. `kept` has two columns.
-  virtual void LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView y,
+  virtual void LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, StoredView y,
                          MatrixView kept) = 0;
   // `gradient` is that of the parameters, and may be empty. dy is lost.
   virtual void LayerNormBackward(float epsilon, ConstMatrixView parameters, ConstMatrixView x,
@@ -217,7 +222,7 @@ class Device {
 
  protected:
   virtual void RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b,
-                       Transpose op_b, float beta, MatrixView c) = 0;
+                       Transpose op_b, float beta, StoredView c) = 0;
   virtual void RunGemmBatch(Transpose op_a, Transpose op_b, float beta, std::span<const GemmOperands> batch);
 
  private:

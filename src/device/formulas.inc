@@ -9,6 +9,7 @@ JEBENA_FORMULA(Tanh, 1, Tanh(x))
 JEBENA_FORMULA(Sigmoid, 1, Sigmoid(x))
 JEBENA_FORMULA(Swish, 1, x * Sigmoid(x))
 JEBENA_FORMULA(Gelu, 1, 0.5F * x * (1.0F + Erf(0.70710678F * x)))
+JEBENA_FORMULA(Plus, 2, x + z)
 JEBENA_FORMULA(Product, 2, x * z)
 JEBENA_FORMULA(ScorePenalty, 1, MulAdd(x - Clamp(x, -kScoreLimit, kScoreLimit), b, x * a))
 // clang-format on

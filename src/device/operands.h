@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "device/formula.h"
-#include "matrix/matrix.h"
+#include "device/stored_view.h"
 
 namespace jebena {
 
@@ -32,15 +32,22 @@ class BlockMatrix {
       : rows_(rows), cols_(cols), blocks_(blocks) {}
   template <class T>
   BlockMatrix(View<T> whole) : rows_(whole.rows()), cols_(whole.cols()), whole_{whole} {}  // NOLINT
+  // For Gemm only. Halves have no blocks, and may take in their column of ones.
+  template <class T>
+  BlockMatrix(const Stored<T>& whole, bool with_ones = false)  // NOLINT
+      : rows_(whole.rows()), cols_(whole.cols() + with_ones), whole_{whole}, halves_(whole.halves) {}
 
   int rows() const { return rows_; }
   int cols() const { return cols_; }
   std::span<const Block> blocks() const { return blocks_.empty() ? std::span(&whole_, 1) : blocks_; }
+  bool is_rounded() const { return !halves_.empty(); }
+  View<const Half> halves() const { return halves_; }
 
  private:
   int rows_, cols_;
   std::span<const Block> blocks_;
   Block whole_;
+  View<const Half> halves_;
 };
 
 // Of c = op(a) op(b).

@@ -3,6 +3,14 @@
 #include "engine/engine.h"
 
 namespace jebena {
+namespace {
+
+StoredView ViewAt(float* place, const Shape& shape, int half_stride) {
+  if (half_stride == 0) return {place, shape.rows(), shape.cols};
+  return StoredView(View<Half>(reinterpret_cast<Half*>(place), shape.rows(), shape.cols, half_stride));
+}
+
+}  // namespace
 
 Computation::Computation(Plan plan, Device& device, const std::vector<DeviceMatrix>& parameters, float* arena,
                          ConstMatrixView ones)
@@ -14,16 +22,16 @@ Computation::Computation(Plan plan, Device& device, const std::vector<DeviceMatr
   forward_ = Bind(parameters, ones, backward_.empty() && !plan_.backward.empty());
 }
 
-MatrixView Computation::Data(int value, bool backward) const {
+StoredView Computation::Data(int value, bool backward) const {
   if (value == Plan::kNone || plan_.values[value].has_indices) return {};
   const Plan::Value& v = plan_.values[value];
-  return {arena_ + (backward && v.recomputed ? v.second_data_offset : v.data_offset), v.rows(), v.cols};
+  return ViewAt(arena_ + (backward && v.recomputed ? v.second_data_offset : v.data_offset), v, v.half_stride);
 }
 
-MatrixView Computation::Gradient(int value) const {
+StoredView Computation::Gradient(int value) const {
   if (value == Plan::kNone || !plan_.values[value].has_gradient) return {};
   const Plan::Value& v = plan_.values[value];
-  return {arena_ + v.gradient_offset, v.rows(), v.cols};
+  return ViewAt(arena_ + v.gradient_offset, v, v.gradient_half_stride);
 }
 
 std::vector<Band> Computation::BandsOf(const Plan::Step& step) const {
@@ -36,7 +44,8 @@ std::vector<Band> Computation::BandsOf(const Plan::Step& step) const {
   for (const auto& [value, edges] : cuts) {
     const float beta = std::ranges::count(step.overwritten, value) > 0 ? 0 : 1;
     for (auto top = edges.begin(), bottom = std::next(top); bottom != edges.end(); top = bottom++) {
-      Band band{Gradient(value).Rows(*top, *bottom - *top), beta, {}};
+      const StoredView all = Gradient(value);
+      Band band{all.is_rounded() ? all : StoredView(all.Rows(*top, *bottom - *top)), beta, {}};
       for (Link link : step.links) {
         if (link.value != value || link.source_row > *top || link.source_row + link.rows <= *top) continue;
         link.row += *top - link.source_row;
@@ -75,10 +84,12 @@ std::vector<Pass> Computation::Bind(const std::vector<DeviceMatrix>& parameters,
     }
     if (!pass.inputs.empty())
       std::tie(pass.x, pass.dx) = std::pair(pass.inputs[0].data, pass.inputs[0].gradient);
-    for (const Link& link : step.links)
+    for (const Link& link : step.links) {
+      const StoredView source = Data(link.value, backward);
+      if (source.is_rounded()) pass.x = source;
       pass.blocks.push_back(
-          {Data(link.value, backward).Rows(link.source_row, link.rows).Cols(link.source_col, link.cols),
-           link.row, link.col});
+          {source.Rows(link.source_row, link.rows).Cols(link.source_col, link.cols), link.row, link.col});
+    }
     if (backward) pass.bands = BandsOf(step);
     for (const int number : step.parameters) pass.AddParameter(number, parameters[number].view());
     passes.push_back(std::move(pass));

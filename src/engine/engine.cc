@@ -48,13 +48,15 @@ void Engine::Fit(Plan& plan) {
 
 Computation& Engine::Prepare(const Request& request) {
   constexpr size_t kPlansKept = 64, kPlansWithTablesKept = 4;
-  const auto known =
-      std::ranges::find_if(computations_, [&](const Computation& c) { return c.plan().request == request; });
+  const int64_t halves_from = halves_from_.value_or(device_.halves_from());
+  const auto known = std::ranges::find_if(computations_, [&](const Computation& c) {
+    return c.plan().request == request && c.plan().halves_from == halves_from;
+  });
   if (known != computations_.end()) {
     computations_.splice(computations_.begin(), computations_, known);
     return computations_.front();
   }
-  Plan plan = MakePlan(graph_, request);
+  Plan plan = MakePlan(graph_, request, halves_from);
   Fit(plan);
   LogVerbose(1, "Planned {} sequences of up to {} frames: {} steps in {:.1f} MB", request.lengths.size(),
              request.lengths[0], plan.steps.size(),

@@ -41,8 +41,8 @@ class Computation {
   void RecordStatistics();
 
  private:
-  MatrixView Data(int value, bool backward) const;
-  MatrixView Gradient(int value) const;
+  StoredView Data(int value, bool backward) const;
+  StoredView Gradient(int value) const;
   std::vector<Band> BandsOf(const Plan::Step& step) const;
   std::vector<Pass> Bind(const std::vector<DeviceMatrix>& parameters, ConstMatrixView ones, bool backward);
 
@@ -71,6 +71,8 @@ class Engine {
 
   // Plans recompute activations to stay within this, as far as they can.
   void LimitArena(size_t floats);
+  // In place of the device's choice.
+  void StoreHalvesFrom(int64_t multiplications) { halves_from_ = multiplications; }
   // Plans are kept, and all use one arena. The result is valid until the next call.
   Computation& Prepare(const Request& request);
 
@@ -82,6 +84,7 @@ class Engine {
   std::vector<DeviceMatrix> parameters_;
   DeviceMemory arena_;
   size_t arena_floats_ = 0, arena_limit_ = SIZE_MAX;
+  std::optional<int64_t> halves_from_;
   std::vector<bool> last_recomputed_;  // By value.
   DeviceMatrix ones_;
   std::list<Computation> computations_;  // The last used first.

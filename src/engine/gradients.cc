@@ -12,7 +12,7 @@ Gradients::Gradients(Device& device, std::span<Parameter* const> parameters)
   }
 }
 
-void Gradients::AddProduct(int parameter, const BlockMatrix& x, ConstMatrixView dy) {
+void Gradients::AddProduct(int parameter, const BlockMatrix& x, ConstStoredView dy) {
   device_.Gemm(1, dy, kTransposed, x, kPlain, Reach(parameter), sums_[parameter].view());
   if (observer) observer(parameter, x, dy);
 }

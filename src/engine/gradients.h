@@ -11,14 +11,15 @@ namespace jebena {
 
 class Gradients {
  public:
-  // Sees a gradient that is a product, dY' X, as its two factors. They are valid during the call only.
+  // Sees a gradient that is a product, dY' X, as its two factors. They are valid during the call only,
+  // and the plan must have no halves.
   using Observer = std::function<void(int parameter, const BlockMatrix& x, ConstMatrixView dy)>;
 
   Gradients(Device& device, std::span<Parameter* const> parameters);
 
   // False if it is frozen.
   bool Has(int parameter) const { return !sums_[parameter].view().empty(); }
-  void AddProduct(int parameter, const BlockMatrix& x, ConstMatrixView dy);
+  void AddProduct(int parameter, const BlockMatrix& x, ConstStoredView dy);
   void Add(int parameter, ConstMatrixView gradient);
   // For an op that adds to parts of it.
   MatrixView Open(int parameter);

@@ -39,6 +39,10 @@ struct Needs {
   bool rounds = true;       // Whether those follow Device::precision.
   int64_t more_floats = 0;  // That the forward pass goes over, beside all that is named here.
   int64_t table_bytes = 0;  // On the host.
+  // What may be stored in bf16: those that it would round anyway, and those that it can write so.
+  struct Halves {
+    bool takes_inputs = false, takes_dy = false, gives_y = false, gives_dx = false;
+  } halves = {};
 };
 
 // A rectangle of a tensor, and its place in the matrix that an op's terms make up.
@@ -53,7 +57,7 @@ struct Link {
 // Rows of a source's gradient that all receive from the same links. Going backwards, the first op to reach a
 // gradient overwrites it, and the others add.
 struct Band {
-  MatrixView gradient;
+  StoredView gradient;
   float beta;
   std::vector<Link> links;  // Cut to the band's rows.
 };
@@ -63,7 +67,7 @@ struct Band {
 struct Pass {
   struct Input {
     const Shape* shape;
-    MatrixView data, gradient;
+    StoredView data, gradient;
     std::span<const int> indices;  // Of an index tensor, on the host, in place of the data.
   };
 
@@ -91,9 +95,9 @@ struct Pass {
   bool goes_back;        // Whether Backward may be called.
   const Random& random;  // Of the last forward pass.
   const Shape& shape;
-  MatrixView y, dy;
+  StoredView y, dy;
   std::vector<Input> inputs = {};
-  MatrixView x = {}, dx = {};  // Of the first input.
+  StoredView x = {}, dx = {};  // Of the first input. A term that is rounded is in x.
 
   // Of the terms: a block for each link, and the bands of their gradients.
   std::span<const Link> links = {};
@@ -129,6 +133,7 @@ class Op {
     const Shape& output;
     std::span<const Link> links;
     bool learns;
+    int64_t halves_from = kNoHalves;
   };
 
   virtual ~Op() = default;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "engine/extent.h"
+#include "engine/plan_halves.h"
 #include "engine/plan_memory.h"
 #include "engine/rewrite.h"
 #include "engine/sum.h"
@@ -29,11 +30,12 @@ Runs WithItsPast(const RowLayout& needed, const Extent& extent, int delay) {
 
 class Lowering {
  public:
-  Lowering(const Graph& graph, const Request& request)
+  Lowering(const Graph& graph, const Request& request, int64_t halves_from)
       : parameters_(graph.parameters),
         graph_(Rewritten(graph, request)),
         extents_(ExtentsOf(graph_, request)) {
     plan_.request = request;
+    plan_.halves_from = halves_from;
     plan_.repeats = !request.whole_sequences && std::ranges::all_of(graph_.nodes, IsFrameWise);
     period_ = plan_.repeats ? request.time_step : 1;
   }
@@ -49,6 +51,7 @@ class Lowering {
       plan_.outputs.push_back({name, InLayout(node, OutputLayout(node), shared)});
     }
     OrderWritersOfGradients();
+    if (plan_.halves_from != kNoHalves) ChooseHalves(plan_);
     AssignMemory(plan_);
     return std::move(plan_);
   }
@@ -172,7 +175,7 @@ class Lowering {
     for (const Link& link : step.links) output.has_gradient |= plan_.values[link.value].has_gradient;
     step.output = AddValue(std::move(output));
 
-    Op::Site site{{}, plan_.values[step.output], step.links, step.learns};
+    Op::Site site{{}, plan_.values[step.output], step.links, step.learns, plan_.halves_from};
     for (const int input : step.inputs) site.inputs.push_back(&plan_.values[input]);
     const Needs& needs = step.needs = step.op->NeedsAt(site);
     if (needs.kept_rows > 0) step.kept = AddValue({RowLayout(needs.kept_rows), needs.kept_cols});
@@ -250,11 +253,11 @@ std::vector<std::vector<int>> Shape::RowsBySequence() const {
   return rows;
 }
 
-Plan MakePlan(const Graph& graph, const Request& request) {
+Plan MakePlan(const Graph& graph, const Request& request, int64_t halves_from) {
   JEBENA_CHECK(!request.lengths.empty() && request.lengths.back() > 0 && request.time_step > 0);
   JEBENA_CHECK(std::ranges::is_sorted(request.lengths, std::greater()));
   JEBENA_CHECK(!request.whole_sequences || (request.first_time == 0 && request.time_step == 1));
-  return Lowering(graph, request).Run();
+  return Lowering(graph, request, halves_from).Run();
 }
 
 }  // namespace jebena

@@ -11,6 +11,8 @@ struct Plan {
   static constexpr int kNone = -1;
 
   struct Value : Shape {
+    // Of the data and of the gradient, if they are in bf16; otherwise 0.
+    int half_stride = 0, gradient_half_stride = 0;
     bool has_indices = false;  // They are on the host, and take no room in the arena.
     // Forgotten after the forward pass, and made again, in a second place, for the backward pass.
     bool recomputed = false;
@@ -45,6 +47,7 @@ struct Plan {
   };
 
   Request request;
+  int64_t halves_from = kNoHalves;  // See Device.
   // Whether its steps make the same calls for any batch of this shape, which is likely to come again.
   bool repeats = false;
   std::vector<Value> values;
@@ -56,6 +59,6 @@ struct Plan {
 
 // For chunks, only the frames that the outputs need are computed: batch norm averages over every row that it
 // is given, so a spare frame would change the result.
-Plan MakePlan(const Graph& graph, const Request& request);
+Plan MakePlan(const Graph& graph, const Request& request, int64_t halves_from = kNoHalves);
 
 }  // namespace jebena

@@ -63,12 +63,15 @@ std::vector<Lifetime> Lifetimes(Plan& plan) {
   enum Role : size_t { kData, kSecondData, kGradient, kRoles };
   std::vector<Lifetime> lifetimes;
   for (Plan::Value& value : plan.values) {
-    const size_t floats =
-        (static_cast<size_t>(value.has_indices ? 0 : value.rows()) * value.cols / kAlignment + 1) *
-        kAlignment;
-    for (size_t* offset : {&value.data_offset, &value.second_data_offset, &value.gradient_offset}) {
-      lifetimes.push_back({offset, floats});
-    }
+    const auto add = [&](size_t& offset, int half_stride) {
+      const size_t floats = value.has_indices ? 0
+                            : half_stride > 0 ? HalfLayout::Floats(value.rows(), half_stride)
+                                              : size_t{1} * value.rows() * value.cols;
+      lifetimes.push_back({&offset, (floats / kAlignment + 1) * kAlignment});
+    };
+    add(value.data_offset, value.half_stride);
+    add(value.second_data_offset, value.half_stride);
+    add(value.gradient_offset, value.gradient_half_stride);
   }
   int now = 0;
   const auto use = [&](int value, Role role) {

@@ -11,7 +11,15 @@ class SumOfTerms final : public Op {
  public:
   const char* name() const override { return "Sum"; }
 
+  Needs NeedsAt(const Site&) const override { return {.halves = {.gives_dx = true}}; }
+
   void Forward(Pass& p) const override {
+    const auto is_plain = [&](const Link& link) {
+      return link.rows == p.y.rows() && link.cols == p.y.cols() && link.scale == 1;
+    };
+    // A branch and its bypass, in one pass.
+    if (p.links.size() == 2 && std::ranges::all_of(p.links, is_plain))
+      return p.device.Map({Formula::kPlus}, p.blocks[0].view, p.blocks[1].view, p.y);
     const auto add = [&](size_t i, float beta) {
       p.device.Add(p.links[i].scale, p.blocks[i].view, beta, TargetOf(p.links[i], p.y));
     };
@@ -37,6 +45,10 @@ const std::shared_ptr<const Op>& SumOp() {
 
 void Pass::AddToBands() const {
   for (const Band& band : bands) {
+    if (band.gradient.is_rounded()) {
+      device.Round(TargetOf(band.links[0], dy), band.gradient.halves);
+      continue;
+    }
     const bool covered = !band.links.empty() && band.links[0].cols == band.gradient.cols();
     if (band.beta == 0 && !covered) device.Fill(0, band.gradient);
     for (const Link& link : band.links) {

@@ -25,6 +25,9 @@ class AttentionOp final : public Op {
                 .temporary = AttentionPass::WorkspaceFloats(queries[0], keys[0], cols, a_.heads)};
     for (size_t n = 0; n < queries.size(); ++n) needs.products += 2L * queries[n] * keys[n] * cols;
     needs.more_floats = needs.products / size_ + 4L * site.output.rows() * cols;
+    // The output stays in floats: the backward pass subtracts dY . Y, and rounding would bias that.
+    if (size_ % 2 == 0 && AttentionPass::CanBeFused(queries[0], keys[0], size_, a_.heads))
+      needs.halves = {.takes_inputs = true, .gives_dx = true};
     return needs;
   }
 

@@ -15,6 +15,8 @@ class LinearOp final : public Op {
   Needs NeedsAt(const Site& site) const override {
     Needs needs{.keeps_inputs = site.learns, .ones = site.output.rows()};
     for (const Link& link : site.links) needs.products += int64_t{link.rows} * link.cols * site.output.cols;
+    if (site.links.size() == 1 && needs.products >= site.halves_from)
+      needs.halves = {.takes_inputs = true, .takes_dy = true, .gives_y = true};
     return needs;
   }
 
@@ -31,8 +33,8 @@ class LinearOp final : public Op {
       const auto& [dx, beta, links] = p.bands[i];
       const int depth = static_cast<int>(links.size()) * p.dy.cols();
       if (depth > 0) {
-        p.device.Gemm(1, {dx.rows(), depth, stack.gradients}, kPlain, {depth, dx.cols(), stack.weights},
-                      kPlain, beta, dx);
+        const BlockMatrix dy = p.dy.is_rounded() ? p.dy : BlockMatrix(dx.rows(), depth, stack.gradients);
+        p.device.Gemm(1, dy, kPlain, {depth, dx.cols(), stack.weights}, kPlain, beta, dx);
       } else if (beta == 0) {
         p.device.Fill(0, dx);
       }
@@ -71,6 +73,7 @@ class LinearOp final : public Op {
   };
 
   BlockMatrix Input(Pass& p) const {
+    if (p.x.is_rounded()) return {p.x, has_bias_};
     return {p.y.rows(), p.weights.cols(), p.State<Operands>(has_bias_).input};
   }
 

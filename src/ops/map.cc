@@ -59,7 +59,10 @@ class MapOp final : public Op {
   const char* name() const override { return Formula::kRows[formula_.kind].name; }
 
   Needs NeedsAt(const Site&) const override {
-    return {.keeps_inputs = !formula_.has_slope_in_value(), .keeps_output = formula_.has_slope_in_value()};
+    const bool by_value = formula_.has_slope_in_value();
+    return {.keeps_inputs = !by_value,
+            .keeps_output = by_value,
+            .halves = {.gives_y = !by_value, .gives_dx = true}};
   }
 
   void Forward(Pass& p) const override { p.device.Map(formula_, p.x, p.inputs.back().data, p.y); }

@@ -122,7 +122,8 @@ class LayerNormOp final : public Op {
             .kept_cols = 2,
             .temporary = !site.learns ? 0
                                       : Carver::Floats(2, cols) +
-                                            (site.inputs[0]->has_gradient ? 0 : Carver::Floats(rows, cols))};
+                                            (site.inputs[0]->has_gradient ? 0 : Carver::Floats(rows, cols)),
+            .halves = {.gives_y = true}};
   }
 
   void Forward(Pass& p) const override { p.device.LayerNorm(epsilon_, p.weights, p.x, p.y, p.kept); }

@@ -15,6 +15,7 @@ class NaturalGradient final : public Optimizer {
       : Optimizer(engine), options_(std::move(options)) {
     for (int i = 0; i < count(); ++i) layers_.push_back(parameter(i).frozen() ? Layer() : MakeLayer(i));
     // Of a shared parameter, or of a batch in pieces, the first product stands for all.
+    engine.StoreHalvesFrom(kNoHalves);
     gradients_.observer = [this](int i, const BlockMatrix& x, ConstMatrixView dy) {
       Layer& layer = layers_[i];
       if (std::exchange(layer.observed, true)) return;

@@ -50,7 +50,8 @@ MemoryPlan PlanMemory(const Device& device, const Graph& graph, const OptimizerO
   }
   std::vector<Plan> plans;
   for (const Request& request : requests) {
-    const Plan& plan = plans.emplace_back(MakePlan(graph, request));
+    const Plan& plan = plans.emplace_back(
+        MakePlan(graph, request, optimizer.is_natural() ? kNoHalves : device.halves_from()));
     int64_t own_tables = 0, own_inputs = 0;
     for (const Plan::Step& step : plan.steps) own_tables += step.needs.table_bytes;
     // An example's row also has its index.

@@ -41,8 +41,14 @@ struct PackedHeads {
 // second matrix may be empty. If it is dY, then Y is given too.
 struct PackHeads {
   static_assert(kHeadSize == 2 * kWarp);
+  // As it is stored, so that no load waits for another.
+  struct EitherPair {
+    TwoFloats floats;
+    Pair halves;
+  };
   struct Pairs {
-    TwoFloats first, second, y;
+    EitherPair first, second;
+    TwoFloats y;
   };
 
   JEBENA_KERNEL Pairs Read(int place, int pair) const {
@@ -51,21 +57,31 @@ struct PackHeads {
       const bool is_read = row != kNone && !x.empty();
       return TwoFloats{is_read && c < size ? x(row, col) : 0, is_read && c + 1 < size ? x(row, col + 1) : 0};
     };
-    return {pair_of(first), pair_of(second), pair_of(y)};
+    const auto either = [&](const EitherIn& x) {
+      const bool has_halves = row != kNone && c < size && !x.halves.empty();
+      return EitherPair{pair_of(x.floats), has_halves ? x.halves.As<Pair>(row, col) : Pair{}};
+    };
+    return {either(first), either(second), pair_of(y)};
   }
   JEBENA_KERNEL void operator()(int place, int pair, const Pairs& read) const {
     const int head = pair / kWarp, r = packed.Row(head, place), c = pair % kWarp * 2;
-    packed.first.As<Pair>(r, c) = RoundPair(read.first.low, read.first.high);
-    if (!second.empty()) packed.second.As<Pair>(r, c) = RoundPair(read.second.low, read.second.high);
+    // One of the two is 0.
+    const auto rounded = [](const EitherPair& p) {
+      return Pair{p.halves.bits | RoundPair(p.floats.low, p.floats.high).bits};
+    };
+    packed.first.As<Pair>(r, c) = rounded(read.first);
+    if (!second.empty()) packed.second.As<Pair>(r, c) = rounded(read.second);
     if (y.empty()) return;
-    const float mean = WarpSum(fmaf(read.second.low, read.y.low, read.second.high * read.y.high));
+    const TwoFloats dy = read.second.floats;
+    const float mean = WarpSum(fmaf(dy.low, read.y.low, dy.high * read.y.high));
     if (c == 0)
       terms[r] = {packed.rows[place] == kNone ? INFINITY : log_sums(packed.rows[place], head), mean};
   }
   void Touch(auto& touch) const { touch(first, second, y, log_sums, packed, terms); }
 
   int size;
-  In first, second, y, log_sums;
+  EitherIn first, second;
+  In y, log_sums;
   PackedHeads packed;
   DeviceArray<QueryTerms> terms;
 };
@@ -154,15 +170,29 @@ struct AttentionSweep {
     return !seen.empty() || (!kOwnsKeys && place + kAttentionRows > met[blockIdx.x].end);
   }
 
-  JEBENA_KERNEL void Write(const Sums& sums, float top_factor, float bottom_factor, Out target) const {
+  template <class T>
+  JEBENA_KERNEL void Write(const Sums& sums, float top_factor, float bottom_factor,
+                           DeviceView<T> target) const {
     const int rows[] = {own.rows[Place(0)], own.rows[Place(1)]};
     JEBENA_UNROLL
-    for (int i = 0; i < 8 * kHeadSquares; ++i) {
-      const int quarter = i / 2 % 4, c = i / 8 * kSquare + ColInSquare(quarter) + i % 2;
-      if (rows[quarter % 2] == kNone || c >= size || target.empty()) continue;
-      target(rows[quarter % 2], blockIdx.y * size + c) =
-          sums[i / 8].quarters[quarter][i % 2] * (quarter % 2 == 0 ? top_factor : bottom_factor);
+    for (int i = 0; i < 4 * kHeadSquares; ++i) {
+      const int quarter = i % 4, r = rows[i % 2], c = i / 4 * kSquare + ColInSquare(quarter),
+                col = blockIdx.y * size + c;
+      if (r == kNone || c >= size || target.empty()) continue;
+      const float factor = i % 2 == 0 ? top_factor : bottom_factor;
+      const float low = sums[i / 4].quarters[quarter][0] * factor,
+                  high = sums[i / 4].quarters[quarter][1] * factor;
+      if constexpr (std::same_as<T, Half>) {
+        target.template As<Pair>(r, col) = RoundPair(low, high);
+      } else {
+        target(r, col) = low;
+        if (c + 1 < size) target(r, col + 1) = high;
+      }
     }
+  }
+  JEBENA_KERNEL void Write(const Sums& sums, float factor, const EitherOut& target) const {
+    target.halves.empty() ? Write(sums, factor, factor, target.floats)
+                          : Write(sums, factor, factor, target.halves);
   }
   void Touch(auto& touch) const {
     for (const PackedHeads& side : {own, others})
@@ -278,14 +308,14 @@ struct AttendBackwards {
       s.NeedsMask<kOwnsKeys>(place) ? add(place, tiles, std::true_type())
                                     : add(place, tiles, std::false_type());
     });
-    s.Write(first_sums, s.scale, s.scale, first_gradient);
-    if (kOwnsKeys) s.Write(second_sums, 1, 1, second_gradient);
+    s.Write(first_sums, s.scale, first_gradient);
+    if (kOwnsKeys) s.Write(second_sums, 1, second_gradient);
   }
   void Touch(auto& touch) const { touch(s, terms, first_gradient, second_gradient); }
 
   AttentionSweep s;
   Table<QueryTerms> terms;
-  Out first_gradient, second_gradient;
+  EitherOut first_gradient, second_gradient;
 };
 
 template <>

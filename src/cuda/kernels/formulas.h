@@ -1,6 +1,7 @@
 // The formulas of device/formulas.inc, for EachElement.
 #pragma once
 
+#include "cuda/kernels/fragments.h"
 #include "cuda/kernels/patterns.h"
 #include "device/formula.h"
 
@@ -23,26 +24,30 @@ JEBENA_KERNEL float Within(float x, float lower, float upper, float y) {
 struct ApplyFormula {
   JEBENA_KERNEL Floats<2> Read(int r, int c) const { return {x(r, c), z(r, c)}; }
   JEBENA_KERNEL void operator()(int r, int c, Floats<2> read) const {
-    WithValue(formula, [&](auto value) { y(r, c) = value(read[0], read[1]); });
+    float result = 0;
+    WithValue(formula, [&](auto value) { result = value(read[0], read[1]); });
+    y.Set(r, c, result);
   }
   void Touch(auto& touch) const { touch(x, z, y); }
 
   Formula formula;
   In x, z;
-  Out y;
+  EitherOut y;
 };
 
 struct ApplyFormulaBackward {
   JEBENA_KERNEL Floats<3> Read(int r, int c) const { return {x(r, c), z(r, c), dy(r, c)}; }
   JEBENA_KERNEL void operator()(int r, int c, Floats<3> read) const {
-    WithGradient(formula, by_second, [&](auto rule) { gradient(r, c) = rule(read[0], read[1], read[2]); });
+    float result = 0;
+    WithGradient(formula, by_second, [&](auto rule) { result = rule(read[0], read[1], read[2]); });
+    gradient.Set(r, c, result);
   }
   void Touch(auto& touch) const { touch(x, z, dy, gradient); }
 
   Formula formula;
   bool by_second;
   In x, z, dy;
-  Out gradient;
+  EitherOut gradient;
 };
 
 }  // namespace jebena::gpu

@@ -111,6 +111,24 @@ void AwaitCopies();
 inline float QuickExp2(float x) { return exp2f(x); }
 #endif
 
+JEBENA_KERNEL void Put(float& place, float value) { place = value; }
+JEBENA_KERNEL void Put(Half& place, float value) { place = static_cast<Half>(RoundPair(value, 0).bits); }
+
+// A matrix of floats or of halves; the other is empty. All threads take the same branch.
+template <class Float, class Halves>
+struct EitherView {
+  constexpr bool empty() const { return floats.empty() && halves.empty(); }
+  JEBENA_KERNEL void Set(int r, int c, float value) const {
+    halves.empty() ? Put(floats(r, c), value) : Put(halves(r, c), value);
+  }
+  void Touch(auto& touch) const { touch(floats, halves); }
+
+  DeviceView<Float> floats;
+  DeviceView<Halves> halves;
+};
+using EitherIn = EitherView<const float, const Half>;
+using EitherOut = EitherView<float, Half>;
+
 JEBENA_KERNEL Factor Rounded(const Square& square) {
   Factor factor{};
   JEBENA_UNROLL

@@ -87,6 +87,7 @@ template const void* EntryOf<FinishColumns<MakeForwardMap>>();
 template const void* EntryOf<FinishColumns<MakeBackwardMap>>();
 
 template const void* EntryOf<RoundBlocks>();
+template const void* EntryOf<EachElement<FillMargin>>();
 template const void* EntryOf<TileProduct<false, false>>();
 template const void* EntryOf<TileProduct<false, true>>();
 template const void* EntryOf<TileProduct<true, false>>();

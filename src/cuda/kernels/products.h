@@ -120,6 +120,15 @@ struct RoundBlocks {
   DeviceView<Half> halves;
 };
 
+// For EachElement, over a margin of stored halves: zeros, but for the first column of the first rows.
+struct FillMargin {
+  JEBENA_KERNEL void operator()(int r, int c) const { Put(margin(r, c), c == 0 && r < ones ? 1 : 0); }
+  void Touch(auto& touch) const { touch(margin); }
+
+  int ones;
+  DeviceView<Half> margin;
+};
+
 // Of a block's tile of the result, and of each step along the depth.
 constexpr int kProductSide = 64;
 

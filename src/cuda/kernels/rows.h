@@ -1,6 +1,7 @@
 // Operations for EachRow: a warp sums along its row, and then passes over it again while it is in the cache.
 #pragma once
 
+#include "cuda/kernels/fragments.h"
 #include "cuda/kernels/patterns.h"
 
 namespace jebena::gpu {
@@ -20,8 +21,8 @@ JEBENA_KERNEL float RowDot(In a, In b, int r, int lane) {
 }
 
 // y(r, c) = value(c). Several are found before any is stored, which would hold up the loads of the next.
-template <int kThreads = kWarp, class Value>
-JEBENA_KERNEL void MapRow(Out y, int r, int thread, Value value) {
+template <int kThreads = kWarp, class T, class Value>
+JEBENA_KERNEL void MapRow(DeviceView<T> y, int r, int thread, Value value) {
   constexpr int kRun = 8;
   for (int first = thread; first < y.cols(); first += kRun * kThreads) {
     float values[kRun];
@@ -30,7 +31,7 @@ JEBENA_KERNEL void MapRow(Out y, int r, int thread, Value value) {
       values[i] = value(first + i * kThreads < y.cols() ? first + i * kThreads : first);
     JEBENA_UNROLL
     for (int i = 0; i < kRun; ++i) {
-      if (first + i * kThreads < y.cols()) y(r, first + i * kThreads) = values[i];
+      if (first + i * kThreads < y.cols()) Put(y(r, first + i * kThreads), values[i]);
     }
   }
 }
@@ -192,15 +193,18 @@ struct RowLayerNorm {
     JEBENA_UNROLL_BY(8)
     for (int c = lane; c < x.cols(); c += kWarp) squares = fmaf(x(r, c) - mean, x(r, c) - mean, squares);
     const float factor = 1 / sqrtf(WarpSum(squares) / count + epsilon);
-    MapRow(y, r, lane,
-           [&](int c) { return fmaf((x(r, c) - mean) * factor, parameters(0, c), parameters(1, c)); });
+    const auto value = [&](int c) {
+      return fmaf((x(r, c) - mean) * factor, parameters(0, c), parameters(1, c));
+    };
+    y.halves.empty() ? MapRow(y.floats, r, lane, value) : MapRow(y.halves, r, lane, value);
     if (lane < 2) kept(r, lane) = lane == 0 ? mean : factor;
   }
   void Touch(auto& touch) const { touch(parameters, x, y, kept); }
 
   float epsilon;
   In parameters, x;
-  Out y, kept;
+  EitherOut y;
+  Out kept;
 };
 
 // With u the standardised x and g = gain dy:  dx = factor (g - mean(g) - u mean(u g)).

@@ -56,9 +56,9 @@ class CpuDevice final : public Device {
   void DotAtArcs(const Trellis& trellis, std::span<const float> weights, ConstMatrixView x,
                  double* sum) override;
 
-  void Map(Formula formula, ConstMatrixView x, ConstMatrixView z, MatrixView y) override;
+  void Map(Formula formula, ConstMatrixView x, ConstMatrixView z, StoredView y) override;
   void MapBackward(Formula formula, bool by_second, ConstMatrixView x, ConstMatrixView z, ConstMatrixView dy,
-                   MatrixView gradient) override;
+                   StoredView gradient) override;
   void Softmax(float scale, std::span<const ColumnRange> ranges, MatrixView x) override;
   void SoftmaxBackward(float scale, ConstMatrixView y, MatrixView gradient) override;
   void DropElements(float proportion, uint64_t key, ConstMatrixView x, MatrixView y) override;
@@ -71,7 +71,7 @@ class CpuDevice final : public Device {
   void NormalizeWeights(ConstMatrixView v, ConstMatrixView gain, MatrixView w) override;
   void NormalizeWeightsBackward(ConstMatrixView v, ConstMatrixView gain, MatrixView gradient,
                                 MatrixView gain_gradient) override;
-  void LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView y,
+  void LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, StoredView y,
                  MatrixView kept) override;
   void LayerNormBackward(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView kept,
                          MatrixView dy, MatrixView dx, MatrixView gradient) override;
@@ -96,7 +96,7 @@ class CpuDevice final : public Device {
 
  private:
   void RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b, Transpose op_b,
-               float beta, MatrixView c) override;
+               float beta, StoredView c) override;
   void RunGemmBatch(Transpose op_a, Transpose op_b, float beta, std::span<const GemmOperands> batch) override;
 
   struct Tile {

@@ -21,7 +21,7 @@ bool IsVectorProduct(const BlockMatrix& a, Transpose op_a, const BlockMatrix& b,
 }  // namespace
 
 void CpuDevice::RunGemm(float alpha, const BlockMatrix& a, Transpose op_a, const BlockMatrix& b,
-                        Transpose op_b, float beta, MatrixView c) {
+                        Transpose op_b, float beta, StoredView c) {
   const Product product(alpha, a, op_a, b, op_b, beta, c);
   if (IsVectorProduct(a, op_a, b, op_b)) return VectorGemm(product);
   if (uses_blas() && !PicksRows(a) && !PicksRows(b)) return BlasGemm(product);

@@ -11,13 +11,13 @@ MatrixView TileOrEmpty(const Tile& tile, MatrixView matrix) {
 
 }  // namespace
 
-void CpuDevice::Map(Formula formula, ConstMatrixView x, ConstMatrixView z, MatrixView y) {
+void CpuDevice::Map(Formula formula, ConstMatrixView x, ConstMatrixView z, StoredView y) {
   CheckSameShape(x, z, y);
   ForTiles(x, [&](Tile tile) { kernels_.map(formula, tile(x), tile(z), tile(y)); });
 }
 
 void CpuDevice::MapBackward(Formula formula, bool by_second, ConstMatrixView x, ConstMatrixView z,
-                            ConstMatrixView dy, MatrixView gradient) {
+                            ConstMatrixView dy, StoredView gradient) {
   CheckSameShape(x, z, dy, gradient);
   ForTiles(x, [&](Tile tile) {
     kernels_.map_backward(formula, by_second, tile(x), tile(z), tile(dy), tile(gradient));
@@ -103,7 +103,7 @@ void CpuDevice::ScaleColumnsGradient(ConstMatrixView x, ConstMatrixView dy, Matr
   }
 }
 
-void CpuDevice::LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, MatrixView y,
+void CpuDevice::LayerNorm(float epsilon, ConstMatrixView parameters, ConstMatrixView x, StoredView y,
                           MatrixView kept) {
   ForTiles(x, [&](Tile tile) { kernels_.layer_norm(epsilon, parameters, tile(x), tile(y), tile(kept)); });
 }

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "cuda/check/criteria.h"
+#include "cuda/check/halves.h"
 #include "device/attention.h"
 
 namespace jebena {
@@ -382,6 +383,7 @@ std::span<const OperationTrial> OperationTrials() {
                                                {"attention", TryAttention},
                                                {"attention_in_bf16", TryAttention, true, 1e-2},
                                                {"lstm_in_bf16", TryLstm, true, 2e-2},
+                                               {"stored_halves", TryStoredHalves, true, 3e-2},
                                                {"samples", TrySamples},
                                                {"arithmetic", TryArithmetic},
                                                {"sums", TrySums},

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "cuda/emulator/internals.h"
+#include "cuda/kernels/fragments.h"
 
 struct cublasContext {
   cudaStream_t stream = nullptr;
@@ -124,14 +125,15 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
   const bool may_round = type == CUBLAS_COMPUTE_32F_FAST_TF32 || type == CUBLAS_COMPUTE_32F_FAST_16BF;
   const bool is_listed = type == CUBLAS_COMPUTE_32F ? a_type == CUDA_R_32F || a_type == CUDA_R_16BF
                                                     : may_round && a_type == CUDA_R_32F;
-  if (!is_listed || b_type != a_type || c_type != CUDA_R_32F) return CUBLAS_STATUS_NOT_SUPPORTED;
+  if (!is_listed || b_type != a_type || (c_type != CUDA_R_32F && c_type != a_type))
+    return CUBLAS_STATUS_NOT_SUPPORTED;
   if (m == 0 || n == 0) return CUBLAS_STATUS_SUCCESS;
   if (c_address == a_address || c_address == b_address || c.OverlapsItself(count))
     Fault("a result of cuBLAS overlaps another matrix");
   // The scalars are on the host, and are read during the call.
   Defer(handle->stream, [=, context = *handle, alpha = *static_cast<const float*>(alpha),
                          beta = *static_cast<const float*>(beta)] {
-    std::vector<float> a_copy, b_copy;
+    std::vector<float> a_copy, b_copy, c_copy;
     if (context.workspace != nullptr && !TheMachine().skips_work) {
       constexpr size_t kSpoilt = 64 << 10;
       std::memset(BytesAt(context.workspace, context.workspace_bytes, "cuBLAS's workspace is not allocated"),
@@ -140,10 +142,15 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
     for (int i = 0; i < count; ++i) {
       const float *a_values = Rounded(a, i, a_type, type, a_copy),
                   *b_values = Rounded(b, i, b_type, type, b_copy);
-      float* c_values = c.Values(i);
+      uint16_t* halves = c_type == CUDA_R_16BF ? c.Values<uint16_t>(i) : nullptr;
+      float* c_values = const_cast<float*>(Rounded(c, i, c_type, CUBLAS_COMPUTE_32F, c_copy));
       if (TheMachine().skips_work) continue;
       cblas_sgemm(CblasColMajor, ToCblas(op_a), ToCblas(op_b), m, n, k, alpha, a_values, lda, b_values, ldb,
                   beta, c_values, ldc);
+      // What lies between the columns is not written.
+      for (size_t at = 0; halves != nullptr && at < c.Elements(); ++at) {
+        if (at % ldc < m) jebena::gpu::Put(halves[at], c_values[at]);
+      }
     }
   });
   return CUBLAS_STATUS_SUCCESS;
