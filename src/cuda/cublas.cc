@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 
+#include "cuda/kernels/elements.h"
 #include "cuda/kernels/products.h"
+#include "cuda/launch.h"
 
 namespace jebena::gpu {
 namespace {
@@ -174,6 +176,10 @@ template <class T, class Result>
 void Cublas::Submit(cublasComputeType_t type, float alpha, View<const T> a, Transpose op_a, View<const T> b,
                     Transpose op_b, float beta, View<Result> c, Batch batch) const {
   if (c.empty()) return;
+  if constexpr (std::is_same_v<Result, float>) {
+    for (int i = 0; spoils_results_ && beta == 0 && i < batch.count; ++i)
+      ForElements(queue_, c, FillWith{NAN, ProductCall<T, Result>::Moved(OnDevice(c), i * batch.c_step)});
+  }
   const size_t bytes = WorkspaceBytes(c.rows(), c.cols(), op_a ? a.rows() : a.cols());
   if (!queue_.is_recording() && (*workspace_).empty()) workspace_ = Buffer<char>(queue_, kMostWorkspaceBytes);
   const Buffer<char> own(queue_, queue_.is_recording() ? bytes : 0);

@@ -4,6 +4,8 @@
 
 #include <cublas_v2.h>
 
+#include <cstdlib>
+
 #include "cuda/queue.h"
 #include "device/gpu_module.h"
 #include "device/stored_view.h"
@@ -51,6 +53,9 @@ class Cublas {
   mutable Buffer<char> workspace_;  // Of the products that run one after the other.
   cublasHandle_t handle_ = nullptr;
   bool has_tensor_kernels_ = false;
+  // For compute-sanitizer's initcheck, which reports reads of what cuBLAS wrote on Hopper: results start as
+  // NaN. The tool sees that store, and an element that cuBLAS left out would show in the values.
+  bool spoils_results_ = std::getenv("JEBENA_GPU_SPOIL_RESULTS") != nullptr;
 };
 
 }  // namespace jebena::gpu

@@ -99,7 +99,7 @@ class Queue {
   // See Recording::Add.
   template <class Call>
   void Submit(const Call& call) {
-    recording_ ? replay_->recording().Add(call) : call.Start(stream_);
+    recording_ ? replay_->Add(call) : call.Start(stream_);
   }
   template <class Kernel>
   void Launch(dim3 grid, dim3 block, const Kernel& kernel) {

@@ -1,6 +1,8 @@
 #include "cuda/recording.h"
 
 #include <boost/dynamic_bitset.hpp>
+#include <span>
+#include <utility>
 
 #include "cuda/status.h"
 
@@ -50,10 +52,12 @@ bool Footprint::ConflictsWith(const Footprint& other) const {
 void Recording::Clear() {
   bytes_.clear();
   calls_.clear();
+  started_ = 0;
 }
 
-void Recording::Start(cudaStream_t stream) const {
-  for (const Entry& call : calls_) call.kind->start(&bytes_[call.place], stream);
+void Recording::Start(cudaStream_t stream) {
+  for (const Entry& call : std::span(calls_).subspan(std::exchange(started_, calls_.size())))
+    call.kind->start(&bytes_[call.place], stream);
 }
 
 std::vector<std::vector<int>> Recording::Predecessors() const {

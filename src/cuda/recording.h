@@ -75,11 +75,13 @@ class Recording {
   }
 
   bool empty() const { return calls_.empty(); }
+  size_t size() const { return calls_.size(); }
   void Clear();
   // Recordings with the same bytes do the same.
   const std::string& bytes() const { return bytes_; }
 
-  void Start(cudaStream_t stream) const;
+  // Those that it has not started yet.
+  void Start(cudaStream_t stream);
   // Starts nothing.
   GraphHandle MakeGraph(cudaStream_t stream) const;
 
@@ -105,6 +107,7 @@ class Recording {
 
   std::string bytes_;
   std::vector<Entry> calls_;
+  size_t started_ = 0;
 };
 
 }  // namespace jebena::gpu

@@ -79,13 +79,28 @@ const void* Replay::HostSide(const void* result) const {
   return offset < kOutboxBytes ? host_outbox_ + offset : nullptr;
 }
 
+void Replay::SendTables() {
+  const size_t bytes = std::exchange(unsent_, 0);
+  if (bytes == 0) return;
+  Check(cudaMemcpyAsync(inbox_ + inbox_used_ - bytes, host_inbox_ + host_inbox_used_ - bytes, bytes,
+                        cudaMemcpyHostToDevice, stream_),
+        "copying tables");
+}
+
+// What begins as no earlier work did can have no graph, so the GPU need not wait for the rest. Asking only
+// when the recording has doubled keeps the comparisons and the transfers few.
+void Replay::StartIfNew() {
+  constexpr size_t kFewestCalls = 8;
+  if (recording_.size() < kFewestCalls || !std::has_single_bit(recording_.size())) return;
+  const auto next = graphs_.lower_bound(recording_.bytes());
+  if (!recurs_ || (next != graphs_.end() && next->first.starts_with(recording_.bytes()))) return;
+  SendTables();
+  recording_.Start(stream_);
+}
+
 void Replay::Flush() {
   constexpr size_t kMostKnown = 128;
-  if (const size_t bytes = std::exchange(unsent_, 0); bytes > 0) {
-    Check(cudaMemcpyAsync(inbox_ + inbox_used_ - bytes, host_inbox_ + host_inbox_used_ - bytes, bytes,
-                          cudaMemcpyHostToDevice, stream_),
-          "copying tables");
-  }
+  SendTables();
   if (recording_.empty()) return;
   if (!recurs_) {
     recording_.Start(stream_);

@@ -7,7 +7,7 @@
 // of work that does not come again lie apart, below the others.
 #pragma once
 
-#include <unordered_map>
+#include <map>
 
 #include "cuda/recording.h"
 
@@ -39,6 +39,12 @@ class Replay {
   const void* HostSide(const void* result) const;
 
   void Begin(bool recurs);
+  // See Recording::Add.
+  template <class Call>
+  void Add(const Call& call) {
+    recording_.Add(call);
+    StartIfNew();
+  }
   // Queues what has been recorded.
   void Flush();
   // On the two sides of a wait for the stream, and for the reading of its results.
@@ -49,6 +55,8 @@ class Replay {
   static constexpr size_t kLooseOutboxBytes = 4 << 20, kPinnedInboxBytes = 2 * kInboxBytes;
 
   char* Lend(char* place, size_t bytes);
+  void SendTables();
+  void StartIfNew();
 
   cudaStream_t stream_;
   char *inbox_, *outbox_, *ring_, *ring_next_;
@@ -58,7 +66,7 @@ class Replay {
   bool recurs_ = false;
   std::vector<std::pair<char*, size_t>> lent_;  // By address.
   Recording recording_;
-  std::unordered_map<std::string, GraphHandle> graphs_;  // Null for what has come only once.
+  std::map<std::string, GraphHandle> graphs_;  // Null for what has come only once.
 };
 
 }  // namespace jebena::gpu

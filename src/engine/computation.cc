@@ -12,6 +12,21 @@ StoredView ViewAt(float* place, const Shape& shape, int half_stride) {
 
 }  // namespace
 
+void InterleaveSequences(const Shape& shape, std::span<const ConstMatrixView> sequences, MatrixView rows) {
+  JEBENA_CHECK(shape.heights.size() == sequences.size());
+  const ImageGrid grid = shape.layout.Grid(shape.heights);
+  for (size_t n = 0; n < sequences.size(); ++n) {
+    const ImageGrid::Image& image = grid.images[n];
+    const ConstMatrixView sequence = sequences[shape.order.empty() ? n : shape.order[n]];
+    JEBENA_CHECK(sequence.rows() == image.width);
+    if (sequence.cols() != image.height * shape.cols)
+      Fail("the features have dimension {}, but the network takes {}", sequence.cols() / image.height,
+           shape.cols);
+    for (int t = 0; t < image.width; ++t)
+      std::ranges::copy(sequence.Row(t), rows.RowData(grid.Row(image, t, 0)));
+  }
+}
+
 Computation::Computation(Plan plan, Device& device, const std::vector<DeviceMatrix>& parameters, float* arena,
                          ConstMatrixView ones)
     : plan_(std::move(plan)), device_(device), arena_(arena) {
@@ -99,20 +114,9 @@ std::vector<Pass> Computation::Bind(const std::vector<DeviceMatrix>& parameters,
 
 void Computation::SetSequences(int input, std::span<const ConstMatrixView> sequences) {
   const Shape& shape = InputShape(input);
-  JEBENA_CHECK(shape.heights.size() == sequences.size());
-  const ImageGrid grid = shape.layout.Grid(shape.heights);
   const auto values = std::make_unique_for_overwrite<float[]>(size_t{1} * shape.rows() * shape.cols);
   const MatrixView host(values.get(), shape.rows(), shape.cols);
-  device_.RunOnHost(static_cast<int>(sequences.size()), [&](int n) {
-    const ImageGrid::Image& image = grid.images[n];
-    const ConstMatrixView sequence = sequences[shape.order.empty() ? n : shape.order[n]];
-    JEBENA_CHECK(sequence.rows() == image.width);
-    if (sequence.cols() != image.height * shape.cols)
-      Fail("the features have dimension {}, but the network takes {}", sequence.cols() / image.height,
-           shape.cols);
-    for (int t = 0; t < image.width; ++t)
-      std::ranges::copy(sequence.Row(t), host.RowData(grid.Row(image, t, 0)));
-  });
+  InterleaveSequences(shape, sequences, host);
   device_.Upload(host, Input(input));
 }
 

@@ -46,17 +46,18 @@ void Engine::Fit(Plan& plan) {
   for (const Plan::Value& value : plan.values) last_recomputed_.push_back(value.recomputed);
 }
 
-Computation& Engine::Prepare(const Request& request) {
+Computation& Engine::Prepare(const Request& request, const Plan* ready) {
   constexpr size_t kPlansKept = 64, kPlansWithTablesKept = 4;
-  const int64_t halves_from = halves_from_.value_or(device_.halves_from());
-  const auto known = std::ranges::find_if(computations_, [&](const Computation& c) {
-    return c.plan().request == request && c.plan().halves_from == halves_from;
-  });
+  const auto suits = [&](const Plan& plan) {
+    return plan.request == request && plan.halves_from == halves_from();
+  };
+  const auto known = std::ranges::find_if(computations_, suits, &Computation::plan);
   if (known != computations_.end()) {
     computations_.splice(computations_.begin(), computations_, known);
     return computations_.front();
   }
-  Plan plan = MakePlan(graph_, request, halves_from);
+  JEBENA_CHECK(ready == nullptr || suits(*ready));
+  Plan plan = ready != nullptr ? *ready : MakePlan(graph_, request, halves_from());
   Fit(plan);
   LogVerbose(1, "Planned {} sequences of up to {} frames: {} steps in {:.1f} MB", request.lengths.size(),
              request.lengths[0], plan.steps.size(),

@@ -7,6 +7,10 @@
 
 namespace jebena {
 
+// Puts whole sequences, in the order of the request, into the rows of a host matrix of this shape. The matrix
+// of an image has a row for each column of pixels.
+void InterleaveSequences(const Shape& shape, std::span<const ConstMatrixView> sequences, MatrixView rows);
+
 // A plan that is ready to run: set the inputs, go Forward, and in training fill the gradients of the outputs
 // and go Backward. After the first time, a plan that repeats allocates nothing.
 class Computation {
@@ -26,8 +30,7 @@ class Computation {
   ConstMatrixView Output(int output) const { return Data(plan_.outputs[output].value, false); }
   MatrixView OutputGradient(int output) const { return Gradient(plan_.outputs[output].value); }
 
-  // For whole sequences: a host matrix for each, in the order of the request. That of an image has a row for
-  // each column of pixels.
+  // Interleaves and uploads them.
   void SetSequences(int input, std::span<const ConstMatrixView> sequences);
   // Begins to download an output. Once the device has synchronised, Split gives a matrix for each sequence.
   Matrix Fetch(int output) const;
@@ -71,10 +74,12 @@ class Engine {
 
   // Plans recompute activations to stay within this, as far as they can.
   void LimitArena(size_t floats);
-  // In place of the device's choice.
+  // The device's, unless it has been set.
+  int64_t halves_from() const { return halves_from_.value_or(device_.halves_from()); }
   void StoreHalvesFrom(int64_t multiplications) { halves_from_ = multiplications; }
-  // Plans are kept, and all use one arena. The result is valid until the next call.
-  Computation& Prepare(const Request& request);
+  // Plans are kept, and all use one arena. The result is valid until the next call. The plan may have been
+  // made already.
+  Computation& Prepare(const Request& request, const Plan* ready = nullptr);
 
  private:
   void Fit(Plan& plan);

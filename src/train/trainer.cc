@@ -30,11 +30,11 @@ Network& Trainer::Export() {
   return network_;
 }
 
-Computation& Trainer::Prepare(Request request, Targets targets) {
+Computation& Trainer::Prepare(Request request, Targets targets, const Plan* ready) {
   lap_ = {};
   criterion_.Load(std::move(targets));
   request.outputs = criterion_.outputs();
-  return engine_.Prepare(request);
+  return engine_.Prepare(request, ready);
 }
 
 Score Trainer::Run(Computation& computation, Random masks, Matrix* output, bool steps_back) {

@@ -46,7 +46,7 @@ class Trainer {
 
   // The request's outputs are the criterion's. Everything that allocates for a shape that repeats happens
   // here.
-  Computation& Prepare(Request request, Targets targets);
+  Computation& Prepare(Request request, Targets targets, const Plan* ready = nullptr);
   // The forward pass and the criterion; in training also the backward pass, which adds to the batch's
   // gradient. Waits for the device. Unless it is null, `output` gets the first output.
   Score Run(Computation& computation, Random masks, Matrix* output = nullptr, bool steps_back = false);

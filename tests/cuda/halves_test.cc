@@ -1,6 +1,7 @@
 #include "cuda/check/halves.h"
 
 #include "cuda/emulated.h"
+#include "optim/optimizer.h"
 
 namespace jebena {
 namespace {
@@ -56,6 +57,16 @@ TEST_F(Halves, AreKeptFromWhatCannotTakeThem) {
   EXPECT_EQ(OpenEmulator(GpuMath::kTf32)->halves_from(), kNoHalves);
   machine_.architecture = 75;
   EXPECT_EQ(OpenEmulator(GpuMath::kBf16)->halves_from(), kNoHalves);
+}
+
+TEST_F(Halves, AreKeptFromTheNaturalGradientWhichReadsTheFactors) {
+  const auto gpu = OpenEmulator(GpuMath::kBf16);
+  for (const char* name : {"adam", "natural-gradient"}) {
+    Engine engine(*gpu, {});
+    const OptimizerOptions options{.name = name};
+    const auto optimizer = Optimizer::Make(engine, options);
+    EXPECT_EQ(engine.halves_from() == kNoHalves, options.is_natural());
+  }
 }
 
 }  // namespace

@@ -203,6 +203,46 @@ TEST_F(Emulated, ProductsOfHalvesAreTheCpusInBf16) {
   EXPECT_GT(Difference(exact, found), 1e-3);
 }
 
+TEST_F(Emulated, SpoilingResultsForTheSanitizerChangesNoBit) {
+  for (const char* name : {"products_in_bf16", "attention"}) {
+    const auto run = [&] {
+      record_ = {};
+      return TrialNamed(name).RunOn(*OpenEmulator(), {37, 131});
+    };
+    const Outcome usual = run();
+    const int usual_calls = record_.calls;
+    setenv("JEBENA_GPU_SPOIL_RESULTS", "1", 1);
+    EXPECT_EQ(Difference(usual, run()), 0);
+    unsetenv("JEBENA_GPU_SPOIL_RESULTS");
+    EXPECT_GT(record_.calls, usual_calls);
+  }
+}
+
+TEST_F(Emulated, NewWorkStartsWhileItIsBeingRecorded) {
+  const auto gpu = OpenEmulator();
+  gpu->AllowReplay(true);
+  const DeviceMatrix sum(*gpu, 1, 1), term(*gpu, 1, 1);
+  const auto started_early = [&](float value, int terms) {
+    record_ = {};
+    int calls = 0;
+    gpu->Repeat([&] {
+      gpu->Fill(value, term.view());
+      for (int i = 0; i < terms; ++i) gpu->Add(static_cast<float>(i), term.view(), 1, sum.view());
+      calls = record_.calls;
+    });
+    return calls;
+  };
+  EXPECT_GE(started_early(1, 100), 64);
+  EXPECT_EQ(started_early(1, 100), 0);
+  EXPECT_EQ(record_.graphs_made, 1);
+  EXPECT_EQ(started_early(1, 101), 0);
+  EXPECT_GE(started_early(2, 100), 64);
+  Matrix found(1, 1);
+  gpu->Download(sum.view(), found);
+  gpu->Synchronize();
+  EXPECT_EQ(found(0, 0), 5 * 4950 + 100);
+}
+
 TEST_F(Emulated, ADriverWithoutPoolsGivesTheSameBits) {
   const Outcome pooled = TrialNamed("products").RunOn(*OpenEmulator(), {263, 33});
   machine_.pools = false;

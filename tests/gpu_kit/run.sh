@@ -54,7 +54,7 @@ part_sanitizer() {
   local -A ids omitted=([memcheck]='^training.*bf16' [initcheck]='^training' [racecheck]='^training')
   local tools=(memcheck initcheck synccheck racecheck) tool status failed=0
   for tool in "${tools[@]}"; do
-    timeout --kill-after 10 "$sanitizer_seconds" compute-sanitizer --tool "$tool" --error-exitcode 1 \
+    JEBENA_GPU_SPOIL_RESULTS=1 timeout --kill-after 10 "$sanitizer_seconds" compute-sanitizer --tool "$tool" --error-exitcode 1 \
       gpu-check --large=false --seconds=0 --omit="${omitted[$tool]:-^$}" &>"$tool.log" &
     ids[$tool]=$!
   done

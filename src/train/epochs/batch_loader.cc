@@ -2,8 +2,9 @@
 
 namespace jebena {
 
-BatchLoader::BatchLoader(const Utterances& set, std::vector<Members> batches, int threads, Features features)
-    : set_(set), batches_(std::move(batches)), features_(std::move(features)) {
+BatchLoader::BatchLoader(const Utterances& set, std::vector<Members> batches, int threads, Features features,
+                         Finish finish)
+    : set_(set), batches_(std::move(batches)), features_(std::move(features)), finish_(std::move(finish)) {
   for (int thread = 0; thread < threads; ++thread) StartOne();
 }
 
@@ -16,6 +17,7 @@ void BatchLoader::StartOne() {
       batch.utterances.push_back(&set_[member]);
       batch.features.push_back(features_(index, member));
     }
+    if (!abandoned_) finish_(batch);
     return batch;
   }));
 }

@@ -10,19 +10,24 @@
 
 namespace jebena {
 
+struct ReadyPieces;
+
 struct Batch {
   explicit operator bool() const { return !utterances.empty(); }
 
   std::vector<const Utterance*> utterances;
   std::vector<Matrix> features;
+  std::shared_ptr<const ReadyPieces> ready = {};  // Of UtteranceFeeder::MakeReady.
 };
 
 // Its threads end with it, after the utterance that each is at.
 class BatchLoader {
  public:
   using Features = std::function<Matrix(int batch, int utterance)>;
+  using Finish = std::function<void(Batch&)>;
 
-  BatchLoader(const Utterances& set, std::vector<Members> batches, int threads, Features features);
+  BatchLoader(const Utterances& set, std::vector<Members> batches, int threads, Features features,
+              Finish finish);
   BatchLoader(const BatchLoader&) = delete;
   ~BatchLoader() { abandoned_ = true; }
 
@@ -35,6 +40,7 @@ class BatchLoader {
   const Utterances& set_;
   std::vector<Members> batches_;
   Features features_;
+  Finish finish_;
   int started_ = 0;
   std::atomic<bool> abandoned_ = false;
   // Last, because destroying it waits for threads that use the rest.

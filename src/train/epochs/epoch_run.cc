@@ -247,9 +247,13 @@ void EpochRun::Train(const std::vector<int>& offsets, Saver& saver, FunctionRef<
   const std::vector<Members> all = EpochBatches(SizesOf(training_), options_.batches, options_.seed, epoch);
   std::vector<Members> chosen;
   for (const int offset : offsets) chosen.push_back(all[state_.batch + offset]);
-  BatchLoader loader(training_, std::move(chosen), options_.loader_threads, [&](int batch, int utterance) {
-    return training_.Features(utterance, epoch, static_cast<double>(first_update + offsets[batch]) / total);
-  });
+  BatchLoader loader(
+      training_, std::move(chosen), options_.loader_threads,
+      [&](int batch, int utterance) {
+        return training_.Features(utterance, epoch,
+                                  static_cast<double>(first_update + offsets[batch]) / total);
+      },
+      [&](Batch& batch) { trainer_->MakeReady(batch, Mode::kTraining); });
   auto offset = offsets.begin();
   const auto fetch = [&] { return loader.Next(); };
   const auto step = [&](const Batch& batch, double waited) {
@@ -283,9 +287,10 @@ void EpochRun::Validate(Saver& saver) {
   Tally all;
   std::vector<Tally> tallies;
   for (const DevSet& set : dev_) {
-    BatchLoader loader(set.utterances, SortedBatches(SizesOf(set.utterances), options_.batches.batch_size),
-                       options_.loader_threads,
-                       [&](int, int utterance) { return set.utterances.Features(utterance); });
+    BatchLoader loader(
+        set.utterances, SortedBatches(SizesOf(set.utterances), options_.batches.batch_size),
+        options_.loader_threads, [&](int, int utterance) { return set.utterances.Features(utterance); },
+        [&](Batch& batch) { trainer_->MakeReady(batch, Mode::kInference); });
     Progress progress("utterances of " + set.name, set.utterances.size());
     Tally& tally = tallies.emplace_back();
     while (const Batch batch = saver.Await(loader.Next())) {

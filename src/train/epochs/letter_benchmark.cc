@@ -74,26 +74,41 @@ BenchmarkResult BenchmarkLetterTraining(LetterModel model, const BenchmarkOption
   const bool has_decoder = model.whisper != nullptr;
   const int labels = has_decoder ? model.whisper->vocabulary.end : model.alphabet.num_tokens();
   const int letters = has_decoder ? 0 : OutputFrames(graph, options.frames) / 3 + 1;
-  std::vector<Utterance> utterances(options.batch_size, {"random", {}, {}});
-  for (const Utterance& utterance : utterances) batch.utterances.push_back(&utterance);
+  // A decoder's work follows the length of the text, which no two batches share.
+  std::deque<Utterance> utterances;
+  const auto give_texts = [&](Batch& next) {
+    next.utterances.clear();
+    while (std::ssize(utterances) > options.batch_size) utterances.pop_front();
+    while (std::ssize(next.utterances) < options.batch_size) {
+      Utterance& utterance = utterances.emplace_back(Utterance{"random", {}, {}});
+      utterance.target.resize(has_decoder ? static_cast<int>(kMeanTokens * (0.5 + random.Uniform()))
+                                          : letters);
+      for (int i = 0; int& label : utterance.target) label = i++ % labels;
+      next.utterances.push_back(&utterance);
+    }
+  };
 
   const auto device = OpenDevice(options.device);
   UtteranceFeeder trainer(*device, std::move(model), options.step, 0);
   trainer.AllowReplay(true);
   const int threads = options.device.num_threads > 0 ? options.device.num_threads : FreeCores();
   std::vector<double> wall, cpu, peaks;
+  // Beside a GPU's step, the next batch is made ready, as by a training's loader.
+  const bool is_gpu = device->own_memory().has_value();
+  Batch next = is_gpu ? batch : Batch();
+  give_texts(batch);
   for (int update = 0; update <= options.steps; ++update) {
-    // A decoder's work follows the length of the text, which no two batches share.
-    for (Utterance& utterance : utterances) {
-      utterance.target.resize(has_decoder ? static_cast<int>(kMeanTokens * (0.5 + random.Uniform()))
-                                          : letters);
-      for (int i = 0; int& label : utterance.target) label = i++ % labels;
-    }
     // A GPU would finish its update unseen during the pause.
-    if (update == 0 || !device->own_memory()) peaks.push_back(PeakFlops(*device, threads));
+    if (update == 0 || !is_gpu) peaks.push_back(PeakFlops(*device, threads));
     const Stopwatch watch;
     const double start = ProcessSeconds();
+    std::future<void> loading = std::async(is_gpu ? std::launch::async : std::launch::deferred, [&] {
+      give_texts(is_gpu ? next : batch);
+      if (is_gpu) trainer.MakeReady(next, Mode::kTraining);
+    });
     if (trainer.Train(batch, update, {1e-5, 0}, [] {}).skipped_utterances > 0) Fail("a step was not finite");
+    loading.get();
+    if (is_gpu) std::swap(batch, next);
     if (update == 0) continue;
     wall.push_back(watch.Seconds());
     cpu.push_back(ProcessSeconds() - start);

@@ -99,9 +99,13 @@ Workload WorkloadOf(const Device& device, const LetterModel& model, const Graph&
   for (const Extremes& set : sets) {
     memory.examples += std::ssize(set.lengths) * kBytesPerUtterance + 3 * set.labels * kFloatBytes;
     const int64_t batch = set.FramesOfLongest(options.batches.batch_size);
+    // For a GPU, a batch also waits as the network's input, in which a window may be mostly silence.
+    const int64_t ready = !device.own_memory() ? 0
+                          : model.whisper ? int64_t{options.batches.batch_size} * WindowFrames(*model.whisper)
+                                          : batch;
     batches = std::max(
         batches, (options.loader_threads + 1) *
-                     (batch * model.features.dim() * kFloatBytes +
+                     ((batch + ready) * model.features.dim() * kFloatBytes +
                       set.lengths[0] * (model.features.dim() == 1 ? 4 * kFloatBytes : kLoaderBytesPerFrame)));
     if (model.whisper) {
       memory.criterion_scratch =

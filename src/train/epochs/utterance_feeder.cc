@@ -2,30 +2,18 @@
 
 #include <malloc.h>
 
-#include <climits>
-
 #include "base/log.h"
 #include "base/progress.h"
 #include "criteria/labels.h"
 #include "decoder/word_errors.h"
 #include "model/edit.h"
-#include "train/epochs/windows.h"
 
 namespace jebena {
 namespace {
 
 constexpr const char* kRateAdvice = "lower --learning-rate, or clip with --max-grad-norm";
 
-// A clipped ReLU could hide these from the loss.
-std::string FaultOfFeatures(Device& device, const Batch& batch) {
-  std::vector<char> finite(batch.features.size());
-  device.RunOnHost(static_cast<int>(finite.size()),
-                   [&](int i) { finite[i] = AllFinite(batch.features[i].values()); });
-  const size_t first = std::ranges::find(finite, false) - finite.begin();
-  return first == finite.size()
-             ? ""
-             : fmt::format("the features of '{}' are not finite", batch.utterances[first]->id);
-}
+std::string FaultOf(const Batch& batch) { return batch.ready ? batch.ready->fault : FaultOfFeatures(batch); }
 
 // Every batch of images makes its tables anew, and fresh pages for them would take a tenth of the time. A GPU
 // would wait for those of its inputs.
@@ -61,26 +49,9 @@ UtteranceFeeder::UtteranceFeeder(Device& device, LetterModel model, const StepOp
 #endif
 }
 
-std::vector<Members> UtteranceFeeder::Pieces(const Batch& batch, Mode mode) const {
-  if (model_.whisper) return PackWindows(batch, *model_.whisper, mode == Mode::kTraining);
-  const bool images = model_.features.is_image();
-  std::vector<int> sizes;
-  for (const Matrix& features : batch.features)
-    sizes.push_back(SizeOf(features.rows(), images ? features.cols() : 0));
-  std::vector<Members> pieces =
-      CutIntoPieces(sizes, has_batch_norm_ && mode == Mode::kTraining ? INT_MAX : piece_size_);
-  // The largest image need not be the widest.
-  for (Members& piece : pieces)
-    std::ranges::stable_sort(piece, std::greater(), [&](int i) { return batch.features[i].rows(); });
-  return pieces;
-}
-
-float UtteranceFeeder::LossWeight(const Utterance& utterance, int frames) {
-  if (options_.onorm == "none") return 1;
-  const auto length =
-      static_cast<float>(options_.onorm == "target" ? std::max<int64_t>(std::ssize(utterance.target), 1)
-                                                    : OutputFrames(trainer_.engine().graph(), frames));
-  return 1 / (options_.sqnorm ? std::sqrt(length) : length);
+// On a CPU it would gain no time, and take memory.
+void UtteranceFeeder::MakeReady(Batch& batch, Mode mode) const {
+  if (works_ahead_) batch.ready = std::make_shared<ReadyPieces>(maker_.MakeAhead(batch, mode));
 }
 
 void UtteranceFeeder::CountErrors(const Utterance& utterance, ConstMatrixView scores, Tally& tally) const {
@@ -96,90 +67,46 @@ void UtteranceFeeder::CountErrors(const Utterance& utterance, ConstMatrixView sc
   tally.token_errors += static_cast<double>(errors.total());
 }
 
-void UtteranceFeeder::RunPiece(const Batch& batch, const Members& piece, Visit& visit) {
-  std::deque<Matrix> encoded;
-  std::vector<ConstMatrixView> inputs;
-  Request request = WholeSequences(visit.mode, {});
-  LabelTargets targets{.labels = {},
-                       .weights = {},
-                       .evenly = visit.mode == Mode::kTraining && visit.update < options_.linseg_updates};
-  for (const int member : piece) {
-    const ConstMatrixView features = inputs.emplace_back(
-        frozen_ ? encoded.emplace_back(frozen_->Output(batch.features[member])) : batch.features[member]);
-    request.lengths.push_back(features.rows());
-    if (model_.features.is_image()) request.heights.push_back(features.cols());
-    targets.labels.push_back(batch.utterances[member]->target);
-    targets.weights.push_back(LossWeight(*batch.utterances[member], features.rows()));
+// Each token of the text, and the end, is guessed from the right ones before it.
+void UtteranceFeeder::CountWrongGuesses(const Labels& wanted, std::span<const int> rows, Tally& tally) const {
+  for (size_t t = model_.whisper->Prompt().size() - 1; t < wanted.size(); ++t) {
+    ++tally.tokens;
+    tally.token_errors += static_cast<int>(criterion_->guesses()[rows[t]]) != wanted[t];
   }
-  Computation& computation = trainer_.Prepare(request, targets);
-  if (computation.plan().inputs.size() != 1) Fail("a network over whole sequences must have one input");
-  computation.SetSequences(0, inputs);
-  Matrix output;
-  trainer_.Run(computation, Random(seed_, "dropout").For(visit.update).For(piece[0]), &output);
-
-  const Stopwatch counting;
-  const std::vector<Matrix> scores = computation.Split(0, output);
-  for (size_t i = 0; i < piece.size(); ++i) {
-    const Utterance& utterance = *batch.utterances[piece[i]];
-    const double loss = criterion_->losses()[i];
-    if (std::isfinite(loss)) {
-      CountErrors(utterance, scores[i], visit.tally);
-    } else if (visit.fault.empty()) {
-      visit.fault = fmt::format("the loss of '{}' is not finite", utterance.id);
-    }
-    const auto labels = static_cast<double>(utterance.target.size());
-    visit.tally += {.utterances = 1,
-                    .audio_seconds = utterance.seconds,
-                    .frames = static_cast<double>(batch.features[piece[i]].rows()),
-                    .labels = labels,
-                    .longest_target = labels,
-                    .loss = targets.weights[i] * loss};
-  }
-  const auto [forward, criterion, backward] = trainer_.seconds();
-  visit.tally += {.forward = forward, .criterion = criterion + counting.Seconds(), .backward = backward};
 }
 
-void UtteranceFeeder::RunWindows(const Batch& batch, std::span<const Members> piece, float weight,
-                                 Visit& visit) {
-  const WhisperSetup& setup = *model_.whisper;
-  std::vector<WhisperWindow> windows(piece.size());
-  trainer_.engine().device().RunOnHost(static_cast<int>(piece.size()), [&](int n) {
-    windows[n] = {batch, piece[n], setup};
-  });
-  // The criterion knows sequences in the order of their rows.
-  std::ranges::stable_sort(windows, std::greater(), [](const WhisperWindow& w) { return w.given.size(); });
-  std::vector<int> tokens;
-  std::vector<ConstMatrixView> features;
-  LabelTargets targets{{}, std::vector(windows.size(), weight)};
-  for (const WhisperWindow& window : windows) {
-    tokens.push_back(static_cast<int>(window.given.size()));
-    features.push_back(window.features);
-    targets.labels.push_back(window.wanted);
+void UtteranceFeeder::RunPiece(const Batch& batch, const Piece& piece, Visit& visit) {
+  LabelTargets targets = piece.targets;
+  targets.evenly = visit.mode == Mode::kTraining && visit.update < options_.linseg_updates;
+  Computation& computation =
+      trainer_.Prepare(piece.request, std::move(targets), piece.plan ? &*piece.plan : nullptr);
+  const int input = InputOfFeatures(computation.plan());
+  piece.plan ? computation.device().Upload(piece.rows, computation.Input(input))
+             : computation.SetSequences(input, piece.features);
+  std::vector<std::vector<int>> token_rows;
+  if (model_.whisper) token_rows = computation.InputShape(1 - input).RowsBySequence();
+  for (size_t n = 0; n < token_rows.size(); ++n) {
+    for (size_t t = 0; t < token_rows[n].size(); ++t)
+      computation.Indices(1 - input)[token_rows[n][t]] = piece.tokens[n][t];
   }
-  Computation& computation = trainer_.Prepare(WindowRequest(visit.mode, setup, tokens), std::move(targets));
-  const int of_tokens = computation.plan().inputs[0].name == kTokensInput ? 0 : 1;
-  computation.SetSequences(1 - of_tokens, features);
-  const std::vector<std::vector<int>> rows = computation.InputShape(of_tokens).RowsBySequence();
-  for (size_t n = 0; n < windows.size(); ++n) {
-    for (int t = 0; t < tokens[n]; ++t) computation.Indices(of_tokens)[rows[n][t]] = windows[n].given[t];
-  }
-  trainer_.Run(computation, Random(seed_, "dropout").For(visit.update).For(piece[0][0]));
+  Matrix output;
+  trainer_.Run(computation, Random(seed_, "dropout").For(visit.update).For(piece.key),
+               model_.whisper ? nullptr : &output);
 
-  const auto [forward, criterion, backward] = trainer_.seconds();
-  visit.tally += {.forward = forward, .criterion = criterion, .backward = backward};
-  for (size_t n = 0; n < windows.size(); ++n) {
-    const Members& members = *windows[n].members;
+  const Stopwatch counting;
+  const std::vector<Matrix> scores = model_.whisper ? std::vector<Matrix>() : computation.Split(0, output);
+  for (size_t n = 0; n < piece.members.size(); ++n) {
+    const Utterance& first = *batch.utterances[piece.members[n][0]];
     const double loss = criterion_->losses()[n];
-    if (!std::isfinite(loss))
+    visit.tally.loss += model_.whisper ? loss : piece.targets.weights[n] * loss;
+    if (std::isfinite(loss)) {
+      model_.whisper ? CountWrongGuesses(piece.targets.labels[n], token_rows[n], visit.tally)
+                     : CountErrors(first, scores[n], visit.tally);
+    } else if (visit.fault.empty()) {
       visit.fault =
-          fmt::format("the loss of the window with '{}' is not finite", batch.utterances[members[0]]->id);
-    visit.tally.loss += loss;
-    // Each token of the text, and the end, is guessed from the right ones before it.
-    for (int t = static_cast<int>(setup.Prompt().size()) - 1; t < tokens[n]; ++t) {
-      ++visit.tally.tokens;
-      visit.tally.token_errors += static_cast<int>(criterion_->guesses()[rows[n][t]]) != windows[n].wanted[t];
+          fmt::format("the loss of {}'{}' is not finite", model_.whisper ? "the window with " : "", first.id);
     }
-    for (const int member : members) {
+    for (const int member : piece.members[n]) {
       const auto labels = static_cast<double>(batch.utterances[member]->target.size());
       visit.tally += {.utterances = 1,
                       .audio_seconds = batch.utterances[member]->seconds,
@@ -188,23 +115,20 @@ void UtteranceFeeder::RunWindows(const Batch& batch, std::span<const Members> pi
                       .longest_target = labels};
     }
   }
+  const auto [forward, criterion, backward] = trainer_.seconds();
+  visit.tally += {.forward = forward, .criterion = criterion + counting.Seconds(), .backward = backward};
 }
 
 void UtteranceFeeder::RunPieces(const Batch& batch, Visit& visit, FunctionRef<void()> between_pieces) {
-  const std::vector<Members> pieces = Pieces(batch, visit.mode);
-  size_t tokens = model_.whisper ? pieces.size() * model_.whisper->Prompt().size() : 1;
-  for (const Utterance* utterance : batch.utterances) tokens += utterance->target.size();
-  const size_t at_once =
-      model_.whisper ? WindowsAtOnce(trainer_.engine().device(), *model_.whisper, piece_size_) : 1;
+  const std::vector<PieceMembers> cut = maker_.Cut(batch, visit.mode);
   Progress progress("utterances of this batch", std::ssize(batch.utterances));
-  for (size_t first = 0; first < pieces.size(); first += at_once) {
+  for (size_t i = 0; i < cut.size(); ++i) {
     between_pieces();
     if (visit.mode == Mode::kTraining && !visit.fault.empty()) continue;
-    const auto some = std::span(pieces).subspan(first, std::min(at_once, pieces.size() - first));
-    model_.whisper
-        ? RunWindows(batch, some, static_cast<float>(pieces.size()) / static_cast<float>(tokens), visit)
-        : RunPiece(batch, some[0], visit);
-    for (const Members& piece : some) progress.Advance(std::ssize(piece));
+    batch.ready
+        ? RunPiece(batch, batch.ready->pieces[i], visit)
+        : RunPiece(batch, maker_.Make(batch, cut, i, visit.mode, frozen_ ? &*frozen_ : nullptr), visit);
+    for (const Members& members : cut[i]) progress.Advance(std::ssize(members));
   }
 }
 
@@ -232,8 +156,7 @@ void UtteranceFeeder::Skip(const Batch& batch, Visit& visit) {
 
 Tally UtteranceFeeder::Train(const Batch& batch, int update, Rates rates,
                              FunctionRef<void()> between_pieces) {
-  Visit visit{
-      .mode = Mode::kTraining, .update = update, .fault = FaultOfFeatures(trainer_.engine().device(), batch)};
+  Visit visit{.mode = Mode::kTraining, .update = update, .fault = FaultOf(batch)};
   RunPieces(batch, visit, between_pieces);
   if (visit.fault.empty()) Step(rates, visit);
   if (!visit.fault.empty()) Skip(batch, visit);
@@ -242,8 +165,7 @@ Tally UtteranceFeeder::Train(const Batch& batch, int update, Rates rates,
 }
 
 Tally UtteranceFeeder::Evaluate(const Batch& batch) {
-  if (const std::string fault = FaultOfFeatures(trainer_.engine().device(), batch); !fault.empty())
-    Fail("in the dev data, {}", fault);
+  if (const std::string fault = FaultOf(batch); !fault.empty()) Fail("in the dev data, {}", fault);
   Visit visit{Mode::kInference};
   RunPieces(batch, visit, [] {});
   if (!visit.fault.empty()) Warn("In the dev data, {}", visit.fault);

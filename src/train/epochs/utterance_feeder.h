@@ -2,8 +2,7 @@
 #pragma once
 
 #include "letters/letter_model.h"
-#include "train/epochs/batch_loader.h"
-#include "train/epochs/frozen_part.h"
+#include "train/epochs/pieces.h"
 #include "train/epochs/tally.h"
 #include "train/trainer.h"
 
@@ -19,6 +18,9 @@ class UtteranceFeeder {
   void LimitArena(size_t floats) { trainer_.engine().LimitArena(floats); }
   void AllowReplay(bool allowed) { trainer_.engine().device().AllowReplay(allowed); }
 
+  // For a GPU, does the host's work on a coming batch, which the GPU would otherwise wait for. Any thread may
+  // call it, during a step too. No result changes.
+  void MakeReady(Batch& batch, Mode mode) const;
   // Skips a batch that is not finite, with a warning, and throws after several in a row. `between_pieces` is
   // called where the trainer may be saved, as it was before this batch.
   Tally Train(const Batch& batch, int update, Rates rates, FunctionRef<void()> between_pieces);
@@ -38,14 +40,11 @@ class UtteranceFeeder {
     std::string fault = {};  // Why it is not finite.
   };
 
-  std::vector<Members> Pieces(const Batch& batch, Mode mode) const;
-  // Adds to the visit and, in training, to the gradients.
-  void RunPiece(const Batch& batch, const Members& piece, Visit& visit);
-  // The same for Whisper. The loss is the mean over the batch's tokens, which `weight` brings about.
-  void RunWindows(const Batch& batch, std::span<const Members> piece, float weight, Visit& visit);
   void RunPieces(const Batch& batch, Visit& visit, FunctionRef<void()> between_pieces);
-  float LossWeight(const Utterance& utterance, int frames);
+  // Adds to the visit and, in training, to the gradients.
+  void RunPiece(const Batch& batch, const Piece& piece, Visit& visit);
   void CountErrors(const Utterance& utterance, ConstMatrixView scores, Tally& tally) const;
+  void CountWrongGuesses(const Labels& wanted, std::span<const int> rows, Tally& tally) const;
   void Step(Rates rates, Visit& visit);
   void Skip(const Batch& batch, Visit& visit);
 
@@ -56,6 +55,8 @@ class UtteranceFeeder {
   LetterModel model_;  // Without its network, which the trainer has.
   std::unique_ptr<Criterion> criterion_;
   Trainer trainer_;
+  PieceMaker maker_{trainer_.engine(), model_, options_, piece_size_, has_batch_norm_};
+  bool works_ahead_ = trainer_.engine().device().own_memory() && cut_at_.empty();
   std::optional<FrozenPart> frozen_;
 };
 

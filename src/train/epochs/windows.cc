@@ -1,11 +1,6 @@
 #include "train/epochs/windows.h"
 
 namespace jebena {
-namespace {
-
-int WindowFrames(const WhisperSetup& setup) { return 2 * setup.encoder.most_frames; }
-
-}  // namespace
 
 std::vector<Members> PackWindows(const Batch& batch, const WhisperSetup& setup, bool first_alone) {
   struct Room {
@@ -32,7 +27,7 @@ std::vector<Members> PackWindows(const Batch& batch, const WhisperSetup& setup, 
 }
 
 WhisperWindow::WhisperWindow(const Batch& batch, const Members& members, const WhisperSetup& setup)
-    : members(&members), features(WindowFrames(setup), setup.encoder.mel_filters), given(setup.Prompt()) {
+    : features(WindowFrames(setup), setup.encoder.mel_filters), given(setup.Prompt()) {
   // Each utterance's features were raised to 2 below its own top. Raising all to 2 below the window's gives
   // those of the joined audio, and of the silence after it.
   constexpr float kRange = 2, kOfSilence = -1.5F;

@@ -9,14 +9,14 @@ namespace jebena {
 // Windows are filled up to so many tokens, which bounds the memory of their scores.
 constexpr int kWindowTokens = 224;
 
+inline int WindowFrames(const WhisperSetup& setup) { return 2 * setup.encoder.most_frames; }
+
 // With `first_alone`, the batch's first utterance has a window to itself, as it will when it is transcribed.
 std::vector<Members> PackWindows(const Batch& batch, const WhisperSetup& setup, bool first_alone);
 
 struct WhisperWindow {
-  WhisperWindow() = default;
   WhisperWindow(const Batch& batch, const Members& members, const WhisperSetup& setup);
 
-  const Members* members = nullptr;
   Matrix features;
   // What the decoder is given, and after each of those what it should say.
   std::vector<int> given, wanted;

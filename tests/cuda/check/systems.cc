@@ -191,8 +191,11 @@ class LetterTraining : public Training {
   }
 
   double Step(int number) override {
-    return trainer_->Train(batches_[number % batches_.size()], number, {task_.rate, task_.rate}, [] {})
-        .MeanLoss();
+    // A GPU's batch is made ready for its later visits, so the comparisons cover both ways.
+    jebena::Batch& batch = batches_[number % batches_.size()];
+    const double loss = trainer_->Train(batch, number, {task_.rate, task_.rate}, [] {}).MeanLoss();
+    if (!batch.ready) trainer_->MakeReady(batch, Mode::kTraining);
+    return loss;
   }
   std::pair<double, const char*> Batch() const override {
     return {task_.per_frame.first * task_.sequences * task_.frames, task_.per_frame.second};
