@@ -32,7 +32,7 @@ add_test(NAME cuda/back_end COMMAND cuda_test --gtest_brief=1)
 set_tests_properties(cuda/back_end PROPERTIES LABELS cuda TIMEOUT 600)
 
 add_executable(gpu-check gpu-check.cc)
-target_link_libraries(gpu-check PRIVATE gpu_trials)
+target_link_libraries(gpu-check PRIVATE gpu_trials op_cases)
 target_compile_options(gpu-check PRIVATE -O0)
 set_target_properties(gpu-check PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(gpu-check jebena_cuda)

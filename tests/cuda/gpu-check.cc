@@ -6,6 +6,7 @@
 #include "cuda/check/operations.h"
 #include "cuda/check/systems.h"
 #include "device/gpu_survey.h"
+#include "support/op_cases.h"
 
 namespace jebena {
 namespace {
@@ -36,6 +37,34 @@ bool CheckOperation(const OperationTrial& trial, Device& cpu, Device& gpu, bool 
   return Report(trial.name, difference, trial.tolerance, repeats);
 }
 
+// In bf16 only the output is compared with the CPU's, since a rounding may put a gradient beyond a ReLU's
+// kink.
+bool CheckLayers(const std::string& name, Device& cpu, bool in_bf16) {
+  const auto outcome_of = [](const OpTrial::Result& result, bool with_gradients) {
+    Outcome outcome = {{result.output.values().begin(), result.output.values().end()}};
+    for (const Matrix& gradient : result.gradients) {
+      if (with_gradients) outcome.emplace_back(gradient.values().begin(), gradient.values().end());
+    }
+    return outcome;
+  };
+  const auto gpu = OpenDevice({.use_gpu = "yes", .gpu_math = in_bf16 ? "bf16" : "fp32"});
+  gpu->KeepMemory();
+  gpu->AllowReplay(true);
+  const double tolerance = in_bf16 ? kToleranceInBf16 : 10 * kOperationTolerance;
+  double worst = 0;
+  bool passed = true;
+  for (const OpCase& op_case : OpCases()) {
+    const OpTrial trial(op_case, true);
+    const OpTrial::Result first = trial.Run(*gpu), replayed = trial.Run(*gpu);
+    const double difference = Difference(outcome_of(trial.Run(cpu), !in_bf16), outcome_of(first, !in_bf16));
+    const bool repeats = SameBits(outcome_of(first, true), outcome_of(replayed, true));
+    if (difference > tolerance || !repeats)
+      passed = Report(name + ": " + op_case.name, difference, tolerance, repeats);
+    worst = std::max(worst, difference);
+  }
+  return passed && Report(name, worst, tolerance, true);
+}
+
 std::string TrainingName(const System& system, bool in_bf16) {
   return fmt::format("training {}{}", system.name, in_bf16 ? " in bf16" : "");
 }
@@ -62,6 +91,8 @@ void Compare(bool large, const std::regex& omitted) {
   for (const System& system : Systems())
     failures += wanted(TrainingName(system, false)) && !CheckTraining(system, *cpu, *gpu, false);
   gpu.reset();
+  for (const std::string name : {"layers", "layers in bf16"})
+    failures += wanted(name) && !CheckLayers(name, *cpu, name.ends_with("bf16"));
   gpu = OpenDevice({.use_gpu = "yes", .gpu_math = "bf16"});
   for (const System& system : Systems())
     failures += wanted(TrainingName(system, true)) && !CheckTraining(system, *cpu, *gpu, true);

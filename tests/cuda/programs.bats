@@ -124,7 +124,7 @@ refuses() {
   [[ $output == *'there is no NVIDIA driver'*'these parts failed: compare'* ]]
 
   gpu-kit/run.sh --small true --parts 'compare speed' --precisions tf32
-  [[ $(grep -c '^ok ' gpu-report/report.txt) == 37 ]]
+  [[ $(grep -c '^ok ' gpu-report/report.txt) == 39 ]]
   grep -E '^mdlstm, .* [0-9]+\.[0-9]+$' gpu-report/report.txt
 
   # In place of NVIDIA's tool. It runs the program for initcheck, and may find errors or never end.
@@ -140,7 +140,7 @@ END
   chmod +x tool/compute-sanitizer
   PATH=$PWD/tool:$PATH
   run -0 gpu-kit/run.sh --parts sanitizer
-  [[ $output == *"initcheck, without ^training: 25 comparisons passed; 0 errors"* ]]
+  [[ $output == *"initcheck, without ^training: 27 comparisons passed; 0 errors"* ]]
   FAULT=errors run -1 gpu-kit/run.sh --parts sanitizer
   [[ $output == *'passed; 3 errors'*'these parts failed: sanitizer'* ]]
   FAULT=slow run -1 gpu-kit/run.sh --parts sanitizer --sanitizer-seconds 1
