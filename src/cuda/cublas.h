@@ -17,10 +17,8 @@ GpuFault LoadCublas(std::string& version);
 
 class Cublas {
  public:
-  // Rows that start at multiples of so many floats, or halves, suit the tensor cores.
-  static constexpr int kAlignment = 4, kHalfAlignment = HalfLayout::kSide;
-  // With halves, its fast kernels want such sizes too.
-  static constexpr int Padded(int size) { return HalfLayout::Padded(size); }
+  // Rows that start at multiples of so many floats suit the tensor cores.
+  static constexpr int kAlignment = 4;
   static constexpr size_t kMostWorkspaceBytes = 16 << 20;
   // Several products of one shape, whose matrices lie so many floats apart.
   struct Batch {

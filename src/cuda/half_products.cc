@@ -56,7 +56,7 @@ void MultiplyInPlace(Queue& queue, const Product& p) {
 
 // One side of a product, in equal slabs of a padded size.
 struct Axis {
-  int step() const { return Cublas::Padded(Pieces(total, slabs)); }
+  int step() const { return HalfLayout::Padded(Pieces(total, slabs)); }
 
   int total;
   bool stays_whole = false;
@@ -83,8 +83,8 @@ class RoundedOperand {
     if (x_.is_rounded()) {
       const auto [rows, cols] = window;
       return WithMargins(x_.halves())
-          .Rows(rows.begin, Cublas::Padded(rows.size()))
-          .Cols(cols.begin, Cublas::Padded(cols.size()));
+          .Rows(rows.begin, HalfLayout::Padded(rows.size()))
+          .Cols(cols.begin, HalfLayout::Padded(cols.size()));
     }
     if (std::exchange(last_, window) == window) return halves_.view();
     const std::vector<Block> blocks = Window(x_, window.first, window.second);
@@ -104,9 +104,9 @@ class RoundedOperand {
 // The result is padded wherever a row of an operand is, and then goes by way of a copy. So does a weight
 // gradient, whose bias is an odd column.
 void MultiplyCopies(Queue& queue, const Cublas& cublas, const Product& p) {
-  const auto height = [&](int rows) { return p.op_a ? Cublas::Padded(rows) : rows; };
+  const auto height = [&](int rows) { return p.op_a ? HalfLayout::Padded(rows) : rows; };
   const bool by_way_of_copy =
-      !IsAligned(p.c) || Cublas::Padded(p.c.cols()) != p.c.cols() || height(p.c.rows()) != p.c.rows();
+      !IsAligned(p.c) || HalfLayout::Padded(p.c.cols()) != p.c.cols() || height(p.c.rows()) != p.c.rows();
   JEBENA_CHECK(!p.c.is_rounded() || (!by_way_of_copy && p.beta == 0));
   RoundedOperand left(queue, p.a, p.op_a), right(queue, p.b, !p.op_b);
   // Halves cannot take a sum in parts.
@@ -121,7 +121,7 @@ void MultiplyCopies(Queue& queue, const Cublas& cublas, const Product& p) {
       };
       const StoredView part = p.c.is_rounded() ? part_of(p.c.halves) : part_of(p.c);
       const MatrixBuffer<float> copy(queue, by_way_of_copy ? height(rows.size()) : 0,
-                                     Cublas::Padded(cols.size()));
+                                     HalfLayout::Padded(cols.size()));
       const StoredView target = by_way_of_copy ? StoredView(copy.view()) : part;
       for (const Range k : Slabs(deep.total, deep.step())) {
         const View<const Half> a = left.Slab(rows, k), b = right.Slab(cols, k);
@@ -147,7 +147,7 @@ void RoundInto(Queue& queue, const BlockMatrix& x, View<Half> halves) {
 }
 
 MatrixBuffer<Half> RoundedCopy(Queue& queue, const BlockMatrix& x) {
-  MatrixBuffer<Half> halves(queue, Cublas::Padded(x.rows()), Cublas::Padded(x.cols()));
+  MatrixBuffer<Half> halves(queue, HalfLayout::Padded(x.rows()), HalfLayout::Padded(x.cols()));
   RoundInto(queue, x, halves.view());
   return halves;
 }

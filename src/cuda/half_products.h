@@ -13,7 +13,7 @@ constexpr int64_t kLeastForCublas = 200'000'000;
 
 // Where `halves` is larger than x, it gets zeros.
 void RoundInto(Queue& queue, const BlockMatrix& x, View<Half> halves);
-// With zeros below and beside it, up to sizes that suit the tensor cores.
+// With zeros below and beside it, up to the sizes that cuBLAS's fast kernels want.
 MatrixBuffer<Half> RoundedCopy(Queue& queue, const BlockMatrix& x);
 
 // The arguments of Device::Gemm.
